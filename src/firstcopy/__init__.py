@@ -1,0 +1,1 @@
+"""Removes near-duplicate content from streams, with evidence."""

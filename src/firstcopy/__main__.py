@@ -1,0 +1,3 @@
+from firstcopy.cli import main
+
+main()

@@ -1,0 +1,45 @@
+"""The `firstcopy` command."""
+
+from importlib import import_module
+
+import click
+
+from firstcopy.errors import FirstcopyError
+
+# A command's module is imported only when it is used, so that `--help` is quick.
+COMMANDS = {
+    "run": "Remove near-duplicates from Kafka topics.",
+    "file": "Remove near-duplicates from JSON Lines files.",
+    "demo": "Watch the service work on a sample feed.",
+    "audit": "Verify that nothing was lost or wrongly set aside.",
+    "explain": "Show why an event was kept or set aside.",
+    "release": "Publish a duplicate to clean after all.",
+    "tune": "Write a report that helps to choose a threshold.",
+}
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = import_module(f"firstcopy.cli.{cmd_name}").command
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(COMMANDS.items())
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except FirstcopyError as error:
+            raise click.ClickException(str(error)) from error
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="firstcopy")
+def main() -> None:
+    """Keep the first copy of each piece of content, and set later near-copies aside."""

@@ -1,0 +1,1 @@
+"""Bytes to events: formats, fields, times and markup."""

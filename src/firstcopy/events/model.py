@@ -1,0 +1,33 @@
+"""A record as it arrived, and the event that was read from it."""
+
+from msgspec import Struct
+
+Headers = list[tuple[str, bytes | None]]
+
+
+class Record(Struct, gc=False):
+    """A Kafka record, or a line of a file."""
+
+    value: bytes | None
+    partition: str  # `topic:partition`, or a file's name
+    offset: int  # in a file, the line number
+    key: bytes | None = None
+    headers: Headers | None = None
+    timestamp: int | None = None  # epoch milliseconds
+
+    @property
+    def source(self) -> str:
+        return f"{self.partition}:{self.offset}"
+
+
+class Event(Struct, gc=False):
+    """The fields of a record that decide its verdict."""
+
+    record: Record
+    time: int  # epoch milliseconds
+    id: str | None = None  # of a tombstone, its key
+    scope: str | None = ""  # empty when no scope is configured; None when the event lacks it
+    title: str = ""
+    text: str = ""
+    error: str | None = None  # why the record is a dead letter
+    released: bool = False  # a person asked for it to be kept, whatever it resembles

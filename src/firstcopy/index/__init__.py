@@ -1,0 +1,1 @@
+"""What is remembered, in RocksDB: originals, postings and expiry."""

@@ -1,0 +1,1 @@
+"""The service on Kafka: topics, changelog, owner and standby."""

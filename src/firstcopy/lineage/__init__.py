@@ -1,0 +1,1 @@
+"""Tools that account for verdicts: audit, explain, release and tune."""

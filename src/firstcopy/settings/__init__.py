@@ -1,0 +1,1 @@
+"""Every setting, declared once. Flags, variables and configuration keys are derived from these."""

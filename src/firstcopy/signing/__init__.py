@@ -1,0 +1,1 @@
+"""Text to shingle hashes and band keys."""
