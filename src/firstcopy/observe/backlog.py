@@ -1,0 +1,54 @@
+"""How long the oldest unread record has waited."""
+
+from collections import deque
+from typing import NamedTuple
+
+MOST_SIGHTINGS = 2048
+
+
+class Sighting(NamedTuple):
+    end: int  # the input reached this far ...
+    time: float  # ... when we looked
+
+
+class Backlog:
+    """Times the wait by when offsets were first seen.
+
+    Record timestamps would not do: those of a backfill are years old, and some are plain wrong.
+    """
+
+    def __init__(self) -> None:
+        self._sightings: deque[Sighting] = deque()
+        self.records = 0
+        self.since: float | None = None  # when the oldest waiting record was first seen
+
+    def update(self, done: int, end: int, now: float) -> None:
+        self.records = max(0, end - done)
+        if not self.records:
+            self.clear()
+            return
+        sightings = self._sightings
+        while sightings and sightings[0].end <= done:
+            sightings.popleft()
+        if not sightings or end > sightings[-1].end:
+            sightings.append(Sighting(end, now))
+        self.since = sightings[0].time
+        if len(sightings) > MOST_SIGHTINGS:
+            self._thin_out()
+
+    def clear(self) -> None:
+        self._sightings.clear()
+        self.records = 0
+        self.since = None
+
+    def _thin_out(self) -> None:
+        """Merge sightings that are close in time, so that a long outage needs no more memory."""
+        first, *rest = self._sightings
+        step = 2 * (rest[-1].time - first.time) / MOST_SIGHTINGS
+        kept = deque([first])
+        for sighting in rest:
+            if sighting.time - kept[-1].time > step:
+                kept.append(sighting)
+            else:
+                kept[-1] = Sighting(sighting.end, kept[-1].time)
+        self._sightings = kept
