@@ -1,0 +1,172 @@
+"""A real one-node Apache Kafka. `python -m tests.support.broker [PORT]` runs one until Ctrl-C."""
+
+import base64
+import fcntl
+import hashlib
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import uuid
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+from confluent_kafka import KafkaException
+
+from tests.support.cluster import Cluster
+from tests.support.processes import free_port, spawn, wait_for
+from tests.support.tools import CACHE, require
+
+_HERE = Path(__file__).parent
+# The quick compiler alone and the simplest collector: a test broker's life is mostly its start.
+_JVM_FLAGS = [
+    "-Xmx768m",
+    "-XX:+UseSerialGC",
+    "-XX:TieredStopAtLevel=1",
+    "-XX:-UsePerfData",
+    "-Djava.net.preferIPv4Stack=true",
+    f"-Dlog4j2.configurationFile={_HERE / 'log4j2.properties'}",
+]
+_PROPERTIES = {
+    "process.roles": "broker,controller",
+    "node.id": 1,
+    "controller.listener.names": "CONTROLLER",
+    "inter.broker.listener.name": "PLAINTEXT",
+    "auto.create.topics.enable": "false",
+    "offsets.topic.replication.factor": 1,
+    "offsets.topic.num.partitions": 1,
+    "transaction.state.log.replication.factor": 1,
+    "transaction.state.log.min.isr": 1,
+    "transaction.state.log.num.partitions": 1,
+    "transaction.abort.timed.out.transaction.cleanup.interval.ms": 1000,
+    "group.initial.rebalance.delay.ms": 0,
+    # After a crash, the node may register again only when its last session has expired.
+    "broker.session.timeout.ms": 4000,
+    "broker.heartbeat.interval.ms": 500,
+    # Retention is checked at the start only, so that old timestamps do not vanish under a test.
+    "log.initial.task.delay.ms": 100,
+    "log.retention.check.interval.ms": 86_400_000,
+    "log.cleaner.dedupe.buffer.size": 8 << 20,
+    "log.index.size.max.bytes": 1 << 20,
+}
+
+
+def _jars():
+    """Fetches Kafka's jars once for all processes, and returns their class path."""
+    pom = _HERE / "pom.xml"
+    jars = CACHE / f"kafka-{hashlib.sha256(pom.read_bytes()).hexdigest()[:12]}"
+    CACHE.mkdir(parents=True, exist_ok=True)
+    with (CACHE / "kafka.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not jars.exists():
+            partial = jars.with_suffix(".partial")
+            goal = ["dependency:copy-dependencies", f"-DoutputDirectory={partial}"]
+            subprocess.run([require("mvn"), "-q", "-B", "-f", pom, *goal], check=True)
+            partial.rename(jars)
+    return f"{jars}/*"
+
+
+class Broker(Cluster):
+    """A broker of one's own, which keeps its address and data from one `start` to the next.
+
+    `listeners` adds to the plain one, as {name: (security protocol, port, advertised port)}.
+    """
+
+    def __init__(self, directory, properties=None, *, port=None, listeners=None):
+        port = port or free_port()
+        super().__init__(f"127.0.0.1:{port}")
+        self.port = port
+        self.process = None
+        self._directory = Path(directory)
+        self._log = self._directory / "broker.log"
+        self._properties = self._directory / "server.properties"
+        self._directory.mkdir(parents=True, exist_ok=True)
+        network = _network({"PLAINTEXT": ("PLAINTEXT", port, port)} | (listeners or {}))
+        settings = _PROPERTIES | network | {"log.dirs": self._directory / "data"}
+        lines = [f"{key}={value}\n" for key, value in (settings | (properties or {})).items()]
+        self._properties.write_text("".join(lines))
+
+    def __enter__(self):
+        try:
+            self.start()
+        except BaseException:
+            self.kill()
+            raise
+        return self
+
+    def __exit__(self, *_):
+        self.kill()
+
+    def start(self):
+        """Returns when the broker answers."""
+        if not (self._directory / "data").exists():
+            cluster_id = base64.urlsafe_b64encode(uuid.uuid4().bytes).rstrip(b"=").decode()
+            arguments = ["format", f"--cluster-id={cluster_id}", "--config", self._properties]
+            assert self._java("kafka.tools.StorageTool", *arguments).wait() == 0, self.log
+        self.process = self._java("kafka.Kafka", self._properties)
+        wait_for(self._answers, "the broker to start", timeout=240)
+
+    def stop(self):
+        """Shuts down in good order."""
+        self.process.terminate()
+        self.process.wait(120)
+
+    def kill(self):
+        if self.process:
+            self.process.kill()
+            self.process.wait()
+
+    @property
+    def log(self):
+        return self._log.read_text()
+
+    def _java(self, *arguments):
+        command = [require("java"), *_JVM_FLAGS, "-cp", _jars(), *arguments]
+        with self._log.open("a") as log:
+            return spawn(command, stdout=log, stderr=log, start_new_session=True)
+
+    def _answers(self):
+        assert self.process.poll() is None, f"the broker stopped:\n{self.log[-3000:]}"
+        with suppress(OSError, KafkaException):
+            socket.create_connection(("127.0.0.1", self.port)).close()
+            return bool(self.admin.list_topics(timeout=2).brokers)
+        return False
+
+
+def _network(listeners):
+    controller = f"127.0.0.1:{free_port()}"
+    bound = [f"{name}://127.0.0.1:{port}" for name, (_, port, _) in listeners.items()]
+    advertised = [f"{name}://127.0.0.1:{port}" for name, (_, _, port) in listeners.items()]
+    protocols = [f"{name}:{protocol}" for name, (protocol, _, _) in listeners.items()]
+    return {
+        "controller.quorum.voters": f"1@{controller}",
+        "listeners": ",".join([*bound, f"CONTROLLER://{controller}"]),
+        "advertised.listeners": ",".join(advertised),
+        "listener.security.protocol.map": ",".join([*protocols, "CONTROLLER:PLAINTEXT"]),
+    }
+
+
+def main(port=9092):
+    try:
+        socket.create_server(("127.0.0.1", port)).close()
+    except OSError as error:
+        sys.exit(f"Cannot listen on 127.0.0.1:{port}: {error.strerror}")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with (
+        suppress(KeyboardInterrupt),
+        tempfile.TemporaryDirectory(prefix="firstcopy-kafka-") as directory,
+        Broker(directory, port=port) as broker,
+    ):
+        print(f"Kafka is at {broker.bootstrap_servers}. Ctrl-C stops it and deletes its data.")
+        sys.stdout.flush()
+        broker.process.wait()
+        sys.exit(f"The broker stopped:\n{broker.log[-3000:]}")
+
+
+if __name__ == "__main__":
+    try:
+        main(*map(int, sys.argv[1:]))
+    except pytest.skip.Exception as missing_tool:
+        sys.exit(missing_tool.msg)

@@ -1,0 +1,34 @@
+"""Finds the outside programs that tests run."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "firstcopy-tests"
+_INSTALLED = [CACHE / "conda/bin", CACHE / "debian/usr/bin"]
+_PACKAGES = {
+    "java": "Debian's default-jre-headless (17 or later)",
+    "mvn": "Debian's maven",
+    "openssl": "Debian's openssl",
+    "chromium": "Debian's chromium",
+    "prometheus": "Debian's prometheus",
+    "promtool": "Debian's prometheus",
+    "helm": "conda-forge's kubernetes-helm",
+    "kube-apiserver": "conda-forge's kubernetes-server",
+    "kubectl": "conda-forge's kubernetes-client",
+    "etcd": "conda-forge's etcd",
+    "docker-compose": "conda-forge's docker-compose",
+}
+
+
+def require(tool):
+    """The path of a program. Without it the test is skipped, or fails under CI=true."""
+    places = os.pathsep.join([*map(str, _INSTALLED), *os.get_exec_path()])
+    if found := shutil.which(tool, path=places):
+        return found
+    advice = f"{tool} is missing: run scripts/install-test-tools, or install {_PACKAGES[tool]}"
+    if os.environ.get("CI") == "true":
+        pytest.fail(advice, pytrace=False)
+    pytest.skip(advice)
