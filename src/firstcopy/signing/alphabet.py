@@ -1,0 +1,112 @@
+"""What Unicode says about each code point, as arrays that kernels can read.
+
+Normalising and tokenising a text in Python costs more than the rest of the pipeline together.
+So each code point is looked up once, when it is first seen, and kernels fold texts from the table.
+"""
+
+import threading
+import unicodedata
+from collections.abc import Iterable
+from functools import cache
+
+import numpy as np
+import regex
+
+CODE_POINTS = 0x110000
+WORD_WIDTH = 3
+
+# A character is a folded code point with these properties in the bits above it.
+CODE_POINT = (1 << 21) - 1
+WIDTH_SHIFT = 21  # two bits: the width of the token that it belongs to, or 0 if to none
+WIDTH = 3 << WIDTH_SHIFT
+JOINS = 1 << 23  # forms one token with neighbours of its kind
+ALPHANUMERIC = 1 << 24
+DIGIT = 1 << 25
+SPACE = 1 << 26
+VALUE_SHIFT = 27  # four bits: a digit's value
+
+# A table entry is 0 while unknown, a character if the code point simply folds to that one, and
+# otherwise INDIRECT plus the number of a row of `details`.
+INDIRECT = 1 << 31
+LENGTH, LEADING_CLASS, TRAILING_CLASS, COMPOSES, CHARACTERS = range(5)
+_LONGEST_FOLDING = 18  # U+FDFA
+_MAX_DETAILS = 1 << 14  # Unicode needs under half of this
+
+_INVISIBLE = regex.compile(r"\p{Default_Ignorable_Code_Point}")
+_MAY_COMPOSE = regex.compile(r"\p{NFKC_Quick_Check=Maybe}")
+_ALPHANUMERIC = regex.compile(r"[\p{L}\p{N}]")
+_DIGIT = regex.compile(r"\d")
+_IN_TOKEN = regex.compile(
+    r"(?P<narrow>[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}])"
+    r"|(?P<kana>[\p{Hiragana}\p{Katakana}\u30fc])"
+    r"|(?P<alone>[\p{Han}\p{So}\p{Sc}+#%])"
+    r"|(?P<word>[\p{L}\p{M}\p{N}])"
+)
+_KINDS = {
+    "narrow": 1 << WIDTH_SHIFT,
+    "kana": 2 << WIDTH_SHIFT,
+    "alone": WORD_WIDTH << WIDTH_SHIFT,
+    "word": WORD_WIDTH << WIDTH_SHIFT | JOINS,
+}
+_NUL = 1 << VALUE_SHIFT  # a spare bit, so that U+0000 is not taken for unknown
+
+
+def normalise(text: str) -> str:
+    """For the few texts in which neighbouring code points combine or change places."""
+    return unicodedata.normalize("NFKC", _INVISIBLE.sub("", text))
+
+
+def has_token(text: str) -> bool:
+    return _IN_TOKEN.search(_INVISIBLE.sub("", text)) is not None
+
+
+def _character(folded: str) -> int:
+    character = ord(folded) or _NUL
+    if kind := _IN_TOKEN.match(folded):
+        character |= _KINDS[str(kind.lastgroup)]
+    if _ALPHANUMERIC.match(folded):
+        character |= ALPHANUMERIC
+    if _DIGIT.match(folded):
+        character |= DIGIT | unicodedata.decimal(folded, ord(folded) & 15) << VALUE_SHIFT
+    if folded.isspace():
+        character |= SPACE
+    return character
+
+
+class Alphabet:
+    """Only ever grows, and an entry is written last, so kernels read it without the lock."""
+
+    def __init__(self) -> None:
+        self.table = np.zeros(CODE_POINTS, np.uint32)
+        self.details = np.zeros((_MAX_DETAILS, CHARACTERS + _LONGEST_FOLDING), np.uint32)
+        self._rows = 1  # row 0 is for invisible code points
+        self._lock = threading.Lock()
+        self.learn(range(128))
+
+    def learn(self, code_points: Iterable[int]) -> None:
+        with self._lock:
+            for code_point in code_points:
+                if not self.table[code_point]:
+                    self.table[code_point] = self._entry(chr(code_point))
+
+    def _entry(self, letter: str) -> int:
+        normal = normalise(letter)
+        if not normal:
+            return INDIRECT
+        characters = [_character(folded) for folded in normal.casefold()]
+        context = [
+            unicodedata.combining(normal[0]),
+            unicodedata.combining(normal[-1]),
+            _MAY_COMPOSE.search(normal) is not None,
+        ]
+        if len(characters) == 1 and not any(context):
+            return characters[0]
+        row = [len(characters), *context, *characters]
+        self.details[self._rows, : len(row)] = row
+        self._rows += 1
+        return INDIRECT | self._rows - 1
+
+
+@cache
+def shared_alphabet() -> Alphabet:
+    return Alphabet()

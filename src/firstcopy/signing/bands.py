@@ -1,0 +1,74 @@
+"""MinHash and banding: the keys under which similar events find each other."""
+
+import math
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import xxhash
+
+from firstcopy.compiled import Int64s, Uint32s, Uint64s, kernel
+from firstcopy.signing.hashing import SEED, absorb, avalanche
+
+MINHASHES = 128
+RECALL = 0.97
+
+# Shingles are well mixed already, so one odd multiplier makes a good enough permutation of them.
+MULTIPLIERS = np.array(
+    [xxhash.xxh32_intdigest(b"minhash", seed) | 1 for seed in range(MINHASHES)], np.uint32
+)
+
+
+@dataclass(frozen=True)
+class Banding:
+    bands: int
+    rows: int
+
+    @classmethod
+    def for_threshold(cls, threshold: float) -> Self:
+        """The most rows, and so the fewest false candidates, that reach RECALL at the threshold."""
+        for rows in range(MINHASHES, 0, -1):
+            for bands in range(1, MINHASHES // rows + 1):
+                if cls(bands, rows).recall(threshold) >= RECALL:
+                    return cls(bands, rows)
+        raise ValueError(f"no banding finds pairs as far apart as {threshold}")
+
+    def recall(self, similarity: float) -> float:
+        """The chance that two events this similar share a band."""
+        return 1 - math.pow(1 - similarity**self.rows, self.bands)
+
+
+def band_keys(shingles: Uint32s, bounds: Int64s, banding: Banding) -> Uint64s:
+    """A row of keys for each event. That of an event without shingles means nothing."""
+    keys = np.empty((len(bounds) - 1, banding.bands), np.uint64)
+    _fill_keys(shingles, bounds, banding.rows, np.empty(MINHASHES, np.uint32), keys)
+    return keys
+
+
+@kernel
+def _fill_keys(
+    shingles: Uint32s, bounds: Int64s, rows: int, minima: Uint32s, keys: Uint64s
+) -> None:
+    for event in range(len(keys)):
+        _minhash(shingles[bounds[event] : bounds[event + 1]], minima)
+        for band in range(keys.shape[1]):
+            key = SEED + np.uint64(band)
+            for row in range(rows):
+                key = absorb(key, np.uint64(minima[np.uint64(band * rows + row)]))
+            keys[event, band] = avalanche(key)
+
+
+@kernel
+def _minhash(shingles: Uint32s, minima: Uint32s) -> None:
+    for lane in range(MINHASHES):
+        minima[lane] = 0xFFFFFFFF
+    last = len(shingles) - 1
+    # Four shingles a pass spare three loads and stores of the minima. A repeat changes nothing.
+    for at in range(0, len(shingles), 4):
+        first, second = shingles[at], shingles[min(at + 1, last)]
+        third, fourth = shingles[min(at + 2, last)], shingles[min(at + 3, last)]
+        for lane in range(MINHASHES):
+            factor = MULTIPLIERS[lane]
+            one = min(np.uint32(first * factor), np.uint32(second * factor))
+            other = min(np.uint32(third * factor), np.uint32(fourth * factor))
+            minima[lane] = min(minima[lane], min(one, other))
