@@ -1,0 +1,182 @@
+"""The one place where Kafka clients are configured."""
+
+import logging
+import os
+import time
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any, TypeVar
+
+from confluent_kafka import Consumer, KafkaError, KafkaException, Producer
+from confluent_kafka.admin import AdminClient
+
+from firstcopy.errors import SettingsError
+from firstcopy.settings.service import ServiceSettings
+
+log = logging.getLogger(__name__)
+
+Config = dict[str, Any]
+Client = TypeVar("Client")
+
+MIB = 2**20
+DEADLINE = 10.0  # seconds that any one call to Kafka may take
+ENVIRONMENT_PREFIX = "FIRSTCOPY_X_"  # FIRSTCOPY_X_SASL_PASSWORD sets sasl.password
+
+# Settings that a guarantee rests on: the values that do no harm, and what the others would break.
+RESERVED: dict[str, tuple[tuple[str, ...], str]] = {
+    "acks": (("all", "-1"), "a record must be replicated before it is committed"),
+    "request.required.acks": (("all", "-1"), "a record must be replicated before it is committed"),
+    "enable.idempotence": (("true",), "a retry must not write a record twice"),
+    "transactional.id": ((), "it follows from --group, so that a new owner fences the last"),
+    "isolation.level": (("read_committed",), "aborted records must not be read"),
+    "enable.auto.commit": (("false",), "offsets are committed with the outputs"),
+    "auto.commit.enable": (("false",), "offsets are committed with the outputs"),
+    "auto.offset.reset": (("earliest",), "input must not be skipped in silence"),
+    "allow.auto.create.topics": (("false",), "the broker's defaults would not suit the topics"),
+    "group.id": ((), "it is set with --group"),
+    "group.instance.id": ((), "a static member would delay every handover"),
+    "group.protocol": (("classic",), "replicas must agree on how the owner is elected"),
+    "partition.assignment.strategy": (
+        ("cooperative-sticky",),
+        "a newcomer must not unseat the owner",
+    ),
+    "partitioner": (("murmur2_random",), "a key must keep to one output partition"),
+    "message.max.bytes": ((), "it follows from the topics' own limits"),
+    "batch.size": ((), "it follows from the topics' own limits"),
+    "delivery.report.only.error": (("false",), "the owner must learn where its delta was written"),
+    "enable.partition.eof": (("false",), "the end of a partition is found by its watermark"),
+}
+
+DEFAULTS: Config = {
+    "client.id": "firstcopy",
+    "socket.keepalive.enable": True,
+    "reconnect.backoff.max.ms": 1000,
+    # The first request of a transaction is often told to retry while the last one is settled.
+    "retry.backoff.ms": 10,
+    "topic.metadata.refresh.fast.interval.ms": 100,
+}
+CONSUMER_DEFAULTS: Config = {
+    "session.timeout.ms": 6000,
+    "heartbeat.interval.ms": 500,
+    # Other requests to a broker queue behind a waiting fetch.
+    "fetch.wait.max.ms": 100,
+    "fetch.queue.backoff.ms": 10,
+    "fetch.error.backoff.ms": 100,
+}
+CONSUMER_PINNED: Config = {
+    "isolation.level": "read_committed",
+    "enable.auto.commit": False,
+    "enable.auto.offset.store": False,
+    "auto.offset.reset": "error",
+    "group.protocol": "classic",
+    "partition.assignment.strategy": "cooperative-sticky",
+}
+PRODUCER_DEFAULTS: Config = {"linger.ms": 10, "transaction.timeout.ms": 30_000}
+PRODUCER_PINNED: Config = {"enable.idempotence": True, "partitioner": "murmur2_random"}
+
+
+class Clients:
+    """Makes clients from the user's settings, and hears what goes wrong with their connections."""
+
+    def __init__(self, settings: ServiceSettings) -> None:
+        self.options = user_options(settings)
+        self._group = settings.shard_group
+        self._queue = min(max(settings.memory // 64, MIB), 64 * MIB)
+        self.last_error: KafkaError | None = None
+        self.last_error_at = 0.0
+
+    @property
+    def servers(self) -> str:
+        return self.options["bootstrap.servers"]
+
+    def consumer_config(self) -> Config:
+        """For a `read_committed` consumer in the shard's group that commits nothing by itself."""
+        sizes = {
+            "queued.max.messages.kbytes": self._queue // 1024,
+            "fetch.max.bytes": max(self._queue // 2, MIB),
+            "max.partition.fetch.bytes": max(self._queue // 8, MIB),
+        }
+        pinned = CONSUMER_PINNED | {"group.id": self._group}
+        return self._config(CONSUMER_DEFAULTS | sizes, pinned)
+
+    def consumer(self, pinned: Config | None = None) -> Consumer:
+        return _built(Consumer, self.consumer_config() | (pinned or {}))
+
+    def producer(self, pinned: Config | None = None) -> Producer:
+        defaults = PRODUCER_DEFAULTS | {"queue.buffering.max.kbytes": 2 * self._queue // 1024}
+        return _built(Producer, self._config(defaults, PRODUCER_PINNED | (pinned or {})))
+
+    def admin(self) -> AdminClient:
+        return _built(AdminClient, self._config({}, {}))
+
+    def _config(self, defaults: Config, pinned: Config) -> Config:
+        # Errors reach us through the callback; librdkafka's own log would repeat them.
+        quiet = {} if "debug" in self.options else {"log_level": 0}
+        ours = {"error_cb": self._hear, "allow.auto.create.topics": False}
+        return DEFAULTS | quiet | defaults | self.options | ours | pinned
+
+    def _hear(self, error: KafkaError) -> None:
+        """Only takes note: an exception from here would hide the result of a commit."""
+        log.debug("Kafka client: %s", error.str())
+        self.last_error_at = time.monotonic()
+        # "All brokers are down" follows the error that says why.
+        if error.code() != KafkaError._ALL_BROKERS_DOWN or self.last_error is None:
+            self.last_error = error
+
+
+def user_options(settings: ServiceSettings) -> dict[str, str]:
+    """The user's librdkafka settings: -X over the environment, over --kafka-config."""
+    options = {
+        **dict(_from_file(settings.kafka_config) if settings.kafka_config else ()),
+        **dict(_from_environment()),
+        **dict(_pair(option, "-X") for option in settings.kafka_option),
+    }
+    if settings.bootstrap_servers:
+        options["bootstrap.servers"] = ",".join(settings.bootstrap_servers)
+    if not options.get("bootstrap.servers"):
+        raise SettingsError("no Kafka broker is named. Set --bootstrap-servers HOST:PORT.")
+    return dict(_without_reserved(options.items()))
+
+
+def _from_file(path: Path) -> Iterator[tuple[str, str]]:
+    try:
+        lines = path.read_text(encoding="utf-8-sig").split("\n")
+    except OSError as error:
+        raise SettingsError(f"cannot read --kafka-config {path}: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise SettingsError(f"--kafka-config {path} is not UTF-8. Save it as UTF-8.") from None
+    for number, line in enumerate(map(str.strip, lines), 1):
+        if line and not line.startswith(("#", "!")):
+            yield _pair(line, f"{path}, line {number}")
+
+
+def _from_environment() -> Iterator[tuple[str, str]]:
+    for name, value in os.environ.items():
+        if name.startswith(ENVIRONMENT_PREFIX):
+            key = name.removeprefix(ENVIRONMENT_PREFIX).lower().replace("_", ".")
+            yield key, value.rstrip("\r\n")  # a Secret made from a file ends in a newline
+
+
+def _pair(typed: str, where: str) -> tuple[str, str]:
+    key, equals, value = typed.partition("=")
+    if not equals or len(key.split()) != 1:
+        # What was typed is left out: it may be a password.
+        raise SettingsError(f"{where}: expected KEY=VALUE, such as security.protocol=SSL.")
+    return key.strip(), value.strip()
+
+
+def _without_reserved(options: Iterable[tuple[str, str]]) -> Iterator[tuple[str, str]]:
+    for key, value in options:
+        # librdkafka takes a topic's settings with and without this prefix.
+        reserved = RESERVED.get(key.removeprefix("topic."))
+        if reserved is None:
+            yield key, value
+        elif value.lower() not in reserved[0]:
+            raise SettingsError(f"Kafka setting {key} is refused: {reserved[1]}. Remove it.")
+
+
+def _built(kind: type[Client], config: Config) -> Client:
+    try:
+        return kind(config)  # type: ignore[call-arg]
+    except KafkaException as error:
+        raise SettingsError(f"Kafka settings: {error.args[0].str()}") from None
