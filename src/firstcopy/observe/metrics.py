@@ -222,7 +222,7 @@ class Metrics:
         return Gauge(f"firstcopy_{name}", meaning, labels, registry=self._registry)
 
     def _counter(self, name: str, meaning: str, **label: Sequence[str]) -> Counter:
-        """A counter that shows a zero for each value of its label, so `rate` sees the first rise."""
+        """A counter that starts at zero for each value of its label, so `rate` sees all."""
         counter = Counter(f"firstcopy_{name}", meaning, label, registry=self._registry)
         for values in label.values():
             for value in values:
