@@ -31,3 +31,11 @@ class Event(Struct, gc=False):
     text: str = ""
     error: str | None = None  # why the record is a dead letter
     released: bool = False  # a person asked for it to be kept, whatever it resembles
+
+
+class Unreadable(Exception):
+    """Why a record is a dead letter. The decoder turns it into `Event.error`."""
+
+
+class Stopped(Exception):
+    """The process was told to stop while it waited for the Schema Registry."""

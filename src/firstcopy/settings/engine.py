@@ -1,18 +1,40 @@
 """The settings that decide a verdict, wherever the events come from."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal, Self
+from urllib.parse import urlsplit
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, Field, field_validator, model_validator
 
+from firstcopy.settings.base import Flag, Settings
 from firstcopy.settings.units import Names, Size, Window
+from firstcopy.signing.scheme import Scheme
+
+LEAST_MEMORY = 512 * 2**20
 
 
-class EngineSettings(BaseModel):
-    model_config = ConfigDict(
-        frozen=True, extra="forbid", validate_default=True, hide_input_in_errors=True
-    )
+def parse_field(typed: str) -> str:
+    field = typed.strip()
+    if field.startswith("@header."):
+        well_formed = field != "@header."
+    elif field.lower().startswith(("@key", "@header")):
+        well_formed = field == "@key"
+    else:
+        # Other names may start with @, as JSON-LD's @id and Logstash's @timestamp do.
+        well_formed = not field or all(field.split("."))
+    if not well_formed or field.startswith("$.") or "[" in field or "," in field:
+        raise ValueError(
+            "expected one field: a dotted path such as article.body or items.0.text, "
+            "@key or @header.NAME"
+        )
+    return field
 
+
+FieldPath = Annotated[str, AfterValidator(parse_field)]
+_FIELD = Flag(metavar="FIELD")
+
+
+class EngineSettings(Settings):
     threshold: float = Field(
         0.7, ge=0.5, le=1, description="Least Jaccard similarity of a duplicate, from 0.5 to 1."
     )
@@ -40,14 +62,109 @@ class EngineSettings(BaseModel):
     )
 
     format: Literal["json", "text", "registry"] = Field("json", description="How values are read.")
-    schema_registry: str | None = Field(None, description="URL of the Schema Registry.")
-    text: Names = Field("text,body,content", description="Fields that hold the text.")
-    title: str = Field("title", description="Field that holds the headline.")
-    id: str = Field("id", description="Field that holds the event's id.")
-    scope: str | None = Field(None, description="Field within which events are compared.")
-    time: str | None = Field(None, description="Field that holds the event's time.")
+    schema_registry: Annotated[str | None, Flag(metavar="URL")] = Field(
+        None, repr=False, description="URL of the Schema Registry."
+    )
+    schema_registry_option: dict[str, str] = Field(
+        {}, repr=False, description="A setting of the registry's client, such as ssl.ca.location."
+    )
+    text: Annotated[Names, Flag(metavar="FIELD,...")] = Field(
+        "text,body,content", description="Fields that hold the text."
+    )
+    title: Annotated[FieldPath, _FIELD] = Field(
+        "title", description="Field that holds the headline."
+    )
+    id: Annotated[FieldPath, _FIELD] = Field("id", description="Field that holds the event's id.")
+    scope: Annotated[FieldPath | None, _FIELD] = Field(
+        None, description="Field within which events are compared."
+    )
+    time: Annotated[FieldPath | None, _FIELD] = Field(
+        None, description="Field that holds the event's time."
+    )
+    date_order: Literal["dmy", "mdy"] | None = Field(
+        None, description="Whether day or month comes first in a date such as 01/02/2024."
+    )
     markup: Literal["auto", "html", "none"] = Field("auto", description="Whether text is HTML.")
     max_event_size: Size = Field("8MiB", gt=0, description="A larger event is a dead letter.")
 
     state_dir: Path | None = Field(None, description="Where the index is kept.")
     memory: Size = Field("1GiB", description="Memory for the whole process.")
+
+    @field_validator("shingle")
+    @classmethod
+    def _a_scheme(cls, typed: str) -> str:
+        return str(Scheme.parse(typed))
+
+    @field_validator("boilerplate", mode="before")
+    @classmethod
+    def _on_or_off(cls, typed: object) -> object:
+        # Tools that write YAML, Helm among them, turn a bare `off` into `false`.
+        return {"true": "on", "false": "off"}.get(str(typed).lower(), typed)
+
+    @field_validator("ignore_pattern")
+    @classmethod
+    def _patterns_compile(cls, patterns: tuple[str, ...]) -> tuple[str, ...]:
+        for number, pattern in enumerate(patterns, 1):
+            import regex
+
+            try:
+                regex.compile(pattern)
+            except regex.error as error:
+                raise ValueError(f"pattern {number} is not a regular expression: {error}") from None
+        return patterns
+
+    @field_validator("text")
+    @classmethod
+    def _some_fields(cls, fields: tuple[str, ...]) -> tuple[str, ...]:
+        if not fields:
+            raise ValueError("expected at least one field")
+        return tuple(dict.fromkeys(map(parse_field, fields)))
+
+    @field_validator("scope", "time", "schema_registry")
+    @classmethod
+    def _empty_is_unset(cls, typed: str | None) -> str | None:
+        return typed or None
+
+    @field_validator("schema_registry")
+    @classmethod
+    def _http_urls(cls, typed: str | None) -> str | None:
+        if typed and not all(map(_is_http_url, typed.split(","))):
+            raise ValueError("expected a URL, such as https://registry.example.com:8081")
+        return typed
+
+    @field_validator("state_dir", mode="before")
+    @classmethod
+    def _a_named_directory(cls, typed: object) -> object:
+        # An unset shell variable would otherwise mean the current directory.
+        if typed == "":
+            raise ValueError("expected the name of a directory")
+        return Path(typed).expanduser() if isinstance(typed, str) and typed[:2] == "~/" else typed
+
+    @field_validator("memory")
+    @classmethod
+    def _enough_memory(cls, size: int) -> int:
+        if size < LEAST_MEMORY:
+            raise ValueError("must be at least 512MiB")
+        return size
+
+    @model_validator(mode="after")
+    def _format_fits(self) -> Self:
+        if self.format == "registry" and not self.schema_registry:
+            raise ValueError("--format registry needs --schema-registry URL.")
+        if self.format != "registry" and self.schema_registry:
+            raise ValueError("--schema-registry is of use only with --format registry. Set that.")
+        for name in ("scope", "time") if self.format == "text" else ():
+            field = getattr(self, name)
+            if field and field != "@key" and not field.startswith("@header."):
+                raise ValueError(
+                    f"--format text has no fields. Set --{name} to @key or @header.NAME."
+                )
+        return self
+
+
+def _is_http_url(typed: str) -> bool:
+    try:
+        url = urlsplit(typed.strip())
+        return url.scheme in ("http", "https") and bool(url.hostname) and url.port != 0
+    except ValueError:  # its message may quote a password
+        return False

@@ -1,0 +1,133 @@
+"""Records to events."""
+
+import threading
+import time
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from firstcopy.events import paths
+from firstcopy.events.formats import WHOLE_VALUE, Row, open_format
+from firstcopy.events.markup import plain
+from firstcopy.events.model import Event, Record, Unreadable
+from firstcopy.events.times import parse_time
+from firstcopy.events.values import as_name, as_passages
+from firstcopy.settings.engine import EngineSettings
+from firstcopy.settings.units import format_size
+from firstcopy.terminal import excerpt
+
+PROSE_WORDS = 8
+FIELDS_NAMED = 12
+
+
+class Decoder:
+    def __init__(self, settings: EngineSettings, stopping: threading.Event | None = None) -> None:
+        self._settings = settings
+        self._format = open_format(settings, stopping or threading.Event())
+        self._text_fields = (WHOLE_VALUE,) if settings.format == "text" else settings.text
+        title = None if settings.title in self._text_fields else settings.title
+        fields = [settings.id, settings.scope, settings.time, title, *self._text_fields]
+        self._read = paths.row_reader(self._format, [field or None for field in fields])
+
+    def decode(self, records: Sequence[Record]) -> list[Event]:
+        """One event for each record, in order. A record that is unreadable gets `Event.error`.
+
+        Blocks while the Schema Registry is away, and raises Stopped if `stopping` is set meanwhile.
+        """
+        now = time.time_ns() // 10**6
+        settings, read = self._settings, self._read
+        max_size, scoped, timed = settings.max_event_size, settings.scope, settings.time
+        events = []
+        for record in records:
+            value = record.value
+            event = Event(record, now if record.timestamp is None else record.timestamp)
+            try:
+                if value is None:
+                    event.id, event.scope = as_name(record.key), self.scope_of(record)
+                elif len(value) > max_size:
+                    raise Unreadable(f"larger than --max-event-size ({format_size(max_size)})")
+                else:
+                    row = read(record, value)
+                    event.id = row[0] if type(row[0]) is str and row[0] else as_name(row[0])
+                    if scoped:
+                        event.scope = as_name(row[1])
+                    if timed and (parsed := parse_time(row[2], settings.date_order)) is not None:
+                        event.time = parsed
+                    event.title, event.text = self._content(value, row)
+            except Unreadable as cause:
+                event = Event(record, event.time, event.id, self.scope_of(record), error=str(cause))
+            events.append(event)
+        return events
+
+    def _content(self, value: bytes, row: Row) -> tuple[str, str]:
+        title, passages = row[3], []
+        for field in row[4:]:
+            if type(field) is str:
+                passages.append(field)
+            elif field is not None:
+                passages += as_passages(field)
+        if type(title) is not str:
+            title = "" if title is None else " ".join(as_passages(title))
+        if title and not passages and self._has_text_elsewhere(value, title, row[4:]):
+            return "", ""
+        return plain(title, passages, self._settings.markup)
+
+    def _has_text_elsewhere(self, value: bytes, title: str, text_fields: Row) -> bool:
+        """Judged by its title alone, each day's "Morning briefing" would be a duplicate."""
+        if any(isinstance(field, dict | list) and field for field in text_fields):
+            return True
+        return any(
+            isinstance(leaf, str) and leaf != title and _is_prose(leaf)
+            for _, leaf in paths.leaves(self._format.parse(value))
+        )
+
+    @property
+    def scope_before_decoding(self) -> bool:
+        """Whether the scope is in the key or a header."""
+        return paths.outside_value(self._settings.scope or "")
+
+    def scope_of(self, record: Record) -> str | None:
+        """As `Event.scope`, without reading the value: so None if the scope is in there."""
+        field = self._settings.scope
+        if not field:
+            return ""
+        return as_name(paths.from_record(record, field)) if paths.outside_value(field) else None
+
+    def no_text_message(self, records: Sequence[Record]) -> str:
+        """Why none of these records could be compared, and what to set."""
+        events = [event for event in self.decode(records) if event.record.value is not None]
+        count = f"any of {len(events):,} events" if len(events) != 1 else "the only event"
+        unreadable = [event for event in events if event.error]
+        if 2 * len(unreadable) > len(events):
+            first = unreadable[0]
+            return (
+                f"no text in {count}: {len(unreadable):,} could not be read. "
+                f"{excerpt(first.record.source, 300)}: {first.error}"
+            )
+        found = Counter(
+            path for event in events for path in dict.fromkeys(self._paths(event.record))
+        )
+        names = [excerpt(path) for path, _ in found.most_common(FIELDS_NAMED)]
+        have = ", ".join(names + ["…"] * (len(found) > FIELDS_NAMED)) or "no fields"
+        if any(event.scope is None and (event.title + event.text).strip() for event in events):
+            wanted = self._settings.scope
+            return f"no scope in {count}: looked for {wanted}; they have {have}. Set --scope."
+        if self._settings.format == "text":
+            return f"no text in {count}: they are blank."
+        wanted = ", ".join(self._text_fields)
+        return f"no text in {count}: looked for {wanted}; they have {have}. Set --text."
+
+    def _paths(self, record: Record) -> Iterator[str]:
+        if record.value and len(record.value) <= self._settings.max_event_size:
+            with suppress(Unreadable):
+                yield from (path for path, _ in paths.leaves(self._format.parse(record.value)))
+        if record.key is not None:
+            yield paths.KEY
+        yield from (paths.HEADER + name for name, _ in record.headers or ())
+
+
+def _is_prose(text: str) -> bool:
+    """Longer than a name, a date or a tag, and not a URL or a hash."""
+    if len(text.split(maxsplit=PROSE_WORDS)) >= PROSE_WORDS:
+        return True
+    return not text.isascii() and len(text.encode()) - len(text) >= 5 * PROSE_WORDS  # no spaces

@@ -1,0 +1,139 @@
+"""A record's value as plain data."""
+
+import re
+import threading
+from collections.abc import Callable, Sequence
+from typing import Any, Protocol
+
+import msgspec
+import numpy as np
+
+from firstcopy.errors import SettingsError
+from firstcopy.events.model import Unreadable
+from firstcopy.settings.engine import EngineSettings
+
+MAX_DEPTH = 128
+WHOLE_VALUE = "@value"  # the one field of a value that is plain text
+
+Row = tuple[Any, ...]
+Picker = Callable[[bytes], Row]
+
+_BRACE, _BRACKET = b"{["
+_STRING = re.compile(rb'"(?:[^"\\]++|\\.?)*+"?', re.DOTALL)
+_NOT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
+_STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
+_ESCAPE = re.compile(
+    rb"\\ud[89ab]..\\ud[c-f]..|(?P<lone>\\ud[89a-f][0-9a-f]{2})|\\.", re.IGNORECASE
+)
+
+
+class Format(Protocol):
+    def parse(self, value: bytes) -> dict[str, Any]:
+        """Every field of a value. Raises Unreadable."""
+
+    def picker(self, names: Sequence[str | None]) -> Picker:
+        """A function that gives just these top-level fields, with None for any that is absent."""
+        return lambda value: tuple(map(self.parse(value).get, names))  # type: ignore[arg-type]
+
+
+def open_format(settings: EngineSettings, stopping: threading.Event) -> Format:
+    if settings.format != "registry":
+        return Json() if settings.format == "json" else Text()
+    try:
+        from firstcopy.events.registry import Registry
+
+        return Registry(settings, stopping)
+    except ImportError as error:
+        raise SettingsError(
+            "--format registry needs an extra. Install firstcopy[registry]."
+        ) from error
+
+
+class Text(Format):
+    def parse(self, value: bytes) -> dict[str, Any]:
+        return {WHOLE_VALUE: to_text(value)}
+
+
+class Json(Format):
+    def parse(self, value: bytes) -> dict[str, Any]:
+        check_depth(value)
+        try:
+            parsed = msgspec.json.decode(_mended(value))
+        except (msgspec.DecodeError, UnicodeDecodeError) as error:
+            raise Unreadable(_why_not_json(value, error)) from None
+        if not isinstance(parsed, dict):
+            kind = {list: "an array", str: "a string"}.get(type(parsed), "a bare value")
+            raise Unreadable(f"not a JSON object but {kind}. Send one object for each event.")
+        return parsed
+
+    def picker(self, names: Sequence[str | None]) -> Picker:
+        """Skips the other fields without building them. Anything unusual is left to `parse`."""
+        slots = {name: f"field{i}" for i, name in enumerate(names) if name and _is_plain(name)}
+        pick_slowly = super().picker(names)
+        if len(slots) < len([name for name in names if name]):
+            return pick_slowly
+        # An absent name still needs a slot: no JSON that a program writes will fill this one.
+        spelled = {f"field{i}": name or f"\x7funused {i}" for i, name in enumerate(names)}
+        row = msgspec.defstruct("Row", [(slot, Any, None) for slot in spelled], rename=spelled)
+        decode, astuple = msgspec.json.Decoder(row).decode, msgspec.structs.astuple
+
+        def pick(value: bytes) -> Row:
+            if _BRACKET in value or value.rfind(_BRACE) > 0:
+                check_depth(value)
+            try:
+                return astuple(decode(value))
+            except (msgspec.DecodeError, UnicodeDecodeError):
+                return pick_slowly(value)
+
+        return pick
+
+
+def _is_plain(name: str) -> bool:
+    """Whether msgspec takes it as the name of a field."""
+    return name.isprintable() and '"' not in name and "\\" not in name
+
+
+def check_depth(json: bytes) -> None:
+    """A parser's own limit would depend on the version of Python and on the caller's stack."""
+    if json.count(_BRACE) + json.count(_BRACKET) <= MAX_DEPTH:
+        return
+    steps = _STRING.sub(b"", json).translate(_STEPS, _NOT_BRACKETS)
+    if np.frombuffer(steps, np.int8).cumsum(dtype=np.int32).max(initial=0) > MAX_DEPTH:
+        raise Unreadable(f"nested more than {MAX_DEPTH} levels deep")
+
+
+def to_text(value: bytes) -> str:
+    try:
+        return value.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise Unreadable(f"not UTF-8 (byte {error.start + 1}). Write it as UTF-8.") from None
+
+
+def _mended(json: bytes) -> bytes:
+    """Without what JSON allows and msgspec does not: a byte-order mark, and half an emoji.
+
+    The second is what Java and JavaScript leave when they cut a string to a length.
+    """
+    json = json.removeprefix(b"\xef\xbb\xbf")
+    return _ESCAPE.sub(lambda found: rb"\ufffd" if found["lone"] else found[0], json)
+
+
+def _why_not_json(value: bytes, error: Exception) -> str:
+    if value[:1] == b"\0" and len(value) >= 5:
+        return "not JSON: it looks like the Schema Registry's wire format. Set --format registry."
+    start = to_text(value).lstrip()[:1]
+    if not start:
+        return "not JSON: the value is empty"
+    if start not in "{[":
+        return "not a JSON object. For plain text, set --format text."
+    cause = str(error).removeprefix("JSON is malformed: ")
+    if "truncated" in cause:
+        return (
+            "not valid JSON: it ends too soon. An event must be whole, and in a file on one line."
+        )
+    if "trailing characters" in cause:
+        return f"not valid JSON: {cause}. Send one object for each event, and nothing after it."
+    at = re.search(r"\(byte (\d+)\)", cause)
+    if at and value.startswith((b"NaN", b"Infinity"), int(at[1])):
+        return f"not valid JSON: NaN or Infinity (byte {at[1]}). Write null instead."
+    return f"not valid JSON: {cause}"

@@ -1,0 +1,86 @@
+"""Where a field is: a dotted path into the value, `@key` or `@header.NAME`."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+import msgspec
+
+from firstcopy.events.formats import Format, Row, check_depth
+from firstcopy.events.model import Record
+
+KEY = "@key"
+HEADER = "@header."
+
+
+def row_reader(form: Format, fields: Sequence[str | None]) -> Callable[[Record, bytes], Row]:
+    """A function that gives these fields of a record and its value. It raises Unreadable."""
+    inside = [field for field in fields if field and not outside_value(field)]
+    if len(set(inside)) == len(list(filter(None, fields))) and "." not in "".join(inside):
+        pick = form.picker(fields)
+        return lambda _, value: pick(value)
+
+    roots = list(dict.fromkeys(root for field in inside for root in (field, field.split(".")[0])))
+    pick_roots = form.picker(roots)
+
+    def read(record: Record, value: bytes) -> Row:
+        top = dict(zip(roots, pick_roots(value), strict=True))
+        return tuple(
+            field and (from_value(top, field) if field in top else from_record(record, field))
+            for field in fields
+        )
+
+    return read
+
+
+def outside_value(field: str) -> bool:
+    return field == KEY or field.startswith(HEADER)
+
+
+def from_record(record: Record, field: str) -> bytes | None:
+    if field == KEY:
+        return record.key
+    wanted = field.removeprefix(HEADER)
+    # Of several headers with one name, Kafka's clients take the last.
+    return next((value for name, value in reversed(record.headers or ()) if name == wanted), None)
+
+
+def from_value(node: object, path: str) -> object:
+    """What is at `path`, or None. A step into a list is an index, or else visits every item."""
+    if isinstance(node, str):
+        node = _embedded(node)
+    step, _, rest = path.partition(".")
+    if isinstance(node, dict):
+        if (whole := node.get(path)) is not None or not rest:  # a name may have dots in it
+            return whole
+        return from_value(node.get(step), rest)
+    if not isinstance(node, list):
+        return None
+    if not (step.isascii() and step.isdigit()):
+        return [found for item in node if (found := from_value(item, path)) is not None] or None
+    item = node[int(step)] if int(step) < len(node) else None
+    return from_value(item, rest) if rest else item
+
+
+def _embedded(text: str) -> object:
+    """Some envelopes, such as Debezium's for MongoDB, hold their JSON in a string."""
+    if not text.startswith(("{", "[")):
+        return None
+    check_depth(text.encode())
+    try:
+        return msgspec.json.decode(text)
+    except msgspec.DecodeError:
+        return None
+
+
+def leaves(node: object, path: str = "") -> Iterator[tuple[str, object]]:
+    """Every value that is neither an object nor a list, with a path that reaches it."""
+    pending = [(path, node)]
+    while pending:
+        path, node = pending.pop()
+        if isinstance(node, dict):
+            # Cut short, or a long name above many values would be copied for each of them.
+            prefix = path[:200] + "." if path else ""
+            pending += [(f"{prefix}{name}", item) for name, item in reversed(node.items())]
+        elif isinstance(node, list):
+            pending += [(path, item) for item in reversed(node)]
+        else:
+            yield path, node

@@ -1,0 +1,46 @@
+"""A field's value, whatever its type, as a name or as text."""
+
+import msgspec
+
+from firstcopy.events.formats import to_text
+
+
+def as_name(value: object) -> str | None:
+    """An id or a scope. 7, 7.0 and "7" are one name; null and "" are none."""
+    if isinstance(value, str):
+        return value or None
+    if value is None:
+        return None
+    if isinstance(value, bytes):
+        return _spelled(value) or None
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    if isinstance(value, bool | dict | list):
+        return (
+            msgspec.json.encode(value, order="sorted", enc_hook=str).decode()
+            if value not in ({}, [])
+            else None
+        )
+    return str(value)
+
+
+def _spelled(raw: bytes) -> str:
+    """Keys that are text stand as they are; others, such as Avro or integers, in hexadecimal."""
+    try:
+        text = raw.decode()
+    except UnicodeDecodeError:
+        return "0x" + raw.hex()
+    return text if min(raw, default=32) >= 32 else "0x" + raw.hex()
+
+
+def as_passages(value: object) -> list[str]:
+    """The text in a field: a list has a passage for each item. An object holds none."""
+    if isinstance(value, str):
+        return [value]
+    if isinstance(value, list):
+        return [passage for item in value for passage in as_passages(item)]
+    if isinstance(value, bytes):
+        return [to_text(value)]
+    if value is None or isinstance(value, bool | dict):
+        return []
+    return [as_name(value) or ""]

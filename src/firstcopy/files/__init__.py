@@ -1,0 +1,1 @@
+"""`firstcopy file`: JSON Lines in, JSON Lines out."""

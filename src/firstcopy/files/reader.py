@@ -1,0 +1,153 @@
+"""Batches of records from JSON Lines: plain or gzip, a file or a stream."""
+
+import codecs
+import os
+import select
+import threading
+import time
+import zlib
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
+import click
+
+from firstcopy.errors import FirstcopyError
+from firstcopy.events.model import Record
+from firstcopy.terminal import printable
+
+STANDARD_STREAM = "-"
+BATCH_RECORDS = 4000
+BLOCK_BYTES = 3 * 2**20
+LINGER_SECONDS = 0.1  # how long a slow stream's lines wait for company
+
+_GZIP = b"\x1f\x8b"
+_NOT_JSON_LINES = {
+    (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE, b"{\0", b"\0{"): (
+        "it is in UTF-16 or UTF-32. Save it as UTF-8."
+    ),
+    (b"PK\x03\x04", b"\x28\xb5\x2f\xfd", b"\xfd7zXZ", b"BZh91AY"): (
+        "it is compressed, but not with gzip. Unpack it first, or into a pipe."
+    ),
+}
+
+
+class InputError(FirstcopyError):
+    """An input cannot be read to its end."""
+
+
+class Line(Record, gc=False):
+    """A line's ending is no part of its value, so that it cannot change a verdict."""
+
+    ending: bytes = b"\n"
+
+
+class LineReader:
+    """Iterate for batches of the lines of `path`, where `-` is stdin. Raises InputError.
+
+    Blank lines and byte-order marks are skipped. A line longer than `max_size` is cut short as it
+    is read, but stays longer than that, so that the decoder refuses it.
+    """
+
+    def __init__(
+        self,
+        path: str | os.PathLike[str],
+        max_size: int = 8 * 2**20,
+        stopping: threading.Event | None = None,
+    ) -> None:
+        self.path = os.fspath(path)
+        self.name = "stdin" if self.path == STANDARD_STREAM else click.format_filename(path)
+        self.bytes_read = 0  # before unpacking
+        self._longest = max_size + len(codecs.BOM_UTF8) + len(b"\r") + 1
+        self._stopping = stopping or threading.Event()
+
+    def __iter__(self) -> Iterator[list[Line]]:
+        try:
+            yield from self._batches()
+        except OSError as error:
+            raise self._error(f"{error.strerror}.") from error
+        except zlib.error as error:
+            raise self._error(f"its gzip data is damaged ({error}).") from error
+
+    def _error(self, cause: str) -> InputError:
+        return InputError(f"cannot read {printable(self.name)}: {cause}")
+
+    def _batches(self) -> Iterator[list[Line]]:
+        number = 1
+        for lines in self._split(self._content()):
+            if number == 1 and lines:
+                self._check_kind(lines[0])
+            for start in range(0, len(lines), BATCH_RECORDS):
+                if batch := self._records(lines[start : start + BATCH_RECORDS], number + start):
+                    yield batch
+            number += len(lines)
+
+    def _check_kind(self, first_line: bytes) -> None:
+        for starts, cause in _NOT_JSON_LINES.items():
+            if first_line.startswith(starts):
+                raise self._error(cause)
+
+    def _records(self, lines: list[bytes], first_number: int) -> list[Line]:
+        name, brace = self.name, ord("}")
+        records = []
+        for number, line in enumerate(lines, first_number):
+            if line and line[-1] == brace and line[0] != codecs.BOM_UTF8[0]:
+                records.append(Line(line, name, number))
+                continue
+            value = line.removeprefix(codecs.BOM_UTF8).removesuffix(b"\r")
+            if value.strip() or len(line) >= self._longest:
+                ending = b"\r\n" if line.endswith(b"\r") else b"\n"
+                records.append(Line(value, name, number, ending=ending))
+        return records
+
+    def _split(self, blocks: Iterable[bytes]) -> Iterator[list[bytes]]:
+        unfinished = bytearray()
+        for block in blocks:
+            lines = block.split(b"\n")
+            unfinished += lines[0][: self._longest - len(unfinished)]
+            if len(lines) > 1:
+                lines[0] = bytes(unfinished)
+                unfinished = bytearray(lines.pop()[: self._longest])
+                yield lines
+        yield [bytes(unfinished)]
+
+    def _content(self) -> Iterator[bytes]:
+        blocks = self._blocks()
+        start = next(blocks, b"")
+        if len(start) < len(_GZIP):
+            start += next(blocks, b"")
+        blocks = chain([start], blocks)
+        return self._unpack(blocks) if start.startswith(_GZIP) else blocks
+
+    def _unpack(self, blocks: Iterable[bytes]) -> Iterator[bytes]:
+        # The gzip module works in steps of a few kilobytes, and waits for the GIL after each.
+        member = None
+        for block in blocks:
+            while block := block if member else block.lstrip(b"\0"):  # members may be padded
+                member = member or zlib.decompressobj(wbits=zlib.MAX_WBITS | 16)
+                yield member.decompress(block, BLOCK_BYTES)
+                block = member.unused_data if member.eof else member.unconsumed_tail
+                if member.eof:
+                    member = None
+        if member:
+            raise self._error("its gzip data is cut short. Copy or download it again.")
+
+    def _blocks(self) -> Iterator[bytes]:
+        is_stdin = self.path == STANDARD_STREAM
+        with open(0 if is_stdin else self.path, "rb", buffering=0, closefd=not is_stdin) as file:
+            # Unlike `select`, `poll` takes any descriptor. A regular file is always ready.
+            readiness = select.poll()
+            readiness.register(file, select.POLLIN)
+            ended = False
+            while not ended and not self._stopping.is_set():
+                block, deadline = [], time.monotonic() + LINGER_SECONDS
+                room = BLOCK_BYTES
+                while room and (left := deadline - time.monotonic()) > 0:
+                    if not readiness.poll(left * 1000):
+                        break
+                    block.append(file.read(room))
+                    room -= len(block[-1])
+                    if ended := not block[-1]:
+                        break
+                if room < BLOCK_BYTES:
+                    self.bytes_read += BLOCK_BYTES - room
+                    yield b"".join(block)
