@@ -3,7 +3,7 @@ from types import SimpleNamespace
 import pytest
 
 from firstcopy.observe.metrics import Metrics
-from firstcopy.settings.engine import EngineSettings
+from firstcopy.settings.service import ServiceSettings
 
 
 @pytest.fixture
@@ -14,7 +14,7 @@ def clock():
 @pytest.fixture
 def metrics(tmp_path, clock):
     return Metrics(
-        EngineSettings(),
+        ServiceSettings(input="news"),
         group="news",
         shard=0,
         state_dir=tmp_path / "not" / "made" / "yet",

@@ -13,7 +13,7 @@ from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, Proc
 from firstcopy.events.model import Event
 from firstcopy.observe.backlog import Backlog
 from firstcopy.observe.collectors import BatchHistogram, Labelled
-from firstcopy.settings.engine import EngineSettings
+from firstcopy.settings.service import ServiceSettings
 from firstcopy.verdict import Outcome, Reason, Verdict
 
 Role = Literal["starting", "restoring", "standby", "owner"]
@@ -35,7 +35,7 @@ class Metrics:
 
     def __init__(
         self,
-        settings: EngineSettings,
+        settings: ServiceSettings,
         *,
         group: str,
         shard: int,
@@ -135,11 +135,12 @@ class Metrics:
         self._originals.set(originals)
         self._state_bytes.set(disk_bytes)
 
-    def _declare_replica(self, settings: EngineSettings) -> None:
+    def _declare_replica(self, settings: ServiceSettings) -> None:
         ProcessCollector(registry=self._registry)
         self._gauge("info", "Always 1.", "version", "mode").labels(
             version("firstcopy"), settings.mode
         ).set(1)
+        self._gauge("shards", "The --shards setting.").set(settings.shards)
         self._gauge("threshold_ratio", "The --threshold setting.").set(settings.threshold)
         self._gauge("memory_budget_bytes", "The --memory setting.").set(settings.memory)
         self._role = self._gauge("role", "1 for the role that this replica has.", "role")

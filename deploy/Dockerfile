@@ -1,0 +1,19 @@
+# From the repository's root: docker build -f deploy/Dockerfile -t firstcopy:0.1.0 .
+FROM python:3.13-slim AS build
+# Add `msk` for AWS IAM: --build-arg EXTRAS=registry,msk
+ARG EXTRAS=registry
+COPY pyproject.toml README.md /source/
+COPY src /source/src
+RUN python -m venv --without-pip /opt/firstcopy \
+ && python -m pip --python /opt/firstcopy/bin/python install --no-cache-dir "/source[$EXTRAS]"
+
+FROM python:3.13-slim
+COPY --from=build /opt/firstcopy /opt/firstcopy
+RUN install -d -o 65532 -g 65532 /var/lib/firstcopy
+# Kernels are compiled for the processor that runs them, so the image cannot hold them.
+ENV PATH=/opt/firstcopy/bin:$PATH NUMBA_CACHE_DIR=/tmp/kernels
+USER 65532:65532
+WORKDIR /var/lib/firstcopy
+EXPOSE 9464
+ENTRYPOINT ["firstcopy"]
+CMD ["run", "--listen", "0.0.0.0:9464"]
