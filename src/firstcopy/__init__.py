@@ -1,1 +1,20 @@
 """Removes near-duplicate content from streams, with evidence."""
+
+from typing import TYPE_CHECKING
+
+from firstcopy.errors import FirstcopyError
+from firstcopy.verdict import Original, Verdict
+
+if TYPE_CHECKING:
+    from firstcopy.deduplicator import Deduplicator
+
+__all__ = ["Deduplicator", "FirstcopyError", "Original", "Verdict"]
+
+
+def __getattr__(name: str) -> object:
+    # The engine takes most of a second to import, which `firstcopy --help` should not pay.
+    if name == "Deduplicator":
+        from firstcopy.deduplicator import Deduplicator
+
+        return Deduplicator
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,0 +1,152 @@
+"""Signing, the judge and the store, put together. It knows nothing of Kafka or of files."""
+
+import time
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from firstcopy.batch import Batch, sign
+from firstcopy.events.model import Event
+from firstcopy.index.delta import FORMAT_VERSION, Delta
+from firstcopy.index.entry import encode_entry
+from firstcopy.index.expiry import HOLD_EXPIRY, Sample, Ticker
+from firstcopy.index.sizing import Budget
+from firstcopy.index.store import Store
+from firstcopy.judge import Judge
+from firstcopy.settings.engine import EngineSettings
+from firstcopy.signing.bands import Banding
+from firstcopy.signing.shingler import Shingler
+from firstcopy.verdict import Lineage, Original, Verdict
+
+__all__ = ["HOLD_EXPIRY", "Batch", "Engine", "Judgement"]
+
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+@dataclass(frozen=True)
+class Judgement:
+    verdicts: list[Verdict]
+    delta: Delta
+    capped_buckets: int
+    capped_comparisons: int
+
+
+class Engine:
+    """With `table`, the input is compacted: ids count across scopes."""
+
+    def __init__(
+        self,
+        settings: EngineSettings,
+        directory: Path,
+        *,
+        table: bool = False,
+        budget: Budget | None = None,
+    ) -> None:
+        self.settings = settings
+        self._table = table
+        self._shingler = Shingler(settings)
+        self._scheme = self._shingler.scheme.fingerprint
+        self._banding = Banding.for_threshold(settings.threshold)
+        budget = budget or Budget.of(settings.memory)
+        self.store = Store(directory, self._scheme, self._banding, settings.window, budget)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.store.close()
+
+    def sign(self, events: list[Event]) -> Batch:
+        """Touches no state, so any thread may run it ahead of `judge`."""
+        return sign(events, self._shingler, self._banding, self._table)
+
+    def judge(self, batch: Batch, behind: Collection[str] = ()) -> Judgement:
+        """Verdicts, and the delta to apply before the next batch is judged.
+
+        Expiry waits for the partitions in `behind`, and altogether for `HOLD_EXPIRY`.
+        """
+        summary, entries = self.store.summary, batch.keyed.entries
+        samples: list[Sample] = [
+            (event.record.partition, event.time) if entry.shingles and not event.released else None
+            for event, entry in zip(batch.events, entries, strict=True)
+        ]
+        ticker = Ticker(self.settings.window, time.time_ns() // 10**6, behind)
+        clock, samples, floors = ticker.advance(
+            summary.clock, summary.samples, samples, summary.end
+        )
+
+        judge = Judge(self.settings, self._table, self.store, batch, floors)
+        verdicts = judge.verdicts()
+        kept = judge.search.kept()
+        delta = Delta(
+            FORMAT_VERSION,
+            self._scheme,
+            first=summary.end,
+            end=summary.end + len(entries),
+            numbers=(kept + summary.end).tolist(),
+            entries=[encode_entry(entries[place]) for place in kept.tolist()],
+            forgotten=judge.forgotten,
+            clock=clock,
+            samples=samples,
+            keys=batch.keyed.keys[kept],
+        )
+        return Judgement(verdicts, delta, *judge.search.capped)
+
+    def preview(self, event: Event, k: int) -> tuple[Verdict, list[Original]]:
+        """The verdict that the event would get now, and the `k` originals most like it.
+
+        Changes nothing, and is safe from any thread.
+        """
+        batch = self.sign([event])
+        with self.store.lock:
+            floors = np.array([self.store.summary.clock.floor])
+            deciding = Judge(self.settings, self._table, self.store, batch, floors)
+            listing = Judge(self.settings, self._table, self.store, batch, floors)
+        return deciding.verdicts()[0], listing.matches()[0][:k]
+
+    def expire(self) -> None:
+        """Expire what `HOLD_EXPIRY` held back, and free its disk. Not for a Kafka replica."""
+        summary = self.store.summary
+        clock, end = summary.clock.expired(self.settings.window), summary.end
+        self.store.apply(
+            Delta(FORMAT_VERSION, self._scheme, end, end, [], [], [], clock, summary.samples)
+        )
+        self.store.settle()
+
+    def lineage(self, event: Event, verdict: Verdict) -> Lineage:
+        lineage: Lineage = {"source": event.record.source}
+        if verdict.error is not None:
+            lineage["error"] = verdict.error
+        elif verdict.outcome == "clean":
+            lineage["reason"] = verdict.reason
+        if original := verdict.original:
+            lineage["id"] = event.record.source if event.id is None else event.id
+            lineage["original_id"] = original.source if original.id is None else original.id
+            lineage["original_source"] = original.source
+            lineage["original_time"] = _as_text(original.time)
+            lineage["similarity"] = _rounded(original.similarity, self.settings.threshold)
+            if verdict.outcome == "duplicate":
+                lineage["match"] = verdict.reason
+            lineage["threshold"] = self.settings.threshold
+            lineage["scheme"] = self._scheme
+        return lineage
+
+
+def _rounded(similarity: float, threshold: float) -> float:
+    """To four places, yet never up to 1 or down past the threshold."""
+    return 1.0 if similarity == 1 else max(threshold, min(round(similarity, 4), 0.9999))
+
+
+def _as_text(milliseconds: int) -> str:
+    try:
+        moment = EPOCH + timedelta(milliseconds=milliseconds)
+    except OverflowError:  # a record may be stamped with any 64-bit number
+        return str(milliseconds)
+    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")

@@ -1,0 +1,176 @@
+"""From a key to the entries that have it: recent postings in memory, older ones in runs.
+
+Where a posting lies never changes an answer, so each replica writes and merges in its own time.
+"""
+
+from collections.abc import Iterator
+from itertools import count
+
+import numpy as np
+from msgspec import Struct, msgpack
+from rocksdict import WriteBatch
+
+from firstcopy.compiled import Int32s, Int64s, Uint32s, Uint64s
+from firstcopy.index import runs
+from firstcopy.index.database import ENTRIES, META, Database, damaged
+from firstcopy.index.recent import Recent
+from firstcopy.index.rows import LONGEST_SPAN, Found, halves
+from firstcopy.index.runs import Run
+from firstcopy.index.sizing import Budget
+
+MANIFEST = b"runs"
+LOG = b"log:"  # and an end number: the recent postings of one delta, kept for reopening
+FAN_IN = 4
+MERGE_PACE = 6  # postings merged for each one added, which keeps ahead of six levels
+
+
+class Manifest(Struct):
+    runs: list[Run]  # oldest first
+    recent_first: int
+
+
+def _log_key(end: int) -> bytes:
+    return LOG + end.to_bytes(8)
+
+
+class Postings:
+    def __init__(self, database: Database, budget: Budget) -> None:
+        self._database = database
+        self._budget = budget
+        stored = database[META].get(MANIFEST)
+        self._manifest = msgpack.decode(stored, type=Manifest) if stored else Manifest([], 0)
+        self._filters: dict[Run, Uint32s] = {}
+        self._merge: Iterator[None] | None = None
+        self._recent = Recent(budget.recent_postings)
+        self._end = self._manifest.recent_first
+
+        listed = {META, ENTRIES, *(run.family for run in self._manifest.runs)}
+        if not listed <= set(database.families):
+            raise damaged(database.path, "a run is missing")
+        for unfinished in set(database.families) - listed:
+            database.drop(unfinished)
+        self._fit_filters()
+        for key, rows in database.scan(META, LOG, _log_key(2**63)):
+            self.add(np.frombuffer(bytearray(rows), np.uint32).reshape(-1, 3), _end_of(key))
+
+    def find(self, keys: Uint64s, floor: int) -> tuple[Int32s, Int64s]:
+        """Each key's newest postings, newest first: the key's place, and an entry's number."""
+        found, asked = Found.for_keys(len(keys)), halves(keys)
+        self._recent.find(asked, floor, self._end, found)
+        for run in reversed(self._manifest.runs):
+            if run.end > floor:
+                runs.find(self._database, run, self._filters[run], asked, floor, found)
+        return found.keys[: found.total[0]], found.numbers[: found.total[0]]
+
+    def log(self, batch: WriteBatch, rows: Uint32s, end: int) -> None:
+        """Make postings durable with the batch. Once it is written, `add` them."""
+        if len(rows):
+            batch.put(_log_key(end), rows.tobytes())
+
+    def add(self, rows: Uint32s, end: int) -> None:
+        self._recent.add(rows)
+        self._end = end
+
+    def unlog(self, batch: WriteBatch, end: int) -> None:
+        batch.delete_range(LOG, _log_key(end + 1))
+
+    def maintain(self, added: int, floor: int) -> None:
+        """Do the upkeep that so many new postings call for, in steps too short to be felt."""
+        span = self._end - max(floor, self._manifest.recent_first)
+        # Leaves room for one more batch like the last.
+        if self._recent.count + added > self._budget.recent_postings or span > LONGEST_SPAN:
+            self._seal(floor)
+        for _ in range(runs.sections_for(added * MERGE_PACE)):
+            if not self._merge_step(floor):
+                break
+
+    def settle(self, floor: int) -> None:
+        while self._merge_step(floor):
+            pass
+
+    def clear(self, first: int) -> None:
+        """Forget every posting. The next to be added are of entries from `first` on."""
+        self._recent.clear()
+        self._end = self._manifest.recent_first = first
+        self._replace(self._manifest.runs, [], unlog=2**62)
+
+    def _seal(self, floor: int) -> None:
+        first = max(floor, self._manifest.recent_first)
+        run = Run(self._free_name(), first, self._end, 0, runs.sections_for(self._recent.count))
+        for _ in runs.write(self._database, run, runs.split(self._recent.rows, run), floor):
+            pass
+        self._recent.clear()
+        self._manifest.recent_first = self._end
+        self._replace([], [run], unlog=self._end)
+
+    def _merge_step(self, floor: int) -> bool:
+        """Whether there was anything to do."""
+        if self._merge is None:
+            if expired := [run for run in self._manifest.runs if run.end <= floor]:
+                self._replace(expired, [])
+            if not (sources := due_for_merge(self._manifest.runs, floor)):
+                return False
+            self._merge = self._merging(sources, floor)
+        next(self._merge, None)
+        return True
+
+    def _merging(self, sources: list[Run], floor: int) -> Iterator[None]:
+        live = sum(run.sections * _live_share(run, floor) for run in sources)
+        first, end = max(floor, sources[0].first), sources[-1].end
+        level = sources[0].level + (len(sources) > 1)
+        run = Run(self._free_name(), first, end, level, max(1, round(live)))
+        yield from runs.write(self._database, run, runs.merged(self._database, sources, run), floor)
+        self._replace(sources, [run])
+        self._merge = None
+
+    def _replace(self, old: list[Run], new: list[Run], unlog: int | None = None) -> None:
+        kept = [run for run in self._manifest.runs if run not in old]
+        self._manifest.runs = sorted(kept + new, key=lambda run: run.end)
+        batch = WriteBatch(raw_mode=True)
+        batch.put(MANIFEST, msgpack.encode(self._manifest))
+        if unlog is not None:
+            self.unlog(batch, unlog)
+        self._database.write(batch, sync=bool(old))  # before the old ones go for good
+        for run in old:
+            self._database.drop(run.family)
+        self._fit_filters()
+
+    def _free_name(self) -> str:
+        names = (f"run-{number}" for number in count())
+        return next(name for name in names if name not in self._database.families)
+
+    def _fit_filters(self) -> None:
+        """Halve the largest filter until all fit: more reads in vain, but no more memory."""
+        folds = dict.fromkeys(self._manifest.runs, 0)
+        while sum(run.filter_bytes(folds[run]) for run in folds) > self._budget.filter_bytes:
+            if not (foldable := [run for run in folds if folds[run] < runs.MOST_FOLDS]):
+                break
+            folds[max(foldable, key=lambda run: run.filter_bytes(folds[run]))] += 1
+        self._filters = {
+            run: blocks
+            for run, blocks in self._filters.items()
+            if run in folds and blocks.nbytes == run.filter_bytes(folds[run])
+        }
+        for run in folds.keys() - self._filters.keys():
+            self._filters[run] = runs.load_filter(self._database, run, folds[run])
+
+
+def due_for_merge(all_runs: list[Run], floor: int) -> list[Run]:
+    """A run that has mostly expired, or else the smallest few neighbours of one level."""
+    if all_runs and _live_share(all_runs[0], floor) < 0.5:
+        return all_runs[:1]
+    groups = [all_runs[start : start + FAN_IN] for start in range(len(all_runs) - FAN_IN + 1)]
+    even = [
+        group
+        for group in groups
+        if len({run.level for run in group}) == 1 and group[-1].end - group[0].first < LONGEST_SPAN
+    ]
+    return min(even, key=lambda group: group[0].level, default=[])
+
+
+def _live_share(run: Run, floor: int) -> float:
+    return (run.end - max(floor, run.first)) / (run.end - run.first)
+
+
+def _end_of(log_key: bytes) -> int:
+    return int.from_bytes(log_key.removeprefix(LOG))

@@ -1,0 +1,52 @@
+"""How `--memory` is shared out, and what a stream of a given size needs."""
+
+from dataclasses import dataclass
+
+from firstcopy.signing.bands import Banding
+
+MIB = 2**20
+FIXED_BYTES = 420 * MIB  # the interpreter, the kernels, batches in flight and Kafka's queues
+LEAST_SHARED_BYTES = 64 * MIB
+FILTER_SHARE = 0.55
+
+POSTING_BYTES = 12
+RECENT_POSTING_BYTES = 32  # its node and slot, and its copy while a run is written
+FILTER_BYTES = 1.5  # a posting
+ENTRY_BYTES = 130  # beside its shingles: hashes, a usual id and source, and RocksDB's own
+
+
+@dataclass(frozen=True)
+class Budget:
+    filter_bytes: int
+    recent_postings: int
+    write_buffer_bytes: int
+    cache_bytes: int
+
+    @classmethod
+    def of(cls, memory: int) -> "Budget":
+        shared = max(memory - FIXED_BYTES, LEAST_SHARED_BYTES)
+        return cls(
+            filter_bytes=int(shared * FILTER_SHARE),
+            # More would only lengthen the pauses in which they are written out and read back.
+            recent_postings=min(shared // 5, 512 * MIB) // RECENT_POSTING_BYTES,
+            write_buffer_bytes=min(shared // 32, 256 * MIB),
+            cache_bytes=shared // 12,
+        )
+
+
+@dataclass(frozen=True)
+class Needs:
+    disk_bytes: int  # of one replica, without room to spare
+    changelog_bytes: int  # before Kafka's replication
+    memory_bytes: int  # the least `--memory` that runs at full speed
+
+
+def estimate(originals: int, shingles_each: float, threshold: float) -> Needs:
+    """What it takes to remember so many kept events."""
+    postings = originals * (Banding.for_threshold(threshold).bands + 2)
+    entries = originals * (ENTRY_BYTES + 4 * shingles_each)
+    return Needs(
+        disk_bytes=int(entries + postings * (POSTING_BYTES + FILTER_BYTES)),
+        changelog_bytes=int(entries),
+        memory_bytes=FIXED_BYTES + max(int(postings * FILTER_BYTES / FILTER_SHARE), 92 * MIB),
+    )

@@ -1,0 +1,179 @@
+"""The rules that give each event its verdict. They read the store, and write nothing."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from firstcopy.batch import Batch
+from firstcopy.boilerplate import only_boilerplate
+from firstcopy.compiled import Int64s
+from firstcopy.events.model import Event
+from firstcopy.index.candidates import BY_ID, BY_TOKENS, Hit, Search
+from firstcopy.index.entry import Entry
+from firstcopy.index.store import Store
+from firstcopy.settings.engine import EngineSettings
+from firstcopy.verdict import (
+    NEW,
+    RELEASED,
+    REPLAY,
+    REVISION,
+    TOMBSTONE,
+    UNCHECKED,
+    Original,
+    Verdict,
+)
+
+
+class Judge:
+    """Judges one batch, in order, each event as if those before it were already stored."""
+
+    def __init__(
+        self, settings: EngineSettings, table: bool, store: Store, batch: Batch, floors: Int64s
+    ) -> None:
+        self._table = table
+        self._window = settings.window
+        self._compare_edits = settings.revisions == "compare"
+        self._strict_numbers = settings.numbers == "strict"
+        self._spare_boilerplate = settings.boilerplate == "on"
+        self._batch = batch
+        self.search = Search(store, batch.keyed, floors, settings.threshold, settings.window)
+        self._entries = self.search.entries
+        self.forgotten: list[int] = []  # numbers
+
+    def verdicts(self) -> list[Verdict]:
+        """Most events resemble nothing, and the search passes over them without a word."""
+        events, entries = self._batch.events, self._entries
+        verdicts = [
+            NEW if entry.shingles and not event.released else _by_itself(event, entry)
+            for event, entry in zip(events, entries, strict=False)
+        ]
+        keep = np.diff(self._batch.shingled.bounds) > 0
+        if self._table:
+            # A key that is in clean must be known, text or no text, or its next value could be
+            # set aside and leave this one standing.
+            keep |= [
+                v is UNCHECKED and e.id is not None for v, e in zip(verdicts, events, strict=True)
+            ]
+
+        for place, hits in self.search.contested(keep):
+            if events[place].error is not None:
+                continue
+            versions = self._versions(place, hits)
+            if entries[place].shingles:
+                verdicts[place] = verdict = self._verdict(place, hits, versions)
+                if verdict.outcome == "duplicate" or verdict is REPLAY:
+                    keep[place] = False
+                    continue
+            for version in versions:
+                self.search.forget(version)
+                self.forgotten.append(self.search.number(version))
+        return verdicts
+
+    def matches(self) -> list[list[Original]]:
+        """For each event, the stored originals of which it is a copy, the most similar first."""
+        found: list[list[Original]] = [[] for _ in self._batch.events]
+        for place, hits in self.search.contested(np.zeros(len(found), np.bool_)):
+            found[place] = [
+                _original(self._entries[other], similarity)
+                for other, similarity, same in self._ranked(place, hits)
+                if same or not self._only_boilerplate(place, other)
+            ]
+        return found
+
+    def _verdict(self, place: int, hits: list[Hit], versions: list[int]) -> Verdict:
+        """The first rule that fits decides."""
+        entries = self._entries
+        entry = entries[place]
+        same_bytes = [
+            other
+            for other, shared in hits
+            if shared in (BY_ID, BY_TOKENS) and _same_bytes(entry, entries[other])
+        ]
+        if any(entries[other].source == entry.source for other in same_bytes):
+            return REPLAY
+        if self._batch.events[place].released:
+            return RELEASED
+
+        edited = False
+        for version in versions:
+            if version not in same_bytes:
+                edited = True
+            elif abs(entries[version].time - entry.time) <= self._window:
+                return Verdict("duplicate", "exact", _original(entries[version], 1.0))
+        if edited and not self._compare_edits:
+            return REVISION
+
+        resembled = None
+        for other, similarity, same_tokens in self._ranked(place, hits):
+            original = _original(entries[other], similarity)
+            if same_tokens:
+                return Verdict("duplicate", "exact", original)
+            if not self._only_boilerplate(place, other):
+                return Verdict("duplicate", "near", original)
+            resembled = resembled or original
+        if edited:
+            return REVISION
+        return Verdict("clean", "boilerplate", resembled) if resembled else NEW
+
+    def _versions(self, place: int, hits: list[Hit]) -> list[int]:
+        """The kept events that have this one's id."""
+        event, entries = self._batch.events[place], self._entries
+        # A tombstone has no value from which to read a scope.
+        anywhere = self._table or (event.scope is None and event.record.value is None)
+        return [
+            other
+            for other, shared in hits
+            if shared == BY_ID
+            and entries[other].id == event.id
+            and (anywhere or entries[other].scope == event.scope)
+        ]
+
+    def _ranked(self, place: int, hits: list[Hit]) -> Iterator[tuple[int, float, bool]]:
+        """Each similar entry's place, its similarity and whether it has the same tokens.
+
+        Those with the same tokens come first, then the most similar; on a tie, the earliest.
+        """
+        entry, ranks = self._entries[place], {}
+        for other, shared in hits:
+            theirs = self._entries[other]
+            if shared == BY_ID or theirs.scope != entry.scope:
+                continue
+            if self._strict_numbers and theirs.figures != entry.figures:
+                continue
+            if theirs.digest == entry.digest:
+                ranks[other] = (False, -1.0)
+            elif shared != BY_TOKENS:
+                together = (len(entry.shingles) + len(theirs.shingles)) // 4
+                ranks[other] = (True, -shared / (together - shared))
+        order = list(ranks)
+        if len(order) > 1:
+            order.sort(key=lambda other: (ranks[other], self.search.number(other)))
+        return ((other, -ranks[other][1], not ranks[other][0]) for other in order)
+
+    def _only_boilerplate(self, place: int, other: int) -> bool:
+        theirs = self._entries[other]
+        return self._spare_boilerplate and only_boilerplate(
+            self._batch.shingled, place, theirs.shingles, theirs.outline
+        )
+
+
+def _by_itself(event: Event, entry: Entry) -> Verdict:
+    """The verdicts that no other event has a part in."""
+    if event.error is not None:
+        return Verdict("dead_letter", "error", error=event.error)
+    if event.record.value is None:
+        return TOMBSTONE
+    return RELEASED if entry.shingles else UNCHECKED
+
+
+def _same_bytes(entry: Entry, other: Entry) -> bool:
+    # Text and scope may come from the key or a header, which `content` does not cover.
+    return (
+        entry.content == other.content
+        and entry.digest == other.digest
+        and entry.scope == other.scope
+    )
+
+
+def _original(entry: Entry, similarity: float) -> Original:
+    return Original(entry.id, entry.source, entry.time, similarity)

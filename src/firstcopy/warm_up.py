@@ -1,0 +1,30 @@
+"""Compile every kernel before it is needed, so that a standby can take over at once."""
+
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+from firstcopy.engine import Engine
+from firstcopy.events.model import Event, Record
+from firstcopy.index.delta import Delta
+from firstcopy.index.postings import FAN_IN
+from firstcopy.index.sizing import Budget
+from firstcopy.settings.engine import EngineSettings
+
+STORY = " ".join(f"word{number}" for number in range(200))
+TEXTS = [STORY, f"{STORY} and more", f"Å Привет ﬁn 東京 {STORY}"]
+
+
+def warm_up(settings: EngineSettings, scratch: Path) -> None:
+    """Run a few events through a throwaway store in `scratch`, which is then removed."""
+    settings = EngineSettings(shingle=settings.shingle, numbers=settings.numbers)
+    budget = replace(Budget.of(settings.memory), recent_postings=1)  # each batch makes a run
+    shutil.rmtree(scratch, ignore_errors=True)
+    with Engine(settings, scratch, budget=budget) as engine:
+        for turn in range(FAN_IN + 1):
+            events = [
+                Event(Record(b"", "warm-up", turn), 1, title=f"Headline {place}", text=text)
+                for place, text in enumerate([*TEXTS, f"turn {turn}"])
+            ]
+            engine.store.apply(Delta.decode(engine.judge(engine.sign(events)).delta.encode()))
+    shutil.rmtree(scratch)
