@@ -1,0 +1,139 @@
+"""The owner's side of `firstcopy release`."""
+
+import threading
+from collections.abc import Callable, Generator, Mapping
+from contextlib import closing
+from dataclasses import dataclass
+from typing import Any
+
+from firstcopy.events.decoder import Decoder
+from firstcopy.events.model import Event, Record
+from firstcopy.lineage import ledger
+from firstcopy.lineage.ledger import Answer, Request, Result
+from firstcopy.lineage.supersession import superseded
+from firstcopy.lineage.tail import Offsets, Tail
+from firstcopy.settings.service import ServiceSettings
+
+SLICE_SECONDS = 0.02  # the longest that a turn of the owner's loop waits for a fetch
+GONE = "the input no longer holds it, so a later edit or delete cannot be ruled out"
+
+
+@dataclass(frozen=True)
+class Release:
+    """What to write in one transaction."""
+
+    events: list[Event]  # to judge and publish; none unless the request is granted
+    topic: str
+    answer: bytes
+
+
+class ReleaseDesk:
+    """Takes requests in turn, and does a little of the work at each call, beside the stream.
+
+    Make a new one at each take-over: it takes every Release that it returns to be committed.
+    """
+
+    def __init__(
+        self,
+        consumer_config: Mapping[str, Any],
+        topic: str,
+        settings: ServiceSettings,
+        table: bool,
+        unfit: Callable[[Record], str | None],
+        stopping: threading.Event | None = None,
+    ) -> None:
+        self._config = consumer_config
+        self._topic = topic
+        self._inputs = settings.input
+        self._table = table
+        self._unfit = unfit
+        self._decoder = Decoder(settings, stopping)
+        self._ledger = Tail(consumer_config)
+        self._ledger.assign({f"{topic}:0": 0})
+        self._pending: dict[str, Request] = {}
+        self._released: set[tuple[str, str]] = set()
+        self._judged: Offsets = {}
+        self._work = self._serve()
+
+    def due(self, offsets: Mapping[str, int]) -> Release | None:
+        """Call between batches, with the committed input offsets. Raises KafkaException."""
+        self._judged = dict(offsets)
+        return next(self._work)
+
+    def close(self) -> None:
+        self._work.close()
+        self._ledger.close()
+
+    def _serve(self) -> Generator[Release | None, None, None]:
+        while True:
+            self._read_ledger(0)
+            if self._pending:
+                # A request may have been answered further on, by an earlier owner.
+                end = self._ledger.ends(self._ledger.positions)
+                while self._ledger.short_of(end):
+                    yield None
+                    self._read_ledger(SLICE_SECONDS)
+            if request := next(iter(self._pending.values()), None):
+                yield (yield from self._decide(request))
+            else:
+                yield None
+
+    def _read_ledger(self, timeout: float) -> None:
+        for note in ledger.notes(self._ledger.take(timeout)):
+            if isinstance(note, Request):
+                self._pending[note.id] = note
+            elif isinstance(note, Answer):
+                self._settle(note)
+
+    def _settle(self, answer: Answer) -> None:
+        self._pending.pop(answer.request, None)
+        if answer.result == "released":
+            self._released.add((answer.source, answer.digest))
+
+    def _decide(self, request: Request) -> Generator[None, None, Release]:
+        if (request.source, request.digest) in self._released:
+            return self._answer(request, "already_clean", "it was released before")
+        with closing(Tail(self._config)) as tail:
+            ends = tail.ends(tail.partitions(self._inputs))
+            record = yield from self._fetch(tail, request, ends)
+        if record is None or ledger.digest_of(record) != request.digest:
+            return self._answer(request, "refused", GONE)
+        [event] = self._decoder.decode([record])
+        cause = event.error or self._unfit(record) or (yield from self._check(request, event, ends))
+        if cause:
+            return self._answer(request, "refused", cause)
+        event.released = True
+        return self._answer(request, "released", "", event)
+
+    def _fetch(
+        self, tail: Tail, request: Request, ends: Offsets
+    ) -> Generator[None, None, Record | None]:
+        if not 0 <= request.offset < ends.get(request.partition, 0):
+            return None
+        tail.assign({request.partition: request.offset})
+        while tail.short_of({request.partition: request.offset + 1}):
+            yield
+            if records := tail.take(SLICE_SECONDS):
+                return records[0] if records[0].offset == request.offset else None
+        return None
+
+    def _check(
+        self, request: Request, event: Event, ends: Offsets
+    ) -> Generator[None, None, str | None]:
+        """Reads what has arrived since the request, until it is ahead of the owner."""
+        checked = {name: min(max(request.checked.get(name, 0), 0), ends[name]) for name in ends}
+        with closing(Tail(self._config)) as tail:
+            if any(start > checked[name] for name, start in tail.starts(checked).items()):
+                return "retention has removed records that came after the request. Ask again"
+            tail.assign(checked)
+            while tail.short_of(ends) or tail.short_of(self._judged):
+                yield
+                arrived = self._decoder.decode(tail.take(SLICE_SECONDS))
+                if cause := superseded(event, arrived, self._table):
+                    return cause
+        return None
+
+    def _answer(self, request: Request, result: Result, cause: str, *events: Event) -> Release:
+        answer = Answer(request.id, request.source, request.digest, result, cause)
+        self._settle(answer)
+        return Release(list(events), self._topic, ledger.encode(answer))

@@ -1,0 +1,70 @@
+"""The records of a shard's releases topic: what people asked of its owner, and what it did."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from typing import Literal
+
+import msgspec
+from msgspec import Struct
+from xxhash import xxh3_128_hexdigest
+
+from firstcopy.events.model import Record
+
+Result = Literal["released", "already_clean", "refused", "pending"]
+
+
+class Request(Struct, tag="request"):
+    id: str
+    partition: str
+    offset: int
+    digest: str  # of the value, since a topic that is made again reuses its offsets
+    checked: dict[str, int]  # before these input offsets, nothing supersedes it
+
+    @property
+    def source(self) -> str:
+        return f"{self.partition}:{self.offset}"
+
+
+class Answer(Struct, tag="answer"):
+    """Written in the transaction that publishes the event, so it is there if and only if that is."""
+
+    request: str
+    source: str
+    digest: str
+    result: Result
+    cause: str = ""
+
+
+class Rewind(Struct, tag="rewind"):
+    """The owner was told to read these offsets again: from the first, up to the second."""
+
+    spans: dict[str, tuple[int, int]]
+
+
+Note = Request | Answer | Rewind
+_decoder = msgspec.json.Decoder(Note)
+
+
+def encode(note: Note) -> bytes:
+    return msgspec.json.encode(note)
+
+
+def notes(records: Iterable[Record]) -> Iterator[Note]:
+    """A stray record is passed over: it must not stop the owner."""
+    for record in records:
+        with suppress(msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+            yield _decoder.decode(record.value or b"")
+
+
+def digest_of(record: Record) -> str:
+    return xxh3_128_hexdigest(record.value or b"")
+
+
+def rewind_note(reached: Mapping[str, int], resuming: Mapping[str, int]) -> bytes | None:
+    """What to record, if any partition resumes before the offset that it had reached."""
+    spans = {
+        partition: (offset, reached[partition])
+        for partition, offset in resuming.items()
+        if offset < reached.get(partition, offset)
+    }
+    return encode(Rewind(spans)) if spans else None

@@ -1,0 +1,136 @@
+"""A run's input and outputs, seen alike whether they are files or topics."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
+from typing import Literal
+
+from msgspec import Struct
+
+from firstcopy.events.decoder import Decoder
+from firstcopy.events.model import Event, Record
+from firstcopy.lineage.settings import LineageSettings
+
+Output = Literal["clean", "duplicates", "dead_letter"]
+PREFIX = "firstcopy."
+NO_SOURCE = ("", -1)
+
+
+class Entry(Struct, gc=False):
+    """A record in an output."""
+
+    output: Output
+    place: str  # the output's `topic:partition` or file
+    position: int  # its offset or line there
+    record: Record  # as it stood in the input: its partition and offset are its source's
+    lineage: dict[str, str]
+    whole: bool = True  # False for a dead letter that only points to its record
+
+    @property
+    def location(self) -> str:
+        return f"{self.place}:{self.position}"
+
+    @property
+    def reason(self) -> str:
+        """Empty for a clean line, since files do not record why it was kept."""
+        return self.lineage.get("reason") or self.lineage.get("match", "")
+
+
+@dataclass(frozen=True)
+class Holdings:
+    """What an output still held when it had been read."""
+
+    starts: dict[str, int] = field(default_factory=dict)  # first offset of each of its places
+    compacted: bool = False
+    stamps_records: bool = False  # the broker replaces timestamps
+    recorded: bool = True  # False if it was written to no file
+
+
+@dataclass(frozen=True)
+class Extent:
+    """What bounds an audit. The defaults suit files, from which nothing is ever removed."""
+
+    outputs: dict[Output, Holdings]
+    input_starts: dict[str, int] = field(default_factory=dict)
+    input_ends: dict[str, int] = field(default_factory=dict)
+    rewinds: dict[tuple[int, str], list[range]] = field(default_factory=dict)  # shard, partition
+    released: set[str] = field(default_factory=set)  # sources that may be in clean as released
+    releases_due: set[str] = field(default_factory=set)  # and those that must be
+    other_inputs: set[str] = field(default_factory=set)  # topics that another service may read
+    earlier_runs: bool = False  # originals may be in files that are not at hand
+
+
+class Run(ABC):
+    """Nothing here writes or commits. Each method reads afresh, a batch at a time."""
+
+    def __init__(self, settings: LineageSettings, *, table: bool = False) -> None:
+        self.settings = settings
+        self.table = table
+        self.decoder = Decoder(settings)
+
+    @abstractmethod
+    def entries(self, output: Output) -> Iterator[list[Entry]]: ...
+
+    @abstractmethod
+    def inputs(self, *, judged_only: bool = False) -> Iterator[list[Record]]: ...
+
+    @abstractmethod
+    def fetch(self, source: str) -> Record | None:
+        """The input record, if it is still there."""
+
+    @abstractmethod
+    def extent(self) -> Extent:
+        """Ask after reading, so that it covers what retention took meanwhile."""
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    @abstractmethod
+    def is_later(self, other: Event, event: Event) -> bool:
+        """Whether `other` came after `event`."""
+
+    def begin_audit(self) -> None:  # noqa: B027
+        """Fix which records count as judged. Outputs read from now on hold them all."""
+
+    def judged(self, shard: int, partition: str, offset: int) -> bool:
+        return True
+
+    def shard_of(self, event: Event) -> int:
+        return 0
+
+    def may_be_dead_letter(self, event: Event) -> bool:
+        return event.error is not None
+
+    def comparable(self, value: bytes) -> bytes:
+        """The part of a value that every output preserves."""
+        return value
+
+    def spelled(self, source: str) -> str:
+        """A source as this run's records spell it."""
+        return source
+
+    def decoded(self, entries: list[Entry]) -> Iterator[tuple[Entry, Event]]:
+        return zip(entries, self.decoder.decode([entry.record for entry in entries]), strict=True)
+
+
+def parse_source(source: str) -> tuple[str, int]:
+    """Partition and offset, or NO_SOURCE."""
+    partition, _, offset = source.rpartition(":")
+    well_formed = partition and offset.isascii() and offset.isdigit() and len(offset) < 19
+    return (partition, int(offset)) if well_formed else NO_SOURCE
+
+
+@contextmanager
+def open_run(settings: LineageSettings, files: Sequence[str]) -> Iterator[Run]:
+    """On the files if any are named, and otherwise on topics."""
+    if files:
+        from firstcopy.lineage.file_run import FileRun
+
+        with closing(FileRun(settings, files)) as run:
+            yield run
+    else:
+        from firstcopy.lineage.topic_run import TopicRun, connected
+
+        with connected(settings.on_topics()) as clients, closing(TopicRun(settings, clients)) as on:
+            yield on

@@ -1,0 +1,153 @@
+"""Reading partitions from chosen offsets, without joining a group or committing anything."""
+
+import time
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import closing
+from typing import Any
+
+from confluent_kafka import (
+    OFFSET_BEGINNING,
+    OFFSET_END,
+    Consumer,
+    KafkaError,
+    KafkaException,
+    Message,
+    TopicPartition,
+)
+
+from firstcopy.events.model import Record
+from firstcopy.kafka.clients import DEADLINE
+from firstcopy.kafka.source import UNREADABLE_HEADERS
+
+Offsets = dict[str, int]  # by `Record.partition`
+
+BATCH_RECORDS = 2000
+BATCH_BYTES = 4 * 2**20
+# Longer than an abandoned transaction stays open.
+STALL_SECONDS = 90.0
+
+_PINNED = {
+    "enable.auto.commit": False,
+    "enable.auto.offset.store": False,
+    "enable.partition.eof": True,
+    "auto.offset.reset": "earliest",  # retention may overtake a reader
+    "isolation.level": "read_committed",
+}
+
+
+def locate(partition: str, offset: int = OFFSET_BEGINNING) -> TopicPartition:
+    topic, _, number = partition.rpartition(":")
+    return TopicPartition(topic, int(number), offset)
+
+
+def by_partition(found: list[TopicPartition]) -> Offsets:
+    """Leaves out the partitions that have no offset."""
+    for each in found:
+        if each.error:
+            raise KafkaException(each.error)
+    return {f"{each.topic}:{each.partition}": each.offset for each in found if each.offset >= 0}
+
+
+class Tail:
+    """A consumer that knows how far it has read. Its methods raise KafkaException."""
+
+    def __init__(self, config: Mapping[str, Any], isolation: str = "read_committed") -> None:
+        self._consumer = Consumer({**config, **_PINNED, "isolation.level": isolation})
+        self.positions: Offsets = {}
+
+    def close(self) -> None:
+        self._consumer.close()
+
+    def partitions(self, topics: Collection[str]) -> list[str]:
+        names = []
+        for topic in topics:
+            found = self._consumer.list_topics(topic, timeout=DEADLINE).topics[topic]
+            if found.error:
+                raise KafkaException(found.error)
+            names += [f"{topic}:{number}" for number in sorted(found.partitions)]
+        return names
+
+    def starts(self, partitions: Collection[str]) -> Offsets:
+        return self._watermarks(partitions, OFFSET_BEGINNING)
+
+    def ends(self, partitions: Collection[str]) -> Offsets:
+        """Under `read_committed`, a partition ends at its first open transaction."""
+        return self._watermarks(partitions, OFFSET_END)
+
+    def _watermarks(self, partitions: Collection[str], which: int) -> Offsets:
+        asked = [locate(partition, which) for partition in partitions]
+        return by_partition(self._consumer.offsets_for_times(asked, DEADLINE)) if asked else {}
+
+    def assign(self, starts: Offsets) -> None:
+        self.positions = dict(starts)
+        self._consumer.assign([locate(*start) for start in starts.items()])
+
+    def pause(self, partitions: Collection[str]) -> None:
+        self._consumer.pause([locate(partition) for partition in partitions])
+
+    def take(self, timeout: float) -> list[Record]:
+        """A batch of what has arrived, having waited up to `timeout` seconds for the first."""
+        records: list[Record] = []
+        room = BATCH_BYTES
+        while room > 0 and len(records) < BATCH_RECORDS:
+            message = self._consumer.poll(0 if records else timeout)
+            if message is None:
+                break
+            if error := message.error():
+                if error.code() != KafkaError._PARTITION_EOF:
+                    raise KafkaException(error)
+                self._advance({f"{message.topic()}:{message.partition()}": message.offset() or 0})
+            else:
+                records.append(_record(message))
+                room -= len(message)
+        if records or timeout:
+            # Transaction markers move the position too.
+            self._advance(by_partition(self._consumer.position(self._consumer.assignment())))
+        return records
+
+    def _advance(self, offsets: Offsets) -> None:
+        for partition, offset in offsets.items():
+            self.positions[partition] = max(offset, self.positions[partition])
+
+    def short_of(self, ends: Offsets) -> set[str]:
+        """The assigned partitions that have not been read up to `ends`."""
+        return {name for name, at in self.positions.items() if at < ends.get(name, 0)}
+
+
+def scan(config: Mapping[str, Any], starts: Offsets, ends: Offsets) -> Iterator[list[Record]]:
+    """Batches of the committed records from `starts` up to, but not including, `ends`."""
+    unread = {name: start for name, start in starts.items() if start < ends.get(name, 0)}
+    if not unread:
+        return
+    with closing(Tail(config)) as tail:
+        tail.assign(unread)
+        while reading := tail.short_of(ends):
+            batch = _next_batch(tail, reading)
+            tail.pause(reading - tail.short_of(ends))
+            if wanted := [record for record in batch if record.offset < ends[record.partition]]:
+                yield wanted
+
+
+def _next_batch(tail: Tail, reading: set[str]) -> list[Record]:
+    before, deadline = dict(tail.positions), time.monotonic() + STALL_SECONDS
+    while not (batch := tail.take(0.02)) and tail.positions == before:
+        if time.monotonic() > deadline:
+            cause = f"{min(reading)} gave nothing for {STALL_SECONDS:.0f} s"
+            raise KafkaException(KafkaError(KafkaError._TIMED_OUT, cause))
+    return batch
+
+
+def _record(message: Message) -> Record:
+    _, timestamp = message.timestamp()
+    try:
+        headers: Any = message.headers()
+    except (UnicodeDecodeError, SystemError):  # a name that is not UTF-8
+        headers = UNREADABLE_HEADERS
+    return Record(
+        message.value(),
+        f"{message.topic()}:{message.partition()}",
+        message.offset() or 0,
+        message.key(),
+        headers,
+        timestamp if timestamp >= 0 else None,
+    )
