@@ -3,17 +3,21 @@
 import logging
 import os
 import time
-from collections.abc import Iterable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
 from confluent_kafka import Consumer, KafkaError, KafkaException, Producer
 from confluent_kafka.admin import AdminClient
 
-from firstcopy.errors import SettingsError
+from firstcopy.errors import FirstcopyError, SettingsError
+from firstcopy.kafka.errors import UnreachableError
+from firstcopy.kafka.security import AccessError, Security
 from firstcopy.settings.service import ServiceSettings
 
-log = logging.getLogger(__name__)
+logger = logging.getLogger(__name__)
 
 Config = dict[str, Any]
 Client = TypeVar("Client")
@@ -21,6 +25,13 @@ Client = TypeVar("Client")
 MIB = 2**20
 DEADLINE = 10.0  # seconds that any one call to Kafka may take
 ENVIRONMENT_PREFIX = "FIRSTCOPY_X_"  # FIRSTCOPY_X_SASL_PASSWORD sets sasl.password
+NO_ANSWER = (
+    KafkaError._TIMED_OUT,
+    KafkaError._TIMED_OUT_QUEUE,
+    KafkaError._TRANSPORT,
+    KafkaError._ALL_BROKERS_DOWN,
+    KafkaError._WAIT_COORD,
+)
 
 # Settings that a guarantee rests on: the values that do no harm, and what the others would break.
 RESERVED: dict[str, tuple[tuple[str, ...], str]] = {
@@ -43,6 +54,8 @@ RESERVED: dict[str, tuple[tuple[str, ...], str]] = {
     "partitioner": (("murmur2_random",), "a key must keep to one output partition"),
     "message.max.bytes": ((), "it follows from the topics' own limits"),
     "batch.size": ((), "it follows from the topics' own limits"),
+    "queue.buffering.max.messages": ((), "a whole batch must fit, and --memory bounds it"),
+    "queue.buffering.max.kbytes": ((), "a whole batch must fit, and --memory bounds it"),
     "delivery.report.only.error": (("false",), "the owner must learn where its delta was written"),
     "enable.partition.eof": (("false",), "the end of a partition is found by its watermark"),
 }
@@ -76,18 +89,18 @@ PRODUCER_PINNED: Config = {"enable.idempotence": True, "partitioner": "murmur2_r
 
 
 class Clients:
-    """Makes clients from the user's settings, and hears what goes wrong with their connections."""
+    """Makes clients from the user's settings, and puts their errors into words."""
 
     def __init__(self, settings: ServiceSettings) -> None:
-        self.options = user_options(settings)
+        options = user_options(settings)
+        self.servers = options["bootstrap.servers"]
+        self._security = Security(options)
         self._group = settings.shard_group
         self._queue = min(max(settings.memory // 64, MIB), 64 * MIB)
-        self.last_error: KafkaError | None = None
-        self.last_error_at = 0.0
-
-    @property
-    def servers(self) -> str:
-        return self.options["bootstrap.servers"]
+        self._heard: deque[tuple[float, KafkaError]] = deque(maxlen=16)
+        self._ours: Config = {"error_cb": self.hear, "allow.auto.create.topics": False}
+        # Errors reach us through the callback; librdkafka's own log would only repeat them.
+        self._ours |= {"logger": self} if "debug" in options else {"log_level": 0}
 
     def consumer_config(self) -> Config:
         """For a `read_committed` consumer in the shard's group that commits nothing by itself."""
@@ -96,32 +109,68 @@ class Clients:
             "fetch.max.bytes": max(self._queue // 2, MIB),
             "max.partition.fetch.bytes": max(self._queue // 8, MIB),
         }
-        pinned = CONSUMER_PINNED | {"group.id": self._group}
-        return self._config(CONSUMER_DEFAULTS | sizes, pinned)
+        return self._config(CONSUMER_DEFAULTS | sizes, CONSUMER_PINNED | {"group.id": self._group})
 
     def consumer(self, pinned: Config | None = None) -> Consumer:
-        return _built(Consumer, self.consumer_config() | (pinned or {}))
+        return self._built(Consumer, self.consumer_config() | (pinned or {}))
 
     def producer(self, pinned: Config | None = None) -> Producer:
-        defaults = PRODUCER_DEFAULTS | {"queue.buffering.max.kbytes": 2 * self._queue // 1024}
-        return _built(Producer, self._config(defaults, PRODUCER_PINNED | (pinned or {})))
+        config = self._config(PRODUCER_DEFAULTS, PRODUCER_PINNED | (pinned or {}))
+        return self._built(Producer, config)
 
     def admin(self) -> AdminClient:
-        return _built(AdminClient, self._config({}, {}))
+        return self._built(AdminClient, self._config({}, {}))
+
+    @contextmanager
+    def needing(self, permission: str) -> Iterator[None]:
+        """Turn a KafkaException that an ACL or other credentials would mend into AccessError."""
+        try:
+            yield
+        except KafkaException as error:
+            if refusal := self._refusal(error, permission):
+                raise refusal from None
+            raise
+
+    def explain(self, error: KafkaException, needs: str = "") -> FirstcopyError:
+        if refusal := self._refusal(error, needs):
+            return refusal
+        cause = error.args[0]
+        if cause.code() in NO_ANSWER and (heard := self._recently_heard()):
+            detail = self._security.redact(heard[-1].str())
+            return UnreachableError(
+                f"cannot reach Kafka at {self.servers} ({detail}). {self._security.protocol_hint}"
+            )
+        detail = self._security.redact(cause.str()).rstrip(".")
+        return UnreachableError(f"Kafka at {self.servers}: {detail}.")
+
+    def hear(self, error: KafkaError) -> None:
+        """The error callback. It only takes note: raising would hide the result of a commit."""
+        if error.code() != KafkaError._ALL_BROKERS_DOWN:  # it follows the error that says why
+            self._heard.append((time.monotonic(), error))
+
+    def log(self, level: int, form: str, *parts: object) -> None:
+        """Called by a client in place of a logger's method, under -X debug=..."""
+        logger.info("%s", self._security.redact(form % parts))
+
+    def _recently_heard(self) -> list[KafkaError]:
+        since = time.monotonic() - 3 * DEADLINE  # a client repeats an error only this often
+        return [error for at, error in tuple(self._heard) if at > since]
+
+    def _refusal(self, error: KafkaException, needs: str) -> AccessError | None:
+        # After a failed login a call merely times out. The cause went to the error callback.
+        cause = error.args[0]
+        suspects = [cause, *(self._recently_heard() if cause.code() in NO_ANSWER else ())]
+        return next(filter(None, (self._security.refusal(e, needs) for e in suspects)), None)
 
     def _config(self, defaults: Config, pinned: Config) -> Config:
-        # Errors reach us through the callback; librdkafka's own log would repeat them.
-        quiet = {} if "debug" in self.options else {"log_level": 0}
-        ours = {"error_cb": self._hear, "allow.auto.create.topics": False}
-        return DEFAULTS | quiet | defaults | self.options | ours | pinned
+        return DEFAULTS | defaults | self._security.config | self._ours | pinned
 
-    def _hear(self, error: KafkaError) -> None:
-        """Only takes note: an exception from here would hide the result of a commit."""
-        log.debug("Kafka client: %s", error.str())
-        self.last_error_at = time.monotonic()
-        # "All brokers are down" follows the error that says why.
-        if error.code() != KafkaError._ALL_BROKERS_DOWN or self.last_error is None:
-            self.last_error = error
+    def _built(self, kind: Callable[[Config], Client], config: Config) -> Client:
+        try:
+            return kind(config)
+        except KafkaException as error:
+            detail = self._security.redact(error.args[0].str())
+            raise SettingsError(f"Kafka settings: {detail}") from None
 
 
 def user_options(settings: ServiceSettings) -> dict[str, str]:
@@ -129,7 +178,7 @@ def user_options(settings: ServiceSettings) -> dict[str, str]:
     options = {
         **dict(_from_file(settings.kafka_config) if settings.kafka_config else ()),
         **dict(_from_environment()),
-        **dict(_pair(option, "-X") for option in settings.kafka_option),
+        **settings.kafka_option,
     }
     if settings.bootstrap_servers:
         options["bootstrap.servers"] = ",".join(settings.bootstrap_servers)
@@ -173,10 +222,3 @@ def _without_reserved(options: Iterable[tuple[str, str]]) -> Iterator[tuple[str,
             yield key, value
         elif value.lower() not in reserved[0]:
             raise SettingsError(f"Kafka setting {key} is refused: {reserved[1]}. Remove it.")
-
-
-def _built(kind: type[Client], config: Config) -> Client:
-    try:
-        return kind(config)  # type: ignore[call-arg]
-    except KafkaException as error:
-        raise SettingsError(f"Kafka settings: {error.args[0].str()}") from None

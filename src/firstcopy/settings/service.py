@@ -2,15 +2,18 @@
 
 import re
 from pathlib import Path
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from firstcopy.settings.base import Flag
 from firstcopy.settings.check import CheckSettings
 from firstcopy.settings.engine import EngineSettings
 from firstcopy.settings.units import FOREVER, Names
 
 KAFKA_NAME = re.compile(r"[A-Za-z0-9._-]{1,249}")
+
+OptionalTopic = Annotated[str | None, Flag(metavar="TOPIC")]
 
 
 def parse_address(typed: str) -> tuple[str, int]:
@@ -22,20 +25,24 @@ def parse_address(typed: str) -> tuple[str, int]:
 
 
 class ServiceSettings(CheckSettings, EngineSettings):
-    bootstrap_servers: Names = Field((), description="Kafka brokers, as HOST:PORT.")
-    input: Names = Field(min_length=1, description="Topics to read.")
-    clean: str | None = Field(None, description="Topic for kept events; INPUT.clean unless set.")
-    duplicates: str | None = Field(
+    bootstrap_servers: Annotated[Names, Flag(metavar="HOST:PORT")] = Field(
+        (), description="Kafka brokers."
+    )
+    input: Annotated[Names, Flag(metavar="TOPIC")] = Field(
+        min_length=1, description="Topics to read."
+    )
+    clean: OptionalTopic = Field(None, description="Topic for kept events; INPUT.clean unless set.")
+    duplicates: OptionalTopic = Field(
         None, description="Topic for duplicates; INPUT.duplicates unless set."
     )
-    dead_letter: str | None = Field(
+    dead_letter: OptionalTopic = Field(
         None, description="Topic for unreadable records; INPUT.dead-letter unless set."
     )
     group: str | None = Field(
         None, description="Group that holds the input offsets; firstcopy-INPUT unless set."
     )
-    kafka_option: tuple[str, ...] = Field(
-        (), repr=False, description="A librdkafka setting for every client, as KEY=VALUE."
+    kafka_option: Annotated[dict[str, str], Flag(short="-X")] = Field(
+        {}, repr=False, description="A librdkafka setting for every Kafka client."
     )
     kafka_config: Path | None = Field(None, description="A file of such settings, one a line.")
 
@@ -46,7 +53,9 @@ class ServiceSettings(CheckSettings, EngineSettings):
     )
 
     state_dir: Path = Field(Path("firstcopy-state"), description="Where the index is kept.")
-    listen: str = Field("127.0.0.1:9464", description="Address of /metrics, /healthz and /readyz.")
+    listen: Annotated[str, Flag(metavar="HOST:PORT")] = Field(
+        "127.0.0.1:9464", description="Address of /metrics, /healthz and /readyz."
+    )
     log_format: Literal["text", "json"] = Field("text", description="Form of the logs.")
     log_level: Literal["debug", "info", "warning", "error"] = Field(
         "info", description="Least severity that is logged."

@@ -1,0 +1,71 @@
+"""`firstcopy run`: the service."""
+
+import logging
+import signal
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from threading import Event
+
+import click
+
+from firstcopy.cli.options import settings_options
+from firstcopy.errors import FirstcopyError
+from firstcopy.settings.service import ServiceSettings, parse_address
+
+STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT)
+
+
+@click.command("run")
+@settings_options(ServiceSettings)
+def command(settings: ServiceSettings) -> None:
+    """Remove near-duplicates from Kafka topics, exactly once.
+
+    Start the same command again, with another --state-dir and --listen, for a standby.
+    SIGTERM or Ctrl-C finishes the batch in hand and exits with 0.
+    """
+    from firstcopy.observe.logs import configure_logs
+
+    configure_logs(settings.log_format, settings.log_level)
+    stopping = _stop_on_signal()
+    # On a thread of its own, no signal handler can interrupt it inside a lock or a commit.
+    with ThreadPoolExecutor(1, thread_name_prefix="service") as thread:
+        try:
+            thread.submit(_serve, settings, stopping).result()
+        except FirstcopyError as error:
+            if settings.log_format == "text":
+                raise
+            logging.getLogger(__name__).error("%s", error)
+            raise SystemExit(1) from None
+
+
+def _stop_on_signal() -> Event:
+    stopping = Event()
+
+    def stop(*_: object) -> None:
+        for number in STOP_SIGNALS:
+            signal.signal(number, signal.SIG_DFL)  # a second one kills, which loses nothing
+        stopping.set()
+
+    for number in STOP_SIGNALS:
+        signal.signal(number, stop)
+    return stopping
+
+
+def _serve(settings: ServiceSettings, stopping: Event) -> None:
+    from firstcopy.kafka.metrics import metrics_for
+    from firstcopy.observe.server import serving
+
+    metrics = metrics_for(settings)
+    with ExitStack() as servers:
+        # Probes must be answered while the rest loads and compiles.
+        servers.enter_context(serving(metrics, *parse_address(settings.listen)))
+        from firstcopy.kafka.service import Service
+
+        checker = None
+        if settings.check_listen:
+            from firstcopy.check.checker import Checker
+            from firstcopy.check.server import serving as serving_checks
+
+            checker = Checker(settings)
+            servers.enter_context(serving_checks(checker, settings))
+        Service(settings, stopping, metrics, checker=checker).run()

@@ -1,0 +1,82 @@
+"""The changelog's records, and a replica's place among them."""
+
+from typing import Self
+
+import msgspec
+from confluent_kafka import Message
+from msgspec import Struct, msgpack
+
+from firstcopy.kafka.errors import RefusalError
+from firstcopy.kafka.layout import Layout
+
+FORMAT = 1
+
+Offsets = dict[str, int]  # the next offset to read, by `topic:partition`
+
+
+class Progress(Struct, frozen=True, array_like=True):
+    """How far the input has been read."""
+
+    offsets: Offsets = {}
+    proven: int = 0  # hash of the settings with which an event was last found to have text
+
+
+class Entry(Struct, frozen=True, array_like=True):
+    """One transaction's share of the changelog. Without a delta, it is a new owner's marker."""
+
+    layout: Layout
+    progress: Progress = Progress()
+    delta: bytes | None = None
+
+
+class Position(Struct, frozen=True, array_like=True):
+    """The last entry that a store has applied. It is written with that entry's delta."""
+
+    start: int  # the entry's first offset
+    end: int  # one past its last
+    layout: Layout
+    progress: Progress
+
+    def encode(self) -> bytes:
+        return msgpack.encode(self)
+
+    @classmethod
+    def decode(cls, stored: bytes | None) -> Self | None:
+        return msgpack.decode(stored, type=cls) if stored else None
+
+
+def split(entry: Entry, size: int) -> list[tuple[bytes, bytes]]:
+    """An entry as keys and values, with no value larger than `size`."""
+    encoded = msgpack.encode(entry)
+    starts = range(0, len(encoded), size)
+    return [
+        (b"%d:%d:%d" % (FORMAT, part, len(starts)), encoded[start : start + size])
+        for part, start in enumerate(starts)
+    ]
+
+
+class Joiner:
+    """Puts entries together again. One transaction wrote an entry's parts, so all or none come."""
+
+    def __init__(self) -> None:
+        self._parts: list[bytes] = []
+        self.start = 0  # the first offset of the entry in hand
+
+    def add(self, message: Message) -> Entry | None:
+        try:
+            version, part, parts = map(int, (message.key() or b"").split(b":"))
+            if version != FORMAT:
+                raise ValueError(f"its format is {version}, and this version reads {FORMAT}")
+            if part == 0:
+                self._parts, self.start = [], message.offset() or 0
+            self._parts.append(message.value() or b"")
+            # An entry whose start someone has deleted is passed over, like those before it.
+            if part + 1 < parts or len(self._parts) < parts:
+                return None
+            encoded, self._parts = b"".join(self._parts), []
+            return msgpack.decode(encoded, type=Entry)
+        except (ValueError, msgspec.DecodeError) as error:
+            raise RefusalError(
+                f"cannot read offset {message.offset()} of {message.topic()}: {error}. Run the "
+                "version that wrote it; if something else wrote it, use a new --group."
+            ) from error

@@ -1,0 +1,91 @@
+"""What a shard reads and writes. The changelog records it, and it may never change."""
+
+from typing import Self
+
+from msgspec import Struct
+from xxhash import xxh3_64_hexdigest
+
+from firstcopy.kafka.cluster import Cluster
+from firstcopy.kafka.errors import RefusalError
+from firstcopy.kafka.topics import Topics
+from firstcopy.settings.service import ServiceSettings
+
+START_ANEW = "To start anew, use a new --group and a new --state-dir."
+
+
+class Layout(Struct, frozen=True, array_like=True):
+    changelog: str
+    changelog_id: str
+    inputs: dict[str, str]  # topic ids by name
+    outputs: tuple[str, ...]
+    table: bool
+    sharding: str  # how records are spread over shards, in words; empty for one shard
+
+    @classmethod
+    def of(cls, topics: Topics, settings: ServiceSettings) -> Self:
+        sharding = ""
+        if settings.shards > 1:
+            sharding = f"--scope {settings.scope}"
+            if settings.partitioned_by_scope:
+                sharding += f" --partitioned-by-scope on {topics.inputs[0].partitions} partitions"
+        return cls(
+            topics.changelog.name,
+            topics.changelog.id,
+            {topic.name: topic.id for topic in topics.inputs},
+            tuple(topic.name for topic in topics.outputs),
+            topics.table,
+            sharding,
+        )
+
+    @property
+    def note(self) -> str:
+        """Committed with the offsets, where it outlives the changelog and other shards see it."""
+        spread = xxh3_64_hexdigest(repr((sorted(self.inputs), self.sharding)).encode())
+        return f"firstcopy {self.changelog_id} {spread}"
+
+    def must_equal(self, recorded: Self) -> None:
+        if self != recorded:
+            raise RefusalError(self._difference(recorded))
+
+    def must_suit_other_shards(self, cluster: Cluster, settings: ServiceSettings) -> None:
+        """Shards that disagree on who serves a record would each leave it to the other."""
+        for shard in set(range(settings.shards)) - {settings.shard_index}:
+            notes = filter(is_our_note, cluster.offset_notes(settings.of_shard(shard).shard_group))
+            if any(note.split()[-1] != self.note.split()[-1] for note in notes):
+                raise RefusalError(
+                    f"shard {shard} does not spread records as this one would ({self.sharding}). "
+                    "Give all shards the same --input, --scope and --partitioned-by-scope."
+                )
+
+    def _difference(self, recorded: Self) -> str:
+        if self.changelog != recorded.changelog:
+            return (
+                f"the state belongs to {recorded.changelog}, not to {self.changelog}. "
+                "Give each group and shard its own --state-dir."
+            )
+        if self.changelog_id != recorded.changelog_id:
+            return (
+                f"topic {self.changelog} holds records that were written for another topic of that "
+                "name: it was deleted while in use, or copied. Stop all replicas and delete it."
+            )
+        for what, before, now in (
+            ("inputs", ", ".join(sorted(recorded.inputs)), ", ".join(sorted(self.inputs))),
+            ("outputs", ", ".join(recorded.outputs), ", ".join(self.outputs)),
+            ("shards by", recorded.sharding, self.sharding),
+            ("an input that is", _kind(recorded.table), _kind(self.table)),
+        ):
+            if before != now:
+                return f"{self.changelog} records {what} {before}, not {now}. {START_ANEW}"
+        name = next(name for name in self.inputs if self.inputs[name] != recorded.inputs[name])
+        return (
+            f"input topic {name} was deleted and made again, so the offsets and sources in "
+            f"{self.changelog} mean other records. {START_ANEW}"
+        )
+
+
+def is_our_note(note: str | None) -> bool:
+    return (note or "").startswith("firstcopy ")
+
+
+def _kind(table: bool) -> str:
+    return "compacted" if table else "uncompacted"

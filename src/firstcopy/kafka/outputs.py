@@ -1,0 +1,175 @@
+"""Turns verdicts into records that their topics will accept.
+
+A record that a broker rejects would fail its transaction for ever, so each is checked here first.
+"""
+
+import logging
+import time
+from collections.abc import Callable
+from functools import cache
+
+from msgspec import json
+
+from firstcopy.events.model import Event, Headers, Record
+from firstcopy.kafka.source import UNREADABLE_HEADERS
+from firstcopy.kafka.topic import Topic
+from firstcopy.kafka.topics import Topics
+from firstcopy.verdict import Lineage, Verdict
+
+log = logging.getLogger(__name__)
+
+PREFIX = "firstcopy."
+RECORD_OVERHEAD = 100  # a batch's header and a record's own fields, at their longest
+HEADER_OVERHEAD = 8
+LEAST_LINEAGE = 90  # `source` and `reason`, but for the partition's name
+LONGEST_ERROR = 300
+BY_KEY = -1  # as a partition: the producer chooses, as Java's would
+NOW = 0  # as a timestamp
+NO_TIMESTAMP = -1
+
+# Topic, value, key, partition, timestamp, headers. A plain tuple, since there is one an event.
+Output = tuple[str, bytes | None, bytes | None, int, int, Headers | None]
+
+
+class Limits:
+    """What one topic accepts."""
+
+    def __init__(self, topic: Topic) -> None:
+        self.name = topic.name
+        self.partitions = topic.partitions
+        self.needs_key = topic.compacted
+        self._room = topic.max_bytes - RECORD_OVERHEAD
+        self._before, self._after = topic.timestamp_limits
+
+    def rejection(
+        self, record: Record, headers: Headers | None, spare: int, now: int
+    ) -> str | None:
+        """Why the record would be rejected, with these headers and `spare` bytes more."""
+        size = len(record.value or b"") + len(record.key or b"") + spare
+        if headers:
+            size += sum(len(k.encode()) + len(v or b"") + HEADER_OVERHEAD for k, v in headers)
+        if size > self._room:
+            return (
+                f"too large for topic {self.name}: {size + RECORD_OVERHEAD} bytes with its "
+                f"lineage, and max.message.bytes is {self._room + RECORD_OVERHEAD}"
+            )
+        if self.needs_key and record.key is None:
+            return f"has no key, and topic {self.name} is compacted"
+        if record.timestamp is not None and not (
+            -self._before <= record.timestamp - now <= self._after
+        ):
+            return f"timestamp {record.timestamp} is too far from now for topic {self.name}"
+        return None
+
+
+class Outputs:
+    def __init__(
+        self, topics: Topics, lineage: Callable[[Event, Verdict], Lineage], *, tag: bool
+    ) -> None:
+        self._clean, self._duplicates, self._dead_letter = map(Limits, topics.outputs)
+        self._lineage = lineage
+        self._tag = tag
+        self._forgetful = [t for t in topics.outputs if t.retention and not t.stamps_records]
+
+    def unfit(self, record: Record, now: int | None = None) -> str | None:
+        """Why the clean topic could not take this record."""
+        if record.headers is UNREADABLE_HEADERS:
+            return "the name of a header is not UTF-8"
+        spare = LEAST_LINEAGE + len(record.partition)
+        return self._clean.rejection(record, record.headers, spare, now or _now())
+
+    def screen(self, events: list[Event]) -> None:
+        """Make dead letters of what clean could not take, before it can become an original."""
+        now = _now()
+        for event in events:
+            if event.error is None:
+                event.error = self.unfit(event.record, now)
+        if self._forgetful:
+            self._warn_of_retention(events, now)
+
+    def route(self, events: list[Event], verdicts: list[Verdict]) -> list[Output]:
+        """The records to write. A duplicate that its topic cannot take has its verdict replaced."""
+        outputs: list[Output] = []
+        now = _now()
+        for index, (event, verdict) in enumerate(zip(events, verdicts, strict=True)):
+            record = event.record
+            if verdict.outcome == "clean" or (self._tag and verdict.outcome == "duplicate"):
+                outputs.append(self._kept(event, verdict, now))
+            if verdict.outcome == "duplicate":
+                headers = _with_lineage(record, self._lineage(event, verdict))
+                if error := self._duplicates.rejection(record, headers, 0, now):
+                    verdict = verdicts[index] = Verdict("dead_letter", "error", error=error)
+                else:
+                    outputs.append(_output(self._duplicates, record, headers))
+            if verdict.outcome == "dead_letter":
+                outputs.append(self._letter(record, verdict.error or "", now))
+        return outputs
+
+    def _kept(self, event: Event, verdict: Verdict, now: int) -> Output:
+        record = event.record
+        if verdict.original is not None:
+            headers = _with_lineage(record, self._lineage(event, verdict))
+            if not self._clean.rejection(record, headers, 0, now):
+                return _output(self._clean, record, headers)
+        headers = [
+            ("firstcopy.source", f"{record.partition}:{record.offset}".encode()),
+            ("firstcopy.reason", verdict.reason.encode()),
+        ]
+        return _output(
+            self._clean, record, _theirs(record) + headers if record.headers else headers
+        )
+
+    def _letter(self, record: Record, error: str, now: int) -> Output:
+        """As much of the record as the dead-letter topic takes; at the least, where to find it."""
+        limits = self._dead_letter
+        error = error.encode(errors="replace")[:LONGEST_ERROR].decode(errors="ignore")
+        lineage: Lineage = {"source": record.source, "error": error}
+        stand_in_key = record.source.encode() if limits.needs_key else None
+        key = stand_in_key if record.key is None else record.key
+        headers = _with_lineage(record, lineage)
+        letter = Record(record.value, record.partition, record.offset, key, None, record.timestamp)
+        if not (limits.rejection(letter, headers, 0, now) or self.unfit(record, now)):
+            return _output(limits, letter, headers)
+        letter.timestamp = None
+        if limits.rejection(letter, headers, 0, now):
+            letter.key, letter.value = stand_in_key, json.encode({"source": record.source})
+            headers = _with_lineage(letter, lineage | {"pointer": "true"})
+        letter.timestamp = now
+        return _output(limits, letter, headers)
+
+    def _warn_of_retention(self, events: list[Event], now: int) -> None:
+        stamps = (event.record.timestamp for event in events)
+        age = now - min((stamp for stamp in stamps if stamp is not None), default=now)
+        for topic in [t for t in self._forgetful if t.retention and age > t.retention]:
+            self._forgetful.remove(topic)
+            log.warning(
+                "records have timestamps older than the retention of topic %s, so Kafka may delete "
+                "them before they are read. Raise its retention.ms.",
+                topic.name,
+            )
+
+
+def _output(topic: Limits, record: Record, headers: Headers) -> Output:
+    # Records without a key keep the order of their input partition.
+    partition = _number(record.partition) % topic.partitions if record.key is None else BY_KEY
+    # The client takes a timestamp of 0 to mean now; one millisecond later is closer.
+    timestamp = NO_TIMESTAMP if record.timestamp is None else record.timestamp or 1
+    return topic.name, record.value, record.key, partition, timestamp, headers
+
+
+def _with_lineage(record: Record, lineage: Lineage) -> Headers:
+    ours = [(PREFIX + name, str(value).encode(errors="replace")) for name, value in lineage.items()]
+    return [*_theirs(record), *ours]
+
+
+def _theirs(record: Record) -> Headers:
+    return [header for header in record.headers or () if not header[0].startswith(PREFIX)]
+
+
+@cache
+def _number(partition: str) -> int:
+    return int(partition.rpartition(":")[2])
+
+
+def _now() -> int:
+    return time.time_ns() // 1_000_000

@@ -1,0 +1,124 @@
+"""The owner's work: judge a batch, commit it, apply it."""
+
+import logging
+import threading
+from collections.abc import Collection, Sequence
+from contextlib import ExitStack, closing
+
+from confluent_kafka import KafkaException
+
+from firstcopy.engine import HOLD_EXPIRY, Batch, Engine
+from firstcopy.errors import FirstcopyError
+from firstcopy.events.model import Event
+from firstcopy.kafka.changelog import Position, Progress
+from firstcopy.kafka.clients import Clients
+from firstcopy.kafka.cluster import Cluster
+from firstcopy.kafka.intake import Intake
+from firstcopy.kafka.outputs import NOW, Output, Outputs
+from firstcopy.kafka.source import Source
+from firstcopy.kafka.topics import Topics
+from firstcopy.kafka.transaction import Transactions
+from firstcopy.lineage.desk import ReleaseDesk
+from firstcopy.lineage.ledger import rewind_note
+from firstcopy.observe.metrics import Metrics
+from firstcopy.settings.service import ServiceSettings
+
+log = logging.getLogger(__name__)
+
+
+class Owner:
+    """One term as owner. It ends with the first exception, and nothing of it is used again."""
+
+    def __init__(
+        self,
+        settings: ServiceSettings,
+        topics: Topics,
+        engine: Engine,
+        transactions: Transactions,
+        metrics: Metrics,
+    ) -> None:
+        self._settings = settings
+        self._topics = topics
+        self._engine = engine
+        self._transactions = transactions
+        self._metrics = metrics
+        self._outputs = Outputs(topics, engine.lineage, tag=settings.mode == "tag")
+        self._parts = ExitStack()
+        self._trimmed = 0
+
+    def start(self, clients: Clients, marker: Position, stopping: threading.Event) -> None:
+        """Begin where the last owner stopped. The store must have applied our marker."""
+        settings, topics = self._settings, self._topics
+        source = self._parts.enter_context(closing(Source(clients, settings, topics)))
+        offsets = source.resume_at(marker.layout, marker.progress.offsets)
+        self._metrics.lost_to_retention(source.start(offsets))
+        self._progress = Progress(offsets, marker.progress.proven)
+        if note := rewind_note(reached=marker.progress.offsets, resuming=offsets):
+            log.warning("the group's offsets were moved back, so records are published again")
+            self._publish_with_note([], note)
+        self._intake = Intake(
+            settings, source, self._engine, self._outputs, self._metrics, self._progress
+        )
+        self._parts.callback(self._intake.close)
+        self._desk = ReleaseDesk(
+            clients.consumer_config(),
+            topics.releases.name,
+            settings,
+            topics.table,
+            self._outputs.unfit,
+            stopping,
+        )
+        self._parts.callback(self._desk.close)
+
+    @property
+    def may_go_on(self) -> bool:
+        return not self._transactions.doubtful
+
+    def close(self) -> None:
+        self._parts.close()
+
+    def work(self) -> None:
+        """Commit one batch or one release, or wait a moment for either."""
+        if release := self._desk.due(self._progress.offsets):
+            self._publish_with_note(release.events, release.answer)
+            self._metrics.releases(published=len(release.events), refused=not release.events)
+        elif work := self._intake.poll():
+            if work.batch is not None:
+                self._publish(work.batch, work.progress, work.behind)
+                self._metrics.skipped(work.skipped)
+            self._metrics.input_offsets(sum(self._progress.offsets.values()), work.end)
+
+    def trim(self, cluster: Cluster) -> None:
+        """Delete the deltas that have wholly expired, but the last: it may hold the offsets."""
+        expired = Position.decode(self._engine.store.expired_position())
+        if expired is None or expired.start <= self._trimmed:
+            return
+        try:
+            cluster.trim(self._topics.changelog.name, expired.start)
+        except (KafkaException, FirstcopyError) as error:
+            log.warning("cannot trim %s, so it grows: %s", self._topics.changelog.name, error)
+        self._trimmed = expired.start
+
+    def _publish(
+        self,
+        batch: Batch,
+        progress: Progress,
+        behind: Collection[str],
+        also: Sequence[Output] = (),
+    ) -> None:
+        timed = self._metrics.timed
+        with timed("judge"):
+            judgement = self._engine.judge(batch, behind)
+        with timed("commit"):
+            outputs = self._outputs.route(batch.events, judgement.verdicts)
+            position = self._transactions.commit([*outputs, *also], judgement.delta, progress)
+        self._metrics.committed(batch.events, judgement.verdicts)
+        self._metrics.capped(judgement.capped_buckets, judgement.capped_comparisons)
+        with timed("apply"):
+            self._engine.store.apply(judgement.delta, position.encode())
+        self._progress = progress
+
+    def _publish_with_note(self, events: list[Event], note: bytes) -> None:
+        """Publish outside the input's order, and say so in the releases topic."""
+        entry: Output = (self._topics.releases.name, note, None, 0, NOW, None)
+        self._publish(self._engine.sign(events), self._progress, HOLD_EXPIRY, [entry])

@@ -1,0 +1,74 @@
+"""A replica's index on disk. It is only a view of the changelog, so it can always be rebuilt."""
+
+import logging
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+
+from firstcopy.engine import Engine
+from firstcopy.index.directory import INDEX, claimed
+from firstcopy.kafka.changelog import Position
+from firstcopy.kafka.errors import RefusalError
+from firstcopy.kafka.layout import Layout
+from firstcopy.settings.service import ServiceSettings
+
+log = logging.getLogger(__name__)
+
+
+class State:
+    def __init__(self, directory: Path, before_closing: Callable[[], None]) -> None:
+        self._directory = directory
+        self._aside = directory / "set-aside"
+        self._before_closing = before_closing
+        self._engine: Engine | None = None
+        self._layout: Layout | None = None
+        self.from_scratch = False  # all that it holds was applied by this process
+
+    @property
+    def exists(self) -> bool:
+        return (self._directory / INDEX).exists()
+
+    def open(self, settings: ServiceSettings, layout: Layout) -> Engine:
+        """The engine, open already or not. Raises RefusalError if the state is another's."""
+        if self._engine is None or layout != self._layout:
+            self.close()
+            self._engine = Engine(settings, self._directory, table=layout.table)
+            self._layout = layout
+            self.from_scratch = not self._engine.store.position
+            self._engine.warm_up()
+        if self._engine.store.position == b"":
+            raise RefusalError(
+                f"the state in {self._directory} was made from files, and its originals are in no "
+                "topic. Choose another --state-dir."
+            )
+        if position := Position.decode(self._engine.store.position):
+            recorded = position.layout
+            if recorded.changelog == layout.changelog and (
+                recorded.changelog_id != layout.changelog_id
+            ):
+                self.set_aside(f"{layout.changelog} was deleted and made again")
+                return self.open(settings, layout)
+            layout.must_equal(recorded)
+        return self._engine
+
+    def close(self) -> None:
+        engine, self._engine = self._engine, None
+        if engine is not None:
+            self._before_closing()
+            engine.close()
+
+    def set_aside(self, why: str) -> None:
+        """Keep the index for inspection, in place of any that was kept before."""
+        log.error("%s. The state is set aside in %s and rebuilt.", why.rstrip("."), self._aside)
+        self._move_aside()
+
+    def discard(self, why: str) -> None:
+        log.warning("%s. The state is rebuilt from the changelog.", why.rstrip("."))
+        self._move_aside()  # first, so that a crash leaves no half of an index
+        shutil.rmtree(self._aside)
+
+    def _move_aside(self) -> None:
+        self.close()
+        with claimed(self._directory) as index:
+            shutil.rmtree(self._aside, ignore_errors=True)
+            index.rename(self._aside)

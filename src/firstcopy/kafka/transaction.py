@@ -1,0 +1,111 @@
+"""The owner's producer: everything that it writes is in one of these transactions."""
+
+import time
+from collections.abc import Iterable
+from typing import Any
+
+from confluent_kafka import KafkaError, Message
+
+from firstcopy.index.delta import Delta
+from firstcopy.kafka.changelog import Entry, Offsets, Position, Progress, split
+from firstcopy.kafka.clients import DEADLINE, MIB, Clients
+from firstcopy.kafka.errors import StaleStateError, timed_out
+from firstcopy.kafka.layout import Layout
+from firstcopy.kafka.outputs import Output
+from firstcopy.kafka.source import as_partitions
+from firstcopy.kafka.topics import Topics
+
+SLOW_COMMIT = 5.0  # seconds
+FRAMING = 256  # bytes that a changelog record, or a batch of records, needs beyond its values
+
+
+class Transactions:
+    """After any exception from it, drop it: a commit that failed may yet have happened."""
+
+    def __init__(
+        self, clients: Clients, topics: Topics, layout: Layout, group: str, group_metadata: Any
+    ) -> None:
+        troubles: list[KafkaError] = []
+        self._troubles = troubles
+
+        def hear(error: KafkaError) -> None:
+            clients.hear(error)
+            troubles.append(error)
+
+        limits = [topic.max_bytes for topic in topics.written]
+        self._producer = clients.producer(
+            {
+                "transactional.id": group,
+                "error_cb": hear,
+                "message.max.bytes": max(limits) + FRAMING,
+                # A topic's limit applies to a whole batch of records.
+                "batch.size": min(*limits, MIB) - FRAMING,
+            }
+        )
+        self._clients = clients
+        self._layout = layout
+        self._group = group
+        self._group_metadata = group_metadata
+        self._part_size = min(topics.changelog.max_bytes, MIB) - FRAMING
+        self._permissions = (
+            f"Write on topics {', '.join(topic.name for topic in topics.written)}, "
+            f"Read on group {group} and on topic {', '.join(layout.inputs)}"
+        )
+        self._sent: Offsets = {}
+        self._end = 0
+        self.doubtful = False  # then it must not be used again, though all was committed
+
+    def fence(self, applied: int) -> Position:
+        """Shut the last owner out, settle its transaction, and commit a marker behind it all."""
+        self._end = applied
+        with self._clients.needing(f"Write on transactional id {self._group}"):
+            self._producer.init_transactions(DEADLINE)
+        return self._commit(Entry(self._layout), ())
+
+    def commit(self, outputs: Iterable[Output], delta: Delta, progress: Progress) -> Position:
+        """Write the outputs, the delta and the input offsets, all or none. Blocks until done."""
+        return self._commit(Entry(self._layout, progress, delta.encode()), outputs)
+
+    def close(self) -> None:
+        # The next owner aborts what is open. Closing would wait for a broker that may be gone.
+        self._producer.purge(blocking=False)
+        del self._producer
+
+    def _commit(self, entry: Entry, outputs: Iterable[Output]) -> Position:
+        producer = self._producer
+        written: list[Message] = []
+        with self._clients.needing(self._permissions):
+            producer.poll(0)  # errors from between transactions are no reason for doubt
+            self._troubles.clear()
+            producer.begin_transaction()
+            for key, value in split(entry, self._part_size):
+                producer.produce(
+                    self._layout.changelog, value, key, 0, lambda _, sent: written.append(sent)
+                )
+            for topic, data, output_key, partition, timestamp, headers in outputs:
+                producer.produce(topic, data, output_key, partition, None, None, timestamp, headers)
+            self._send_offsets(entry.progress.offsets)
+            began = time.monotonic()
+            producer.commit_transaction(DEADLINE)
+        producer.poll(0)
+        # librdkafka keeps its epoch between transactions (it lacks KIP-890), so a request to
+        # commit that was sent twice could end the next transaction halfway.
+        self.doubtful = bool(self._troubles) or time.monotonic() - began > SLOW_COMMIT
+        return self._position(entry, written)
+
+    def _send_offsets(self, offsets: Offsets) -> None:
+        moved = {name: at for name, at in offsets.items() if self._sent.get(name) != at}
+        if moved:
+            partitions = as_partitions(moved, self._layout.note)
+            self._producer.send_offsets_to_transaction(partitions, self._group_metadata, DEADLINE)
+            self._sent |= moved
+
+    def _position(self, entry: Entry, written: list[Message]) -> Position:
+        offsets = [message.offset() for message in written]
+        known = [offset for offset in offsets if offset is not None and offset >= 0]
+        if len(known) < len(offsets):  # as after a retry that the broker had seen before
+            raise timed_out("the broker did not say where it put the delta")
+        if min(known) < self._end:
+            raise StaleStateError(f"{self._layout.changelog} has lost records that were applied")
+        self._end = max(known) + 1
+        return Position(min(known), self._end, self._layout, entry.progress)
