@@ -24,6 +24,7 @@ ALPHANUMERIC = 1 << 24
 DIGIT = 1 << 25
 SPACE = 1 << 26
 VALUE_SHIFT = 27  # four bits: a digit's value
+NEWLINE = ord("\n") | SPACE
 
 # A table entry is 0 while unknown, a character if the code point simply folds to that one, and
 # otherwise INDIRECT plus the number of a row of `details`.
@@ -54,10 +55,6 @@ _NUL = 1 << VALUE_SHIFT  # a spare bit, so that U+0000 is not taken for unknown
 def normalise(text: str) -> str:
     """For the few texts in which neighbouring code points combine or change places."""
     return unicodedata.normalize("NFKC", _INVISIBLE.sub("", text))
-
-
-def has_token(text: str) -> bool:
-    return _IN_TOKEN.search(_INVISIBLE.sub("", text)) is not None
 
 
 def _character(folded: str) -> int:

@@ -11,100 +11,113 @@ from firstcopy.signing.alphabet import (
     INDIRECT,
     LEADING_CLASS,
     LENGTH,
+    NEWLINE,
     TRAILING_CLASS,
     Alphabet,
     normalise,
 )
 
+# What folding a text one code point at a time can come to.
+_FOLDED, _NEEDS_NORMALISING, _UNKNOWN_CODE_POINT, _NO_ROOM = range(4)
 
-class Texts(NamedTuple):
-    """Texts end to end, each of which can be folded one code point at a time."""
 
-    code_points: Uint32s
+class Folded(NamedTuple):
+    """Texts end to end, each closed by a newline."""
+
+    characters: Uint32s
     bounds: Int64s
-    lengths: Int64s  # of each text once folded
 
 
-def prepare(texts: list[str], alphabet: Alphabet) -> Texts:
-    prepared, entangled = _survey(texts, alphabet)
-    if not entangled:
-        return prepared
-    texts = texts.copy()
-    for number in entangled:
-        texts[number] = normalise(texts[number])
-    return _survey(texts, alphabet)[0]
+def fold(texts: list[str], alphabet: Alphabet) -> Folded:
+    folded, doubtful = _fold_code_points(texts, alphabet)
+    if not doubtful:
+        return folded
+    mended, _ = _fold_code_points([normalise(texts[number]) for number in doubtful], alphabet)
+    return _splice(folded, doubtful, mended)
 
 
-def _survey(texts: list[str], alphabet: Alphabet) -> tuple[Texts, list[int]]:
-    """Lay the texts out, learn their code points, and list those that may need normalising."""
+def _fold_code_points(texts: list[str], alphabet: Alphabet) -> tuple[Folded, list[int]]:
+    """Also lists the texts in which neighbouring code points may combine or change places."""
     # A numpy string is UTF-32, lone surrogates included, and is quicker to make than by encoding.
     code_points = np.array(["".join(texts)]).view(np.uint32)
+    lengths = np.fromiter(map(len, texts), np.int64, len(texts))
     bounds = np.zeros(len(texts) + 1, np.int64)
-    np.cumsum(np.fromiter(map(len, texts), np.int64, len(texts)), out=bounds[1:])
-    lengths = np.empty(len(texts), np.int64)
-    states = np.empty(len(texts), np.int64)
+    outcomes = np.empty(len(texts), np.int64)
+    room = len(code_points) * 9 // 8 + len(texts) + 64
     while True:
-        _measure_all(code_points, bounds, alphabet.table, alphabet.details, lengths, states)
-        strange = np.flatnonzero(states == _UNKNOWN).tolist()
-        if not strange:
-            entangled = np.flatnonzero(states == _ENTANGLED).tolist()
-            return Texts(code_points, bounds, lengths), entangled
-        alphabet.learn(map(ord, set().union(*(texts[number] for number in strange))))
+        characters = np.empty(room, np.uint32)
+        _fold_all(
+            code_points, lengths, alphabet.table, alphabet.details, characters, bounds, outcomes
+        )
+        troubles = {number: outcomes[number] for number in outcomes.nonzero()[0].tolist()}
+        if strange := [texts[n] for n in troubles if troubles[n] == _UNKNOWN_CODE_POINT]:
+            alphabet.learn(map(ord, set("".join(strange))))
+        elif _NO_ROOM in troubles.values():
+            room *= 2
+        else:
+            return Folded(characters[: bounds[-1]], bounds), list(troubles)
 
 
-_PLAIN, _ENTANGLED, _UNKNOWN = range(3)
+def _splice(folded: Folded, numbers: list[int], replacements: Folded) -> Folded:
+    pieces, start = [], 0
+    for place, number in enumerate(numbers):
+        first, last = replacements.bounds[place : place + 2]
+        pieces.append(folded.characters[start : folded.bounds[number]])
+        pieces.append(replacements.characters[first:last])
+        start = folded.bounds[number + 1]
+    lengths = np.diff(folded.bounds)
+    lengths[numbers] = np.diff(replacements.bounds)
+    # One join, where numpy.concatenate would give the GIL away for each piece.
+    characters = bytearray().join([*pieces, folded.characters[start:]])
+    return Folded(np.frombuffer(characters, np.uint32), np.append(0, lengths.cumsum()))
 
 
 @kernel
-def _measure_all(
+def _fold_all(
     code_points: Uint32s,
-    bounds: Int64s,
+    lengths: Int64s,
     table: Uint32s,
     details: Uint32s,
-    lengths: Int64s,
-    states: Int64s,
+    characters: Uint32s,
+    bounds: Int64s,
+    outcomes: Int64s,
 ) -> None:
+    start = 0
     for number in range(len(lengths)):
-        text = code_points[bounds[number] : bounds[number + 1]]
-        bits = np.uint32(0)
-        for at in range(len(text)):
-            bits = np.uint32(bits | text[at])
-        if bits < 128:
-            lengths[number], states[number] = len(text), _PLAIN
-        else:
-            lengths[number], states[number] = _measure(text, table, details)
+        text = code_points[start : start + lengths[number]]
+        count, outcomes[number] = _fold_text(text, table, details, characters[bounds[number] :])
+        bounds[number + 1] = bounds[number] + count
+        start += len(text)
 
 
 @kernel
-def _measure(text: Uint32s, table: Uint32s, details: Uint32s) -> tuple[int, int]:
-    """The folded length, and the outcome of Unicode's quick check for normalisation (UAX #15)."""
-    length, state, last_class = len(text), _PLAIN, 0
+def _fold_text(
+    text: Uint32s, table: Uint32s, details: Uint32s, characters: Uint32s
+) -> tuple[int, int]:
+    """Fold each code point alone, with Unicode's quick check (UAX #15) of whether that will do."""
+    spare = len(characters) - len(text) - 1
+    if spare < 0:
+        return 0, _NO_ROOM
+    count, outcome = 0, _FOLDED
+    last_class, last_class_ends = 0, 0
     for at in range(len(text)):
         entry = table[text[at]]
         if np.int32(entry) > 0:
-            last_class = 0
-        elif entry == 0:
-            return 0, _UNKNOWN
-        else:
-            row = np.uint32(entry ^ INDIRECT)
-            length += details[row, LENGTH] - 1
-            if details[row, COMPOSES] or 0 < details[row, LEADING_CLASS] < last_class:
-                state = _ENTANGLED
-            if details[row, LENGTH]:
-                last_class = details[row, TRAILING_CLASS]
-    return length, state
-
-
-@kernel
-def fold(text: Uint32s, table: Uint32s, details: Uint32s, characters: Uint32s) -> None:
-    count = np.uint64(0)
-    for at in range(len(text)):
-        entry = table[text[at]]
-        if entry < INDIRECT:
-            characters[count] = entry
-            count += np.uint64(1)
-        else:
-            row = np.uint32(entry ^ INDIRECT)
-            for column in range(CHARACTERS, CHARACTERS + details[row, LENGTH]):
-                characters[count] = details[row, column]
-                count += np.uint64(1)
+            characters[np.uint64(count)] = entry
+            count += 1
+            continue
+        if entry == 0:
+            return 0, _UNKNOWN_CODE_POINT
+        row = np.uint32(entry ^ INDIRECT)
+        spare -= details[row, LENGTH] - 1
+        if spare < 0:
+            return 0, _NO_ROOM
+        misordered = last_class_ends == count and 0 < details[row, LEADING_CLASS] < last_class
+        if misordered or details[row, COMPOSES]:
+            outcome = _NEEDS_NORMALISING
+        for column in range(CHARACTERS, CHARACTERS + details[row, LENGTH]):
+            characters[count] = details[row, column]
+            count += 1
+            last_class, last_class_ends = np.int64(details[row, TRAILING_CLASS]), count
+    characters[count] = NEWLINE
+    return count + 1, outcome

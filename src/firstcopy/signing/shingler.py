@@ -1,16 +1,30 @@
-"""Events' titles and texts to shingle hashes, a batch at a time."""
+"""Events' titles and texts to all that is compared, a batch at a time."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from firstcopy.compiled import Int64s, Uint32s, kernel
+from firstcopy.compiled import Bytes, Int64s, Uint32s
 from firstcopy.settings.engine import EngineSettings
 from firstcopy.signing.alphabet import WORD_WIDTH, shared_alphabet
-from firstcopy.signing.folding import prepare
-from firstcopy.signing.hashing import SEED, absorb, avalanche
+from firstcopy.signing.folding import fold
+from firstcopy.signing.ignore import Passages, Patterns
+from firstcopy.signing.keywords import make_outlines
 from firstcopy.signing.scheme import Scheme
-from firstcopy.signing.tokens import tokenise
+from firstcopy.signing.shingles import make_shingles
+from firstcopy.signing.tokens import spell_out, tokenise
+
+
+class Wording(NamedTuple):
+    """A batch token by token, for the few events that the boilerplate rule has to read."""
+
+    characters: Uint32s
+    ends: Uint32s  # where each token's last character is
+    widths: Bytes
+    shingles: Uint32s  # the one that starts at each token, or 0
+    bounds: Int64s  # of each title's and each text's tokens
+    shingle_width: int
 
 
 @dataclass(frozen=True)
@@ -20,53 +34,43 @@ class Shingled:
     digests: list[bytes]  # 128-bit hash of each event's tokens
     figures: list[int]  # 63-bit hash of each event's numbers
     outlines: list[bytes]  # what the boilerplate rule remembers of each event
+    wording: Wording
 
 
 class Shingler:
+    """An event's hashes depend on its words and the settings alone. Safe from any thread."""
+
     def __init__(self, settings: EngineSettings) -> None:
         self.scheme = Scheme.parse(settings.shingle)
         self._alphabet = shared_alphabet()
+        self._patterns = Patterns(settings.ignore_pattern)
+        self._passages = Passages(settings.ignore, self._alphabet) if settings.ignore else None
 
     def shingle(self, titles: list[str], texts: list[str]) -> Shingled:
         parts = [""] * (2 * len(texts))
         parts[::2], parts[1::2] = titles, texts
-        tokens, digests, figures = tokenise(prepare(parts, self._alphabet), self._alphabet)
-        shingles = np.empty(tokens.bounds[-1], np.uint32)
-        bounds = np.zeros(len(texts) + 1, np.int64)
-        seen = np.empty(16 * int(np.diff(tokens.bounds).max(initial=0)) + 16, np.uint32)
-        _shingle_all(*tokens, self.scheme.size * WORD_WIDTH, seen, shingles, bounds)
+        trimmed = np.zeros(len(texts), np.bool_)
+        self._patterns.remove(parts, trimmed)
+        folded = fold(parts, self._alphabet)
+        tokens, summaries = tokenise(folded, trimmed)
+        if self._passages and self._passages.blank(folded, tokens, trimmed):
+            tokens, summaries = tokenise(folded, trimmed)
+        if self.scheme.unit == "char":
+            tokens = spell_out(folded, tokens)
+        width = self.scheme.size * WORD_WIDTH
+        shingles = make_shingles(tokens, width)
         return Shingled(
-            shingles[: bounds[-1]],
-            bounds,
-            digests.view("V16").ravel().tolist(),
-            figures.tolist(),
-            [b""] * len(texts),
+            shingles.distinct,
+            shingles.bounds,
+            summaries.digests.view("V16").ravel().tolist(),
+            summaries.figures.tolist(),
+            make_outlines(folded.characters, tokens),
+            Wording(
+                folded.characters,
+                tokens.ends,
+                tokens.widths,
+                shingles.by_token,
+                tokens.bounds,
+                width,
+            ),
         )
-
-
-@kernel
-def _shingle_all(hashes, widths, token_bounds, width, seen, shingles, bounds):
-    count = 0
-    for event in range(len(bounds) - 1):
-        first, last = token_bounds[2 * event], token_bounds[2 * event + 2]
-        size = 4
-        while size < 4 * (last - first):
-            size *= 2
-        seen[:size] = 0
-        for start in range(first, last):
-            state, covered, at = SEED, 0, start
-            while covered < width and at < last:
-                state = absorb(state, hashes[at])
-                covered += widths[at]
-                at += 1
-            if covered < width and start > first:
-                break
-            shingle = max(np.uint32(avalanche(state)), np.uint32(1))
-            slot = shingle & (size - 1)
-            while seen[slot] != 0 and seen[slot] != shingle:
-                slot = (slot + 1) & (size - 1)
-            if seen[slot] == 0:
-                seen[slot] = shingle
-                shingles[count] = shingle
-                count += 1
-        bounds[event + 1] = count

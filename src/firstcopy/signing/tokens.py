@@ -1,111 +1,155 @@
-"""Characters to tokens: a hash and a width for each."""
+"""Characters to tokens. Each event is two texts in a row: its title, then its text."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from firstcopy.compiled import Bytes, Int64s, Uint32s, Uint64s, kernel
-from firstcopy.signing.alphabet import (
-    ALPHANUMERIC,
-    CODE_POINT,
-    DIGIT,
-    JOINS,
-    SPACE,
-    WIDTH,
-    WIDTH_SHIFT,
-    WORD_WIDTH,
-    Alphabet,
-)
-from firstcopy.signing.figures import hash_figures
-from firstcopy.signing.folding import Texts, fold
+from firstcopy.compiled import Bools, Bytes, Int64s, Uint32s, Uint64s, kernel
+from firstcopy.signing.alphabet import JOINS, SPACE, WIDTH, WIDTH_SHIFT, WORD_WIDTH
+from firstcopy.signing.figures import read_figures
+from firstcopy.signing.folding import Folded
 from firstcopy.signing.hashing import SEED, absorb, avalanche
 
 
 class Tokens(NamedTuple):
     hashes: Uint64s
     widths: Bytes
-    bounds: Int64s  # title, text, title, text, ...
+    ends: Uint32s  # where each one's last character is
+    bounds: Int64s  # of each title's and each text's tokens
 
 
-def tokenise(texts: Texts, alphabet: Alphabet) -> tuple[Tokens, Uint64s, Int64s]:
-    room = int(texts.lengths.sum()) + len(texts.lengths) + 1
-    events = len(texts.lengths) // 2
-    tokens = Tokens(
-        np.empty(room, np.uint64), np.empty(room, np.uint8), np.zeros(2 * events + 1, np.int64)
+class Summaries(NamedTuple):
+    digests: Uint64s  # two halves for each event
+    figures: Uint64s
+
+
+def tokenise(folded: Folded, trimmed: Bools) -> tuple[Tokens, Summaries]:
+    """`trimmed` marks the events from which something was ignored."""
+    tokens = _room_for_tokens(folded)
+    summaries = Summaries(np.empty((len(trimmed), 2), np.uint64), np.empty(len(trimmed), np.uint64))
+    _tokenise_all(*folded, trimmed, *tokens, *summaries)
+    return tokens, summaries
+
+
+def spell_out(folded: Folded, tokens: Tokens) -> Tokens:
+    """For char:N: a token for each character of a token, and for each gap between two words."""
+    letters = _room_for_tokens(folded)
+    _spell_out_all(folded.characters, tokens, letters)
+    return letters
+
+
+def _room_for_tokens(folded: Folded) -> Tokens:
+    room = len(folded.characters)
+    return Tokens(
+        np.empty(room, np.uint64),
+        np.empty(room, np.uint8),
+        np.empty(room, np.uint32),
+        np.zeros(len(folded.bounds), np.int64),
     )
-    digests = np.empty((events, 2), np.uint64)
-    figures = np.empty(events, np.int64)
-    scratch = np.empty(2 * int(texts.lengths.max(initial=0)) + 2, np.uint32)
-    _tokenise_all(*texts, alphabet.table, alphabet.details, scratch, *tokens, digests, figures)
-    return tokens, digests, figures
 
 
 @kernel
 def _tokenise_all(
-    code_points,
-    bounds,
-    lengths,
-    table,
-    details,
-    scratch,
-    hashes,
-    widths,
-    token_bounds,
-    digests,
-    figures,
-):
-    count = 0
+    characters: Uint32s,
+    character_bounds: Int64s,
+    trimmed: Bools,
+    hashes: Uint64s,
+    widths: Bytes,
+    ends: Uint32s,
+    bounds: Int64s,
+    digests: Uint64s,
+    figures: Uint64s,
+) -> None:
     for event in range(len(figures)):
-        first, used, check = count, 0, SEED
+        start, end = character_bounds[2 * event], character_bounds[2 * event + 2]
+        figures[event] = read_figures(characters[start:end])
+        check = SEED
         for part in range(2 * event, 2 * event + 2):
-            characters = scratch[used : used + lengths[part] + 1]
-            fold(code_points[bounds[part] : bounds[part + 1]], table, details, characters)
-            characters[-1] = table[10]
-            used += len(characters)
-            _mark_minus_signs(characters)
-            found, check = _cut(characters, hashes[count:], widths[count:], check)
-            count += found
-            token_bounds[part + 1] = count
-        if count == first:
-            start, end = 0, used
-            while start < end and scratch[start] & SPACE:
-                start += 1
-            while start < end and scratch[end - 1] & SPACE:
-                end -= 1
-            if start < end:
-                for at in range(start, end):
-                    check = absorb(check, np.uint64(scratch[at]))
-                hashes[count], widths[count] = check, WORD_WIDTH
-                count += 1
-                token_bounds[2 * event + 2] = count
+            span = character_bounds[part], character_bounds[part + 1]
+            bounds[part + 1], check = _cut(
+                characters, span, hashes, widths, ends, bounds[part], check
+            )
+        first = bounds[2 * event]
+        # Punctuation alone is one token, unless it is only what ignoring has left behind.
+        if bounds[2 * event + 2] == first and not trimmed[event]:
+            check = _hash_stripped(characters[start:end])
+            if check != SEED:
+                hashes[first], widths[first], ends[first] = check, WORD_WIDTH, end - 1
+                bounds[2 * event + 2] += 1
         state = SEED
-        for at in range(first, count):
-            state = absorb(state, hashes[at])
+        for token_hash in hashes[first : bounds[2 * event + 2]]:
+            state = absorb(state, token_hash)
         digests[event, 0], digests[event, 1] = avalanche(state), avalanche(check)
-        figures[event] = hash_figures(scratch[:used])
 
 
 @kernel
-def _mark_minus_signs(characters: Uint32s) -> None:
-    for at in range(len(characters) - 1):
-        if (
-            characters[at] == 45
-            and characters[at + 1] & DIGIT
-            and not (at and characters[at - 1] & ALPHANUMERIC)
-        ):
-            characters[at] |= WIDTH
+def _cut(
+    characters: Uint32s,
+    span: tuple[int, int],
+    hashes: Uint64s,
+    widths: Bytes,
+    ends: Uint32s,
+    count: int,
+    check: np.uint64,
+) -> tuple[int, np.uint64]:
+    """Add the tokens in `span` to the `count` so far, and their characters to the hash `check`.
 
-
-@kernel
-def _cut(characters, hashes, widths, check):
-    count, state, last = np.uint64(0), SEED, np.uint64(0)
-    for at in range(len(characters)):
+    Words end at random, so a branch there would be mispredicted. Instead every character is
+    written as if it ended a token, and the slot moves on only if it did. Indexes are unsigned
+    to spare numba's test for negative ones.
+    """
+    slot, state, last = np.uint64(count), SEED, np.uint64(0)
+    for at in range(np.uint64(span[0]), np.uint64(span[1])):
         character = np.uint64(characters[at])
         joined = (character & last & np.uint64(JOINS)) != 0
-        count += np.uint64(((last & np.uint64(WIDTH)) != 0) & ~joined)
+        slot += np.uint64(((last & np.uint64(WIDTH)) != 0) & ~joined)
         state = absorb(state if joined else SEED, character)
-        hashes[count] = state
-        widths[count] = character >> np.uint64(WIDTH_SHIFT) & np.uint64(3)
+        hashes[slot] = state
+        widths[slot] = character >> np.uint64(WIDTH_SHIFT) & np.uint64(3)
+        ends[slot] = at
         check = absorb(check, character) if character & np.uint64(WIDTH) else check
         last = character
-    return np.int64(count), check
+    return int(np.int64(slot)), check
+
+
+@kernel
+def _hash_stripped(characters: Uint32s) -> np.uint64:
+    """Hash all but the white space at either end. SEED if that is all there is."""
+    state = stripped = SEED
+    for character in characters:
+        if stripped != SEED or not character & SPACE:
+            state = absorb(state, np.uint64(character))
+        if not character & SPACE:
+            stripped = state
+    return stripped
+
+
+@kernel
+def token_start(characters: Uint32s, end: int) -> int:
+    start = np.int64(end)
+    while start and characters[start] & characters[start - 1] & JOINS:
+        start -= 1
+    return int(start)
+
+
+@kernel
+def _spell_out_all(characters: Uint32s, tokens: Tokens, letters: Tokens) -> None:
+    count = 0
+    for part in range(len(tokens.bounds) - 1):
+        for token in range(tokens.bounds[part], tokens.bounds[part + 1]):
+            end = tokens.ends[token]
+            start = token_start(characters, end)
+            follows_word = (
+                token > tokens.bounds[part & ~1] and characters[tokens.ends[token - 1]] & JOINS
+            )
+            gap = 1 if follows_word and characters[start] & JOINS else 0
+            for at in range(start - gap, end + 1):
+                if at < start:
+                    letters.hashes[count] = SEED
+                elif start == end:  # also the one token of a text that is only punctuation
+                    letters.hashes[count] = tokens.hashes[token]
+                else:
+                    letters.hashes[count] = absorb(SEED, np.uint64(characters[at]))
+                letters.widths[count], letters.ends[count] = WORD_WIDTH, at
+                count += 1
+        letters.bounds[part + 1] = count

@@ -1,0 +1,64 @@
+"""Leaves the passages and patterns that the user named out of the comparison."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import regex
+
+from firstcopy.compiled import Bools, Int64s, Uint32s, Uint64s, kernel
+from firstcopy.signing.alphabet import NEWLINE, Alphabet
+from firstcopy.signing.folding import Folded, fold
+from firstcopy.signing.tokens import Tokens, token_start, tokenise
+
+
+class Patterns:
+    """Regular expressions, matched against each title and text as it was written."""
+
+    def __init__(self, patterns: Sequence[str]) -> None:
+        self._patterns = [regex.compile(pattern, regex.MULTILINE) for pattern in patterns]
+
+    def remove(self, texts: list[str], trimmed: Bools) -> None:
+        """Edit the titles and texts in place, and mark the events that lost something."""
+        for pattern in self._patterns:
+            for part, text in enumerate(texts):
+                text = text.replace("\r\n", "\n")  # or $ would miss the end of a line
+                rest = pattern.sub(lambda match: " " if match[0] else "", text)
+                if rest != text:
+                    texts[part], trimmed[part // 2] = rest, True
+
+
+class Passages:
+    """Plain text, matched by its tokens, so that spacing, case and punctuation do not matter."""
+
+    def __init__(self, passages: Sequence[str], alphabet: Alphabet) -> None:
+        folded = fold([text for passage in passages for text in ("", passage)], alphabet)
+        tokens, _ = tokenise(folded, np.ones(len(passages), np.bool_))
+        self._hashes = tokens.hashes
+        self._bounds = np.unique(tokens.bounds)  # a passage without tokens is ignored already
+
+    def blank(self, folded: Folded, tokens: Tokens, trimmed: Bools) -> bool:
+        """Overwrite each occurrence with white space, and mark its event. False if none."""
+        return len(self._bounds) > 1 and _blank_all(
+            self._hashes, self._bounds, folded.characters, tokens, trimmed
+        )
+
+
+@kernel
+def _blank_all(
+    passages: Uint64s, passage_bounds: Int64s, characters: Uint32s, tokens: Tokens, trimmed: Bools
+) -> bool:
+    found = False
+    for part in range(len(tokens.bounds) - 1):
+        last = tokens.bounds[part + 1]
+        for number in range(len(passage_bounds) - 1):
+            passage = passages[passage_bounds[number] : passage_bounds[number + 1]]
+            for first in range(tokens.bounds[part], last - len(passage) + 1):
+                matched = 0
+                while matched < len(passage) and tokens.hashes[first + matched] == passage[matched]:
+                    matched += 1
+                if matched == len(passage):
+                    start = token_start(characters, tokens.ends[first])
+                    for at in range(start, tokens.ends[first + matched - 1] + 1):
+                        characters[at] = NEWLINE
+                    found = trimmed[part // 2] = True
+    return found
