@@ -1,0 +1,143 @@
+openapi: 3.1.0
+info:
+  title: firstcopy check
+  version: "1"
+  description: >-
+    Asks what the stream would make of an event, before it is published. Changes nothing.
+paths:
+  /v1/check:
+    post:
+      operationId: check
+      summary: The verdict that an event would get now, and the kept events that it resembles.
+      security:
+        - bearer: []
+      parameters:
+        - name: k
+          in: query
+          description: How many matches to name at most.
+          schema: {type: integer, minimum: 1, maximum: 100, default: 5}
+        - name: key
+          in: query
+          description: The record's key. Needed where a setting reads `@key`.
+          schema: {type: string}
+        - name: headers
+          in: query
+          description: >-
+            The record's headers, each as `header.NAME=VALUE`. Needed where a setting reads
+            `@header.NAME`.
+          style: form
+          explode: true
+          schema:
+            type: object
+            propertyNames: {pattern: '^header\.'}
+            additionalProperties: {type: string}
+        - name: partition
+          in: query
+          description: The partition that the record would go to. Needed with `--partitioned-by-scope`.
+          schema: {type: integer, minimum: 0, maximum: 2147483647}
+      requestBody:
+        required: true
+        description: >-
+          The record's value, as it would be produced. The service's `--format` decides how it is
+          read, whatever the content type.
+        content:
+          application/json:
+            schema: {type: object}
+            example:
+              id: draft-17
+              title: Exampleton orders three electric ferries
+              text: The Exampleton Harbour Authority today ordered three battery-powered ferries.
+          text/plain:
+            schema: {type: string}
+          application/octet-stream: {}
+      responses:
+        "200":
+          description: The event was judged.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Answer"}
+        "400":
+          $ref: "#/components/responses/Refusal"
+          description: A parameter is unknown, malformed or missing.
+        "401":
+          $ref: "#/components/responses/Refusal"
+          description: The token is missing or wrong.
+        "413":
+          $ref: "#/components/responses/Refusal"
+          description: The body is larger than `--check-max-size`.
+        "415":
+          $ref: "#/components/responses/Refusal"
+          description: The body is compressed.
+        "421":
+          $ref: "#/components/responses/Refusal"
+          description: The event belongs to another shard, which `shard` names.
+        "422":
+          $ref: "#/components/responses/Refusal"
+          description: The event is unreadable, or lacks its text or its scope.
+        "500":
+          $ref: "#/components/responses/Refusal"
+          description: The check failed. The replica's log has the cause.
+        "503":
+          $ref: "#/components/responses/Refusal"
+          description: >-
+            The replica has not caught up, is too busy, or cannot reach the Schema Registry.
+            Try again after `Retry-After` seconds.
+components:
+  securitySchemes:
+    bearer:
+      type: http
+      scheme: bearer
+      description: The value of `FIRSTCOPY_CHECK_TOKEN`.
+  responses:
+    Refusal:
+      description: There is no answer.
+      content:
+        application/json:
+          schema: {$ref: "#/components/schemas/Refusal"}
+  schemas:
+    Answer:
+      type: object
+      required: [outcome, reason, threshold, matches]
+      additionalProperties: false
+      properties:
+        outcome:
+          type: string
+          enum: [clean, duplicate]
+        reason:
+          type: string
+          enum: [new, revision, boilerplate, exact, near]
+          description: The first three go with `clean`, the last two with `duplicate`.
+        threshold: {type: number, minimum: 0.5, maximum: 1}
+        matches:
+          type: array
+          maxItems: 100
+          description: Kept events at or above the threshold, most similar first.
+          items: {$ref: "#/components/schemas/Match"}
+    Match:
+      type: object
+      required: [id, source, time, similarity]
+      additionalProperties: false
+      properties:
+        id:
+          type: [string, "null"]
+          description: Null if the kept event has no id.
+        source:
+          type: string
+          description: Where it was read, as `topic:partition:offset`.
+        time: {type: string, format: date-time}
+        similarity:
+          type: number
+          minimum: 0.5
+          maximum: 1
+          description: Exact Jaccard similarity.
+    Refusal:
+      type: object
+      required: [error]
+      additionalProperties: false
+      properties:
+        error:
+          type: string
+          description: What happened, and what to do.
+        shard:
+          type: integer
+          description: With status 421, the shard to ask.
