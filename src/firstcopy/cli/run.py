@@ -67,5 +67,5 @@ def _serve(settings: ServiceSettings, stopping: Event) -> None:
             from firstcopy.check.server import serving as serving_checks
 
             checker = Checker(settings)
-            servers.enter_context(serving_checks(checker, settings))
+            servers.enter_context(serving_checks(checker, settings, metrics))
         Service(settings, stopping, metrics, checker=checker).run()

@@ -169,8 +169,7 @@ class Clients:
         try:
             return kind(config)
         except KafkaException as error:
-            detail = self._security.redact(error.args[0].str())
-            raise SettingsError(f"Kafka settings: {detail}") from None
+            raise self._security.invalid(error.args[0]) from None
 
 
 def user_options(settings: ServiceSettings) -> dict[str, str]:

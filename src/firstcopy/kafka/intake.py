@@ -73,10 +73,12 @@ class Intake:
         events = self._ours(events)
         moved, self._offsets = self._source.offsets != self._offsets, self._source.offsets
         ends = self._source.ends()
+        # A partition that brings only others' scopes has no clock for expiry to wait for.
+        heard = {e.record.partition for e in events if (e.text or e.title) and e.scope is not None}
         return Work(
             self._sign(events) if moved else None,
             Progress(self._offsets, self._proof.proven),
-            self._source.not_idle(ends),
+            self._source.not_idle(ends, heard),
             sum(max(offset, ends.get(name, 0)) for name, offset in self._offsets.items()),
             read - len(events),
         )

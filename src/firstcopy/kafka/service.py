@@ -168,6 +168,7 @@ class Service:
         now = time.monotonic()
         self._failures = self._failures + 1 if now - self._failed_at < IN_A_ROW else 1
         self._failed_at = now
+        self._withdraw()  # another owner may be going on without us
         fenced = is_fenced(error)
         if self._metrics.role == "owner":
             self._metrics.transaction_lost("fenced" if fenced else "failed")

@@ -96,7 +96,6 @@ class Source:
                 self._fail(error)
         records = self._records(messages)
         read = {record.partition: record.offset + 1 for record in records}
-        self._heard_at |= dict.fromkeys(read, time.monotonic())
         # Unlike the records, the position passes commit markers and aborted transactions.
         passed = self._offsets(self._consumer.position(list(self._partitions.values())))
         self.offsets = {
@@ -111,7 +110,9 @@ class Source:
         ends = {name: watermarks(at, cached=True)[1] for name, at in self._partitions.items()}
         return {name: end for name, end in ends.items() if end >= 0}
 
-    def not_idle(self, ends: Offsets) -> list[str]:
+    def not_idle(self, ends: Offsets, heard: set[str]) -> list[str]:
+        """`heard` are the partitions that have just brought an event for this shard to compare."""
+        self._heard_at |= dict.fromkeys(heard, time.monotonic())
         long_ago = time.monotonic() - IDLE_AFTER
         return [
             name

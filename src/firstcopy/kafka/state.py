@@ -11,6 +11,7 @@ from firstcopy.kafka.changelog import Position
 from firstcopy.kafka.errors import RefusalError
 from firstcopy.kafka.layout import Layout
 from firstcopy.settings.service import ServiceSettings
+from firstcopy.warm_up import warm_up
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +36,7 @@ class State:
             self._engine = Engine(settings, self._directory, table=layout.table)
             self._layout = layout
             self.from_scratch = not self._engine.store.position
-            self._engine.warm_up()
+            warm_up(settings, self._directory / "warm-up")
         if self._engine.store.position == b"":
             raise RefusalError(
                 f"the state in {self._directory} was made from files, and its originals are in no "

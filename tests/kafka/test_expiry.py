@@ -1,0 +1,61 @@
+"""Time in a backfill, and the trimming of the changelog."""
+
+from firstcopy.kafka import source
+from tests.kafka.stories import story, verdicts
+from tests.support.cluster import Message
+
+DAY = 86_400_000
+LONG_AGO = 1_500_000_000_000
+
+
+def on_day(day, event, partition=0):
+    return Message(event, timestamp=LONG_AGO + int(day * DAY), partition=partition)
+
+
+def days(first, last, each=400, partition=0):
+    numbers = range(first * each, last * each)
+    return [on_day(number / each, story(number, words=10), partition) for number in numbers]
+
+
+def test_a_partition_far_ahead_expires_nothing_early(kafka, start):
+    topic = kafka.topic(2, {"retention.ms": -1})
+    kafka.produce(topic, [on_day(0, story(-1))])
+    replica = start(topic, window="1d").judges(1)
+    kafka.produce(topic, days(10, 30, partition=1))
+    replica.judges(8001)
+    kafka.produce(topic, [on_day(0.5, story(-1, edit=1))])
+    replica.judges(8002)
+
+    assert verdicts(kafka.read(f"{topic}.duplicates")) == {"-1.1": "-1.0"}
+
+
+def test_an_idle_partition_does_not_hold_expiry_back(kafka, start, monkeypatch):
+    monkeypatch.setattr(source, "IDLE_AFTER", 0.0)
+    topic = kafka.topic(3, {"retention.ms": -1})
+    kafka.produce(topic, days(0, 1))
+    replica = start(topic, window="1d").judges(400)
+    kafka.produce(topic, days(10, 30, partition=1))
+    replica.judges(8400)
+
+    replica.wait_for(lambda: 400 <= replica.metric("originals") < 4000)
+    assert replica.metric("events_total", reason="new") == 8400
+
+
+def test_the_changelog_is_trimmed_and_a_standby_older_than_that_is_rebuilt(
+    kafka, start, caplog, monkeypatch
+):
+    monkeypatch.setattr(source, "BATCH_RECORDS", 500)
+    topic = kafka.topic(config={"retention.ms": -1})
+    changelog = f"firstcopy-{topic}.changelog"
+    kafka.produce(topic, days(0, 1))
+    start(topic, disk="old", window="1d").judges(400).stop()
+    left_at = kafka.end_offsets(changelog)[0]
+    kafka.produce(topic, [*days(1, 20), on_day(20, story(-1))])
+    owner = start(topic, window="1d").judges(7601)
+    owner.wait_for(lambda: kafka.read(changelog)[0].offset > left_at + 10).stop()
+
+    kafka.produce(topic, [on_day(20.5, story(-1, edit=1))])
+    start(topic, disk="old", window="1d").judges(1)
+    assert f"{changelog} no longer has offset" in caplog.text
+    assert verdicts(kafka.read(f"{topic}.duplicates")) == {"-1.1": "-1.0"}
+    assert len(kafka.read(f"{topic}.clean")) == 8001

@@ -1,0 +1,103 @@
+"""Scopes spread over shards give the verdicts of one shard."""
+
+import pytest
+from confluent_kafka.admin import NewPartitions
+
+from tests.kafka.stories import assert_exactly_once, feed, outputs_of, story
+from tests.support.cluster import Message, unique
+
+TENANTS = [f"tenant-{number}" for number in range(40)]
+
+
+def scoped_feed():
+    """Each tenant sends the same stories, and has its name in the key, a header and the value."""
+    return [
+        Message(message.value | {"tenant": tenant}, tenant, [("tenant", tenant)])
+        for message in feed(30)
+        for tenant in TENANTS
+    ]
+
+
+def shards_of(start, topic, count, **settings):
+    return [
+        start(topic, disk=unique(), shards=count, shard=shard, **settings) for shard in range(count)
+    ]
+
+
+def elsewhere():
+    name = unique()
+    outputs = zip(("clean", "duplicates", "dead_letter"), outputs_of(name), strict=True)
+    return {"group": name, **dict(outputs)}
+
+
+def lineages(kafka, name, count):
+    published = kafka.read(*outputs_of(name), count=count)
+    return sorted((m.lineage for m in published), key=lambda lineage: lineage["source"])
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"scope": "tenant"},
+        {"scope": "@header.tenant"},
+        {"scope": "@key", "partitioned_by_scope": True},
+    ],
+    ids=["value", "header", "partitions"],
+)
+def test_resharding_from_one_to_two_gives_the_same_verdicts(kafka, start, settings):
+    topic = kafka.topic(8)
+    messages = [*scoped_feed(), Message(story(1)), Message(b"junk", "x", [("tenant", "x")])]
+    kafka.produce(topic, messages)
+    single = start(topic, **settings).judges(len(messages))
+    names = elsewhere()
+    shards = shards_of(start, topic, 2, **settings, **names)
+
+    assert lineages(kafka, names["group"], len(messages)) == lineages(kafka, topic, len(messages))
+    kept = single.metric("events_total", reason="new")
+    single.wait_for(lambda: sum(shard.metric("originals") for shard in shards) == kept)
+    assert all(0.3 < shard.metric("originals") / kept < 0.7 for shard in shards)
+    skipped = sum(shard.metric("input_skipped_records_total") for shard in shards)
+    assert skipped == (0 if "partitioned_by_scope" in settings else len(messages))
+
+
+@pytest.mark.parametrize(("before", "after"), [(1, 2), (2, 1), (2, 3)])
+def test_a_changed_shard_count_is_refused(kafka, start, before, after):
+    topic = kafka.topic()
+    start(topic, scope="tenant", shards=before, shard=0).becomes("owner").stop()
+    replica = start(topic, disk="new", scope="tenant", shards=after, shard=after - 1)
+
+    assert f"runs with --shards {before}" in replica.refusal()
+
+
+def test_shards_that_spread_records_differently_are_refused(kafka, start):
+    topic = kafka.topic(2)
+    kafka.produce(topic, scoped_feed())
+    start(topic, scope="@key", shards=2, shard=0).judges(1)
+    other = start(topic, disk="b", scope="@key", shards=2, shard=1, partitioned_by_scope=True)
+
+    assert "Give all shards the same" in other.refusal()
+    start(topic, disk="b", scope="@key", shards=2, shard=1).judges(1)
+
+
+def test_a_changed_partition_count_is_refused_when_partitions_are_shared_out(kafka, start):
+    topic = kafka.topic(2)
+    replica = start(topic, scope="@key", shards=2, shard=0, partitioned_by_scope=True)
+    replica.becomes("owner")
+    kafka.admin.create_partitions([NewPartitions(topic, 3)])[topic].result()
+
+    assert "on 2 partitions" in replica.refusal()
+
+
+def test_more_shards_than_partitions_are_refused(kafka, start):
+    replica = start(kafka.topic(), scope="@key", shards=2, shard=1, partitioned_by_scope=True)
+
+    assert "at least one for each" in replica.refusal()
+
+
+def test_a_table_is_sharded_only_by_its_key(kafka, start):
+    topic = kafka.topic(config={"cleanup.policy": "compact"})
+    assert "is not in the key" in start(topic, scope="tenant", shards=2, shard=0).refusal()
+
+    kafka.produce(topic, [Message(story(number), f"key-{number}") for number in range(20)])
+    shards_of(start, topic, 2, scope="@key")
+    assert_exactly_once(kafka, topic)
