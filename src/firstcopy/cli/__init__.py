@@ -1,5 +1,6 @@
 """The `firstcopy` command."""
 
+from difflib import get_close_matches
 from importlib import import_module
 
 import click
@@ -28,6 +29,13 @@ class Commands(click.Group):
         command: click.Command = import_module(f"firstcopy.cli.{cmd_name}").command
         return command
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in COMMANDS and (guesses := get_close_matches(args[0], COMMANDS, n=1)):
+            ctx.fail(f"No such command {args[0]!r}. Did you mean {guesses[0]!r}?")
+        return super().resolve_command(ctx, args)
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
             formatter.write_dl(COMMANDS.items())
@@ -37,6 +45,15 @@ class Commands(click.Group):
             return super().invoke(ctx)
         except FirstcopyError as error:
             raise click.ClickException(str(error)) from error
+        except click.UsageError as error:
+            # Click would repeat it, and in `-X sasl.password SECRET` it is a secret.
+            if error.message.startswith("Got unexpected extra argument"):
+                raise click.UsageError(
+                    "An argument belongs to no flag. Write pairs as KEY=VALUE, "
+                    "and quote a value that has spaces.",
+                    error.ctx,
+                ) from None
+            raise
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -46,7 +46,7 @@ def settings_options(
             )
             return function(settings=settings, **arguments)
 
-        command = click.option(
+        command: Callback = click.option(
             "--config",
             type=click.Path(path_type=Path),
             metavar="FILE",
@@ -72,7 +72,7 @@ def _warn(message: str) -> None:
 
 
 def _flag(field: FieldInfo) -> Flag:
-    return next((note for note in field.metadata if isinstance(note, Flag)), Flag())
+    return next((note for note in reversed(field.metadata) if isinstance(note, Flag)), Flag())
 
 
 def _option(name: str, field: FieldInfo, hidden: bool) -> Callable[[Callback], Callback]:

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from firstcopy.events import paths
 from firstcopy.events.formats import WHOLE_VALUE, Row, open_format
-from firstcopy.events.markup import plain
+from firstcopy.events.markup import without_markup
 from firstcopy.events.model import Event, Record, Unreadable
 from firstcopy.events.times import parse_time
 from firstcopy.events.values import as_name, as_passages
@@ -24,6 +24,7 @@ class Decoder:
     def __init__(self, settings: EngineSettings, stopping: threading.Event | None = None) -> None:
         self._settings = settings
         self._format = open_format(settings, stopping or threading.Event())
+        self._reads_markup, self._is_html = settings.markup != "none", settings.markup == "html"
         self._text_fields = (WHOLE_VALUE,) if settings.format == "text" else settings.text
         title = None if settings.title in self._text_fields else settings.title
         fields = [settings.id, settings.scope, settings.time, title, *self._text_fields]
@@ -47,19 +48,20 @@ class Decoder:
                 elif len(value) > max_size:
                     raise Unreadable(f"larger than --max-event-size ({format_size(max_size)})")
                 else:
-                    row = read(record, value)
+                    row = read(record)
                     event.id = row[0] if type(row[0]) is str and row[0] else as_name(row[0])
                     if scoped:
                         event.scope = as_name(row[1])
                     if timed and (parsed := parse_time(row[2], settings.date_order)) is not None:
                         event.time = parsed
-                    event.title, event.text = self._content(value, row)
+                    event.title, event.text = self._content(record, row)
             except Unreadable as cause:
                 event = Event(record, event.time, event.id, self.scope_of(record), error=str(cause))
             events.append(event)
         return events
 
-    def _content(self, value: bytes, row: Row) -> tuple[str, str]:
+    def _content(self, record: Record, row: Row) -> tuple[str, str]:
+        """The title and the text. Neither, if the title is all that can be seen of a story."""
         title, passages = row[3], []
         for field in row[4:]:
             if type(field) is str:
@@ -68,17 +70,24 @@ class Decoder:
                 passages += as_passages(field)
         if type(title) is not str:
             title = "" if title is None else " ".join(as_passages(title))
-        if title and not passages and self._has_text_elsewhere(value, title, row[4:]):
+        if title and not passages and self._has_text_elsewhere(record, title, row[4:]):
             return "", ""
-        return plain(title, passages, self._settings.markup)
+        text = "\n\n".join(passages)
+        if self._reads_markup and ("<" in text or "&" in text):
+            text = "\n\n".join([without_markup(passage, self._is_html) for passage in passages])
+            if not text or text.isspace():  # only a picture, say
+                return "", ""
+        if self._reads_markup and ("<" in title or "&" in title):
+            title = without_markup(title, self._is_html)
+        return title, text
 
-    def _has_text_elsewhere(self, value: bytes, title: str, text_fields: Row) -> bool:
+    def _has_text_elsewhere(self, record: Record, title: str, text_fields: Row) -> bool:
         """Judged by its title alone, each day's "Morning briefing" would be a duplicate."""
         if any(isinstance(field, dict | list) and field for field in text_fields):
             return True
         return any(
             isinstance(leaf, str) and leaf != title and _is_prose(leaf)
-            for _, leaf in paths.leaves(self._format.parse(value))
+            for _, leaf in paths.leaves(self._format.parse(record))
         )
 
     @property
@@ -120,7 +129,7 @@ class Decoder:
     def _paths(self, record: Record) -> Iterator[str]:
         if record.value and len(record.value) <= self._settings.max_event_size:
             with suppress(Unreadable):
-                yield from (path for path, _ in paths.leaves(self._format.parse(record.value)))
+                yield from (path for path, _ in paths.leaves(self._format.parse(record)))
         if record.key is not None:
             yield paths.KEY
         yield from (paths.HEADER + name for name, _ in record.headers or ())

@@ -9,15 +9,16 @@ import msgspec
 import numpy as np
 
 from firstcopy.errors import SettingsError
-from firstcopy.events.model import Unreadable
+from firstcopy.events.model import Record, Unreadable
 from firstcopy.settings.engine import EngineSettings
 
 MAX_DEPTH = 128
 WHOLE_VALUE = "@value"  # the one field of a value that is plain text
 
 Row = tuple[Any, ...]
-Picker = Callable[[bytes], Row]
+Picker = Callable[[Record], Row]
 
+_UNUSED = "\x7f unused"  # stands in for a field that is not configured: no event has it
 _BRACE, _BRACKET = b"{["
 _STRING = re.compile(rb'"(?:[^"\\]++|\\.?)*+"?', re.DOTALL)
 _NOT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
@@ -28,12 +29,13 @@ _ESCAPE = re.compile(
 
 
 class Format(Protocol):
-    def parse(self, value: bytes) -> dict[str, Any]:
-        """Every field of a value. Raises Unreadable."""
+    def parse(self, record: Record) -> dict[str, Any]:
+        """Every field of a record's value. Raises Unreadable."""
 
     def picker(self, names: Sequence[str | None]) -> Picker:
         """A function that gives just these top-level fields, with None for any that is absent."""
-        return lambda value: tuple(map(self.parse(value).get, names))  # type: ignore[arg-type]
+        keys = [name or _UNUSED for name in names]
+        return lambda record: tuple(map(self.parse(record).get, keys))
 
 
 def open_format(settings: EngineSettings, stopping: threading.Event) -> Format:
@@ -50,42 +52,45 @@ def open_format(settings: EngineSettings, stopping: threading.Event) -> Format:
 
 
 class Text(Format):
-    def parse(self, value: bytes) -> dict[str, Any]:
-        return {WHOLE_VALUE: to_text(value)}
+    def parse(self, record: Record) -> dict[str, Any]:
+        return {WHOLE_VALUE: to_text(record.value or b"")}
 
 
 class Json(Format):
-    def parse(self, value: bytes) -> dict[str, Any]:
-        check_depth(value)
-        try:
-            parsed = msgspec.json.decode(_mended(value))
-        except (msgspec.DecodeError, UnicodeDecodeError) as error:
-            raise Unreadable(_why_not_json(value, error)) from None
-        if not isinstance(parsed, dict):
-            kind = {list: "an array", str: "a string"}.get(type(parsed), "a bare value")
-            raise Unreadable(f"not a JSON object but {kind}. Send one object for each event.")
-        return parsed
+    def parse(self, record: Record) -> dict[str, Any]:
+        return parse_json(record.value or b"")
 
     def picker(self, names: Sequence[str | None]) -> Picker:
         """Skips the other fields without building them. Anything unusual is left to `parse`."""
-        slots = {name: f"field{i}" for i, name in enumerate(names) if name and _is_plain(name)}
         pick_slowly = super().picker(names)
-        if len(slots) < len([name for name in names if name]):
+        if not all(_is_plain(name) for name in names if name):
             return pick_slowly
-        # An absent name still needs a slot: no JSON that a program writes will fill this one.
-        spelled = {f"field{i}": name or f"\x7funused {i}" for i, name in enumerate(names)}
-        row = msgspec.defstruct("Row", [(slot, Any, None) for slot in spelled], rename=spelled)
+        spelled = {f"field{i}": name or f"{_UNUSED} {i}" for i, name in enumerate(names)}
+        row = msgspec.defstruct("Row", [(slot, object, None) for slot in spelled], rename=spelled)
         decode, astuple = msgspec.json.Decoder(row).decode, msgspec.structs.astuple
 
-        def pick(value: bytes) -> Row:
+        def pick(record: Record) -> Row:
+            value = record.value or b""
             if _BRACKET in value or value.rfind(_BRACE) > 0:
                 check_depth(value)
             try:
                 return astuple(decode(value))
             except (msgspec.DecodeError, UnicodeDecodeError):
-                return pick_slowly(value)
+                return pick_slowly(record)
 
         return pick
+
+
+def parse_json(value: bytes) -> dict[str, Any]:
+    check_depth(value)
+    try:
+        parsed = msgspec.json.decode(_mended(value))
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise Unreadable(_why_not_json(value, error)) from None
+    if not isinstance(parsed, dict):
+        kind = {list: "an array", str: "a string"}.get(type(parsed), "a bare value")
+        raise Unreadable(f"not a JSON object but {kind}. Send one object for each event.")
+    return parsed
 
 
 def _is_plain(name: str) -> bool:

@@ -1,32 +1,34 @@
 """Where a field is: a dotted path into the value, `@key` or `@header.NAME`."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 import msgspec
 
-from firstcopy.events.formats import Format, Row, check_depth
+from firstcopy.events.formats import Format, Picker, Row, check_depth
 from firstcopy.events.model import Record
 
 KEY = "@key"
 HEADER = "@header."
 
 
-def row_reader(form: Format, fields: Sequence[str | None]) -> Callable[[Record, bytes], Row]:
-    """A function that gives these fields of a record and its value. It raises Unreadable."""
+def row_reader(form: Format, fields: Sequence[str | None]) -> Picker:
+    """A function that gives these fields of a record. It raises Unreadable."""
     inside = [field for field in fields if field and not outside_value(field)]
     if len(set(inside)) == len(list(filter(None, fields))) and "." not in "".join(inside):
-        pick = form.picker(fields)
-        return lambda _, value: pick(value)
+        return form.picker(fields)
 
     roots = list(dict.fromkeys(root for field in inside for root in (field, field.split(".")[0])))
     pick_roots = form.picker(roots)
 
-    def read(record: Record, value: bytes) -> Row:
-        top = dict(zip(roots, pick_roots(value), strict=True))
-        return tuple(
-            field and (from_value(top, field) if field in top else from_record(record, field))
-            for field in fields
-        )
+    def read(record: Record) -> Row:
+        top = dict(zip(roots, pick_roots(record), strict=True))
+        row = []
+        for field in fields:
+            found = top.get(field) if field else None
+            if found is None and field and (field not in top or "." in field):
+                found = from_value(top, field) if field in top else from_record(record, field)
+            row.append(found)
+        return tuple(row)
 
     return read
 

@@ -30,7 +30,7 @@ def _spelled(raw: bytes) -> str:
         text = raw.decode()
     except UnicodeDecodeError:
         return "0x" + raw.hex()
-    return text if min(raw, default=32) >= 32 else "0x" + raw.hex()
+    return text if text.isprintable() or min(raw) >= ord(" ") else "0x" + raw.hex()
 
 
 def as_passages(value: object) -> list[str]:

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from firstcopy.settings.base import Flag, Settings
-from firstcopy.settings.units import Names, Size, Window
+from firstcopy.settings.units import Names, Size, Window, as_typed
 from firstcopy.signing.scheme import Scheme
 
 LEAST_MEMORY = 512 * 2**20
@@ -39,7 +39,7 @@ class EngineSettings(Settings):
         0.7, ge=0.5, le=1, description="Least Jaccard similarity of a duplicate, from 0.5 to 1."
     )
     window: Window = Field(
-        "30d",
+        as_typed("30d"),
         gt=0,
         description="Greatest gap between a copy's time and its original's, or forever.",
     )
@@ -69,7 +69,7 @@ class EngineSettings(Settings):
         {}, repr=False, description="A setting of the registry's client, such as ssl.ca.location."
     )
     text: Annotated[Names, Flag(metavar="FIELD,...")] = Field(
-        "text,body,content", description="Fields that hold the text."
+        as_typed("text,body,content"), description="Fields that hold the text."
     )
     title: Annotated[FieldPath, _FIELD] = Field(
         "title", description="Field that holds the headline."
@@ -85,10 +85,12 @@ class EngineSettings(Settings):
         None, description="Whether day or month comes first in a date such as 01/02/2024."
     )
     markup: Literal["auto", "html", "none"] = Field("auto", description="Whether text is HTML.")
-    max_event_size: Size = Field("8MiB", gt=0, description="A larger event is a dead letter.")
+    max_event_size: Size = Field(
+        as_typed("8MiB"), gt=0, description="A larger event is a dead letter."
+    )
 
     state_dir: Path | None = Field(None, description="Where the index is kept.")
-    memory: Size = Field("1GiB", description="Memory for the whole process.")
+    memory: Size = Field(as_typed("1GiB"), description="Memory for the whole process.")
 
     @field_validator("shingle")
     @classmethod

@@ -2,7 +2,7 @@
 
 import re
 from datetime import timedelta
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import BeforeValidator
 
@@ -15,6 +15,11 @@ BYTES = {"": 1, "b": 1} | {
     for suffix, base in {"": 1000, "b": 1000, "i": 1024, "ib": 1024}.items()
 }
 FOREVER = 2**61  # longer than any gap between two times, and safe to add to one
+
+
+def as_typed(default: str) -> Any:
+    """A default in the spelling that --help shows. It is parsed like any other value."""
+    return default
 
 
 def _amount(typed: str, units: dict[str, int], example: str) -> int:

@@ -1,0 +1,81 @@
+"""Avro, Protobuf and JSON Schema in the Confluent wire format."""
+
+import threading
+from collections.abc import Callable
+from typing import Any
+from uuid import UUID
+
+from confluent_kafka.schema_registry import Schema
+from confluent_kafka.schema_registry.avro import AvroDeserializer
+from confluent_kafka.schema_registry.json_schema import JSONDeserializer
+
+from firstcopy.events.formats import Format, parse_json
+from firstcopy.events.model import Record, Stopped, Unreadable
+from firstcopy.events.paths import HEADER, from_record
+from firstcopy.events.protobuf import ProtobufReader
+from firstcopy.events.registry_client import PatientClient
+from firstcopy.settings.engine import EngineSettings
+from firstcopy.terminal import excerpt
+
+# Newer producers can put in this header what otherwise starts the value.
+SCHEMA_HEADER = HEADER + "__value_schema_id"
+_PREFIX_SIZES = {b"\0": 5, b"\1": 17}  # by magic byte, which an id or a GUID follows
+
+
+class Registry(Format):
+    """Reads each record with the schema that it was written with, so schemas may evolve."""
+
+    def __init__(self, settings: EngineSettings, stopping: threading.Event) -> None:
+        self._first_text_field = settings.text[0]
+        self._client = PatientClient(settings, stopping)
+        # A client caches one form of each schema, and Protobuf needs the compiled one.
+        self._compiled_client = PatientClient(settings, stopping)
+        self._readers: dict[bytes, tuple[str, Callable[[bytes], object]]] = {}
+
+    def parse(self, record: Record) -> dict[str, Any]:
+        framed = (from_record(record, SCHEMA_HEADER) or b"") + (record.value or b"")
+        size = _PREFIX_SIZES.get(framed[:1])
+        if not size or len(framed) < size:
+            raise Unreadable("not in the Schema Registry's wire format: it names no schema")
+        prefix, kind = framed[:size], "data"
+        try:
+            if prefix not in self._readers:
+                self._readers[prefix] = self._reader(prefix)
+            kind, read = self._readers[prefix]
+            parsed = read(framed)
+        except (Unreadable, Stopped):
+            raise
+        except RecursionError:
+            raise Unreadable("nested too deeply") from None
+        except Exception as error:  # bad bytes raise anything from EOFError to OverflowError
+            cause = excerpt(str(error) or type(error).__name__, 120)
+            raise Unreadable(f"not valid {kind} for schema {_name(prefix)}: {cause}") from None
+        return parsed if isinstance(parsed, dict) else {self._first_text_field: parsed}
+
+    def _reader(self, prefix: bytes) -> tuple[str, Callable[[bytes], object]]:
+        schema = _schema(self._client, prefix)
+        if schema.schema_type == "PROTOBUF":
+            compiled = _schema(self._compiled_client, prefix, "serialized")
+            return "Protobuf", ProtobufReader(compiled, self._compiled_client)
+        if schema.schema_type == "JSON":
+            # Whether an event keeps to its schema is for its consumers to say.
+            return "JSON", JSONDeserializer(
+                None,
+                schema_registry_client=self._client,
+                conf={"validate": False, "subject.name.strategy": lambda context, name: None},
+                json_decode=parse_json,
+            )
+        return "Avro", AvroDeserializer(self._client)
+
+
+def _name(prefix: bytes) -> int | str:
+    return str(UUID(bytes=prefix[1:])) if prefix[0] else int.from_bytes(prefix[1:])
+
+
+def _schema(client: PatientClient, prefix: bytes, form: str | None = None) -> Schema:
+    name = _name(prefix)
+    if isinstance(name, int):
+        schema: Schema = client.get_schema(name, fmt=form)
+    else:
+        schema = client.get_schema_by_guid(name, fmt=form)
+    return schema

@@ -1,0 +1,99 @@
+import tracemalloc
+
+import pytest
+
+from firstcopy.events.page import MAX_DEPTH
+from tests.events.helpers import STORY, decode
+
+TEMPLATES = [
+    """<!DOCTYPE html><html><head><title>The Estuary Post</title><meta charset="latin-1">
+    <style>p > b {{ color: red }}</style><script>if (a < b) track("</div>")</script></head>
+    <body class="sidebar" style="display: none"><header><a href="/">The Estuary Post</a></header>
+    <nav><ul><li>News<li>Sport</ul></nav><p>{}</p><aside>Most read</aside><!-- a <b>note</b> -->
+    <footer>All rights reserved</footer><noscript>Turn on scripts</noscript></body></html>""",
+    '<div id="nav">News</div><div class="wide story">{}</div><div class="Footer x">Contact</div>',
+    '<div role="navigation">News</div><p hidden>Sign in</p><p style="display:none">x</p><p>{}',
+    "<div>Subscribe today</div><nav>Never closed<main><p>{}</p></main>",
+    '<div>Subscribe today</div><div role="main">{}</div>',
+    "<main></main><P>{}</P>",
+]
+
+
+def seen(text, **settings):
+    event = decode({"text": text}, **settings)
+    assert event.error is None
+    return event.text
+
+
+@pytest.mark.parametrize("template", TEMPLATES)
+def test_only_the_story_is_left_of_a_page(template):
+    assert seen(template.format(STORY)) == STORY
+
+
+@pytest.mark.parametrize(
+    ("markup", "text"),
+    [
+        ("<p>one</p><p>two<br>three</p>", "one\ntwo\nthree"),
+        ("<p>un<b>believ</b>able\n   <i>word</i></p>", "unbelievable word"),
+        ("<table><tr><td>1</td><td>2</td></tr></table>", "1\n2"),
+        ("<p>caf&eacute;&nbsp;&#8212; AT&amp;T &lt;b&gt; a < b</p>", "café — AT&T <b> a < b"),
+        ('one<br/>two <img alt="a > b">', "one\ntwo"),
+        ("Starts plain, <em>then</em> not.", "Starts plain, then not."),
+        ("<header><h1>Head</h1>Log in</header><p>Body</p>", "Head\nBody"),
+        (
+            "<article><header>By-line</header>Body<footer>End</footer></article>",
+            "By-line\nBody\nEnd",
+        ),
+        ("<p>Inside</p></body></html>After", "Inside\nAfter"),
+        ("<p>漢<ruby>字<rt>じ</rt></ruby></p>", "漢字"),
+    ],
+)
+def test_what_a_reader_sees(markup, text):
+    assert seen(markup) == text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Electro Rent <ELRC> said that <P>, <B> and <BR> rose.",
+        "If a < b and b > c, or a<b and c>d, write to <desk@news.example>.",
+        "A List<String> of R&D costs: https://a.example/?x=1&copy=2&reg=3",
+        "Close it with `</div>`, like so:\n```\n<div>a</div>\n```",
+        "Why? <script>for (const row of rows) { total += row.price * row.count }</script>",
+    ],
+)
+def test_plain_text_loses_nothing(text):
+    assert seen(text) == text
+
+
+def test_the_title_of_an_html_story_is_html():
+    event = decode({"title": "R&amp;D&#8217;s <em>year</em>", "text": "<p>x</p>"})
+    assert event.title == "R&D’s year"
+    assert decode({"title": "R&amp;D", "text": "<p>x</p>"}).title == "R&D"
+
+
+def test_each_field_is_read_in_its_own_way():
+    assert decode({"text": "Buy <ELRC>", "body": "<p>now</p>"}).text == "Buy <ELRC>\n\nnow"
+
+
+def test_either_reading_can_be_forced():
+    assert seen("<p>a &amp; b</p>", markup="none") == "<p>a &amp; b</p>"
+    assert seen("<story-lead>a</story-lead> &amp; b", markup="html") == "a & b"
+    assert seen("a &amp; b", markup="html") == "a & b"
+
+
+def test_the_nesting_limit():
+    assert seen("<div>" * (MAX_DEPTH - 2) + "x</div>") == "x"
+    refused = decode({"text": "<div>" * 800_000 + "</i>" * 800_000})
+    assert refused.error == "HTML nested more than 512 levels deep"
+
+
+def test_markup_that_makes_a_tree_builder_quadratic_takes_little_memory():
+    """The standard's parser would copy all 400 open tags into each of 20,000 paragraphs."""
+    markup = "<p>" + "".join(f"<b id={n}>" for n in range(400)) + "<p>x</p>" * 20_000
+    tracemalloc.start()
+    try:
+        assert seen(markup) == "\n".join("x" * 20_000)
+        assert tracemalloc.get_traced_memory()[1] < 40 * len(markup)
+    finally:
+        tracemalloc.stop()
