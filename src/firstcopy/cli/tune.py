@@ -1,0 +1,50 @@
+"""`firstcopy tune`."""
+
+from pathlib import Path
+
+import click
+
+from firstcopy.cli.options import settings_options
+from firstcopy.lineage.settings import SERVICE_ONLY, LineageSettings
+
+# Accepted like SERVICE_ONLY: a trial has a state of its own, and no outputs.
+OF_NO_EFFECT = (
+    "clean", "duplicates", "dead_letter", "group", "mode", "state_dir", "shards",
+    "partitioned_by_scope",
+)  # fmt: skip
+
+
+@click.command("tune")
+@click.argument("files", nargs=-1, metavar="[FILE]...")
+@click.option(
+    "--sample",
+    type=click.IntRange(min=1),
+    default=25_000,
+    show_default=True,
+    metavar="NUMBER",
+    help="How many events: the first of files, or the latest of topics.",
+)
+@click.option(
+    "--report",
+    type=click.Path(dir_okay=False, path_type=Path),
+    default="firstcopy-tune.html",
+    show_default=True,
+    help="The page to write.",
+)
+@click.option("--json", "as_json", is_flag=True, help="Print the report's figures as JSON.")
+@settings_options(LineageSettings, hidden=(*SERVICE_ONLY, *OF_NO_EFFECT))
+def command(
+    files: tuple[str, ...], sample: int, report: Path, as_json: bool, settings: LineageSettings
+) -> None:
+    """Write a report that helps to choose a threshold.
+
+    It judges a sample of the FILEs, or of the --input topics, at each threshold from 0.5 to 1.
+    It commits no offsets and touches no state.
+
+    \b
+        firstcopy tune news.jsonl.gz
+        firstcopy tune --bootstrap-servers localhost:9092 --input news
+    """
+    from firstcopy.lineage.tune.command import tune
+
+    tune(files, settings, sample, report, as_json)

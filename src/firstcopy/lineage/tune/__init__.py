@@ -1,0 +1,1 @@
+"""`firstcopy tune`: what each threshold would do to a sample of a stream."""
