@@ -1,7 +1,7 @@
 """The owner's side of `firstcopy release`."""
 
 import threading
-from collections.abc import Callable, Generator, Mapping
+from collections.abc import Callable, Collection, Generator, Mapping
 from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
@@ -10,12 +10,13 @@ from firstcopy.events.decoder import Decoder
 from firstcopy.events.model import Event, Record
 from firstcopy.lineage import ledger
 from firstcopy.lineage.ledger import Answer, Request, Result
-from firstcopy.lineage.supersession import superseded
+from firstcopy.lineage.placement import entry_of, shard_of
+from firstcopy.lineage.run import parse_source
+from firstcopy.lineage.supersession import COMPACTED, superseded
 from firstcopy.lineage.tail import Offsets, Tail
 from firstcopy.settings.service import ServiceSettings
 
 SLICE_SECONDS = 0.02  # the longest that a turn of the owner's loop waits for a fetch
-GONE = "the input no longer holds it, so a later edit or delete cannot be ruled out"
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ class ReleaseDesk:
     ) -> None:
         self._config = consumer_config
         self._topic = topic
-        self._inputs = settings.input
+        self._settings = settings
         self._table = table
         self._unfit = unfit
         self._decoder = Decoder(settings, stopping)
@@ -93,38 +94,52 @@ class ReleaseDesk:
     def _decide(self, request: Request) -> Generator[None, None, Release]:
         if (request.source, request.digest) in self._released:
             return self._answer(request, "already_clean", "it was released before")
-        with closing(Tail(self._config)) as tail:
-            ends = tail.ends(tail.partitions(self._inputs))
-            record = yield from self._fetch(tail, request, ends)
-        if record is None or ledger.digest_of(record) != request.digest:
-            return self._answer(request, "refused", GONE)
-        [event] = self._decoder.decode([record])
-        cause = event.error or self._unfit(record) or (yield from self._check(request, event, ends))
+        event = yield from self._duplicate(request)
+        if event is None:
+            return self._answer(request, "refused", "it is not among this shard's duplicates")
+        cause = event.error or self._unfit(event.record) or (yield from self._check(request, event))
         if cause:
             return self._answer(request, "refused", cause)
         event.released = True
         return self._answer(request, "released", "", event)
 
-    def _fetch(
-        self, tail: Tail, request: Request, ends: Offsets
-    ) -> Generator[None, None, Record | None]:
-        if not 0 <= request.offset < ends.get(request.partition, 0):
+    def _duplicate(self, request: Request) -> Generator[None, None, Event | None]:
+        """A request only points. What is published is what an owner once set aside."""
+        settings = self._settings
+        found = yield from self._fetch(request.location, [settings.duplicates_topic])
+        if found is None:
             return None
-        tail.assign({request.partition: request.offset})
-        while tail.short_of({request.partition: request.offset + 1}):
-            yield
-            if records := tail.take(SLICE_SECONDS):
-                return records[0] if records[0].offset == request.offset else None
+        record = entry_of("duplicates", found).record
+        [event] = self._decoder.decode([record])
+        ours = (
+            (record.source, ledger.digest_of(record)) == (request.source, request.digest)
+            and record.partition.rpartition(":")[0] in settings.input
+            and shard_of(event, settings, self._decoder) == settings.shard_index
+        )
+        return event if ours else None
+
+    def _fetch(self, where: str, topics: Collection[str]) -> Generator[None, None, Record | None]:
+        partition, offset = parse_source(where)
+        with closing(Tail(self._config)) as tail:
+            if not 0 <= offset < tail.ends(tail.partitions(topics)).get(partition, 0):
+                return None
+            tail.assign({partition: offset})
+            while tail.short_of({partition: offset + 1}):
+                yield
+                if records := tail.take(SLICE_SECONDS):
+                    return records[0] if records[0].offset == offset else None
         return None
 
-    def _check(
-        self, request: Request, event: Event, ends: Offsets
-    ) -> Generator[None, None, str | None]:
+    def _check(self, request: Request, event: Event) -> Generator[None, None, str | None]:
         """Reads what has arrived since the request, until it is ahead of the owner."""
-        checked = {name: min(max(request.checked.get(name, 0), 0), ends[name]) for name in ends}
+        inputs = self._settings.input
+        if self._table and not (yield from self._fetch(request.source, inputs)):
+            return COMPACTED
         with closing(Tail(self._config)) as tail:
+            ends = tail.ends(tail.partitions(inputs))
+            checked = {name: min(max(request.checked.get(name, 0), 0), ends[name]) for name in ends}
             if any(start > checked[name] for name, start in tail.starts(checked).items()):
-                return "retention has removed records that came after the request. Ask again"
+                return "retention has removed input that came after the request. Ask again"
             tail.assign(checked)
             while tail.short_of(ends) or tail.short_of(self._judged):
                 yield

@@ -15,18 +15,14 @@ Result = Literal["released", "already_clean", "refused", "pending"]
 
 class Request(Struct, tag="request"):
     id: str
-    partition: str
-    offset: int
+    source: str
     digest: str  # of the value, since a topic that is made again reuses its offsets
+    location: str  # in the duplicates topic, which often outlasts the input
     checked: dict[str, int]  # before these input offsets, nothing supersedes it
-
-    @property
-    def source(self) -> str:
-        return f"{self.partition}:{self.offset}"
 
 
 class Answer(Struct, tag="answer"):
-    """Written in the transaction that publishes the event, so it is there if and only if that is."""
+    """Written in the transaction that publishes the event: both are there, or neither."""
 
     request: str
     source: str

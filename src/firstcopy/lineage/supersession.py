@@ -4,6 +4,8 @@ from collections.abc import Iterable
 
 from firstcopy.events.model import Event
 
+COMPACTED = "the compacted input no longer holds it, so it was edited or deleted"
+
 
 def is_later(other: Event, event: Event) -> bool:
     """Across partitions only times can tell, and a tie counts as later."""

@@ -12,12 +12,12 @@ from firstcopy.events.model import Event, Record
 from firstcopy.kafka.clients import DEADLINE, Clients
 from firstcopy.kafka.cluster import Cluster
 from firstcopy.kafka.outputs import Limits
-from firstcopy.kafka.shards import shard_of_partition, shard_of_scope
 from firstcopy.kafka.source import UNREADABLE_HEADERS
 from firstcopy.kafka.topic import Topic
 from firstcopy.lineage import ledger, supersession
 from firstcopy.lineage.ledger import Answer, Note, Rewind
-from firstcopy.lineage.run import PREFIX, Entry, Extent, Holdings, Output, Run, parse_source
+from firstcopy.lineage.placement import entry_of, shard_of
+from firstcopy.lineage.run import Entry, Extent, Holdings, Output, Run, parse_source
 from firstcopy.lineage.settings import LineageSettings
 from firstcopy.lineage.tail import Offsets, Tail, by_partition, scan
 
@@ -83,7 +83,7 @@ class TopicRun(Run):
         for _ in range(2 if topic.compacted else 1):
             ends = self._raw.ends(places)
             for batch in self.read(starts, ends):
-                yield [_entry(output, record) for record in batch]
+                yield [entry_of(output, record) for record in batch]
             starts = ends
 
     def inputs(self, *, judged_only: bool = False) -> Iterator[list[Record]]:
@@ -177,14 +177,18 @@ class TopicRun(Run):
         return topic in Cluster(self.clients).describe([topic])
 
     def shard_of(self, event: Event) -> int:
-        settings, record = self.settings, event.record
-        if settings.shards == 1:
-            return 0
-        if settings.partitioned_by_scope:
-            return shard_of_partition(parse_source(record.partition)[1], settings.shards)
-        outside = self.decoder.scope_before_decoding
-        scope = self.decoder.scope_of(record) if outside else event.scope
-        return shard_of_scope(scope, settings.shards)
+        return shard_of(event, self.settings, self.decoder)
+
+    def outputs_hold_all_since(self, timestamp: int) -> bool:
+        """Whether each record that is stamped later, and was judged, is still in its output."""
+        age = time.time_ns() // 10**6 - timestamp
+        for topic in self._outputs.values():
+            by_size = int(topic.config.get("retention.bytes", -1)) >= 0
+            only_older = not by_size and topic.retention is not None and age < topic.retention
+            trimmed = any(self._raw.starts(partitions_of(topic)).values())
+            if topic.compacted or (trimmed and not only_older):
+                return False
+        return True
 
     def may_be_dead_letter(self, event: Event) -> bool:
         record = event.record
@@ -197,19 +201,6 @@ class TopicRun(Run):
 
     def is_later(self, other: Event, event: Event) -> bool:
         return supersession.is_later(other, event)
-
-
-def _entry(output: Output, found: Record) -> Entry:
-    lineage = {
-        name.removeprefix(PREFIX): (value or b"").decode(errors="replace")
-        for name, value in found.headers or ()
-        if name.startswith(PREFIX)
-    }
-    partition, offset = parse_source(lineage.get("source", ""))
-    theirs = [header for header in found.headers or () if not header[0].startswith(PREFIX)]
-    record = Record(found.value, partition, offset, found.key, theirs, found.timestamp)
-    whole = not (output == "dead_letter" and "pointer" in lineage)
-    return Entry(output, found.partition, found.offset, record, lineage, whole)
 
 
 def latest_records(clients: Clients, topics: Collection[str], count: int) -> Iterator[list[Record]]:

@@ -1,0 +1,40 @@
+"""`firstcopy audit`."""
+
+import click
+
+from firstcopy.lineage.command import LineageCommand, lineage_options, print_json
+from firstcopy.lineage.settings import LineageSettings
+
+
+@click.command("audit", cls=LineageCommand)
+@click.option(
+    "--limit",
+    type=click.IntRange(min=1),
+    default=20,
+    show_default=True,
+    metavar="NUMBER",
+    help="Most findings of each kind to list. All are counted.",
+)
+@lineage_options
+def command(files: tuple[str, ...], limit: int, as_json: bool, settings: LineageSettings) -> None:
+    """Verify that nothing was lost or wrongly set aside.
+
+    Checks that each input record is in exactly one output, that each original is in clean, and
+    that each similarity recomputes. Give it the arguments of the `run` or `file` in question.
+    Exits with 1 on a breach, and with 2 if it could not check.
+
+    \b
+        firstcopy audit --bootstrap-servers localhost:9092 --input news
+        firstcopy audit news.jsonl --clean clean.jsonl --duplicates duplicates.jsonl
+    """
+    from firstcopy.lineage.audit import audit
+    from firstcopy.lineage.display import audit_lines, show
+    from firstcopy.lineage.run import open_run
+
+    with open_run(settings, files) as run:
+        report = audit(run, limit)
+    if as_json:
+        print_json(report.as_json())
+    else:
+        show(audit_lines(report))
+    raise SystemExit(0 if report.passed else 1)

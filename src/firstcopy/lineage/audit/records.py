@@ -1,0 +1,143 @@
+"""Checks that each input record is in exactly one output, unchanged and in order."""
+
+from firstcopy.lineage.audit.gaps import Gaps
+from firstcopy.lineage.audit.report import Cause, Report
+from firstcopy.lineage.audit.sightings import Sighting, Sightings
+from firstcopy.lineage.run import Run
+
+VERDICTS = ("kept", "duplicate", "dead_letter")
+LOCATIONS_NAMED = 4
+STEPS_BACK = """
+SELECT partition, offset, place, position, previous FROM (
+    SELECT partition, offset, place, position,
+        lag(offset) OVER (PARTITION BY place, partition, shard ORDER BY position) AS previous
+    FROM sightings WHERE role IN ('kept', 'tagged', 'duplicate') AND offset >= 0
+) WHERE offset < previous
+"""
+
+
+class RecordCheck:
+    def __init__(self, run: Run, sightings: Sightings, gaps: Gaps, report: Report) -> None:
+        self._run = run
+        self._sightings = sightings
+        self._gaps = gaps
+        self._report = report
+
+    def check(self) -> None:
+        for stray in self._sightings.select("WHERE offset < 0"):
+            self._report.breach("invented", stray.location, "matches no record of the input")
+        for group in self._sightings.by_source():
+            arrived = next((seen for seen in group if seen.role == "input"), None)
+            self._check_source(arrived, [seen for seen in group if seen.role != "input"])
+        self._check_order()
+
+    def _check_source(self, arrived: Sighting | None, outputs: list[Sighting]) -> None:
+        seen = arrived or outputs[0]
+        if arrived is None and not self._was_in_input(outputs):
+            return
+        if not self._run.judged(seen.shard, seen.partition, seen.offset):
+            if outputs:
+                self._report.skip("uncommitted", seen.source)
+            return
+        self._check_once(seen, outputs)
+        self._check_present(seen, outputs)
+        self._check_release(seen, outputs)
+        if arrived:
+            self._report.counts["records"] += 1
+            self._count(outputs)
+            for output in outputs:
+                if parts := self._changes(arrived, output):
+                    detail = f"{output.location} has another {' and '.join(parts)} than the input"
+                    self._report.breach("altered", seen.source, detail)
+
+    def _was_in_input(self, outputs: list[Sighting]) -> bool:
+        seen, extent = outputs[0], self._gaps.extent
+        if seen.offset < extent.input_ends.get(seen.partition, 0):
+            if not self._run.judged(seen.shard, seen.partition, seen.offset):
+                return True
+            if cause := self._gaps.from_input(seen.partition, seen.offset):
+                self._report.skip(cause, seen.source)
+                return True
+        if seen.partition.rpartition(":")[0] in extent.other_inputs:
+            self._report.skip("other_input", seen.source)
+        else:
+            detail = f"is in {_locations(outputs)}, but not in the input"
+            self._report.breach("invented", seen.source, detail)
+        return False
+
+    def _check_once(self, seen: Sighting, outputs: list[Sighting]) -> None:
+        if len(outputs) < 2:
+            return
+        verdicts = sum(each.role in VERDICTS for each in outputs)
+        in_clean = sum(each.role in ("kept", "tagged") for each in outputs)
+        tagged = sum(each.role == "tagged" for each in outputs)
+        untagged = any(each.role == "duplicate" and not each.tagging for each in outputs)
+        released = sum(each.role == "released" for each in outputs)
+        readings = max(verdicts, in_clean, tagged + untagged)
+        if readings > 1 + self._gaps.rereads(seen) or released > 1:
+            self._report.breach("doubled", seen.source, f"is in {_locations(outputs)}")
+        elif readings > 1:
+            self._report.skip("rewind", seen.source)
+
+    def _check_present(self, seen: Sighting, outputs: list[Sighting]) -> None:
+        roles, gaps = {each.role for each in outputs}, self._gaps
+        if not outputs:
+            self._absent(seen, gaps.from_any_output(seen), "is in no output")
+        elif roles.isdisjoint(VERDICTS):
+            detail = f"is in clean as a duplicate's copy ({_locations(outputs)}), not in duplicates"
+            self._absent(seen, gaps.from_output("duplicates", seen), detail)
+        elif "tagged" not in roles and any(e.role == "duplicate" and e.tagging for e in outputs):
+            self._absent(seen, gaps.from_output("clean", seen), "was tagged, but is not in clean")
+
+    def _check_release(self, seen: Sighting, outputs: list[Sighting]) -> None:
+        extent = self._gaps.extent
+        if released := [each for each in outputs if each.role == "released"]:
+            if seen.source not in extent.released:
+                detail = f"{released[0].location} is marked as released, but no owner released it"
+                self._report.breach("release", seen.source, detail)
+        elif extent.releases_due and seen.source in extent.releases_due:
+            cause = self._gaps.from_output("clean", seen, in_order=False)
+            self._absent(seen, cause, "was released, but is not in clean")
+
+    def _absent(self, seen: Sighting, cause: Cause | None, detail: str) -> None:
+        if cause:
+            self._report.skip(cause, seen.source)
+        else:
+            self._report.breach("missing", seen.source, detail)
+
+    def _count(self, outputs: list[Sighting]) -> None:
+        """By its first verdict, as far as that can be told."""
+        for each in outputs:
+            if each.role in VERDICTS:
+                self._report.counts[each.output or ""] += 1
+                break
+        self._report.counts["released"] += any(each.role == "released" for each in outputs)
+
+    def _changes(self, arrived: Sighting, output: Sighting) -> list[str]:
+        parts = ["value"] if output.value not in (None, arrived.value) else []
+        if output.output in (None, "dead_letter"):  # a dead letter gives up what does not fit
+            return parts
+        if output.envelope != arrived.envelope:
+            parts.append("key" if output.key != arrived.key else "header")
+        # A timestamp of 0 cannot be written, and a missing one is filled in.
+        kept = arrived.timestamp and not self._gaps.extent.outputs[output.output].stamps_records
+        if kept and output.timestamp != arrived.timestamp:
+            parts.append("timestamp")
+        return parts
+
+    def _check_order(self) -> None:
+        steps_back = self._sightings.database.execute(STEPS_BACK)
+        for partition, offset, place, position, previous in steps_back:
+            group = self._sightings.of(partition, offset)
+            outputs = [seen for seen in group if seen.role in VERDICTS]
+            seen = group[-1]
+            judged = self._run.judged(seen.shard, partition, offset)
+            if judged and len(outputs) < 2 and not self._gaps.rereads(seen):
+                detail = f"{place}:{position} comes after {partition}:{previous}"
+                self._report.breach("reordered", seen.source, detail)
+
+
+def _locations(outputs: list[Sighting]) -> str:
+    named = ", ".join(each.location for each in outputs[:LOCATIONS_NAMED])
+    more = len(outputs) - LOCATIONS_NAMED
+    return f"{named} and {more:,} more" if more > 0 else named

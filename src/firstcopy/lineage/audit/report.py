@@ -1,0 +1,69 @@
+"""What an audit found."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Literal, TypedDict
+
+Breach = Literal[
+    "missing", "doubled", "altered", "invented", "reordered", "release", "original", "similarity"
+]
+Cause = Literal[
+    "uncommitted", "retention", "compaction", "rewind", "earlier_run", "other_input",
+    "no_dead_letter", "scheme", "threshold",
+]  # fmt: skip
+
+
+class Finding(TypedDict):
+    kind: Breach
+    source: str
+    detail: str
+
+
+class Orphan(TypedDict):
+    """A duplicate whose original has since been deleted."""
+
+    source: str
+    id: str
+    original_source: str
+    original_id: str
+    deleted_by: str | None  # None once compaction has removed the tombstone too
+
+
+@dataclass
+class Report:
+    limit: int
+    counts: Counter[str] = field(default_factory=Counter)
+    breaches: Counter[Breach] = field(default_factory=Counter)
+    findings: list[Finding] = field(default_factory=list)
+    unchecked: Counter[Cause] = field(default_factory=Counter)
+    first_unchecked: dict[Cause, str] = field(default_factory=dict)
+    orphans: list[Orphan] = field(default_factory=list)
+
+    @property
+    def passed(self) -> bool:
+        return not self.breaches
+
+    def breach(self, kind: Breach, source: str, detail: str) -> None:
+        self.breaches[kind] += 1
+        if self.breaches[kind] <= self.limit:
+            self.findings.append(Finding(kind=kind, source=source, detail=detail))
+
+    def skip(self, cause: Cause, source: str) -> None:
+        self.unchecked[cause] += 1
+        self.first_unchecked.setdefault(cause, source)
+
+    def orphan(self, orphan: Orphan) -> None:
+        self.counts["orphans"] += 1
+        if len(self.orphans) < self.limit:
+            self.orphans.append(orphan)
+
+    def as_json(self) -> dict[str, object]:
+        counted = ("records", "clean", "duplicates", "dead_letter", "released", "similarities")
+        return {
+            "passed": self.passed,
+            **{name: self.counts[name] for name in counted},
+            "breaches": dict(self.breaches),
+            "findings": self.findings,
+            "unchecked": dict(self.unchecked),
+            "orphans": {"count": self.counts["orphans"], "listed": self.orphans},
+        }
