@@ -20,6 +20,7 @@ OWN_WORDS_ABOUT_TEXT = 3 / 5  # of those that only one event has, found in the s
 HEADLINE_SAYS_MORE = 1 / 5  # of a headline, found neither there nor in the other headline
 
 STORY_LETTERS = 80  # some 16 words of English: more than a byline, a dateline or a sign-off
+SHORTEST_SHARED = {"word": 4, "char": 20}  # any two texts have shorter stretches in common
 
 
 class _Event(NamedTuple):
@@ -27,7 +28,7 @@ class _Event(NamedTuple):
 
     characters: Uint32s
     ends: Uint32s
-    shared: Bools  # whether each token is part of a shingle that the original has too
+    shared: Bools  # whether each token is in a stretch that the original has too
     text_start: int
 
 
@@ -35,8 +36,11 @@ def only_boilerplate(
     shingled: Shingled, number: int, original_shingles: bytes, original_outline: bytes
 ) -> bool:
     """Compare event `number` of a batch with what is stored of a kept event that it resembles."""
+    scheme = shingled.scheme
     return _only_boilerplate(
         *shingled.wording,
+        scheme.width,
+        SHORTEST_SHARED[scheme.unit] - scheme.size + 1,
         number,
         shingled.outlines[number],
         original_shingles,
@@ -53,6 +57,7 @@ def _only_boilerplate(
     shingles: Uint32s,
     bounds: Int64s,
     shingle_width: int,
+    least_run: int,
     number: int,
     outline: bytes,
     original_shingles: bytes,
@@ -61,7 +66,8 @@ def _only_boilerplate(
 ) -> bool:
     own = slice(bounds[2 * number], bounds[2 * number + 2])
     original = np.frombuffer(original_shingles, np.uint32)
-    shared = _spread(_found_in(original, shingles[own], salt), widths[own], shingle_width)
+    found = _long_runs(_found_in(original, shingles[own], salt), least_run)
+    shared = _spread(found, widths[own], shingle_width)
     event = _Event(characters, ends[own], shared, bounds[2 * number + 1] - own.start)
     headline = np.frombuffer(outline, np.uint16)[1:]
     original_title = np.frombuffer(original_outline, np.uint16)
@@ -81,7 +87,7 @@ def _only_boilerplate(
     if about_text and _shared_letters(event, event.text_start, start) >= STORY_LETTERS:
         return False
     original_text = original[original_title[0] if len(original_title) else 0 :]
-    found = _found_in(shingles[own], original_text, salt)
+    found = _long_runs(_found_in(shingles[own], original_text, salt), least_run)
     return _original_passage(found, event, widths[own], shingle_width) >= STORY_LETTERS
 
 
@@ -93,6 +99,21 @@ def _found_in(members: Uint32s, shingles: Uint32s, salt: int) -> Bools:
     found = np.empty(len(shingles), np.bool_)
     for at in range(len(shingles)):
         found[at] = table[find_slot(table, shingles[at], salt)] != 0
+    return found
+
+
+@brief_kernel
+def _long_runs(found: Bools, least: int) -> Bools:
+    """Clear, in place, each run of fewer than `least` shared shingles."""
+    run = 0
+    for at in range(len(found) + 1):
+        if at < len(found) and found[at]:
+            run += 1
+            continue
+        if run < least:
+            for earlier in range(at - run, at):
+                found[earlier] = False
+        run = 0
     return found
 
 
@@ -141,7 +162,7 @@ def _shared_vocabulary(event: _Event) -> Bools:
     vocabulary = np.zeros(1 << 16, np.bool_)
     for token in range(text_start, len(ends)):
         if shared[token]:
-            vocabulary[keyword_ending(characters, np.int64(ends[token]))] = True
+            vocabulary[keyword_ending(characters, ends[token])] = True
     return vocabulary
 
 
@@ -206,7 +227,7 @@ def _is_about(event: _Event, start: int, end: int, vocabulary: Bools) -> bool:
     seen = np.zeros(len(vocabulary), np.bool_)
     words = found = 0
     for token in range(start, end):
-        keyword = keyword_ending(characters, np.int64(ends[token]))
+        keyword = keyword_ending(characters, ends[token])
         if keyword and not shared[token] and not seen[keyword]:
             seen[keyword] = True
             words, found = words + 1, found + vocabulary[keyword]
@@ -230,4 +251,6 @@ def _original_passage(found: Bools, event: _Event, widths: Bytes, shingle_width:
         reach = shingle_tokens if is_shared else reach
         lead = max(lead + (-1 if reach > 0.5 else 1), 0.0)
         best, reach = max(best, lead), reach - 1
+    if len(found) and not found[-1]:
+        best = max(best, lead + shingle_tokens - 1)  # its last tokens start no shingle
     return best * _shared_letters(event, 0, len(widths)) / tokens

@@ -12,8 +12,9 @@ from functools import cache
 import numpy as np
 import regex
 
+from firstcopy.signing.scheme import WORD_WIDTH
+
 CODE_POINTS = 0x110000
-WORD_WIDTH = 3
 
 # A character is a folded code point with these properties in the bits above it.
 CODE_POINT = (1 << 21) - 1
@@ -34,6 +35,7 @@ _LONGEST_FOLDING = 18  # U+FDFA
 _MAX_DETAILS = 1 << 14  # Unicode needs under half of this
 
 _INVISIBLE = regex.compile(r"\p{Default_Ignorable_Code_Point}")
+_PILE_OF_MARKS = regex.compile(r"[\p{M}\uff9e\uff9f]{30}")
 _MAY_COMPOSE = regex.compile(r"\p{NFKC_Quick_Check=Maybe}")
 _ALPHANUMERIC = regex.compile(r"[\p{L}\p{N}]")
 _DIGIT = regex.compile(r"\d")
@@ -54,7 +56,10 @@ _NUL = 1 << VALUE_SHIFT  # a spare bit, so that U+0000 is not taken for unknown
 
 def normalise(text: str) -> str:
     """For the few texts in which neighbouring code points combine or change places."""
-    return unicodedata.normalize("NFKC", _INVISIBLE.sub("", text))
+    # Python sorts a run of marks in quadratic time. An invisible joiner breaks the run up, as in
+    # Unicode's stream-safe format; no language piles up that many.
+    visible = _PILE_OF_MARKS.sub("\\g<0>\u034f", _INVISIBLE.sub("", text))
+    return unicodedata.normalize("NFKC", visible)
 
 
 def _character(folded: str) -> int:

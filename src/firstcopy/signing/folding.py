@@ -67,8 +67,9 @@ def _splice(folded: Folded, numbers: list[int], replacements: Folded) -> Folded:
         start = folded.bounds[number + 1]
     lengths = np.diff(folded.bounds)
     lengths[numbers] = np.diff(replacements.bounds)
+    pieces.append(folded.characters[start:])
     # One join, where numpy.concatenate would give the GIL away for each piece.
-    characters = bytearray().join([*pieces, folded.characters[start:]])
+    characters = bytearray().join(piece.data for piece in pieces)
     return Folded(np.frombuffer(characters, np.uint32), np.append(0, lengths.cumsum()))
 
 
@@ -118,6 +119,6 @@ def _fold_text(
         for column in range(CHARACTERS, CHARACTERS + details[row, LENGTH]):
             characters[count] = details[row, column]
             count += 1
-            last_class, last_class_ends = np.int64(details[row, TRAILING_CLASS]), count
+            last_class, last_class_ends = details[row, TRAILING_CLASS], count
     characters[count] = NEWLINE
     return count + 1, outcome

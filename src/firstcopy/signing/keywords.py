@@ -7,7 +7,7 @@ followed by the title's keywords in ascending order.
 import numpy as np
 from numpy.typing import NDArray
 
-from firstcopy.compiled import Int64s, Uint32s, brief_kernel, kernel
+from firstcopy.compiled import Int64s, Uint32s, kernel
 from firstcopy.signing.alphabet import ALPHANUMERIC, CODE_POINT, DIGIT, JOINS, WIDTH, WIDTH_SHIFT
 from firstcopy.signing.hashing import SEED, absorb, avalanche
 from firstcopy.signing.tokens import Tokens
@@ -75,7 +75,7 @@ def _finish(state: np.uint64) -> int:
     return max(int(np.int64(avalanche(state) >> np.uint64(48))), 1)
 
 
-@brief_kernel
+@kernel
 def _outline_all(
     characters: Uint32s, ends: Uint32s, bounds: Int64s, outlines: Uint16s, sizes: Int64s
 ) -> None:
@@ -83,7 +83,7 @@ def _outline_all(
         title = ends[bounds[2 * event] : bounds[2 * event + 1]]
         keywords, count = outlines[event, 1:], 0
         for end in title:
-            keyword = keyword_ending(characters, np.int64(end))
+            keyword = keyword_ending(characters, end)
             if keyword:
                 count = _insert(keywords, count, keyword)
         if len(title):

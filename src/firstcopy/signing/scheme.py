@@ -8,6 +8,7 @@ from typing import Literal, Self
 # the shingles, digests, figures or outlines that a text gives.
 VERSION = 1
 MAX_SIZE = 32
+WORD_WIDTH = 3  # a kana is 2 wide, and a Thai letter 1
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,11 @@ class Scheme:
                 f"with N from 1 to {MAX_SIZE}, such as word:3"
             )
         return cls("word" if match[1] == "word" else "char", int(match[2]))
+
+    @property
+    def width(self) -> int:
+        """Of a shingle. With char:N, every character is as wide as a word."""
+        return self.size * WORD_WIDTH
 
     @property
     def fingerprint(self) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 
 from firstcopy.compiled import Bytes, Int64s, Uint32s
 from firstcopy.settings.engine import EngineSettings
-from firstcopy.signing.alphabet import WORD_WIDTH, shared_alphabet
+from firstcopy.signing.alphabet import shared_alphabet
 from firstcopy.signing.folding import fold
 from firstcopy.signing.ignore import Passages, Patterns
 from firstcopy.signing.keywords import make_outlines
@@ -24,7 +24,6 @@ class Wording(NamedTuple):
     widths: Bytes
     shingles: Uint32s  # the one that starts at each token, or 0
     bounds: Int64s  # of each title's and each text's tokens
-    shingle_width: int
 
 
 @dataclass(frozen=True)
@@ -35,6 +34,7 @@ class Shingled:
     figures: list[int]  # 63-bit hash of each event's numbers
     outlines: list[bytes]  # what the boilerplate rule remembers of each event
     wording: Wording
+    scheme: Scheme
 
 
 class Shingler:
@@ -57,20 +57,16 @@ class Shingler:
             tokens, summaries = tokenise(folded, trimmed)
         if self.scheme.unit == "char":
             tokens = spell_out(folded, tokens)
-        width = self.scheme.size * WORD_WIDTH
-        shingles = make_shingles(tokens, width)
+        shingles = make_shingles(tokens, self.scheme.width)
+        wording = Wording(
+            folded.characters, tokens.ends, tokens.widths, shingles.by_token, tokens.bounds
+        )
         return Shingled(
-            shingles.distinct,
-            shingles.bounds,
-            summaries.digests.view("V16").ravel().tolist(),
-            summaries.figures.tolist(),
-            make_outlines(folded.characters, tokens),
-            Wording(
-                folded.characters,
-                tokens.ends,
-                tokens.widths,
-                shingles.by_token,
-                tokens.bounds,
-                width,
-            ),
+            shingles=shingles.distinct,
+            bounds=shingles.bounds,
+            digests=summaries.digests.view("V16").ravel().tolist(),
+            figures=summaries.figures.tolist(),
+            outlines=make_outlines(folded.characters, tokens),
+            wording=wording,
+            scheme=self.scheme,
         )

@@ -5,9 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from firstcopy.compiled import Bytes, Int64s, Uint32s, Uint64s, kernel
-from firstcopy.signing.alphabet import WORD_WIDTH
 from firstcopy.signing.hashing import avalanche
-from firstcopy.signing.scheme import MAX_SIZE
+from firstcopy.signing.scheme import MAX_SIZE, WORD_WIDTH
 from firstcopy.signing.sets import SALT, find_slot, table_size
 from firstcopy.signing.tokens import Tokens
 

@@ -5,10 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from firstcopy.compiled import Bools, Bytes, Int64s, Uint32s, Uint64s, kernel
-from firstcopy.signing.alphabet import JOINS, SPACE, WIDTH, WIDTH_SHIFT, WORD_WIDTH
+from firstcopy.signing.alphabet import JOINS, SPACE, WIDTH, WIDTH_SHIFT
 from firstcopy.signing.figures import read_figures
 from firstcopy.signing.folding import Folded
 from firstcopy.signing.hashing import SEED, absorb, avalanche
+from firstcopy.signing.scheme import WORD_WIDTH
 
 
 class Tokens(NamedTuple):
@@ -27,7 +28,7 @@ def tokenise(folded: Folded, trimmed: Bools) -> tuple[Tokens, Summaries]:
     """`trimmed` marks the events from which something was ignored."""
     tokens = _room_for_tokens(folded)
     summaries = Summaries(np.empty((len(trimmed), 2), np.uint64), np.empty(len(trimmed), np.uint64))
-    _tokenise_all(*folded, trimmed, *tokens, *summaries)
+    _tokenise_all(folded, trimmed, tokens, summaries)
     return tokens, summaries
 
 
@@ -49,17 +50,10 @@ def _room_for_tokens(folded: Folded) -> Tokens:
 
 
 @kernel
-def _tokenise_all(
-    characters: Uint32s,
-    character_bounds: Int64s,
-    trimmed: Bools,
-    hashes: Uint64s,
-    widths: Bytes,
-    ends: Uint32s,
-    bounds: Int64s,
-    digests: Uint64s,
-    figures: Uint64s,
-) -> None:
+def _tokenise_all(folded: Folded, trimmed: Bools, tokens: Tokens, summaries: Summaries) -> None:
+    characters, character_bounds = folded
+    hashes, widths, ends, bounds = tokens
+    digests, figures = summaries
     for event in range(len(figures)):
         start, end = character_bounds[2 * event], character_bounds[2 * event + 2]
         figures[event] = read_figures(characters[start:end])

@@ -1,0 +1,179 @@
+import random
+import sys
+import unicodedata
+from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
+
+import pytest
+
+from firstcopy.signing.alphabet import CODE_POINT, Alphabet
+from firstcopy.signing.folding import fold
+from firstcopy.signing.scheme import Scheme
+from tests.signing import twins
+from tests.signing.twins import awkward_text, hashes, sign
+
+
+def one_to_one(pairs):
+    pairs = set(pairs)
+    return len(pairs) == len({left for left, _ in pairs}) == len({right for _, right in pairs})
+
+
+def folded_texts(texts, alphabet):
+    characters, bounds = fold(texts, alphabet)
+    whole = "".join(map(chr, (characters & CODE_POINT).tolist()))
+    return [whole[start : end - 1] for start, end in pairwise(bounds)]
+
+
+@pytest.mark.parametrize("scheme", ["word:3", "word:1", "word:32", "char:1", "char:5"])
+def test_shingles_and_digests_stand_for_what_the_twin_spells_out(scheme):
+    rng = random.Random(scheme)
+    events = [(awkward_text(rng, 4), awkward_text(rng)) for _ in range(700)]
+    shingled = sign(*events, shingle=scheme)
+
+    texts = ["\n".join(event) for event in events]
+    assert one_to_one(
+        pair
+        for number, text in enumerate(texts)
+        for pair in zip(twins.shingles(text, scheme), hashes(shingled, number), strict=True)
+    )
+    spelled = [tuple(twins.tokens(text)) for text in texts]
+    assert one_to_one(zip(spelled, shingled.digests, strict=True))
+
+
+def test_folding_agrees_with_unicode_on_awkward_neighbours():
+    rng = random.Random(1)
+    texts = [awkward_text(rng) for _ in range(10_000)]
+    assert folded_texts(texts, Alphabet()) == [twins.fold(text) for text in texts]
+
+
+def test_folding_agrees_with_unicode_on_every_character_composed_or_not():
+    letters = [
+        letter
+        for letter in map(chr, range(sys.maxunicode + 1))
+        if unicodedata.category(letter) not in ("Cn", "Co")
+    ]
+    texts = letters + [apart for c in letters if (apart := unicodedata.normalize("NFD", c)) != c]
+    assert folded_texts(texts, Alphabet()) == [twins.fold(text) for text in texts]
+
+
+def test_threads_may_meet_new_characters_at_the_same_time():
+    alphabet = Alphabet()
+    texts = ["a".join(map(chr, range(start, start + 900))) for start in range(0x100, 0x3400, 300)]
+    with ThreadPoolExecutor(4) as pool:
+        folded = list(pool.map(lambda text: folded_texts([text], alphabet)[0], texts))
+    assert folded == [twins.fold(text) for text in texts]
+
+
+def test_an_event_signs_alike_in_any_batch():
+    rng = random.Random(2)
+    events = [(awkward_text(rng, 8), awkward_text(rng)) for _ in range(300)]
+    together = sign(*events)
+    for number, event in enumerate(events):
+        alone = sign(event)
+        assert hashes(alone, 0) == hashes(together, number)
+        assert alone.digests[0] == together.digests[number]
+        assert alone.figures[0] == together.figures[number]
+        assert alone.outlines[0] == together.outlines[number]
+
+
+def test_stored_hashes_change_only_with_the_scheme_version():
+    shingled = sign(("Tram fares", "Fall by 1.5% in 東京"))
+    assert (
+        shingled.scheme.fingerprint,
+        hashes(shingled, 0)[:3],
+        shingled.digests[0].hex(),
+        shingled.figures[0],
+        shingled.outlines[0].hex(),
+    ) == (
+        "word:3/v1",
+        [226816941, 2923377740, 41130566],
+        "55748cd1e1ff8fe2d6f2650c51f39aab",
+        6130884061867497908,
+        "0200a97dd6f6",
+    )
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("Café opens today", "CAFE\u0301 opens\n\ttoday!"),
+        ("Straße closed", "STRASSE clo\u00adsed\u200b"),
+        ("the ﬁrst ＴＲＡＭ", "the first tram"),
+        ("it’s “done”…", "it's done"),
+        ("pages 3-4", "pages 3 4"),
+        ("  !!! ", "!!!"),
+        (("Tram opens", "on Monday"), "Tram opens on Monday"),
+    ],
+)
+def test_texts_with_the_same_tokens(one, other):
+    shingled = sign(one, other)
+    assert shingled.digests[0] == shingled.digests[1]
+    assert hashes(shingled, 0) == hashes(shingled, 1) != []
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("cat", "dog"),
+        ("cat", "cat cat"),
+        ("the rapist", "therapist"),
+        ("!!!", "???"),
+        ("😀", "😢"),
+        ("C++", "C#"),
+        ("-5", "5"),
+        ("$5", "€5"),
+        ("resume", "résumé"),
+        ("कि", "की"),
+        ("\ud800", "\ud801"),
+    ],
+)
+def test_short_texts_that_differ_share_nothing(one, other):
+    shingled = sign(one, other)
+    assert shingled.digests[0] != shingled.digests[1]
+    assert len({*hashes(shingled, 0), *hashes(shingled, 1)}) == 2
+
+
+@pytest.mark.parametrize("text", ["a b c d", "東京都庁", "あいうえおか", "กขคงจฉชซญด"])
+def test_a_shingle_is_as_wide_as_three_words(text):
+    assert len(hashes(sign(text), 0)) == 2
+
+
+def test_blank_texts_have_no_shingles():
+    assert sign("", " \r\n", "\u200b\ufeff", (" ", "\u00a0")).bounds.tolist() == [0] * 5
+    assert sign().digests == []
+
+
+@pytest.mark.parametrize(
+    ("piece", "distinct"), [("a", 1), ("a ", 1), ("1", 1), ("!", 1), (" ", 0), ("ก", 1)]
+)
+def test_eight_mebibytes_of_one_thing(piece, distinct):
+    text = piece * (2**23 // len(piece.encode()))
+    assert len(hashes(sign((text[:100_000], text)), 0)) == distinct
+
+
+def test_eight_mebibytes_of_different_words():
+    words = 1_100_000
+    distinct = len(hashes(sign(" ".join(f"w{number}" for number in range(words))), 0))
+    assert words - 300 < distinct < words  # 32-bit hashes collide about 140 times
+
+
+def test_a_text_may_grow_eighteenfold_in_folding():
+    shingled = sign("ﷺ " * 5000, twins.fold("ﷺ ") * 5000)
+    assert shingled.digests[0] == shingled.digests[1]
+
+
+def test_a_million_misordered_marks_on_one_letter():
+    marks = "\u0301\u0323" * 500_000
+    shingled = sign(f"a{marks} b c", f"a{marks} b d")
+    assert shingled.digests[0] != shingled.digests[1]
+
+
+@pytest.mark.parametrize("spelling", ["word:3", " Word : 3 ", "words:03"])
+def test_scheme_spellings(spelling):
+    assert Scheme.parse(spelling) == Scheme("word", 3)
+
+
+@pytest.mark.parametrize("spelling", ["", "3", "word", "word:0", "char:33", "line:2", "word:-1"])
+def test_a_bad_scheme_says_what_to_write(spelling):
+    with pytest.raises(ValueError, match="word:N or char:N"):
+        Scheme.parse(spelling)
