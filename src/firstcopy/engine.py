@@ -124,7 +124,7 @@ class Engine:
         lineage: Lineage = {"source": event.record.source}
         if verdict.error is not None:
             lineage["error"] = verdict.error
-        elif verdict.outcome == "clean":
+        elif verdict.outcome == "clean" or self.settings.mode == "tag":
             lineage["reason"] = verdict.reason
         if original := verdict.original:
             lineage["id"] = event.record.source if event.id is None else event.id

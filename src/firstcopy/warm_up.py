@@ -17,7 +17,7 @@ TEXTS = [STORY, f"{STORY} and more", f"Å Привет ﬁn 東京 {STORY}"]
 
 def warm_up(settings: EngineSettings, scratch: Path) -> None:
     """Run a few events through a throwaway store in `scratch`, which is then removed."""
-    settings = EngineSettings(shingle=settings.shingle, numbers=settings.numbers)
+    settings = EngineSettings(shingle=settings.shingle, ignore=settings.ignore)
     budget = replace(Budget.of(settings.memory), recent_postings=1)  # each batch makes a run
     shutil.rmtree(scratch, ignore_errors=True)
     with Engine(settings, scratch, budget=budget) as engine:

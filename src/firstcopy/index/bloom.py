@@ -9,7 +9,8 @@ WORDS = 8
 BLOCK_BYTES = 4 * WORDS
 # Odd multipliers, each of which picks a key's bit in one word. Part of the stored format.
 PICKERS = np.array(
-    [0x9E3779B1, 0x85EBCA77, 0xC2B2AE3D, 0x27D4EB2F, 0x165667B1, 0xD3A2646D, 0xFD7046C5, 0xB55A4F09],
+    [0x9E3779B1, 0x85EBCA77, 0xC2B2AE3D, 0x27D4EB2F,
+     0x165667B1, 0xD3A2646D, 0xFD7046C5, 0xB55A4F09],
     np.uint32,
 )  # fmt: skip
 

@@ -16,6 +16,7 @@ from firstcopy.index.store import Store
 
 COMPARISON_CAP = 64  # candidates an event; those that share the most bands go first
 NOTHING = -1
+FAR_TIME = 2**60  # a record may be stamped with any 64-bit number, and gaps must not overflow
 
 # The columns of the pool's table.
 NUMBER, TIME, START, SIZE, ALIVE, FLOOR, ID_COLUMN, VOTES = range(8)
@@ -61,7 +62,7 @@ class Search:
         bounds = np.concatenate([batch.bounds[:-1], bounds + len(batch.shingles)])
         self._pool = pool = np.zeros((len(self.entries), 8), np.int64)
         pool[:own, NUMBER], pool[own:, NUMBER] = store.summary.end + np.arange(own), numbers
-        pool[:, TIME] = [entry.time for entry in self.entries]
+        pool[:, TIME] = np.clip([entry.time for entry in self.entries], -FAR_TIME, FAR_TIME)
         pool[:, START], pool[:, SIZE] = bounds[:-1], np.diff(bounds)
         pool[own:, ALIVE] = [entry is not None for entry in loaded]
         pool[:own, FLOOR], pool[:own, ID_COLUMN] = floors, batch.id_columns

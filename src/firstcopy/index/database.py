@@ -1,7 +1,7 @@
 """RocksDB, tuned for keys that arrive in order and are read one by one."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, cast
 
@@ -93,32 +93,35 @@ class Database:
         self._root.write(batch, options)
 
     def flush(self) -> None:
-        for family in (ENTRIES, META):
+        for family in (ENTRIES, META):  # never a summary without its entries
             self[family].flush()
 
     def compact(self, start: bytes, end: bytes) -> None:
         """Give back the room of a deleted range of entries, and of the log that went with it."""
         self.flush()
-        self[ENTRIES].compact_range(start, end)
-        self[META].compact_range(None, None)
+        options = rocksdict.CompactOptions()
+        # Otherwise a file that merely moves to the last level keeps its deleted keys.
+        options.set_bottommost_level_compaction(
+            rocksdict.BottommostLevelCompaction.force_optimized()
+        )
+        self[ENTRIES].compact_range(start, end, options)
+        self[META].compact_range(None, None, options)
 
     def disk_bytes(self) -> int:
         total = 0
         for file in self.path.iterdir():
-            try:
+            with suppress(FileNotFoundError):  # compacted away meanwhile
                 total += file.stat().st_size
-            except FileNotFoundError:  # compacted away meanwhile
-                continue
         return total
 
     def close(self) -> None:
         """Never raises: the log holds whatever a failed flush leaves unwritten."""
+        with suppress(Exception):
+            self.flush()
         self._root.cancel_all_background(True)
         for view in (*self._families.values(), self._root):
-            try:
+            with suppress(Exception):
                 view.close()
-            except Exception:
-                continue
         self._families.clear()
 
 
@@ -137,7 +140,7 @@ def _options(budget: Budget) -> Options:
     options.set_block_based_table_factory(table)
     options.set_compression_type(rocksdict.DBCompressionType.none())  # hashes do not compress
     options.set_write_buffer_size(budget.write_buffer_bytes)
-    options.set_max_total_wal_size(4 * budget.write_buffer_bytes)
+    options.set_atomic_flush(True)  # or a quiet family would keep the log on disk for long
     options.set_max_open_files(768)
     options.set_keep_log_file_num(1)
     options.set_max_log_file_size(2**20)

@@ -27,7 +27,7 @@ Sample = tuple[str, int] | None  # an event's partition and time; None if it had
 class Clock(Struct, frozen=True):
     floor: int = 0  # entries with a lower number have expired
     marks: tuple[tuple[int, int], ...] = ()  # a number, and the newest time of those below it
-    partitions: dict[str, int] = {}  # noqa: RUF012 (msgspec copies it)
+    partitions: dict[str, int] = {}
     reached: int | None = None  # the time that the slowest partition has reached
     doubts: int = 0  # ticks in a row that leapt ahead of `reached`
 

@@ -1,0 +1,116 @@
+"""Entries leave the disk after the window, and never before."""
+
+import pytest
+
+from firstcopy.engine import HOLD_EXPIRY
+from tests.engine.helpers import DAY, START, event, feed, follow, open_engine, reasons, story
+
+YEAR_2100 = 4_102_444_800_000
+A_WINDOW = 1500  # events, in the 30 days of the default window
+
+
+def steady(count, *, start=START, partition="in:0", each=A_WINDOW, words=20):
+    return [
+        event(story((partition, start, n).__repr__(), words), partition=partition, time=time)
+        for n in range(count)
+        for time in [start + n * 30 * DAY // each]
+    ]
+
+
+def copies(events):
+    return [event(one.text, time=one.time, partition=one.record.partition) for one in events]
+
+
+@pytest.mark.parametrize("stray", [YEAR_2100, START + 2000 * DAY, 0, 1])
+@pytest.mark.parametrize("count", [1, 300])
+def test_stray_times_expire_nothing_early(tmp_path, stray, count):
+    events = steady(A_WINDOW)
+    strays = [event(story(n), time=stray) for n in range(count)]
+    with open_engine(tmp_path) as engine:
+        feed(engine, events[:1000] + strays + events[1000:], 100)
+        assert set(reasons(feed(engine, copies(events)))) == {"exact"}
+
+
+def test_a_clock_that_is_wrong_for_good_expires_nothing_that_the_real_one_would_keep(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setattr("time.time_ns", lambda: (START + 30 * DAY) * 10**6)
+    events = steady(A_WINDOW)
+    with open_engine(tmp_path) as engine:
+        feed(engine, events + steady(12_000, start=YEAR_2100))
+        assert set(reasons(feed(engine, copies(events)))) == {"exact"}
+
+
+@pytest.mark.parametrize("stray", [YEAR_2100, START + 2000 * DAY, 0, 1])
+def test_stray_times_do_not_stop_expiry(tmp_path, stray):
+    events = steady(5 * A_WINDOW)
+    events[5::700] = [event(story(n), time=stray) for n in range(len(events[5::700]))]
+    with open_engine(tmp_path) as engine:
+        feed(engine, events, 100)
+        assert A_WINDOW < engine.store.originals < 1.6 * A_WINDOW
+
+
+@pytest.mark.parametrize("heard_from", [0, 200])
+def test_a_partition_far_ahead_waits_for_one_that_is_behind(tmp_path, heard_from):
+    fast, slow = steady(8 * A_WINDOW), steady(heard_from, partition="in:1")
+    late = [event(one.text, time=one.time, partition="in:1") for one in fast[:500]]
+    for behind, reason in [({"in:0", "in:1"}, "exact"), ({"in:0"}, "new")]:
+        with open_engine(tmp_path / reason) as engine:
+            feed(engine, slow + fast, behind=behind)
+            assert set(reasons(feed(engine, late, behind=behind))) == {reason}
+
+
+def test_the_few_events_of_a_partition_far_ahead_outlive_their_neighbours(tmp_path):
+    events, ahead = steady(5 * A_WINDOW), steady(5, start=START + 140 * DAY, partition="in:1")
+    events[100:1000:200] = ahead
+    with open_engine(tmp_path) as engine:
+        feed(engine, events)
+        assert set(reasons(feed(engine, copies(ahead)))) == {"exact"}
+
+
+def test_a_stream_that_resumes_after_a_long_gap_goes_on_expiring(tmp_path):
+    before, after = steady(1000), steady(10_000, start=START + 400 * DAY, each=20_000)
+    with open_engine(tmp_path) as engine:
+        feed(engine, before + after)
+        assert set(reasons(feed(engine, copies(after)))) == {"exact"}
+        assert set(reasons(feed(engine, copies(before[:800])))) == {"new"}
+
+
+def test_held_expiry_happens_when_asked(tmp_path):
+    with open_engine(tmp_path) as engine:
+        feed(engine, steady(5 * A_WINDOW), behind=HOLD_EXPIRY)
+        assert engine.store.originals == 5 * A_WINDOW
+        engine.expire()
+        assert A_WINDOW < engine.store.originals < 1.6 * A_WINDOW
+
+
+@pytest.mark.parametrize("budget", [{}, {"recent_postings": 30_000}], ids=["no-runs", "runs"])
+def test_over_ten_windows_the_disk_levels_off_below_twice_one_window(tmp_path, budget):
+    each, sizes = 6000, []
+    events = steady(10 * each, each=each, words=120)
+    with open_engine(tmp_path, budget=budget) as engine:
+        for start in range(0, len(events), each // 4):
+            feed(engine, events[start : start + each // 4], 500)
+            engine.store._await_compaction()
+            sizes.append(engine.store.disk_bytes())
+    assert max(sizes) < 2 * sizes[3]
+
+
+def test_a_changelog_trimmed_as_far_as_allowed_restores_the_same_state(tmp_path):
+    changelog = []
+    with open_engine(tmp_path / "owner") as owner:
+        feed(owner, steady(A_WINDOW), 37, changelog=changelog)
+        assert owner.store.expired_position() is None
+        feed(owner, steady(4 * A_WINDOW, start=START + 30 * DAY), 37, changelog=changelog)
+        start = int(owner.store.expired_position()) + 1
+        assert start > len(changelog) * 0.6
+
+        with open_engine(tmp_path / "restored") as restored:
+            follow(restored, changelog, start)
+            assert restored.store.whole
+            assert restored.store.digest() == owner.store.digest()
+            assert restored.store.originals == owner.store.originals
+
+    with open_engine(tmp_path / "trimmed too far") as partial:
+        follow(partial, changelog, start + 10)
+        assert not partial.store.whole
