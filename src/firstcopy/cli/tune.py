@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from firstcopy.cli.options import settings_options
+from firstcopy.lineage.command import LineageCommand
 from firstcopy.lineage.settings import SERVICE_ONLY, LineageSettings
 
 # Accepted like SERVICE_ONLY: a trial has a state of its own, and no outputs.
@@ -14,8 +15,8 @@ OF_NO_EFFECT = (
 )  # fmt: skip
 
 
-@click.command("tune")
-@click.argument("files", nargs=-1, metavar="[FILE]...")
+@click.command("tune", cls=LineageCommand)
+@click.argument("files", nargs=-1, metavar="[INPUT]...")
 @click.option(
     "--sample",
     type=click.IntRange(min=1),
@@ -38,8 +39,8 @@ def command(
 ) -> None:
     """Write a report that helps to choose a threshold.
 
-    It judges a sample of the FILEs, or of the --input topics, at each threshold from 0.5 to 1.
-    It commits no offsets and touches no state.
+    It judges a sample of the INPUT files, or of the --input topics, at each threshold
+    from 0.5 to 1. It commits no offsets and touches no state.
 
     \b
         firstcopy tune news.jsonl.gz

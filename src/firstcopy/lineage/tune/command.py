@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-import click
-import msgspec
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
 from firstcopy.errors import FirstcopyError
+from firstcopy.lineage.command import print_json
 from firstcopy.lineage.settings import LineageSettings
 from firstcopy.lineage.tune import wording
 from firstcopy.lineage.tune.model import Report
@@ -38,7 +37,7 @@ def tune(
         report = build_report(sample, trials)
         _write(page, render(report, sample))
     if as_json:
-        click.echo(msgspec.json.encode(report))
+        print_json(report)
     else:
         _sum_up(report, page)
 

@@ -2,7 +2,6 @@
 
 import base64
 import hashlib
-import re
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
@@ -21,7 +20,7 @@ COMPARED_CHARACTERS = 100_000
 SHOWN_CHARACTERS = 1500  # of each side of a pair
 CONTEXT = 90  # characters around a change
 LONGEST_CHANGE = 400
-GAP = " […] "
+CUT = " [… the rest is not shown]"
 
 
 def render(report: Report, sample: Sample) -> str:
@@ -52,10 +51,13 @@ def render(report: Report, sample: Sample) -> str:
 
 
 def abridged_diff(before: str, after: str) -> list[Passage]:
-    """The changes with a little of what surrounds them, in about a screenful."""
-    sides = (re.sub(r"\s+", " ", text[:COMPARED_CHARACTERS]).strip() for text in (before, after))
-    whole = max(len(before), len(after)) <= COMPARED_CHARACTERS
-    return list(_abridged(word_diff(*sides), whole))
+    """Short texts whole; of longer ones, about a screenful of changes and what surrounds them."""
+    longest = max(len(before), len(after))
+    sides = (" ".join(text[:COMPARED_CHARACTERS].split()) for text in (before, after))
+    passages = word_diff(*sides)
+    if longest <= SHOWN_CHARACTERS:
+        return passages
+    return list(_abridged(passages, longest <= COMPARED_CHARACTERS))
 
 
 def _abridged(passages: list[Passage], whole: bool) -> Iterator[Passage]:
@@ -69,7 +71,7 @@ def _abridged(passages: list[Passage], whole: bool) -> Iterator[Passage]:
         room -= max(len(before), len(after))
         yield Passage(passage.changed, before, after)
     if not whole:
-        yield Passage(False, " [the rest is not shown]", " [the rest is not shown]")
+        yield Passage(False, CUT, CUT)
 
 
 def _ends(text: str, length: int) -> str:
@@ -77,7 +79,8 @@ def _ends(text: str, length: int) -> str:
     if len(text) <= 3 * length:
         return text
     start, end = text[:length], text[-length:]
-    return (start.rpartition(" ")[0] or start) + GAP + (end.partition(" ")[2] or end)
+    start, end = start.rpartition(" ")[0] or start, end.partition(" ")[2] or end
+    return f"{start} [… {len(text) - len(start) - len(end):,} characters …] {end}"
 
 
 def _visible(value: object) -> object:

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 
 from firstcopy.events.model import Event
 from firstcopy.index.sizing import estimate
@@ -143,7 +144,7 @@ def _histogram(lowest: Trial) -> list[Bin]:
         for verdict in lowest.verdicts
         if verdict.reason == "near" and verdict.original
     )
-    return [Bin(start, end, counts[start]) for start, end in zip(edges, edges[1:], strict=False)]
+    return [Bin(start, end, counts[start]) for start, end in pairwise(edges)]
 
 
 def _span(sample: Sample) -> float:
