@@ -261,16 +261,19 @@ def test_not_being_able_to_check_is_not_mistaken_for_a_breach(arguments, message
     assert message in result.stderr
 
 
+PEAK_MEMORY = """
+import atexit, runpy
+atexit.register(lambda: print(open("/proc/self/status").read()))
+runpy.run_module("firstcopy", run_name="__main__")
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 def test_memory_does_not_grow_with_the_run():
     def peak_mebibytes(count):
-        event = story(1, padding="x") | {"text": "long " * 8000}
-        run = Files([event | {"id": number} for number in range(count)])
-        script = (
-            "import atexit, runpy; atexit.register(lambda: print(open('/proc/self/status').read()));"
-            "runpy.run_module('firstcopy', run_name='__main__')"
-        )
-        command = [sys.executable, "-c", script, "audit", *run.arguments]
+        run = Files([{"id": number, "text": "long" * 10_000} for number in range(count)])
+        command = [sys.executable, "-c", PEAK_MEMORY, "audit", *run.arguments]
         status = subprocess.run(command, capture_output=True, text=True, check=True).stdout
         return int(status.split("VmHWM:")[1].split()[0]) / 1024
 
-    assert peak_mebibytes(4000) - peak_mebibytes(1000) < 40  # for 114 MiB more of duplicates
+    assert peak_mebibytes(3000) - peak_mebibytes(1000) < 30  # for 76 MiB more of duplicates

@@ -17,7 +17,7 @@ from confluent_kafka import (
 
 from firstcopy.events.model import Record
 from firstcopy.kafka.clients import DEADLINE
-from firstcopy.kafka.source import UNREADABLE_HEADERS
+from firstcopy.kafka.records import as_records, partition_name, partition_of
 
 Offsets = dict[str, int]  # by `Record.partition`
 
@@ -36,8 +36,7 @@ _PINNED = {
 
 
 def locate(partition: str, offset: int = OFFSET_BEGINNING) -> TopicPartition:
-    topic, _, number = partition.rpartition(":")
-    return TopicPartition(topic, int(number), offset)
+    return TopicPartition(*partition_of(partition), offset)
 
 
 def by_partition(found: list[TopicPartition]) -> Offsets:
@@ -87,23 +86,24 @@ class Tail:
 
     def take(self, timeout: float) -> list[Record]:
         """A batch of what has arrived, having waited up to `timeout` seconds for the first."""
-        records: list[Record] = []
+        messages: list[Message] = []
         room = BATCH_BYTES
-        while room > 0 and len(records) < BATCH_RECORDS:
-            message = self._consumer.poll(0 if records else timeout)
+        while room > 0 and len(messages) < BATCH_RECORDS:
+            message = self._consumer.poll(0 if messages else timeout)
             if message is None:
                 break
             if error := message.error():
                 if error.code() != KafkaError._PARTITION_EOF:
                     raise KafkaException(error)
-                self._advance({f"{message.topic()}:{message.partition()}": message.offset() or 0})
+                partition = partition_name(message.topic(), message.partition())
+                self._advance({partition: message.offset() or 0})
             else:
-                records.append(_record(message))
+                messages.append(message)
                 room -= len(message)
-        if records or timeout:
+        if messages or timeout:
             # Transaction markers move the position too.
             self._advance(by_partition(self._consumer.position(self._consumer.assignment())))
-        return records
+        return as_records(messages)
 
     def _advance(self, offsets: Offsets) -> None:
         for partition, offset in offsets.items():
@@ -135,19 +135,3 @@ def _next_batch(tail: Tail, reading: set[str]) -> list[Record]:
             cause = f"{min(reading)} gave nothing for {STALL_SECONDS:.0f} s"
             raise KafkaException(KafkaError(KafkaError._TIMED_OUT, cause))
     return batch
-
-
-def _record(message: Message) -> Record:
-    _, timestamp = message.timestamp()
-    try:
-        headers: Any = message.headers()
-    except (UnicodeDecodeError, SystemError):  # a name that is not UTF-8
-        headers = UNREADABLE_HEADERS
-    return Record(
-        message.value(),
-        f"{message.topic()}:{message.partition()}",
-        message.offset() or 0,
-        message.key(),
-        headers,
-        timestamp if timestamp >= 0 else None,
-    )

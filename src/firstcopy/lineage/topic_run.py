@@ -12,7 +12,7 @@ from firstcopy.events.model import Event, Record
 from firstcopy.kafka.clients import DEADLINE, Clients
 from firstcopy.kafka.cluster import Cluster
 from firstcopy.kafka.outputs import Limits
-from firstcopy.kafka.source import UNREADABLE_HEADERS
+from firstcopy.kafka.records import UNREADABLE_HEADERS
 from firstcopy.kafka.topic import Topic
 from firstcopy.lineage import ledger, supersession
 from firstcopy.lineage.ledger import Answer, Note, Rewind

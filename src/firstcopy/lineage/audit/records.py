@@ -68,12 +68,8 @@ class RecordCheck:
     def _check_once(self, seen: Sighting, outputs: list[Sighting]) -> None:
         if len(outputs) < 2:
             return
-        verdicts = sum(each.role in VERDICTS for each in outputs)
-        in_clean = sum(each.role in ("kept", "tagged") for each in outputs)
-        tagged = sum(each.role == "tagged" for each in outputs)
-        untagged = any(each.role == "duplicate" and not each.tagging for each in outputs)
+        readings = _readings(outputs)
         released = sum(each.role == "released" for each in outputs)
-        readings = max(verdicts, in_clean, tagged + untagged)
         if readings > 1 + self._gaps.rereads(seen) or released > 1:
             self._report.breach("doubled", seen.source, f"is in {_locations(outputs)}")
         elif readings > 1:
@@ -129,12 +125,20 @@ class RecordCheck:
         steps_back = self._sightings.database.execute(STEPS_BACK)
         for partition, offset, place, position, previous in steps_back:
             group = self._sightings.of(partition, offset)
-            outputs = [seen for seen in group if seen.role in VERDICTS]
             seen = group[-1]
             judged = self._run.judged(seen.shard, partition, offset)
-            if judged and len(outputs) < 2 and not self._gaps.rereads(seen):
+            # A double is out of order too, and has been reported.
+            if judged and _readings(group) < 2 and not self._gaps.rereads(seen):
                 detail = f"{place}:{position} comes after {partition}:{previous}"
                 self._report.breach("reordered", seen.source, detail)
+
+
+def _readings(sightings: list[Sighting]) -> int:
+    """How often a record must have been judged, to be in all these places."""
+    roles = [each.role for each in sightings]
+    untagged = sum(each.role == "duplicate" and not each.tagging for each in sightings)
+    in_clean = roles.count("kept") + roles.count("tagged")
+    return max(sum(map(roles.count, VERDICTS)), in_clean + untagged)
 
 
 def _locations(outputs: list[Sighting]) -> str:
