@@ -7,9 +7,11 @@ import time
 
 import pytest
 
+from firstcopy.engine import Engine
 from firstcopy.errors import DiskFullError, StateLockedError, StateMismatchError
 from firstcopy.index.store import Store
 from firstcopy.kafka import follower
+from firstcopy.settings.engine import EngineSettings
 from tests.kafka.stories import assert_exactly_once, feed, story
 
 
@@ -69,6 +71,8 @@ def test_an_owners_unfinished_transaction_is_never_seen(kafka, start, judged, en
 
 @pytest.mark.parametrize("pattern", ["MANIFEST-*", "*.sst"])
 def test_a_corrupt_state_is_set_aside_and_rebuilt(kafka, start, judged, tmp_path, pattern):
+    with Engine(EngineSettings(), tmp_path / "a") as engine:
+        engine.store.flush()
     damaged = list((tmp_path / "a/index").glob(pattern))
     assert damaged
     for path in damaged:
@@ -98,9 +102,10 @@ def test_a_slow_restore_shows_progress_stays_out_of_the_election_and_resumes(
 ):
     applied, apply = [], Store.apply
 
-    def slowly(store, delta, position):
-        applied.append(delta.first)
-        time.sleep(0.3)
+    def slowly(store, delta, position=b""):
+        if position:  # not the warm-up
+            applied.append(delta.first)
+            time.sleep(0.3)
         apply(store, delta, position)
 
     caplog.set_level("INFO", "firstcopy")

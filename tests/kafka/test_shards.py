@@ -6,14 +6,14 @@ from confluent_kafka.admin import NewPartitions
 from tests.kafka.stories import assert_exactly_once, feed, outputs_of, story
 from tests.support.cluster import Message, unique
 
-TENANTS = [f"tenant-{number}" for number in range(40)]
+TENANTS = [f"tenant-{number}" for number in range(100)]
 
 
 def scoped_feed():
     """Each tenant sends the same stories, and has its name in the key, a header and the value."""
     return [
         Message(message.value | {"tenant": tenant}, tenant, [("tenant", tenant)])
-        for message in feed(30)
+        for message in feed(12)
         for tenant in TENANTS
     ]
 

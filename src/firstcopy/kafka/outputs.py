@@ -6,12 +6,11 @@ A record that a broker rejects would fail its transaction for ever, so each is c
 import logging
 import time
 from collections.abc import Callable
-from functools import cache
 
 from msgspec import json
 
 from firstcopy.events.model import Event, Headers, Record
-from firstcopy.kafka.source import UNREADABLE_HEADERS
+from firstcopy.kafka.records import UNREADABLE_HEADERS, partition_of
 from firstcopy.kafka.topic import Topic
 from firstcopy.kafka.topics import Topics
 from firstcopy.verdict import Lineage, Verdict
@@ -151,7 +150,9 @@ class Outputs:
 
 def _output(topic: Limits, record: Record, headers: Headers) -> Output:
     # Records without a key keep the order of their input partition.
-    partition = _number(record.partition) % topic.partitions if record.key is None else BY_KEY
+    partition = (
+        partition_of(record.partition)[1] % topic.partitions if record.key is None else BY_KEY
+    )
     # The client takes a timestamp of 0 to mean now; one millisecond later is closer.
     timestamp = NO_TIMESTAMP if record.timestamp is None else record.timestamp or 1
     return topic.name, record.value, record.key, partition, timestamp, headers
@@ -164,11 +165,6 @@ def _with_lineage(record: Record, lineage: Lineage) -> Headers:
 
 def _theirs(record: Record) -> Headers:
     return [header for header in record.headers or () if not header[0].startswith(PREFIX)]
-
-
-@cache
-def _number(partition: str) -> int:
-    return int(partition.rpartition(":")[2])
 
 
 def _now() -> int:

@@ -11,11 +11,12 @@ from confluent_kafka import (
     TopicPartition,
 )
 
-from firstcopy.events.model import Headers, Record
+from firstcopy.events.model import Record
 from firstcopy.kafka.changelog import Offsets
 from firstcopy.kafka.clients import DEADLINE, MIB, Clients
 from firstcopy.kafka.errors import RefusalError
 from firstcopy.kafka.layout import Layout, is_our_note
+from firstcopy.kafka.records import UNREADABLE_HEADERS, as_records, partition_name, partition_of  # noqa
 from firstcopy.kafka.shards import shard_of_partition
 from firstcopy.kafka.topics import Topics
 from firstcopy.settings.service import ServiceSettings
@@ -27,9 +28,6 @@ BATCH_BYTES = 4 * MIB
 GATHER = 0.04  # seconds that a batch waits to fill
 IDLE_AFTER = 300.0  # seconds of silence after which a partition no longer holds expiry back
 
-# Stands in for headers that the client cannot decode. Compare it by identity.
-UNREADABLE_HEADERS: Headers = []
-
 
 class Source:
     """Not safe for two threads at once."""
@@ -39,13 +37,12 @@ class Source:
         self._group = settings.shard_group
         self._permission = f"Read on topic {', '.join(settings.input)}"
         self._partitions = {
-            f"{topic.name}:{number}": TopicPartition(topic.name, number)
+            partition_name(topic.name, number): TopicPartition(topic.name, number)
             for topic in topics.inputs
             for number in range(topic.partitions)
             if not settings.partitioned_by_scope
             or shard_of_partition(number, settings.shards) == settings.shard_index
         }
-        self._names = {(at.topic, at.partition): name for name, at in self._partitions.items()}
         self._consumer = clients.consumer()
         self._heard_at: dict[str, float] = {}
         self._records_a_call = 1
@@ -94,7 +91,7 @@ class Source:
         with self._clients.needing(self._permission):
             for error in filter(Message.error, messages):
                 self._fail(error)
-        records = self._records(messages)
+        records = as_records(messages)
         read = {record.partition: record.offset + 1 for record in records}
         # Unlike the records, the position passes commit markers and aborted transactions.
         passed = self._offsets(self._consumer.position(list(self._partitions.values())))
@@ -139,25 +136,11 @@ class Source:
                 break
         return messages
 
-    def _records(self, messages: list[Message]) -> list[Record]:
-        names = self._names
-        return [
-            Record(
-                message.value(),
-                names[message.topic(), message.partition()],  # type: ignore[index]
-                message.offset(),  # type: ignore[arg-type]
-                message.key(),
-                _headers(message),
-                timestamp if (timestamp := message.timestamp()[1]) >= 0 else None,
-            )
-            for message in messages
-        ]
-
     def _fail(self, message: Message) -> None:
         error = message.error()
         assert error is not None
         if error.code() in (KafkaError._AUTO_OFFSET_RESET, KafkaError._LOG_TRUNCATION):
-            name = f"{message.topic()}:{message.partition()}"
+            name = partition_name(message.topic(), message.partition())
             _, end = self._consumer.get_watermark_offsets(self._partitions[name], DEADLINE)
             if self.offsets[name] > end:
                 raise RefusalError(
@@ -176,16 +159,10 @@ class Source:
         for at in answers:
             if at.error:
                 raise KafkaException(at.error)
-        return {self._names[at.topic, at.partition]: at.offset for at in answers if at.offset >= 0}
+        return {
+            partition_name(at.topic, at.partition): at.offset for at in answers if at.offset >= 0
+        }
 
 
 def as_partitions(offsets: Offsets, note: str = "") -> list[TopicPartition]:
-    places = ((name.rpartition(":"), offset) for name, offset in offsets.items())
-    return [TopicPartition(topic, int(number), at, note) for (topic, _, number), at in places]
-
-
-def _headers(message: Message) -> Headers | None:
-    try:
-        return message.headers()  # type: ignore[return-value]
-    except (UnicodeDecodeError, SystemError):  # a name that is not UTF-8
-        return UNREADABLE_HEADERS
+    return [TopicPartition(*partition_of(name), offset, note) for name, offset in offsets.items()]
