@@ -51,7 +51,8 @@ def from_topics(settings: LineageSettings, count: int) -> Sample:
 def _take(
     batches: Iterable[Sequence[Record]], count: int | None, memory: int
 ) -> tuple[list[Record], bool]:
-    records, room = [], memory // MEMORY_SHARE
+    records: list[Record] = []
+    room = memory // MEMORY_SHARE
     for record in chain.from_iterable(batches):
         if room <= 0:
             return records, True

@@ -1,0 +1,174 @@
+import json
+from collections import Counter
+
+import pytest
+
+from firstcopy.index.sizing import estimate
+from firstcopy.lineage.tune import sample, trial, wording
+from firstcopy.lineage.tune.page import SHOWN_CHARACTERS, abridged_diff
+from tests.support.cluster import Message
+from tests.tune.feed import feed, lines
+from tests.tune.helpers import FIELDS, run, save, step, tune
+
+EVENTS = feed(sites=40)
+
+
+@pytest.fixture(scope="module")
+def news(tmp_path_factory):
+    return save(tmp_path_factory.mktemp("tune"), lines(EVENTS))
+
+
+@pytest.fixture(scope="module")
+def report(news):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(trial, "BATCH_EVENTS", 150)
+        return tune(news.parent, news, *FIELDS, "--threshold", "0.72")
+
+
+@pytest.fixture
+def few_steps(monkeypatch):
+    monkeypatch.setattr(trial, "STEPS", [0.5])
+
+
+def duplicates(news, threshold):
+    """The lineage of what `firstcopy file` sets aside, by source."""
+    clean, copies = (news.with_name(f"{name}-{threshold}") for name in ("clean", "copies"))
+    if not copies.exists():
+        outputs = "--clean", clean, "--duplicates", copies
+        assert run("file", news, *FIELDS, "--threshold", threshold, *outputs).exit_code == 0
+    lineages = [json.loads(line)["lineage"] for line in copies.read_bytes().splitlines()]
+    return {lineage["source"]: lineage for lineage in lineages}
+
+
+def test_each_share_is_what_the_engine_removes(news, report):
+    thresholds = [0.5, 0.55, 0.6, 0.65, 0.7, 0.72, 0.75, 0.8, 0.85, 0.9, 0.95, 1]
+    assert [step["threshold"] for step in report["steps"]] == thresholds
+    for one in report["steps"]:
+        matches = Counter(copy["match"] for copy in duplicates(news, one["threshold"]).values())
+        assert (one["exact"], one["near"]) == (matches["exact"], matches["near"])
+        assert one["share"] == matches.total() / len(EVENTS) > 0
+
+
+def test_the_pairs_lie_on_their_side_of_the_threshold(news, report):
+    for threshold in (0.6, 0.72, 0.9):
+        removed, shown = duplicates(news, threshold), step(report, threshold)
+        assert len(shown["just_removed"]) == len(shown["just_kept"]) == 4
+        lowest = min(lineage["similarity"] for lineage in removed.values())
+        assert shown["just_removed"][0]["similarity"] == pytest.approx(lowest, abs=1e-4)
+        for pair in shown["just_removed"]:
+            assert removed[pair["later"]["source"]]["original_source"] == pair["original"]["source"]
+        for pair in shown["just_kept"]:
+            assert threshold - 0.1 < pair["similarity"] < threshold
+            assert not {pair["later"]["source"], pair["original"]["source"]} & removed.keys()
+
+
+def test_the_families_are_the_largest(news, report):
+    sizes = Counter(lineage["original_source"] for lineage in duplicates(news, 0.8).values())
+    families = step(report, 0.8)["families"]
+    assert [family["copies"] for family in families] == [n for _, n in sizes.most_common(8)]
+    assert all(sizes[family["original"]["source"]] == family["copies"] for family in families)
+
+
+def test_the_histogram_counts_the_near_copies_at_the_lowest_threshold(news, report):
+    near = [
+        copy["similarity"] for copy in duplicates(news, 0.5).values() if copy["match"] == "near"
+    ]
+    for one in report["histogram"]:
+        assert one["count"] == sum(one["start"] <= value < one["end"] for value in near)
+    assert sum(one["count"] for one in report["histogram"]) == len(near)
+
+
+def test_sizing_follows_from_the_rate_the_window_and_what_is_kept(tmp_path, few_steps):
+    texts = [" ".join(f"w{n // 2}x{word}" for word in range(52)) for n in range(100)]
+    events = [{"time": 1_700_000_000 + 60 * n, "text": text} for n, text in enumerate(texts)]
+    events[-2]["time"] = events[-1]["time"] = "2100-01-01"
+    report = tune(tmp_path, save(tmp_path, lines(events)), "--time", "time", "--window", "10d")
+    assert report["events_per_day"] == pytest.approx(1440)
+    [row] = [row for row in step(report, 0.7)["sizing"] if row["this_stream"]]
+    assert (row["events"], row["disk_bytes"]) == (14_400, estimate(7200, 50, 0.7).disk_bytes)
+    assert "shorter than the window" in report["notes"][0]
+
+
+def test_events_without_times_give_no_rate(news, tmp_path, few_steps):
+    report = tune(tmp_path, news, "--sample", 50)
+    assert (report["events"], report["events_per_day"]) == (50, None)
+    assert not any(row["this_stream"] for row in step(report, 0.7)["sizing"])
+    assert "Set --time" in report["notes"][0]
+
+
+def test_the_sample_keeps_within_memory(news, tmp_path, few_steps, monkeypatch):
+    monkeypatch.setattr(sample, "MEMORY_SHARE", 2**30 // 20_000)
+    report = tune(tmp_path, news)
+    assert 10 < report["events"] < 50
+    assert "as large as --memory allows" in report["notes"][0]
+
+
+def test_prints_a_summary_and_leaves_a_state_directory_alone(tmp_path, few_steps, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    save(tmp_path, '{"text": "the same"}\n{"text": "The same."}\n{}\nnot JSON\n')
+    output = " ".join(run("tune", "news.jsonl", "--state-dir", "state").stdout.split())
+    assert "Sampled 4 events of news.jsonl." in output
+    assert "0.70 1 25.0%" in output
+    assert "dead letters. The first is news.jsonl:4: not a JSON object" in output
+    assert {path.name for path in tmp_path.iterdir()} == {"news.jsonl", "firstcopy-tune.html"}
+
+
+@pytest.mark.parametrize(
+    ("content", "arguments", "words"),
+    [
+        ("\n", ["news.jsonl"], "there are no events in news.jsonl"),
+        ('{"html": "a story"}', ["news.jsonl"], "they have html. Set --text"),
+        ('{"text": "a"}', ["news.jsonl", "--report", "news.jsonl"], "does not end in .html"),
+        ('{"text": "a"}', ["news.jsonl", "--report", "no/r.html"], "there is no directory no"),
+        ("", ["other.jsonl"], "cannot read other.jsonl"),
+        ("", [], "no input is named"),
+    ],
+)
+def test_names_what_is_wrong_and_writes_nothing(tmp_path, monkeypatch, content, arguments, words):
+    monkeypatch.chdir(tmp_path)
+    path = save(tmp_path, content)
+    result = run("tune", *arguments)
+    assert (result.exit_code, words in result.stderr) == (2, True), result.output
+    assert (list(tmp_path.iterdir()), path.read_text()) == ([path], content)
+
+
+def test_a_topic_gives_what_its_file_gives_and_no_offsets(kafka, report, tmp_path, few_steps):
+    topic = kafka.topic(partitions=3)
+    messages = [Message(e, timestamp=e["time"] * 1000, partition=e["id"] % 3) for e in EVENTS]
+    kafka.produce(topic, messages)
+    place = "--bootstrap-servers", kafka.bootstrap_servers, "--input", topic, "--scope", "site"
+    on_topic = tune(tmp_path, *place)
+    for name in ("events", "events_per_day", "histogram"):
+        assert on_topic[name] == report[name]
+    assert step(on_topic, 0.7)["share"] == step(report, 0.7)["share"]
+
+    latest = tune(tmp_path, *place, "--sample", 60)
+    assert latest["events"] == 60
+    assert int(step(latest, 0.7)["families"][0]["original"]["id"]) > len(EVENTS) - 66
+    assert kafka.committed(f"firstcopy-{topic}", topic) == {}
+
+
+def test_on_a_compacted_topic_an_edit_is_no_copy(kafka, tmp_path, few_steps):
+    topic, text = kafka.topic(config={"cleanup.policy": "compact"}), EVENTS[0]["text"]
+    versions = [("a", text), ("a", text + " Updated."), ("b", text + " Copied.")]
+    kafka.produce(topic, [Message({"text": text}, key) for key, text in versions])
+    report = tune(tmp_path, "--bootstrap-servers", kafka.bootstrap_servers, "--input", topic)
+    assert [pair["later"]["id"] for pair in step(report, 0.7)["just_removed"]] == ["b"]
+    assert report["window_seconds"] is None
+
+
+def test_a_long_diff_keeps_its_changes_and_says_what_it_leaves_out():
+    words = [f"word{number}" for number in range(5000)]
+    passages = abridged_diff(" ".join(words), " ".join([*words[:2500], "new", *words[2500:]]))
+    assert [passage.after for passage in passages if passage.changed] == ["new "]
+    assert "characters …]" in passages[0].after
+
+    passages = abridged_diff(" ".join(words), " ".join(words[::2]))
+    assert sum(len(passage.before) for passage in passages) < 2 * SHOWN_CHARACTERS
+    assert "the rest is not shown" in passages[-1].after
+
+
+def test_a_similarity_is_never_rounded_up_to_a_threshold():
+    assert list(map(wording.similarity, (0.69996, 0.7, 0.57, 1))) == [
+        "0.699", "0.700", "0.570", "1.000",
+    ]  # fmt: skip
