@@ -37,6 +37,7 @@ _MAX_DETAILS = 1 << 14  # Unicode needs under half of this
 _INVISIBLE = regex.compile(r"\p{Default_Ignorable_Code_Point}")
 _PILE_OF_MARKS = regex.compile(r"[\p{M}\uff9e\uff9f]{30}")
 _MAY_COMPOSE = regex.compile(r"\p{NFKC_Quick_Check=Maybe}")
+_DECOMPOSES = regex.compile(r"\p{NFD_Quick_Check=No}")
 _ALPHANUMERIC = regex.compile(r"[\p{L}\p{N}]")
 _DIGIT = regex.compile(r"\d")
 _IN_TOKEN = regex.compile(
@@ -62,6 +63,17 @@ def normalise(text: str) -> str:
     return unicodedata.normalize("NFKC", visible)
 
 
+@cache
+def _bases() -> frozenset[str]:
+    """The letters with which composed characters begin. Those all lie in the first two planes."""
+    planes = np.arange(0x20000, dtype="<u4").tobytes().decode("utf-32-le", "ignore")
+    return frozenset(
+        unicodedata.normalize("NFD", letter)[0]
+        for letter in _DECOMPOSES.findall(planes)
+        if unicodedata.is_normalized("NFC", letter)
+    )
+
+
 def _character(folded: str) -> int:
     character = ord(folded) or _NUL
     if kind := _IN_TOKEN.match(folded):
@@ -81,6 +93,7 @@ class Alphabet:
     def __init__(self) -> None:
         self.table = np.zeros(CODE_POINTS, np.uint32)
         self.details = np.zeros((_MAX_DETAILS, CHARACTERS + _LONGEST_FOLDING), np.uint32)
+        self.takes_marks = np.zeros(CODE_POINTS, np.bool_)  # may compose with what follows
         self._rows = 1  # row 0 is for invisible code points
         self._lock = threading.Lock()
         self.learn(range(128))
@@ -93,6 +106,9 @@ class Alphabet:
 
     def _entry(self, letter: str) -> int:
         normal = normalise(letter)
+        self.takes_marks[ord(letter)] = (
+            not normal or unicodedata.normalize("NFD", normal[-1])[0] in _bases()
+        )
         if not normal:
             return INDIRECT
         characters = [_character(folded) for folded in normal.casefold()]

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from firstcopy.compiled import Int64s, Uint32s, kernel
+from firstcopy.compiled import Bools, Int64s, Uint32s, kernel
 from firstcopy.signing.alphabet import (
     CHARACTERS,
     COMPOSES,
@@ -43,12 +43,11 @@ def _fold_code_points(texts: list[str], alphabet: Alphabet) -> tuple[Folded, lis
     lengths = np.fromiter(map(len, texts), np.int64, len(texts))
     bounds = np.zeros(len(texts) + 1, np.int64)
     outcomes = np.empty(len(texts), np.int64)
+    tables = alphabet.table, alphabet.details, alphabet.takes_marks
     room = len(code_points) * 9 // 8 + len(texts) + 64
     while True:
         characters = np.empty(room, np.uint32)
-        _fold_all(
-            code_points, lengths, alphabet.table, alphabet.details, characters, bounds, outcomes
-        )
+        _fold_all(code_points, lengths, *tables, characters, bounds, outcomes)
         troubles = {number: outcomes[number] for number in outcomes.nonzero()[0].tolist()}
         if strange := [texts[n] for n in troubles if troubles[n] == _UNKNOWN_CODE_POINT]:
             alphabet.learn(map(ord, set("".join(strange))))
@@ -79,6 +78,7 @@ def _fold_all(
     lengths: Int64s,
     table: Uint32s,
     details: Uint32s,
+    takes_marks: Bools,
     characters: Uint32s,
     bounds: Int64s,
     outcomes: Int64s,
@@ -86,14 +86,15 @@ def _fold_all(
     start = 0
     for number in range(len(lengths)):
         text = code_points[start : start + lengths[number]]
-        count, outcomes[number] = _fold_text(text, table, details, characters[bounds[number] :])
+        room = characters[bounds[number] :]
+        count, outcomes[number] = _fold_text(text, table, details, takes_marks, room)
         bounds[number + 1] = bounds[number] + count
         start += len(text)
 
 
 @kernel
 def _fold_text(
-    text: Uint32s, table: Uint32s, details: Uint32s, characters: Uint32s
+    text: Uint32s, table: Uint32s, details: Uint32s, takes_marks: Bools, characters: Uint32s
 ) -> tuple[int, int]:
     """Fold each code point alone, with Unicode's quick check (UAX #15) of whether that will do."""
     spare = len(characters) - len(text) - 1
@@ -113,8 +114,10 @@ def _fold_text(
         spare -= details[row, LENGTH] - 1
         if spare < 0:
             return 0, _NO_ROOM
-        misordered = last_class_ends == count and 0 < details[row, LEADING_CLASS] < last_class
-        if misordered or details[row, COMPOSES]:
+        class_before = last_class if last_class_ends == count else 0
+        follows_base = class_before > 0 or (at > 0 and takes_marks[text[at - 1]])
+        composes = follows_base and details[row, COMPOSES] > 0
+        if composes or 0 < details[row, LEADING_CLASS] < class_before:
             outcome = _NEEDS_NORMALISING
         for column in range(CHARACTERS, CHARACTERS + details[row, LENGTH]):
             characters[count] = details[row, column]
