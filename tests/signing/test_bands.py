@@ -13,7 +13,7 @@ def keys_of(sets, banding):
 
 
 @pytest.mark.parametrize(
-    ("threshold", "bands", "rows"), [(0.5, 27, 3), (0.7, 20, 5), (0.9, 10, 11), (1, 1, 128)]
+    ("threshold", "bands", "rows"), [(0.5, 27, 3), (0.7, 20, 5), (0.9, 11, 11), (1, 1, 128)]
 )
 def test_banding(threshold, bands, rows):
     assert Banding.for_threshold(threshold) == Banding(bands, rows)

@@ -12,6 +12,7 @@ from firstcopy.signing.hashing import SEED, absorb, avalanche
 
 MINHASHES = 128
 RECALL = 0.97
+AFFORDABLE_BANDS = 20  # what the default threshold needs; each costs a posting an event
 
 # Shingles are well mixed already, so one odd multiplier makes a good enough permutation of them.
 MULTIPLIERS = np.array(
@@ -30,7 +31,8 @@ class Banding:
         for rows in range(MINHASHES, 0, -1):
             for bands in range(1, MINHASHES // rows + 1):
                 if cls(bands, rows).recall(threshold) >= RECALL:
-                    return cls(bands, rows)
+                    # Values that are left over make more bands, for more recall.
+                    return cls(max(bands, min(MINHASHES // rows, AFFORDABLE_BANDS)), rows)
         raise ValueError(f"no banding finds pairs as far apart as {threshold}")
 
     def recall(self, similarity: float) -> float:
