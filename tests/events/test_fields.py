@@ -61,6 +61,12 @@ def test_ids_and_scopes_of_any_type(written, read):
     assert (event.id, event.scope) == (read, read)
 
 
+def test_a_scope_is_the_same_however_it_was_typed_but_keeps_its_case():
+    sites = ["Forêt", " Fore\u0302t ", "forêt", " "]
+    scopes = [decode({"site": site}, scope="site").scope for site in sites]
+    assert scopes == ["Forêt", "Forêt", "forêt", None]
+
+
 def test_one_field_may_have_two_roles():
     event = decode({"url": "u", "title": "T"}, id="url", scope="url", text="title")
     assert (event.id, event.scope, event.title, event.text) == ("u", "u", "", "T")
@@ -143,8 +149,11 @@ def test_half_an_emoji_and_a_byte_order_mark_lose_nothing():
         (b'{"text": "a", "score": NaN}', "Write null"),
         (b"{'text': 'a'}", "not valid JSON"),
         (b'{"text": "caf\xe9"}', "not UTF-8 (byte 14)"),
-        (b'[{"text": "a"}]', "but an array"),
-        (b"null", "not a JSON object"),
+        (b'[{"text": "a"}]', "an array, not an object"),
+        (b"[", "an array, not an object"),
+        (b"{", "an object over several lines"),
+        (b'{"text": "a"}\r{"text": "b"}\r', "CR alone"),
+        (b"null", "not an object"),
         (b"Just a sentence.", "--format text"),
         (b"\0\0\0\0\1\x02a", "--format registry"),
     ],

@@ -38,6 +38,7 @@ def test_only_the_story_is_left_of_a_page(template):
         ("<table><tr><td>1</td><td>2</td></tr></table>", "1\n2"),
         ("<p>caf&eacute;&nbsp;&#8212; AT&amp;T &lt;b&gt; a < b</p>", "café — AT&T <b> a < b"),
         ('one<br/>two <img alt="a > b">', "one\ntwo"),
+        ("No tags: caf&eacute; &amp; bar&#8217;s &nosuch;", "No tags: café & bar’s &nosuch;"),
         ("Starts plain, <em>then</em> not.", "Starts plain, then not."),
         ("<header><h1>Head</h1>Log in</header><p>Body</p>", "Head\nBody"),
         (
@@ -58,6 +59,7 @@ def test_what_a_reader_sees(markup, text):
         "Electro Rent <ELRC> said that <P>, <B> and <BR> rose.",
         "If a < b and b > c, or a<b and c>d, write to <desk@news.example>.",
         "A List<String> of R&D costs: https://a.example/?x=1&copy=2&reg=3",
+        "The Ways &amp; Means committee",
         "Close it with `</div>`, like so:\n```\n<div>a</div>\n```",
         "Why? <script>for (const row of rows) { total += row.price * row.count }</script>",
     ],

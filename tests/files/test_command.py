@@ -99,7 +99,7 @@ def test_dead_letters_hold_the_line_and_the_cause():
 def test_without_a_dead_letter_file_each_bad_line_is_named_and_the_run_fails():
     result = run(save(FIRST + b"{\n" * 30 + THIRD), "--state-dir", "state")
     assert (result.exit_code, content("clean")) == (1, FIRST + THIRD)
-    assert all(f"in:{number}: not valid JSON" in result.stderr for number in range(2, 32))
+    assert all(f"in:{number}: an object over" in result.stderr for number in range(2, 32))
     assert "30 lines could not be read" in result.stderr
     run(save(SECOND), "--state-dir", "state")
     assert content("clean") == SECOND

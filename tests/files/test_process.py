@@ -67,7 +67,7 @@ def test_a_terminal_gets_a_progress_bar_and_the_summary(monkeypatch):
     process = start(save(b"".join(line(text=f"story {n}") for n in range(1234))), stderr=theirs)
     os.close(theirs)
     shown = b""
-    with suppress(OSError), open(ours, "rb", buffering=0) as terminal:
+    with suppress(OSError), os.fdopen(ours, "rb", buffering=0) as terminal:
         while more := terminal.read(4096):
             shown += more
     assert process.wait(120) == 0

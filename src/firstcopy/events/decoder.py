@@ -8,10 +8,10 @@ from contextlib import suppress
 
 from firstcopy.events import paths
 from firstcopy.events.formats import WHOLE_VALUE, Row, open_format
-from firstcopy.events.markup import without_markup
+from firstcopy.events.markup import without_entities, without_markup
 from firstcopy.events.model import Event, Record, Unreadable
 from firstcopy.events.times import parse_time
-from firstcopy.events.values import as_name, as_passages
+from firstcopy.events.values import as_label, as_name, as_passages
 from firstcopy.settings.engine import EngineSettings
 from firstcopy.settings.units import format_size
 from firstcopy.terminal import excerpt
@@ -25,6 +25,7 @@ class Decoder:
         self._settings = settings
         self._format = open_format(settings, stopping or threading.Event())
         self._reads_markup, self._is_html = settings.markup != "none", settings.markup == "html"
+        self._as_scope = as_name if self.scope_before_decoding else as_label
         self._text_fields = (WHOLE_VALUE,) if settings.format == "text" else settings.text
         title = None if settings.title in self._text_fields else settings.title
         fields = [settings.id, settings.scope, settings.time, title, *self._text_fields]
@@ -51,7 +52,7 @@ class Decoder:
                     row = read(record)
                     event.id = row[0] if type(row[0]) is str and row[0] else as_name(row[0])
                     if scoped:
-                        event.scope = as_name(row[1])
+                        event.scope = self._as_scope(row[1])
                     if timed and (parsed := parse_time(row[2], settings.date_order)) is not None:
                         event.time = parsed
                     event.title, event.text = self._content(record, row)
@@ -73,13 +74,18 @@ class Decoder:
         if title and not passages and self._has_text_elsewhere(record, title, row[4:]):
             return "", ""
         text = "\n\n".join(passages)
-        if self._reads_markup and ("<" in text or "&" in text):
-            text = "\n\n".join([without_markup(passage, self._is_html) for passage in passages])
-            if not text or text.isspace():  # only a picture, say
-                return "", ""
-        if self._reads_markup and ("<" in title or "&" in title):
-            title = without_markup(title, self._is_html)
+        if self._reads_markup and ("<" in text or "&" in text or "<" in title or "&" in title):
+            return self._as_seen(title, passages)
         return title, text
+
+    def _as_seen(self, title: str, passages: list[str]) -> tuple[str, str]:
+        seen = [without_markup(passage, self._is_html) for passage in passages]
+        text, seen_title = "\n\n".join(seen), without_markup(title, self._is_html)
+        if seen == passages:
+            return seen_title, text
+        if not text or text.isspace():  # only a picture, say
+            return "", ""
+        return without_entities(title) if seen_title == title else seen_title, text
 
     def _has_text_elsewhere(self, record: Record, title: str, text_fields: Row) -> bool:
         """Judged by its title alone, each day's "Morning briefing" would be a duplicate."""

@@ -19,6 +19,7 @@ Row = tuple[Any, ...]
 Picker = Callable[[Record], Row]
 
 _UNUSED = "\x7f unused"  # stands in for a field that is not configured: no event has it
+_AN_ARRAY = "an array, not an object. Write one object for each event, as `jq -c '.[]'` does."
 _BRACE, _BRACKET = b"{["
 _STRING = re.compile(rb'"(?:[^"\\]++|\\.?)*+"?', re.DOTALL)
 _NOT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
@@ -88,8 +89,7 @@ def parse_json(value: bytes) -> dict[str, Any]:
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise Unreadable(_why_not_json(value, error)) from None
     if not isinstance(parsed, dict):
-        kind = {list: "an array", str: "a string"}.get(type(parsed), "a bare value")
-        raise Unreadable(f"not a JSON object but {kind}. Send one object for each event.")
+        raise Unreadable(_AN_ARRAY if isinstance(parsed, list) else "JSON, but not an object")
     return parsed
 
 
@@ -126,11 +126,17 @@ def _mended(json: bytes) -> bytes:
 def _why_not_json(value: bytes, error: Exception) -> str:
     if value[:1] == b"\0" and len(value) >= 5:
         return "not JSON: it looks like the Schema Registry's wire format. Set --format registry."
-    start = to_text(value).lstrip()[:1]
-    if not start:
+    text = to_text(value).strip()
+    if not text:
         return "not JSON: the value is empty"
-    if start not in "{[":
+    if text[0] not in "{[":
         return "not a JSON object. For plain text, set --format text."
+    if text[0] == "[":
+        return _AN_ARRAY
+    if text == "{":
+        return "an object over several lines. Put each on one line, as `jq -c .` does."
+    if "}\r{" in text:
+        return "lines that end in CR alone. Save the file with LF or CRLF line endings."
     cause = str(error).removeprefix("JSON is malformed: ")
     if "truncated" in cause:
         return (

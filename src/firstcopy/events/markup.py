@@ -13,23 +13,36 @@ _PAIRED = (
 )
 # `<P>` and `<BR>` are also tickers, so a bare tag in capitals proves nothing.
 _TAG = re.compile(
-    rf"<(?:(?i:/(?:{_PAIRED})\s*>|!doctype html|html>|[bh]r ?/>|(?:img|p|div|br) [a-z-]+=)|br>|p>)"
+    rf"<(?=[/!hHbBiIpPdD])(?:br>|p>|(?i:/(?:{_PAIRED})\s*>|!doctype html|html>|[bh]r ?/>"
+    r"|(?:img|p|div|br) [a-z-]+=))"
 )
 _ANY_TAG = re.compile(r"<[^<>]*>")
 _CODE = re.compile(r"`[^`]+`")
 _ENTITY = re.compile(r"&(?:#[0-9]{1,7};|#[xX][0-9a-fA-F]{1,6};|([a-zA-Z][a-zA-Z0-9]{1,31};))")
+# Scraped plain text often has an `&amp;` left in it, so that one proves nothing either.
+_TELLING_ENTITY = re.compile("&(?!amp;)" + _ENTITY.pattern.removeprefix("&"))
 
 
 def without_markup(text: str, forced: bool) -> str:
-    """Raises Unreadable if the text is HTML that is nested too deeply."""
-    if "<" in text and (forced or is_html(text)):
+    """Plain text comes back as it is. Raises Unreadable if HTML is nested too deeply."""
+    if "<" in text and (forced or _has_tags(text)):
         visible = visible_text(text)
         if forced or text.lstrip()[0] == "<" or not _quotes_code(text, visible):
             return visible
-    return _ENTITY.sub(_character, text) if "&" in text else text
+    if "&" in text and (forced or _TELLING_ENTITY.search(text, text.find("&"))):
+        return without_entities(text)
+    return text
 
 
-def is_html(text: str) -> bool:
+def without_entities(text: str) -> str:
+    """Stricter than `html.unescape`, which would read `?a=1&copy=2` as `?a=1©=2`."""
+    return _ENTITY.sub(
+        lambda entity: html5.get(entity[1], entity[0]) if entity[1] else html.unescape(entity[0]),
+        text,
+    )
+
+
+def _has_tags(text: str) -> bool:
     if not _TAG.search(text, text.find("<")):
         return False
     # Markdown that quotes some HTML shows it to the reader.
@@ -38,10 +51,5 @@ def is_html(text: str) -> bool:
 
 def _quotes_code(text: str, visible: str) -> bool:
     """Prose that would lose most of itself is not using `<script>` but talking about it."""
-    between_tags = " ".join(_ANY_TAG.sub("", _ENTITY.sub("&", text)).split())
+    between_tags = " ".join(without_entities(_ANY_TAG.sub("", text)).split())
     return 2 * len(visible) < len(between_tags)
-
-
-def _character(entity: re.Match[str]) -> str:
-    """Stricter than `html.unescape`, which would read `?a=1&copy=2` as `?a=1©=2`."""
-    return html5.get(entity[1], entity[0]) if entity[1] else html.unescape(entity[0])

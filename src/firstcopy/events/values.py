@@ -1,5 +1,7 @@
 """A field's value, whatever its type, as a name or as text."""
 
+import unicodedata
+
 import msgspec
 
 from firstcopy.events.formats import to_text
@@ -22,6 +24,11 @@ def as_name(value: object) -> str | None:
             else None
         )
     return str(value)
+
+
+def as_label(value: object) -> str | None:
+    """A name that a person may have typed: padding and the encoding of accents do not count."""
+    return as_name(unicodedata.normalize("NFC", value.strip()) if isinstance(value, str) else value)
 
 
 def _spelled(raw: bytes) -> str:
