@@ -14,8 +14,8 @@ class Proxy:
         self._target = ("127.0.0.1", target_port)
         self._server = socket.create_server(("127.0.0.1", port))
         self._sockets = set()
-        self._flowing = threading.Event()
-        self._flowing.set()
+        self._requests, self._answers = threading.Event(), threading.Event()
+        self.resume()
         threading.Thread(target=self._accept, daemon=True).start()
 
     def __enter__(self):
@@ -34,10 +34,16 @@ class Proxy:
 
     def stall(self):
         """Holds all bytes back until `resume`, as a network partition does."""
-        self._flowing.clear()
+        self._requests.clear()
+        self._answers.clear()
+
+    def deafen(self):
+        """Holds back only the answers: the broker acts, and its client does not learn of it."""
+        self._answers.clear()
 
     def resume(self):
-        self._flowing.set()
+        self._requests.set()
+        self._answers.set()
 
     def _accept(self):
         with suppress(OSError):
@@ -48,20 +54,23 @@ class Proxy:
     def _serve(self, client):
         with suppress(OSError), client, socket.create_connection(self._target) as broker:
             self._sockets |= {client, broker}
-            answers = threading.Thread(target=self._copy, args=[broker, client], daemon=True)
+            answers = threading.Thread(
+                target=_copy, args=[broker, client, self._answers], daemon=True
+            )
             answers.start()
-            self._copy(client, broker)
+            _copy(client, broker, self._requests)
             answers.join()
             self._sockets -= {client, broker}
 
-    def _copy(self, source, sink):
-        with suppress(OSError):
-            sink.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-            while data := source.recv(1 << 18):
-                self._flowing.wait()
-                sink.sendall(data)
-        _shut(source)
-        _shut(sink)
+
+def _copy(source, sink, flowing):
+    with suppress(OSError):
+        sink.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        while data := source.recv(1 << 18):
+            flowing.wait()
+            sink.sendall(data)
+    _shut(source)
+    _shut(sink)
 
 
 def _shut(connection):

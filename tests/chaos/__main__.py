@@ -1,0 +1,71 @@
+import gc
+import random
+import shutil
+import statistics
+import sys
+import tempfile
+from collections import Counter, defaultdict
+from pathlib import Path
+
+import click
+
+from tests.chaos.failover import failovers
+from tests.chaos.faults import plan
+from tests.chaos.run import run
+
+
+@click.command(context_settings={"show_default": True})
+@click.option("--events", default=1_000_000, type=click.IntRange(10_000))
+@click.option("--faults", default=200, type=click.IntRange(0))
+@click.option("--shards", default=1, type=click.IntRange(1))
+@click.option("--seed", default=1)
+@click.option("--sabotage", type=click.Choice(["no-fencing", "early-apply"]))
+@click.option(
+    "--failover", metavar="ROUNDS", type=click.IntRange(1), help="Time takeovers instead."
+)
+def main(events, faults, shards, seed, sabotage, failover):
+    """Run a feed through three replicas a shard while harming them, and check the outputs."""
+    directory = Path(tempfile.mkdtemp(prefix="firstcopy-chaos-"))
+    click.echo(f"Logs and state are in {directory}, and stay there if something goes wrong.")
+    chance = random.Random(seed)
+    if failover:
+        _time_failovers(directory, failover, chance)
+    else:
+        gc.disable()  # it would walk millions of records again and again
+        planned = plan(faults, chance)
+        report = run(directory, events, planned, chance, shards, sabotage or "", click.echo)
+        _show(report, planned)
+        if report.findings:
+            sys.exit(1)
+    shutil.rmtree(directory)
+
+
+def _show(report, planned):
+    tallies = {
+        "Harms": Counter(fault.harm for fault in planned),
+        "Points": Counter(fault.point for fault in planned),
+        "Replicas logged": report.logged,
+        "Records": report.records,
+    }
+    for title, tally in tallies.items():
+        click.echo(f"{title}: {', '.join(f'{name} {n:,}' for name, n in tally.items())}")
+    click.echo(f"Faults done while the feed flowed: {report.faults_in_flow} of {len(planned)}")
+    for kind, examples in report.findings.items():
+        click.echo(f"FAILED: {kind} ({len(examples):,}), such as {examples[0]}")
+    if not report.findings:
+        click.echo("Passed: nothing lost, doubled, changed or let through; the replicas agree.")
+
+
+def _time_failovers(directory, rounds, chance):
+    times = defaultdict(list)
+    for signal, seconds in failovers(directory, rounds, chance):
+        click.echo(f"{signal}: {seconds:.2f} s")
+        times[signal].append(seconds)
+    for signal, seconds in times.items():
+        click.echo(
+            f"{signal}: least {min(seconds):.1f} s, median {statistics.median(seconds):.1f} s, "
+            f"most {max(seconds):.1f} s"
+        )
+
+
+main()
