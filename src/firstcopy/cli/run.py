@@ -1,5 +1,6 @@
 """`firstcopy run`: the service."""
 
+import gc
 import logging
 import signal
 from concurrent.futures import ThreadPoolExecutor
@@ -68,4 +69,12 @@ def _serve(settings: ServiceSettings, stopping: Event) -> None:
 
             checker = Checker(settings)
             servers.enter_context(serving_checks(checker, settings, metrics))
+        _tune_interpreter()
         Service(settings, stopping, metrics, checker=checker).run()
+
+
+def _tune_interpreter() -> None:
+    # A batch is many small objects without cycles. By default the collector would walk them, and
+    # all that was imported, again and again.
+    gc.freeze()
+    gc.set_threshold(100_000)

@@ -1,5 +1,6 @@
 """Reads, decodes and signs the next batch on a thread, while the owner commits the last."""
 
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from firstcopy.kafka.proof import Proof
 from firstcopy.kafka.shards import shard_of_scope
 from firstcopy.kafka.source import Source
 from firstcopy.observe.metrics import Metrics
+from firstcopy.pipeline import SWITCH_SECONDS
 from firstcopy.settings.service import ServiceSettings
 
 
@@ -45,6 +47,7 @@ class Intake:
         self._decoder = Decoder(settings, self._closing)
         self._proof = Proof(settings, self._decoder, committed.proven)
         self._offsets = committed.offsets
+        sys.setswitchinterval(SWITCH_SECONDS)
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="intake")
         self._next = self._thread.submit(self._read)
 

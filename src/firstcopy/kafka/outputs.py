@@ -5,7 +5,8 @@ A record that a broker rejects would fail its transaction for ever, so each is c
 
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from typing import get_args
 
 from msgspec import json
 
@@ -13,11 +14,12 @@ from firstcopy.events.model import Event, Headers, Record
 from firstcopy.kafka.records import UNREADABLE_HEADERS, partition_of
 from firstcopy.kafka.topic import Topic
 from firstcopy.kafka.topics import Topics
-from firstcopy.verdict import Lineage, Verdict
+from firstcopy.verdict import Lineage, Reason, Verdict
 
 log = logging.getLogger(__name__)
 
 PREFIX = "firstcopy."
+REASON_HEADERS = {reason: ("firstcopy.reason", reason.encode()) for reason in get_args(Reason)}
 RECORD_OVERHEAD = 100  # a batch's header and a record's own fields, at their longest
 HEADER_OVERHEAD = 8
 LEAST_LINEAGE = 90  # `source` and `reason`, but for the partition's name
@@ -45,8 +47,8 @@ class Limits:
     ) -> str | None:
         """Why the record would be rejected, with these headers and `spare` bytes more."""
         size = len(record.value or b"") + len(record.key or b"") + spare
-        if headers:
-            size += sum(len(k.encode()) + len(v or b"") + HEADER_OVERHEAD for k, v in headers)
+        for name, value in headers or ():
+            size += len(name.encode()) + len(value or b"") + HEADER_OVERHEAD
         if size > self._room:
             return (
                 f"too large for topic {self.name}: {size + RECORD_OVERHEAD} bytes with its "
@@ -86,34 +88,37 @@ class Outputs:
         if self._forgetful:
             self._warn_of_retention(events, now)
 
-    def route(self, events: list[Event], verdicts: list[Verdict]) -> list[Output]:
-        """The records to write. A duplicate that its topic cannot take has its verdict replaced."""
-        outputs: list[Output] = []
+    def route(self, events: list[Event], verdicts: list[Verdict]) -> Iterator[Output]:
+        """The records to write, made one by one so that the first are sent while the rest are made.
+
+        A duplicate that its topic cannot take becomes a dead letter, in `verdicts` too.
+        """
         now = _now()
         for index, (event, verdict) in enumerate(zip(events, verdicts, strict=True)):
             record = event.record
-            if verdict.outcome == "clean" or (self._tag and verdict.outcome == "duplicate"):
-                outputs.append(self._kept(event, verdict, now))
-            if verdict.outcome == "duplicate":
-                headers = _with_lineage(record, self._lineage(event, verdict))
-                if error := self._duplicates.rejection(record, headers, 0, now):
-                    verdict = verdicts[index] = Verdict("dead_letter", "error", error=error)
-                else:
-                    outputs.append(_output(self._duplicates, record, headers))
             if verdict.outcome == "dead_letter":
-                outputs.append(self._letter(record, verdict.error or "", now))
-        return outputs
-
-    def _kept(self, event: Event, verdict: Verdict, now: int) -> Output:
-        record = event.record
-        if verdict.original is not None:
+                yield self._letter(record, verdict.error or "", now)
+                continue
+            if verdict.original is None:
+                yield self._kept(record, verdict)
+                continue
             headers = _with_lineage(record, self._lineage(event, verdict))
-            if not self._clean.rejection(record, headers, 0, now):
-                return _output(self._clean, record, headers)
-        headers = [
-            ("firstcopy.source", f"{record.partition}:{record.offset}".encode()),
-            ("firstcopy.reason", verdict.reason.encode()),
-        ]
+            if verdict.outcome == "clean" or self._tag:
+                unfit = self._clean.rejection(record, headers, 0, now)
+                yield (
+                    self._kept(record, verdict) if unfit else _output(self._clean, record, headers)
+                )
+            if verdict.outcome == "duplicate":
+                if error := self._duplicates.rejection(record, headers, 0, now):
+                    verdicts[index] = Verdict("dead_letter", "error", error=error)
+                    yield self._letter(record, error, now)
+                else:
+                    yield _output(self._duplicates, record, headers)
+
+    def _kept(self, record: Record, verdict: Verdict) -> Output:
+        """With the least lineage, for which `screen` has made sure of room."""
+        source = f"{record.partition}:{record.offset}".encode()
+        headers: Headers = [("firstcopy.source", source), REASON_HEADERS[verdict.reason]]
         return _output(
             self._clean, record, _theirs(record) + headers if record.headers else headers
         )
@@ -159,8 +164,10 @@ def _output(topic: Limits, record: Record, headers: Headers) -> Output:
 
 
 def _with_lineage(record: Record, lineage: Lineage) -> Headers:
-    ours = [(PREFIX + name, str(value).encode(errors="replace")) for name, value in lineage.items()]
-    return [*_theirs(record), *ours]
+    ours: Headers = [
+        (PREFIX + name, f"{value}".encode("utf-8", "replace")) for name, value in lineage.items()
+    ]
+    return _theirs(record) + ours if record.headers else ours
 
 
 def _theirs(record: Record) -> Headers:

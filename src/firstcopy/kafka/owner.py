@@ -4,6 +4,7 @@ import logging
 import threading
 from collections.abc import Collection, Sequence
 from contextlib import ExitStack, closing
+from itertools import chain
 
 from confluent_kafka import KafkaException
 
@@ -111,7 +112,7 @@ class Owner:
             judgement = self._engine.judge(batch, behind)
         with timed("commit"):
             outputs = self._outputs.route(batch.events, judgement.verdicts)
-            position = self._transactions.commit([*outputs, *also], judgement.delta, progress)
+            position = self._transactions.commit(chain(outputs, also), judgement.delta, progress)
         self._metrics.committed(batch.events, judgement.verdicts)
         self._metrics.capped(judgement.capped_buckets, judgement.capped_comparisons)
         with timed("apply"):

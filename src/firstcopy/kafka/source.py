@@ -16,7 +16,7 @@ from firstcopy.kafka.changelog import Offsets
 from firstcopy.kafka.clients import DEADLINE, MIB, Clients
 from firstcopy.kafka.errors import RefusalError
 from firstcopy.kafka.layout import Layout, is_our_note
-from firstcopy.kafka.records import UNREADABLE_HEADERS, as_records, partition_name, partition_of  # noqa
+from firstcopy.kafka.records import as_records, partition_name, partition_of
 from firstcopy.kafka.shards import shard_of_partition
 from firstcopy.kafka.topics import Topics
 from firstcopy.settings.service import ServiceSettings
