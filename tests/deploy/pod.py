@@ -67,9 +67,7 @@ class Pod(Service):
             if secret := variable.get("valueFrom", {}).get("secretKeyRef"):
                 value = self._secrets[secret["name"]][secret["key"]]
             else:
-                value = re.sub(
-                    r"\$\((\w+)\)", lambda m: found[m[1]], self._moved(variable["value"])
-                )
+                value = self._moved(variable["value"])
             found[variable["name"]] = value
         return found
 

@@ -17,6 +17,7 @@ NEAR = 'events_total{outcome="duplicate",reason="near"}'
 UNCHECKED = 'events_total{outcome="clean",reason="unchecked"}'
 DEAD = 'events_total{outcome="dead_letter",reason="error"}'
 OWNER, STANDBY = 'role{role="owner"}', 'role{role="standby"}'
+COMMITTED, FAILED = 'transactions_total{result="committed"}', 'transactions_total{result="failed"}'
 CHECKED = "input_checked_timestamp_seconds"
 
 
@@ -59,10 +60,13 @@ CASES = {
     "healthy": case(),
     "no events at all": case(a=IDLE),
     "the input goes quiet": case(a=STOPPED, minute=180),
-    "all replicas vanish": case("Down", **GONE),
-    "all replicas vanished a moment ago": case(minute=123, **GONE),
-    "no replica was ever seen": ({}, 10, "FirstcopyDown"),
-    "a second shard never starts": case("Down", a={"shards": level(2)}, b={"shards": level(2)}),
+    "all replicas vanish": case("NoOwner", 125, **GONE),
+    "all replicas vanished a moment ago": case(minute=122, **GONE),
+    "replicas take over only to crash": case(
+        "NoOwner", 132, a=GONE["a"] | {OWNER: "1x119" + " stale _ 1" * 9}, b=GONE["b"]
+    ),
+    "no replica was ever seen": ({}, 15, "FirstcopyShardMissing"),
+    "a second shard never starts": case("ShardMissing", a={"shards": level(2)}),
     "nobody takes over": case("NoOwner", a=STOPPED | {OWNER: level(1, 0)}),
     "a handover": case(
         minute=122,
@@ -71,6 +75,9 @@ CASES = {
     ),
     "lag and no progress": case("Stalled", 129, a=STOPPED | {"input_lag_records": level(0, 5)}),
     "the owner cannot measure its lag": case("Stalled", 129, a=STOPPED | {CHECKED: rising(60, 0)}),
+    "every commit fails": case("Stalled", 132, a=STOPPED | {FAILED: rising(0, 1)}),
+    "some commits fail": case(a={FAILED: rising(0, 1), COMMITTED: rising(50)}),
+    "a broker restarts under an idle stream": case(minute=124, a=IDLE | {FAILED: level(0, 4)}),
     "lag that is all another shard's": case(
         a=IDLE | {"input_lag_records": level(5), "input_skipped_records_total": rising(100)}
     ),

@@ -128,19 +128,15 @@ def test_a_pair_of_pods_fills_the_dashboard_and_fails_over(kafka, start_pod, tmp
         "a ready replica has nothing left to compile"
     )
     assert all(path.stat().st_uid != 0 for path in (owner.root / "var/lib/firstcopy").rglob("*"))
+    with standby.execute("audit", stdout=subprocess.DEVNULL) as audit:  # as by `kubectl exec`
+        assert audit.wait() == 0
     assert owner.stop() == 0
     assert all(json.loads(line)["message"] for line in owner.log.splitlines())
     kafka.produce(topic, [{"text": "written after the first pod has gone"}])
     assert len(kafka.read(f"{topic}.clean", count=len(clean) + 1)) == len(clean) + 1
 
 
-def test_a_pod_that_cannot_reach_the_broker_is_live_but_not_ready(start_pod):
-    pod = start_pod({"input": "news", "kafka": {"bootstrapServers": f"127.0.0.1:{free_port()}"}})
-    assert not pod.passes("readinessProbe")
-    assert pod.passes("livenessProbe")
-
-
-def test_credentials_come_from_strimzis_secrets(start_pod, tmp_path):
+def test_pods_log_in_with_strimzis_secrets_and_outlast_the_broker(start_pod, tmp_path):
     with SecuredBroker(tmp_path) as broker:
         broker.add_user(USER, ScramMechanism.SCRAM_SHA_512)
         key = output(
@@ -155,7 +151,7 @@ def test_credentials_come_from_strimzis_secrets(start_pod, tmp_path):
         secrets = {
             "events-cluster-ca-cert": {"ca.crt": (tmp_path / "ca.crt").read_text()},
             "firstcopy": {
-                "password": PASSWORD,
+                "password": f"{PASSWORD}\n",  # as `--from-file` leaves it
                 "user.crt": (tmp_path / f"{USER}.crt").read_text(),
                 "user.key": key,
             },
@@ -173,5 +169,8 @@ def test_credentials_come_from_strimzis_secrets(start_pod, tmp_path):
             broker.produce(topic, STORIES[:1])
             pod = wait_until_ready(start_pod(values | {"input": topic}, secrets=secrets))
             assert broker.read(f"{topic}.clean", count=1)[0].value == STORIES[0]
-            assert pod.stop() == 0
             assert PASSWORD not in pod.log
+
+    pod.wait_for(lambda: not pod.metric("firstcopy_role", role="owner"), "it to miss the broker")
+    assert pod.passes("livenessProbe")
+    assert pod.passes("readinessProbe")

@@ -2,38 +2,41 @@
 groups:
   - name: firstcopy
     rules:
-      - alert: FirstcopyDown
+      # 1 or 0 for each shard seen in the last day, also when none of its replicas answers now.
+      - record: shard:firstcopy_owner:max
         expr: |
-          max by (namespace, group) (last_over_time(firstcopy_shards{group=~".+"}[1d]))
-          unless (
-            count by (namespace, group) (
-              count by (namespace, group, shard) (firstcopy_info{group=~".+"})
-            )
-            >= max by (namespace, group) (firstcopy_shards{group=~".+"})
-          )
-          or absent_over_time(firstcopy_info{group=~".+"}[1d])
-        for: 5m
-        labels:
-          severity: critical
-        annotations:
-          summary: A shard has no replica that answers.
-          description: >-
-            Prometheus reaches no replica of at least one shard of {{ $labels.group }}.
-          runbook_url: docs/runbook.md#firstcopydown
+          max by (namespace, group, shard) (firstcopy_role{group=~".+", role="owner"})
+          or 0 * max by (namespace, group, shard) (last_over_time(firstcopy_info{group=~".+"}[1d]))
 
+      # An average, so that a replica that takes over only to crash again does not silence it.
       - alert: FirstcopyNoOwner
-        expr: max by (namespace, group, shard) (firstcopy_role{group=~".+", role="owner"}) == 0
+        expr: avg_over_time(shard:firstcopy_owner:max{group=~".+"}[2m]) < 0.6
         for: 3m
         labels:
           severity: critical
         annotations:
           summary: No replica is working on the input.
           description: >-
-            Shard {{ $labels.shard }} of {{ $labels.group }} has replicas but no owner,
+            Shard {{ $labels.shard }} of {{ $labels.group }} has no lasting owner,
             so nothing reaches its outputs.
           runbook_url: docs/runbook.md#firstcopynoowner
 
-      # An owner that is stuck, or cut off from the broker, cannot measure its lag: hence the `or`.
+      - alert: FirstcopyShardMissing
+        expr: |
+          max by (namespace, group) (last_over_time(firstcopy_shards{group=~".+"}[1d]))
+          > count by (namespace, group) (shard:firstcopy_owner:max{group=~".+"})
+          or absent(shard:firstcopy_owner:max{group=~".+"})
+        for: 10m
+        labels:
+          severity: critical
+        annotations:
+          summary: A shard has never reported, or not for a day.
+          description: >-
+            Prometheus knows of no replica for at least one shard of {{ or $labels.group "firstcopy" }}.
+          runbook_url: docs/runbook.md#firstcopyshardmissing
+
+      # Three signs: lag without progress; an owner too stuck to measure its lag; and commits that
+      # keep failing, each of which ends the owner's term before Prometheus may have seen the lag.
       - alert: FirstcopyStalled
         expr: |
           max by (namespace, group, shard) (
@@ -51,14 +54,25 @@ groups:
             time() - firstcopy_input_checked_timestamp_seconds{group=~".+"} > 300
             and ignoring (role) firstcopy_role{group=~".+", role="owner"} == 1
           )
+          or (
+            sum by (namespace, group, shard) (
+              increase(firstcopy_transactions_total{group=~".+", result!="committed"}[5m])
+            ) > 1.5
+            and sum by (namespace, group, shard) (
+              increase(firstcopy_transactions_total{group=~".+", result!="committed"}[5m] offset 5m)
+            ) > 1.5
+            unless sum by (namespace, group, shard) (
+              increase(firstcopy_transactions_total{group=~".+", result="committed"}[5m])
+            ) > 0
+          )
         for: 2m
         labels:
           severity: critical
         annotations:
-          summary: Input is waiting, and nothing is being committed.
+          summary: The owner is getting nowhere.
           description: >-
-            For over 5 minutes, shard {{ $labels.shard }} of {{ $labels.group }} has made no
-            progress on its backlog, or has been unable to measure it.
+            For over 5 minutes, shard {{ $labels.shard }} of {{ $labels.group }} has had an owner
+            but has committed nothing.
           runbook_url: docs/runbook.md#firstcopystalled
 
       # A backlog that shrinks is a backfill or a recovery, and needs nobody.

@@ -63,10 +63,9 @@ spec:
             - {name: NUMBA_CACHE_DIR, value: /tmp/kernels}
             {{- with .Values.kafka.sasl.passwordSecret }}
             {{- if .name }}
-            - name: KAFKA_PASSWORD
+            - name: FIRSTCOPY_X_SASL_PASSWORD
               valueFrom:
                 secretKeyRef: {{ toJson . }}
-            - {name: FIRSTCOPY_KAFKA_OPTION, value: "sasl.password=$(KAFKA_PASSWORD)"}
             {{- end }}
             {{- end }}
             {{- if .Values.check.enabled }}
