@@ -25,7 +25,7 @@ def show(directory: Path, connection: Mapping[str, object] | None) -> None:
             stage = stack.enter_context(
                 on_real_cluster(directory, connection) if connection else in_process(directory)
             )
-        with _step(console, "Compiling kernels, which is slow only the first time"):
+        with _step(console, "Compiling kernels (up to a minute, the first time only)"):
             from firstcopy.demo.account import account, next_steps
             from firstcopy.demo.run import run_feed
             from firstcopy.warm_up import warm_up

@@ -54,7 +54,9 @@ def on_real_cluster(state_dir: Path, connection: Mapping[str, object]) -> Iterat
     settings = build_settings(ServiceSettings, values)
     clients = Clients(settings)
     try:
-        Cluster(clients).create([Topic(name, 1, replicas=BROKERS_DEFAULT)])
+        cluster = Cluster(clients)
+        cluster.topic_names()  # if it is out of reach, this call's error says why
+        cluster.create([Topic(name, 1, replicas=BROKERS_DEFAULT)])
     except KafkaException as error:
         raise clients.explain(error) from None
     try:
