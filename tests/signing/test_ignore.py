@@ -17,6 +17,9 @@ def same_as(text, rest, **settings):
     [
         FOOTER,
         FOOTER.upper(),
+        "<p>Don&#39;t miss a story: <a href='/join'>sign up</a> for Exampleton's caf&eacute; "
+        "newsletter.</p>",
+        r"Don\u2019t miss a story:\nsign up for Exampleton's caf\u00e9 newsletter.",
         f"\ufeff  “{FOOTER}”\r\n",
         FOOTER.replace("'", "’").replace(" ", "\u00a0"),
         FOOTER.replace(" sign", "\n    sign").replace("é", "e\u0301").rstrip("."),

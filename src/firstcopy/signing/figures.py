@@ -68,12 +68,10 @@ def _lead_in(characters: Uint32s, at: int) -> int:
     point = last & CODE_POINT in _POINTS
     if earlier & DIGIT and (point or last & CODE_POINT in _COMMAS):
         return _POINT if point else _COMMA
-    flags = _NEW
-    if point and not earlier & ALPHANUMERIC and earlier != last:
-        flags |= _POINT
-    if flags & _POINT or (
-        last & WIDTH and not last & ALPHANUMERIC and last & CODE_POINT != _HYPHEN
-    ):
+    leading_point = point and not earlier & ALPHANUMERIC and earlier != last  # no ellipsis
+    currency = last & (WIDTH | ALPHANUMERIC) == WIDTH and last & CODE_POINT != _HYPHEN
+    flags = _NEW | _POINT if leading_point else _NEW
+    if leading_point or currency:
         last, earlier = earlier, characters[max(at - 3, -1)]
     if last & CODE_POINT in _MINUSES and not earlier & ALPHANUMERIC:
         flags |= _NEGATIVE

@@ -1,11 +1,14 @@
 """Leaves the passages and patterns that the user named out of the comparison."""
 
+import json
 from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
 import regex
 
 from firstcopy.compiled import Bools, Int64s, Uint32s, Uint64s, kernel
+from firstcopy.events.markup import without_markup
 from firstcopy.signing.alphabet import NEWLINE, Alphabet
 from firstcopy.signing.folding import Folded, fold
 from firstcopy.signing.tokens import Tokens, token_start, tokenise
@@ -31,8 +34,9 @@ class Passages:
     """Plain text, matched by its tokens, so that spacing, case and punctuation do not matter."""
 
     def __init__(self, passages: Sequence[str], alphabet: Alphabet) -> None:
-        folded = fold([text for passage in passages for text in ("", passage)], alphabet)
-        tokens, _ = tokenise(folded, np.ones(len(passages), np.bool_))
+        readings = [reading for passage in passages for reading in _readings(passage)]
+        folded = fold([text for reading in readings for text in ("", reading)], alphabet)
+        tokens, _ = tokenise(folded, np.ones(len(readings), np.bool_))
         self._hashes = tokens.hashes
         self._bounds = np.unique(tokens.bounds)  # a passage without tokens is ignored already
 
@@ -41,6 +45,14 @@ class Passages:
         return len(self._bounds) > 1 and _blank_all(
             self._hashes, self._bounds, folded.characters, tokens, trimmed
         )
+
+
+def _readings(passage: str) -> set[str]:
+    """A passage may have been copied from the page, from its HTML, or from the raw JSON."""
+    readings = {passage}
+    with suppress(ValueError):
+        readings.add(json.loads(f'"{passage}"'))
+    return readings | {without_markup(reading, forced=False) for reading in readings}
 
 
 @kernel
