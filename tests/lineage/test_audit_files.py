@@ -69,6 +69,7 @@ def test_a_healthy_run_passes():
         "breaches": {},
         "findings": [],
         "unchecked": {},
+        "input": {"lag": 0, "starts": {}, "compacted": False},
         "orphans": {"count": 0, "listed": []},
     }
 
@@ -230,8 +231,16 @@ def test_an_original_from_an_earlier_run_is_reported_as_unchecked(name):
     Files([story(1)], "--state-dir", "state", name="monday.jsonl")
     run = Files([story(2), copy(1), copy(2)], "--state-dir", "state", name=name)
     assert run.json("audit")["unchecked"] == {"earlier_run": 1}
+    assert run.run("audit").stdout.endswith("Passed, as far as it could be checked.\n")
     relabel(run, 1, similarity=0.8)
     assert run.breaches() == {("similarity", f"{name}:3")}
+
+
+def test_a_readable_record_among_the_dead_letters_is_pointed_out():
+    run = Files(FEED)
+    edit(run.clean, list.pop)
+    append(run.dead_letter, {"lineage": {"source": "in.jsonl:10"}, "event": json.dumps(story(4))})
+    assert run.json("audit")["unchecked"] == {"readable": 1}
 
 
 def test_what_a_changed_setting_leaves_unchecked():

@@ -61,7 +61,8 @@ def test_an_id_has_each_of_its_versions_in_order():
     assert [each["verdict"] for each in events] == ["duplicate", "clean", "duplicate"]
     latest = run.json("explain", "draft", "--limit", 1)
     assert (latest["earlier_left_out"], latest["events"]) == (True, events[2:])
-    assert "dead letter: not valid JSON" in run.run("explain", "in.jsonl:5").stdout
+    error = json.loads(run.dead_letter.read_bytes())["lineage"]["error"]
+    assert f"dead letter: {error}" in run.run("explain", "in.jsonl:5").stdout
 
 
 def test_an_unknown_event_and_one_without_a_verdict():

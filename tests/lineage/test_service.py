@@ -5,6 +5,8 @@ import json
 import threading
 import time
 
+from firstcopy.kafka.shards import shard_of_scope
+from tests.kafka.wire import produce_with_header_name
 from tests.lineage.helpers import Topics, configure, copy, story
 from tests.support.broker import Broker
 from tests.support.cluster import Message
@@ -31,11 +33,12 @@ def test_a_release_is_published_once_whatever_happens(topics, serve):
     run = topics("--window", "1h")
     now = int(time.time() * 1000)
     early = now - 86_400_000
-    run.produce(*(Message(e, e["id"], [("trace", b"1")], early) for e in (story(1), copy(1))))
+    feed = (story(1), copy(1), story(2), copy(2))
+    run.produce(*(Message(event, event["id"], [("trace", b"1")], early) for event in feed))
     first = run.drained_by(serve(run))
 
     assert run.run("release", "copy-1").stdout.startswith("Released.")
-    [released], [arrived] = run.released(), run.kafka.read(run.input)[1:]
+    [released], [arrived] = run.released(), run.kafka.read(run.input)[1:2]
     assert (released.key, released.value, released.timestamp) == (b"copy-1", arrived.value, early)
     assert released.headers[0] == ("trace", b"1")
     assert released.lineage == {"source": arrived.source, "reason": "released"}
@@ -56,7 +59,8 @@ def test_a_release_is_published_once_whatever_happens(topics, serve):
     serve(run)
     outcome = run.json("release", "copy-1")
     assert (outcome["result"], outcome["cause"]) == ("already_clean", "it was released before")
-    assert run.released() == []
+    assert run.json("release", "copy-2")["result"] == "released"
+    assert [message.json["id"] for message in run.released()] == ["copy-2"]
     assert run.json("audit")["unchecked"].keys() == {"retention"}
 
 
@@ -95,7 +99,8 @@ def test_requests_wait_for_an_owner_which_sees_what_came_since(topics, serve):
     assert run.json("explain", "copy-8")["events"][0]["original"]["diff"]
     assert run.json("release", "copy-8")["result"] == "released"
     report = run.json("audit")
-    assert (report["unchecked"].keys(), report["similarities"]) == ({"retention"}, 11)
+    assert (report["unchecked"].keys(), report["similarities"]) == ({"retention"}, 10)
+    assert "in 3 partitions: removed by retention" in run.run("audit").stdout
     run.trim(run.clean, {0: 1, 1: 1, 2: 1})
     assert "may have removed" in run.json("release", "copy-6", status=1)["cause"]
 
@@ -135,15 +140,16 @@ def test_a_rewind_is_no_breach_but_excuses_only_itself(topics, serve):
 
 
 def test_beside_shards_that_are_at_work(topics, serve):
-    run = topics("--scope", "site", "--shards", "2", partitions=3)
+    run = topics("--scope", "site", "--time", "at", "--shards", "2", partitions=3)
     sites = [f"site-{number}" for number in range(6)]
     run.produce(*(Message(make(0, site=s), s) for s in sites for make in (story, copy)))
+    run.produce(*(story(0, "late", site=site, at="no time") for site in sites))
     run.drained_by(serve(run, "--shard", "0"), f"{run.group}.0-of-2")
-    alone = run.json("audit")["records"]
-    assert 0 < alone < 12  # the other shard has yet to start
+    alone = run.json("audit")  # the other shard has yet to start
+    assert 0 < alone["records"] < alone["input"]["lag"] == 18
     run.drained_by(serve(run, "--shard", "1"), f"{run.group}.1-of-2")
 
-    stopping = threading.Event()
+    duplicates, stopping = run.kafka.read(run.duplicates), threading.Event()
 
     def feed():
         producer = run.kafka.producer({"transactional.id": run.input})
@@ -159,17 +165,47 @@ def test_beside_shards_that_are_at_work(topics, serve):
     feeder.start()
     try:
         counts = []
-        for duplicate in run.kafka.read(run.duplicates):
-            if duplicate.key:
-                assert run.json("release", duplicate.lineage["source"])["result"] == "released"
-                report = run.json("audit")
-                assert report["unchecked"].keys() <= {"uncommitted"}
-                counts.append(report["records"])
+        for site in {shard_of_scope(site, 2): site for site in sites}.values():
+            [duplicate] = [m for m in duplicates if m.key == site.encode()]
+            assert run.json("release", duplicate.lineage["source"])["result"] == "released"
+            report = run.json("audit")
+            assert report["unchecked"].keys() <= {"uncommitted"}
+            counts.append(report["records"])
     finally:
         stopping.set()
         feeder.join()
-    assert counts[-1] > counts[0]
-    assert report["released"] == 6
+    assert counts[1] > counts[0]
+    assert report["released"] == 2
+
+
+def test_shards_that_read_their_own_partitions(topics, serve):
+    run = topics("--scope", "@key", "--shards", "2", "--partitioned-by-scope", partitions=2)
+    feed = [story(1), copy(1), "not JSON"]
+    run.produce(*(Message(value, f"site-{n}", partition=n) for n in (0, 1) for value in feed))
+    service = serve(run, "--shard", "1")
+    service.wait_for(lambda: run.kafka.committed(f"{run.group}.1-of-2", run.input).get(1) == 3)
+    assert run.json("release", f"{run.input}:1:1")["result"] == "released"
+    report = run.json("audit")
+    assert (report["records"], report["input"]["lag"], report["unchecked"]) == (3, 3, {})
+
+
+def test_records_that_an_output_could_not_take_are_no_breach(topics, serve):
+    run = topics()
+    strict = {"cleanup.policy": "compact", "max.message.bytes": 4000}
+    for name in (run.clean, run.duplicates, run.dead_letter):
+        run.kafka.topic(1, strict | {"message.timestamp.before.max.ms": 86_400_000}, name=name)
+    forged = [("firstcopy.source", b"elsewhere:0:0"), ("trace", None)]
+    run.produce(
+        Message(story(1), "kept", forged),
+        Message(copy(1), "copy", forged),
+        Message(story(2)),
+        Message(story(3), "old", timestamp=1),
+        story(4, padding="x" * 5000),
+    )
+    produce_with_header_name(run.kafka, run.input, json.dumps(story(5)).encode(), b"\xff")
+    run.drained_by(serve(run))
+    report = run.json("audit")
+    assert (report["dead_letter"], report["unchecked"]) == (4, {})
 
 
 def test_a_table_that_kafka_compacts(tmp_path, serve):

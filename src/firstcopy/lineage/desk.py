@@ -10,13 +10,14 @@ from firstcopy.events.decoder import Decoder
 from firstcopy.events.model import Event, Record
 from firstcopy.lineage import ledger
 from firstcopy.lineage.ledger import Answer, Request, Result
-from firstcopy.lineage.placement import entry_of, shard_of
+from firstcopy.lineage.placement import Placement, entry_of
 from firstcopy.lineage.run import parse_source
 from firstcopy.lineage.supersession import COMPACTED, superseded
 from firstcopy.lineage.tail import Offsets, Tail
 from firstcopy.settings.service import ServiceSettings
 
 SLICE_SECONDS = 0.02  # the longest that a turn of the owner's loop waits for a fetch
+BATCHES_A_TURN = 3  # more than the owner reads in one, or a busy owner would never be caught
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,7 @@ class ReleaseDesk:
         self._table = table
         self._unfit = unfit
         self._decoder = Decoder(settings, stopping)
+        self._placement = Placement(settings, stopping)
         self._ledger = Tail(consumer_config)
         self._ledger.assign({f"{topic}:0": 0})
         self._pending: dict[str, Request] = {}
@@ -114,7 +116,7 @@ class ReleaseDesk:
         ours = (
             (record.source, ledger.digest_of(record)) == (request.source, request.digest)
             and record.partition.rpartition(":")[0] in settings.input
-            and shard_of(event, settings, self._decoder) == settings.shard_index
+            and self._placement.shards_of([record]) == [settings.shard_index]
         )
         return event if ours else None
 
@@ -143,9 +145,10 @@ class ReleaseDesk:
             tail.assign(checked)
             while tail.short_of(ends) or tail.short_of(self._judged):
                 yield
-                arrived = self._decoder.decode(tail.take(SLICE_SECONDS))
-                if cause := superseded(event, arrived, self._table):
-                    return cause
+                for timeout in (SLICE_SECONDS, *[0] * (BATCHES_A_TURN - 1)):
+                    arrived = self._decoder.decode(tail.take(timeout))
+                    if cause := superseded(event, arrived, self._table):
+                        return cause
         return None
 
     def _answer(self, request: Request, result: Result, cause: str, *events: Event) -> Release:

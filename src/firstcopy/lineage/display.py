@@ -7,7 +7,6 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from rich.console import Console
-from rich.padding import Padding
 from rich.text import Text
 
 from firstcopy.files.report import counted
@@ -22,6 +21,7 @@ if TYPE_CHECKING:
 CONTEXT = 60  # characters shown on each side of a change
 LONGEST_CHANGE = 600
 MOST_PASSAGES = 200
+WIDEST = 100
 
 BREACHES: "dict[Breach, str]" = {
     "missing": "missing from an output",
@@ -41,6 +41,7 @@ CAUSES: "dict[Cause, str]" = {
     "earlier_run": "with an original from an earlier run",
     "other_input": "from a topic that is not among the inputs",
     "no_dead_letter": "unreadable, and no --dead-letter file is named",
+    "readable": "among the dead letters, yet readable with these settings",
     "scheme": "judged under another version of the shingle scheme",
     "threshold": "judged at a lower threshold than --threshold",
 }
@@ -59,21 +60,27 @@ RESULTS = {
     "pending": ("Pending", "bold yellow"),
 }
 
-Line = Text | Padding
+
+class Paragraph(Text):
+    """Wrapped and indented. Other lines are not: a source that is broken cannot be copied."""
 
 
-def show(lines: Iterable[Line]) -> None:
-    console = Console(markup=False, emoji=False, highlight=False)
+def show(lines: Iterable[Text]) -> None:
+    console = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
     for line in lines:
-        # A source that is broken over two lines could not be copied.
-        console.print(line, soft_wrap=isinstance(line, Text))
+        if isinstance(line, Paragraph):
+            for part in line.wrap(console, max(20, min(console.width, WIDEST) - 2)):
+                part.rstrip()
+                console.print(Text("  ") + part)
+        else:
+            console.print(line)
 
 
 def _text(words: str, style: str = "") -> Text:
     return Text(printable(words), style)
 
 
-def audit_lines(report: "Report") -> Iterator[Line]:
+def audit_lines(report: "Report") -> Iterator[Text]:
     counts = report.counts
     yield _text(f"{counted(counts['records'], 'input record')}")
     width = len(f"{counts['records']:,}")
@@ -89,13 +96,13 @@ def audit_lines(report: "Report") -> Iterator[Line]:
     if not report.passed:
         total = report.breaches.total()
         yield _text(f"Failed: {total:,} breach{'es' if total > 1 else ''}.", "bold red")
-    elif report.unchecked:
+    elif not report.complete:
         yield _text("Passed, as far as it could be checked.", "bold green")
     else:
         yield _text("Passed: each record is in exactly one output.", "bold green")
 
 
-def _section(heading: str, style: str, rows: list[str], count: int) -> Iterator[Line]:
+def _section(heading: str, style: str, rows: list[str], count: int) -> Iterator[Text]:
     yield Text()
     yield _text(heading, style)
     yield from (_text(f"  {row}") for row in rows)
@@ -103,15 +110,25 @@ def _section(heading: str, style: str, rows: list[str], count: int) -> Iterator[
         yield _text(f"  and {count - len(rows):,} more; raise --limit to see them", "dim")
 
 
-def _unchecked(report: "Report") -> Iterator[Line]:
-    if rows := [
+def _unchecked(report: "Report") -> Iterator[Text]:
+    rows = [
         f"{count:,} {CAUSES[cause]}, such as {report.first_unchecked[cause]}"
         for cause, count in report.unchecked.items()
-    ]:
+    ]
+    if report.lag:
+        rows.append(f"the last {counted(report.lag, 'input offset')}: not yet judged")
+    if starts := report.input_starts:
+        gone = counted(sum(starts.values()), "input offset")
+        rows.append(
+            f"the first {gone}, in {counted(len(starts), 'partition')}: removed by retention"
+        )
+    if report.compacted:
+        rows.append("what compaction has removed from the input")
+    if rows:
         yield from _section("Not fully checked", "bold yellow", rows, len(rows))
 
 
-def _orphans(report: "Report") -> Iterator[Line]:
+def _orphans(report: "Report") -> Iterator[Text]:
     if count := report.counts["orphans"]:
         rows = [
             f"{_named(each['id'], each['source'])}, a copy of {excerpt(each['original_id'], 200)}"
@@ -122,7 +139,7 @@ def _orphans(report: "Report") -> Iterator[Line]:
         yield from _section(heading, "bold yellow", rows, count)
 
 
-def _breaches(report: "Report") -> Iterator[Line]:
+def _breaches(report: "Report") -> Iterator[Text]:
     for kind, count in report.breaches.items():
         rows = [f"{f['source']}: {f['detail']}" for f in report.findings if f["kind"] == kind]
         yield from _section(f"{count:,} {BREACHES[kind]}", "bold red", rows, count)
@@ -135,7 +152,7 @@ def _named(id: str | None, source: str) -> str:
     return source if id in (None, source) else f"{excerpt(id or '', 200)} ({source})"
 
 
-def explanation_lines(explanation: "Explanation") -> Iterator[Line]:
+def explanation_lines(explanation: "Explanation") -> Iterator[Text]:
     if explanation.earlier_left_out:
         yield _text("Earlier events with this id are left out; raise --limit to see them.", "dim")
     for number, account in enumerate(explanation.events):
@@ -148,7 +165,7 @@ def _row(label: str, value: str, style: str = "") -> Text:
     return Text.assemble((f"  {label:<11}", "dim"), _text(value, style))
 
 
-def _account(account: "Account") -> Iterator[Line]:
+def _account(account: "Account") -> Iterator[Text]:
     yield _text(_named(account.id, account.source), "bold")
     if account.title:
         yield _row("title", _squeezed(account.title)[:LONGEST_CHANGE])
@@ -186,7 +203,7 @@ def _score(similarity: float | None) -> str:
     return "?" if similarity is None else f"{similarity:.4f}"
 
 
-def _original(original: "Resemblance", duplicate: bool) -> Iterator[Line]:
+def _original(original: "Resemblance", duplicate: bool) -> Iterator[Text]:
     name = f"{_named(original.id, original.source)}, of {original.time}"
     yield _row("original" if duplicate else "resembles", name)
     rule = f"threshold {original.threshold}, {original.scheme}"
@@ -202,11 +219,11 @@ def _original(original: "Resemblance", duplicate: bool) -> Iterator[Line]:
             "  ", (f"[-only in the {other}-]", "red"), " ", ("{+only in this event+}", "green")
         )
         yield Text()
-        yield Padding(_diff(original.diff), (0, 0, 0, 2), expand=False)
+        yield _diff(original.diff)
 
 
-def _diff(passages: list[Passage]) -> Text:
-    text = Text()
+def _diff(passages: list[Passage]) -> Paragraph:
+    text = Paragraph()
     for number, passage in enumerate(passages[:MOST_PASSAGES]):
         if passage.changed:
             text.append(_change("[-", passage.before, "-]"), "red")
@@ -236,7 +253,7 @@ def _context(words: str, after_change: bool, before_change: bool) -> str:
     return printable(shown) + (" " if words[-1:].isspace() else "")
 
 
-def release_lines(outcome: "Outcome") -> Iterator[Line]:
+def release_lines(outcome: "Outcome") -> Iterator[Text]:
     heading, style = RESULTS[outcome.result]
     cause = f": {outcome.cause.rstrip('.')}" if outcome.cause else " is now in clean"
     yield Text.assemble(

@@ -20,6 +20,15 @@ class Trace:
         return next((entry for entry in reversed(self.entries) if entry.output == output), None)
 
     @property
+    def tagged(self) -> bool:
+        return any(e.output == "duplicates" and "reason" in e.lineage for e in self.entries)
+
+    @property
+    def published(self) -> bool:
+        """Whether clean had it, though retention may have taken it since."""
+        return self.tagged or self.last_in("clean") is not None
+
+    @property
     def released(self) -> bool:
         return any(entry.output == "clean" and entry.reason == "released" for entry in self.entries)
 

@@ -1,8 +1,10 @@
 """Where a Kafka record came from, and which shard judges it."""
 
-from firstcopy.events.decoder import Decoder
-from firstcopy.events.model import Event, Record
-from firstcopy.kafka.shards import shard_of_partition, shard_of_scope
+import threading
+from collections.abc import Sequence
+
+from firstcopy.events.model import Record
+from firstcopy.kafka.shards import Router, shard_of_partition
 from firstcopy.lineage.run import PREFIX, Entry, Output, parse_source
 from firstcopy.settings.service import ServiceSettings
 
@@ -21,10 +23,15 @@ def entry_of(output: Output, found: Record) -> Entry:
     return Entry(output, found.partition, found.offset, record, lineage, whole)
 
 
-def shard_of(event: Event, settings: ServiceSettings, decoder: Decoder) -> int:
-    if settings.shards == 1:
-        return 0
-    if settings.partitioned_by_scope:
-        return shard_of_partition(parse_source(event.record.partition)[1], settings.shards)
-    scope = decoder.scope_of(event.record) if decoder.scope_before_decoding else event.scope
-    return shard_of_scope(scope, settings.shards)
+class Placement:
+    def __init__(self, settings: ServiceSettings, stopping: threading.Event | None = None) -> None:
+        self._count = settings.shards
+        by_scope = settings.shards > 1 and not settings.partitioned_by_scope
+        self._router = Router(settings, stopping) if by_scope else None
+
+    def shards_of(self, records: Sequence[Record]) -> list[int]:
+        if self._router:
+            return self._router.shards_of(records)
+        if self._count == 1:
+            return [0] * len(records)
+        return [shard_of_partition(parse_source(r.partition)[1], self._count) for r in records]

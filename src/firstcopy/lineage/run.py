@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from firstcopy.events.decoder import Decoder
 from firstcopy.events.model import Event, Record
+from firstcopy.lineage.scratch import scratch_errors_explained
 from firstcopy.lineage.settings import LineageSettings
 
 Output = Literal["clean", "duplicates", "dead_letter"]
@@ -54,6 +55,7 @@ class Extent:
     outputs: dict[Output, Holdings]
     input_starts: dict[str, int] = field(default_factory=dict)
     input_ends: dict[str, int] = field(default_factory=dict)
+    lag: int = 0  # input offsets that were yet to be judged when the audit began
     rewinds: dict[tuple[int, str], list[range]] = field(default_factory=dict)  # shard, partition
     released: set[str] = field(default_factory=set)  # sources that may be in clean as released
     releases_due: set[str] = field(default_factory=set)  # and those that must be
@@ -96,8 +98,8 @@ class Run(ABC):
     def judged(self, shard: int, partition: str, offset: int) -> bool:
         return True
 
-    def shard_of(self, event: Event) -> int:
-        return 0
+    def shards_of(self, records: list[Record]) -> list[int]:
+        return [0] * len(records)
 
     def may_be_dead_letter(self, event: Event) -> bool:
         return event.error is not None
@@ -124,13 +126,14 @@ def parse_source(source: str) -> tuple[str, int]:
 @contextmanager
 def open_run(settings: LineageSettings, files: Sequence[str]) -> Iterator[Run]:
     """On the files if any are named, and otherwise on topics."""
-    if files:
-        from firstcopy.lineage.file_run import FileRun
+    with ExitStack() as stack:
+        stack.enter_context(scratch_errors_explained())
+        if files:
+            from firstcopy.lineage.file_run import FileRun
 
-        with closing(FileRun(settings, files)) as run:
-            yield run
-    else:
-        from firstcopy.lineage.topic_run import TopicRun, connected
+            yield stack.enter_context(closing(FileRun(settings, files)))
+        else:
+            from firstcopy.lineage.topic_run import TopicRun, connected
 
-        with connected(settings.on_topics()) as clients, closing(TopicRun(settings, clients)) as on:
-            yield on
+            clients = stack.enter_context(connected(settings.on_topics()))
+            yield stack.enter_context(closing(TopicRun(settings, clients)))

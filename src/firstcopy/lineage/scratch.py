@@ -1,8 +1,13 @@
 """A temporary database, for what would not fit in memory."""
 
 import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from firstcopy.errors import DiskFullError
 
 CACHE_KIB = 32 * 1024
+NO_ROOM = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN)
 
 
 def open_scratch(schema: str) -> sqlite3.Connection:
@@ -13,3 +18,15 @@ def open_scratch(schema: str) -> sqlite3.Connection:
         + schema
     )
     return database
+
+
+@contextmanager
+def scratch_errors_explained() -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.OperationalError as error:
+        if error.sqlite_errorcode & 0xFF not in NO_ROOM:
+            raise
+        raise DiskFullError(
+            f"cannot write temporary files: {error}. Set TMPDIR to a directory with room."
+        ) from error

@@ -12,11 +12,12 @@ from firstcopy.events.model import Event, Record
 from firstcopy.kafka.clients import DEADLINE, Clients
 from firstcopy.kafka.cluster import Cluster
 from firstcopy.kafka.outputs import Limits
-from firstcopy.kafka.records import UNREADABLE_HEADERS
+from firstcopy.kafka.records import UNREADABLE_HEADERS, partition_of
+from firstcopy.kafka.shards import shard_of_partition
 from firstcopy.kafka.topic import Topic
 from firstcopy.lineage import ledger, supersession
 from firstcopy.lineage.ledger import Answer, Note, Rewind
-from firstcopy.lineage.placement import entry_of, shard_of
+from firstcopy.lineage.placement import Placement, entry_of
 from firstcopy.lineage.run import Entry, Extent, Holdings, Output, Run, parse_source
 from firstcopy.lineage.settings import LineageSettings
 from firstcopy.lineage.tail import Offsets, Tail, by_partition, scan
@@ -53,6 +54,8 @@ class TopicRun(Run):
         table = found[settings.input[0]].compacted
         super().__init__(settings.for_table() if table else settings, table=table)
         self.clients = clients
+        self._placement = Placement(self.settings)
+        self._cluster = Cluster(clients)
         self.input_partitions = partitions_of(*(found[name] for name in settings.input))
         self._outputs: dict[Output, Topic] = {
             "clean": found[settings.clean_topic],
@@ -65,6 +68,7 @@ class TopicRun(Run):
         # read past the transactions that are open now, which means waiting for them to end.
         self._raw = Tail(self._config, "read_uncommitted")
         self._committed: list[Offsets] = []
+        self._lag = 0
         self._releases_due: set[str] = set()
 
     def close(self) -> None:
@@ -123,6 +127,17 @@ class TopicRun(Run):
                 "the service: it has not run, or has been stopped for so long that they expired."
             )
         self._releases_due = self._notes()[0]
+        starts = self.input_starts()
+        self._lag = sum(
+            max(0, end - max(starts[name], self._least_commit(name)))
+            for name, end in self.input_ends().items()
+        )
+
+    def _least_commit(self, partition: str) -> int:
+        readers = self._committed
+        if self.settings.partitioned_by_scope:
+            readers = [readers[shard_of_partition(partition_of(partition)[1], len(readers))]]
+        return min(offsets.get(partition, 0) for offsets in readers)
 
     def _group_offsets(self, shard: int) -> Offsets:
         group = self.settings.of_shard(shard).shard_group
@@ -148,10 +163,11 @@ class TopicRun(Run):
             },
             input_starts=self.input_starts(),
             input_ends=self._raw.ends(self._raw.partitions(self.settings.input)),
+            lag=self._lag,
             rewinds=rewinds,
             released=released,
             releases_due=self._releases_due,
-            other_inputs=Cluster(self.clients).topic_names()
+            other_inputs=self._cluster.topic_names()
             - {*self.settings.input, *self.settings.output_topics},
         )
 
@@ -168,16 +184,14 @@ class TopicRun(Run):
 
     def _ledgers(self) -> Iterator[tuple[int, Note]]:
         names = [self.settings.of_shard(i).releases_topic for i in range(self.settings.shards)]
+        found = self._cluster.describe(names)
         for shard, name in enumerate(names):
-            if self._exists(name):  # a shard that has never run has none
+            if name in found:  # a shard that has never run has none
                 for batch in self.read({f"{name}:0": 0}, self._raw.ends([f"{name}:0"])):
                     yield from ((shard, note) for note in ledger.notes(batch))
 
-    def _exists(self, topic: str) -> bool:
-        return topic in Cluster(self.clients).describe([topic])
-
-    def shard_of(self, event: Event) -> int:
-        return shard_of(event, self.settings, self.decoder)
+    def shards_of(self, records: list[Record]) -> list[int]:
+        return self._placement.shards_of(records)
 
     def outputs_hold_all_since(self, timestamp: int) -> bool:
         """Whether each record that is stamped later, and was judged, is still in its output."""

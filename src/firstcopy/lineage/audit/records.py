@@ -2,10 +2,10 @@
 
 from firstcopy.lineage.audit.gaps import Gaps
 from firstcopy.lineage.audit.report import Cause, Report
-from firstcopy.lineage.audit.sightings import Sighting, Sightings
+from firstcopy.lineage.audit.sightings import Role, Sighting, Sightings
 from firstcopy.lineage.run import Run
 
-VERDICTS = ("kept", "duplicate", "dead_letter")
+VERDICTS: tuple[Role, ...] = ("kept", "duplicate", "dead_letter")
 LOCATIONS_NAMED = 4
 STEPS_BACK = """
 SELECT partition, offset, place, position, previous FROM (
@@ -43,12 +43,16 @@ class RecordCheck:
         self._check_present(seen, outputs)
         self._check_release(seen, outputs)
         if arrived:
-            self._report.counts["records"] += 1
             self._count(outputs)
             for output in outputs:
-                if parts := self._changes(arrived, output):
-                    detail = f"{output.location} has another {' and '.join(parts)} than the input"
-                    self._report.breach("altered", seen.source, detail)
+                self._check_unchanged(arrived, output)
+
+    def _check_unchanged(self, arrived: Sighting, output: Sighting) -> None:
+        if parts := self._changes(arrived, output):
+            detail = f"{output.location} has another {' and '.join(parts)} than the input"
+            self._report.breach("altered", arrived.source, detail)
+        elif output.role == "dead_letter" and not arrived.may_be_dead:
+            self._report.skip("readable", arrived.source)
 
     def _was_in_input(self, outputs: list[Sighting]) -> bool:
         seen, extent = outputs[0], self._gaps.extent
@@ -102,21 +106,23 @@ class RecordCheck:
             self._report.breach("missing", seen.source, detail)
 
     def _count(self, outputs: list[Sighting]) -> None:
-        """By its first verdict, as far as that can be told."""
-        for each in outputs:
-            if each.role in VERDICTS:
-                self._report.counts[each.output or ""] += 1
-                break
-        self._report.counts["released"] += any(each.role == "released" for each in outputs)
+        counts = self._report.counts
+        counts["records"] += 1
+        counts["released"] += any(each.role == "released" for each in outputs)
+        # After a rewind a record can have two verdicts. It is counted under one.
+        if output := next((each.output for each in outputs if each.role in VERDICTS), None):
+            counts[output] += 1
 
     def _changes(self, arrived: Sighting, output: Sighting) -> list[str]:
-        parts = ["value"] if output.value not in (None, arrived.value) else []
-        if output.output in (None, "dead_letter"):  # a dead letter gives up what does not fit
-            return parts
-        if output.envelope != arrived.envelope:
+        if output.output is None or output.value is None:  # it only points to its record
+            return []
+        holdings, letter = self._gaps.extent.outputs[output.output], output.role == "dead_letter"
+        parts = ["value"] if output.value != arrived.value else []
+        given_a_key = letter and holdings.compacted and arrived.key is None
+        if output.envelope != arrived.envelope and not given_a_key:
             parts.append("key" if output.key != arrived.key else "header")
-        # A timestamp of 0 cannot be written, and a missing one is filled in.
-        kept = arrived.timestamp and not self._gaps.extent.outputs[output.output].stamps_records
+        # A timestamp of 0 cannot be written, and a dead letter may have had one that was refused.
+        kept = arrived.timestamp and not (letter or holdings.stamps_records)
         if kept and output.timestamp != arrived.timestamp:
             parts.append("timestamp")
         return parts

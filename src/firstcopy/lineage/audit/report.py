@@ -9,7 +9,7 @@ Breach = Literal[
 ]
 Cause = Literal[
     "uncommitted", "retention", "compaction", "rewind", "earlier_run", "other_input",
-    "no_dead_letter", "scheme", "threshold",
+    "no_dead_letter", "readable", "scheme", "threshold",
 ]  # fmt: skip
 
 
@@ -32,6 +32,9 @@ class Orphan(TypedDict):
 @dataclass
 class Report:
     limit: int
+    lag: int  # input offsets past the committed ones
+    input_starts: dict[str, int]  # of the partitions that retention has trimmed
+    compacted: bool  # the input
     counts: Counter[str] = field(default_factory=Counter)
     breaches: Counter[Breach] = field(default_factory=Counter)
     findings: list[Finding] = field(default_factory=list)
@@ -42,6 +45,10 @@ class Report:
     @property
     def passed(self) -> bool:
         return not self.breaches
+
+    @property
+    def complete(self) -> bool:
+        return not (self.unchecked or self.lag or self.input_starts or self.compacted)
 
     def breach(self, kind: Breach, source: str, detail: str) -> None:
         self.breaches[kind] += 1
@@ -65,5 +72,6 @@ class Report:
             "breaches": dict(self.breaches),
             "findings": self.findings,
             "unchecked": dict(self.unchecked),
+            "input": {"lag": self.lag, "starts": self.input_starts, "compacted": self.compacted},
             "orphans": {"count": self.counts["orphans"], "listed": self.orphans},
         }

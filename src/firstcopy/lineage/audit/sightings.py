@@ -1,6 +1,6 @@
 """Every place where each record was seen, kept on disk and sorted there."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Literal, NamedTuple
 
@@ -77,7 +77,7 @@ class Sightings:
         self._collect_output("clean")
         for records in self._run.inputs(judged_only=True):
             events = self._run.decoder.decode(records)
-            self._add([self._sighting(event, None) for event in events])
+            self._add([(None, event) for event in events])
             self._keep_originals(events)
         self.database.executescript(INDEXES)
 
@@ -95,14 +95,16 @@ class Sightings:
     def _collect_output(self, output: Output) -> None:
         for entries in self._run.entries(output):
             decoded = list(self._run.decoded(entries))
-            self._add([self._sighting(event, entry) for entry, event in decoded])
+            self._add(decoded)
             if output == "clean":
                 self._keep_originals([event for _, event in decoded])
             elif output == "duplicates":
                 pairs = (self._pair(entry, event) for entry, event in decoded)
                 self.database.executemany("INSERT INTO pairs VALUES (?,?,?,?,?,?,?,?)", pairs)
 
-    def _add(self, sightings: list[Sighting]) -> None:
+    def _add(self, decoded: Sequence[tuple[Entry | None, Event]]) -> None:
+        shards = self._run.shards_of([event.record for _, event in decoded])
+        sightings = (self._sighting(*each, n) for each, n in zip(decoded, shards, strict=True))
         blanks = ",".join("?" * len(Sighting._fields))
         self.database.executemany(f"INSERT INTO sightings VALUES ({blanks})", sightings)
 
@@ -115,14 +117,14 @@ class Sightings:
         claim = (entry.record.partition, entry.record.offset, original)
         return *claim, msgpack.encode(entry.lineage), event.id, event.scope, event.title, event.text
 
-    def _sighting(self, event: Event, entry: Entry | None) -> Sighting:
+    def _sighting(self, entry: Entry | None, event: Event, shard: int) -> Sighting:
         record, run = event.record, self._run
         value = b"" if record.value is None else xxh3_128_digest(run.comparable(record.value))
         headers = [header for header in record.headers or () if not header[0].startswith(PREFIX)]
         return Sighting(
             record.partition,
             record.offset,
-            run.shard_of(event),
+            shard,
             _role(entry),
             entry.output if entry else None,
             entry.place if entry else record.partition,

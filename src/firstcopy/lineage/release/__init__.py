@@ -39,7 +39,7 @@ def choose(run: Run, which: str) -> Trace | Outcome:
     latest = traces[-1]
     if latest.event.record.value is None:
         return outcome(latest, "refused", f"it was deleted by {latest.event.record.source}")
-    published = next((trace for trace in reversed(traces) if trace.last_in("clean")), None)
+    published = next((trace for trace in reversed(traces) if trace.published), None)
     if published and published.event.record.value == latest.event.record.value:
         return outcome(published, "already_clean", _how(published))
     if letter := latest.last_in("dead_letter"):
@@ -52,7 +52,7 @@ def choose(run: Run, which: str) -> Trace | Outcome:
 def _how(trace: Trace) -> str:
     if trace.released:
         return "it was released before"
-    return "--mode tag put it there" if trace.last_in("duplicates") else "it was kept"
+    return "--mode tag put it there" if trace.tagged else "it was kept"
 
 
 def superseded_in_input(run: Run, event: Event) -> str | None:

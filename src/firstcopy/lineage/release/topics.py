@@ -37,7 +37,8 @@ def release(run: TopicRun, which: str, wait: float) -> Outcome:
         return outcome(trace, "refused", cause)
     digest = ledger.digest_of(record)
     request = Request(uuid.uuid4().hex, record.source, digest, entry.location, checked)
-    topic = run.settings.of_shard(run.shard_of(trace.event)).releases_topic
+    [shard] = run.shards_of([record])
+    topic = run.settings.of_shard(shard).releases_topic
     existing(run.clients, [topic], "Set --group and --shards as for `firstcopy run`.")
     answer = _ask(run.clients, topic, request, wait)
     if answer is None:
