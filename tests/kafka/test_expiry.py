@@ -1,6 +1,11 @@
 """Time in a backfill, and the trimming of the changelog."""
 
+from dataclasses import replace
+
+import pytest
+
 from firstcopy.kafka import source
+from firstcopy.kafka.shards import shard_of_scope
 from tests.kafka.stories import story, verdicts
 from tests.support.cluster import Message
 
@@ -17,14 +22,24 @@ def days(first, last, each=400, partition=0):
     return [on_day(number / each, story(number, words=10), partition) for number in numbers]
 
 
+def wait_until_trimmed(kafka, replica, past=0):
+    changelog = replica.settings.changelog_topic
+    return replica.wait_for(lambda: kafka.read(changelog)[0].offset > past, "a trimmed changelog")
+
+
+@pytest.fixture(autouse=True)
+def many_deltas(monkeypatch):
+    monkeypatch.setattr(source, "BATCH_RECORDS", 500)
+
+
 def test_a_partition_far_ahead_expires_nothing_early(kafka, start):
     topic = kafka.topic(2, {"retention.ms": -1})
-    kafka.produce(topic, [on_day(0, story(-1))])
-    replica = start(topic, window="1d").judges(1)
-    kafka.produce(topic, days(10, 30, partition=1))
-    replica.judges(8001)
-    kafka.produce(topic, [on_day(0.5, story(-1, edit=1))])
-    replica.judges(8002)
+    kafka.produce(topic, [on_day(0, story(-1)), *days(0, 1)])
+    replica = start(topic, window="1d").judges(401)
+    kafka.produce(topic, days(1, 10, partition=1))
+    replica.judges(4001)
+    kafka.produce(topic, [on_day(0.9, story(-1, edit=1))])
+    replica.judges(4002)
 
     assert verdicts(kafka.read(f"{topic}.duplicates")) == {"-1.1": "-1.0"}
 
@@ -34,17 +49,26 @@ def test_an_idle_partition_does_not_hold_expiry_back(kafka, start, monkeypatch):
     topic = kafka.topic(3, {"retention.ms": -1})
     kafka.produce(topic, days(0, 1))
     replica = start(topic, window="1d").judges(400)
-    kafka.produce(topic, days(10, 30, partition=1))
-    replica.judges(8400)
+    kafka.produce(topic, days(1, 10, partition=1))
+    replica.judges(4000)
 
-    replica.wait_for(lambda: 400 <= replica.metric("originals") < 4000)
-    assert replica.metric("events_total", reason="new") == 8400
+    wait_until_trimmed(kafka, replica)
 
 
-def test_the_changelog_is_trimmed_and_a_standby_older_than_that_is_rebuilt(
-    kafka, start, caplog, monkeypatch
-):
-    monkeypatch.setattr(source, "BATCH_RECORDS", 500)
+def test_a_partition_of_another_shards_scopes_does_not_hold_expiry_back(kafka, start):
+    ours, theirs = (
+        next(key for key in "abcdefgh" if shard_of_scope(key, 2) == shard) for shard in (0, 1)
+    )
+    topic = kafka.topic(2, {"retention.ms": -1})
+    replica = start(topic, window="1d", scope="@key", shards=2, shard=0).becomes("owner")
+    kafka.produce(topic, [Message(story(-1), theirs, partition=1)])
+    replica.wait_for(lambda: replica.metric("input_skipped_records_total"))
+    kafka.produce(topic, [replace(message, key=ours) for message in days(0, 10)])
+
+    wait_until_trimmed(kafka, replica.judges(4000))
+
+
+def test_the_changelog_is_trimmed_and_a_standby_older_than_that_is_rebuilt(kafka, start, caplog):
     topic = kafka.topic(config={"retention.ms": -1})
     changelog = f"firstcopy-{topic}.changelog"
     kafka.produce(topic, days(0, 1))
@@ -52,7 +76,7 @@ def test_the_changelog_is_trimmed_and_a_standby_older_than_that_is_rebuilt(
     left_at = kafka.end_offsets(changelog)[0]
     kafka.produce(topic, [*days(1, 20), on_day(20, story(-1))])
     owner = start(topic, window="1d").judges(7601)
-    owner.wait_for(lambda: kafka.read(changelog)[0].offset > left_at + 10).stop()
+    wait_until_trimmed(kafka, owner, past=left_at).stop()
 
     kafka.produce(topic, [on_day(20.5, story(-1, edit=1))])
     start(topic, disk="old", window="1d").judges(1)

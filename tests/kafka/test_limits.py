@@ -1,6 +1,7 @@
 """A record that an output topic would reject must neither loop nor vanish."""
 
 import json
+import random
 import time
 
 import pytest
@@ -61,6 +62,18 @@ def test_every_size_around_the_limit_advances_the_partition(kafka, start):
         if original := message.lineage.get("original_source"):
             assert published[original].topic == f"{topic}.clean"
     assert {message.topic for message in published.values()} == set(outputs_of(topic))
+
+
+def test_random_bytes_fit_a_topic_that_the_broker_compresses(kafka, start):
+    topic = kafka.topic()
+    config = {"max.message.bytes": 1_000_000, "compression.type": "gzip"}
+    kafka.topic(name=f"{topic}.dead-letter", config=config)
+    noise = random.Random(1).randbytes(1_000_000)
+    junk = [noise[:size] for size in range(998_400, 999_900, 100)]
+    kafka.produce(topic, [story(1), *junk], {"message.max.bytes": 2**21})
+    start(topic).judges(1 + len(junk))
+
+    assert {"pointer" in m.lineage for m in kafka.read(f"{topic}.dead-letter")} == {True, False}
 
 
 def test_what_clean_cannot_take_is_a_whole_dead_letter_and_no_original(kafka, start):

@@ -102,10 +102,9 @@ def test_a_slow_restore_shows_progress_stays_out_of_the_election_and_resumes(
 ):
     applied, apply = [], Store.apply
 
-    def slowly(store, delta, position=b""):
-        if position:  # not the warm-up
-            applied.append(delta.first)
-            time.sleep(0.3)
+    def slowly(store, delta, position):
+        applied.append(delta.first)
+        time.sleep(0.3)
         apply(store, delta, position)
 
     caplog.set_level("INFO", "firstcopy")

@@ -79,6 +79,17 @@ def test_shards_that_spread_records_differently_are_refused(kafka, start):
     start(topic, disk="b", scope="@key", shards=2, shard=1).judges(1)
 
 
+def test_a_record_that_only_its_own_shard_cannot_read_is_not_left_to_the_other(kafka, start):
+    topic = kafka.topic()
+    kafka.produce(topic, [story(n, words=10 + n) | {"tenant": TENANTS[n]} for n in range(100)])
+    start(topic, scope="tenant", shards=2, shard=0)
+    start(topic, disk="b", scope="tenant", shards=2, shard=1, max_event_size=600)
+
+    published = kafka.read(*outputs_of(topic), count=100)
+    assert len({message.lineage["source"] for message in published}) == len(published) == 100
+    assert any("error" in message.lineage for message in published)
+
+
 def test_a_changed_partition_count_is_refused_when_partitions_are_shared_out(kafka, start):
     topic = kafka.topic(2)
     replica = start(topic, scope="@key", shards=2, shard=0, partitioned_by_scope=True)

@@ -2,8 +2,10 @@
 
 import sys
 import threading
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
+from itertools import compress, repeat
 
 from firstcopy.engine import Batch, Engine
 from firstcopy.events.decoder import Decoder
@@ -11,7 +13,7 @@ from firstcopy.events.model import Event, Record
 from firstcopy.kafka.changelog import Progress
 from firstcopy.kafka.outputs import Outputs
 from firstcopy.kafka.proof import Proof
-from firstcopy.kafka.shards import shard_of_scope
+from firstcopy.kafka.shards import Router
 from firstcopy.kafka.source import Source
 from firstcopy.observe.metrics import Metrics
 from firstcopy.pipeline import SWITCH_SECONDS
@@ -42,9 +44,11 @@ class Intake:
         self._outputs = outputs
         self._metrics = metrics
         self._shard = settings.shard_index
-        self._shards = 1 if settings.partitioned_by_scope else settings.shards
         self._closing = threading.Event()
+        self._awaited = threading.Event()
         self._decoder = Decoder(settings, self._closing)
+        reads_all = settings.shards > 1 and not settings.partitioned_by_scope
+        self._router = Router(settings, self._closing) if reads_all else None
         self._proof = Proof(settings, self._decoder, committed.proven)
         self._offsets = committed.offsets
         sys.setswitchinterval(SWITCH_SECONDS)
@@ -53,27 +57,30 @@ class Intake:
 
     def poll(self) -> Work | None:
         """None if nothing is ready in a moment. Raises what the thread raised."""
+        self._awaited.set()
         if not wait([self._next], timeout=0.2).done:
             return None
         work = self._next.result()
+        self._awaited.clear()
         self._next = self._thread.submit(self._read)
         return work
 
     def close(self) -> None:
         """What was read ahead is dropped; the next owner reads it again."""
         self._closing.set()
+        self._awaited.set()
         self._thread.shutdown()
 
     def _read(self) -> Work | None:
-        records = self._source.poll()
+        records = self._source.poll(self._awaited.is_set)
         if self._proof.passed:
-            read, events = len(records), self._decode(self._ours_unread(records))
+            events = self._decode(list(compress(records, self._ours(records))))
         elif (examined := self._proof.examine(self._decode(records))) is not None:
             # Every shard's records were decoded: with a wrong --scope none would be ours.
-            read, events = len(examined), examined
+            records = [event.record for event in examined]
+            events = list(compress(examined, self._ours(records)))
         else:
             return None
-        events = self._ours(events)
         moved, self._offsets = self._source.offsets != self._offsets, self._source.offsets
         ends = self._source.ends()
         # A partition that brings only others' scopes has no clock for expiry to wait for.
@@ -83,7 +90,7 @@ class Intake:
             Progress(self._offsets, self._proof.proven),
             self._source.not_idle(ends, heard),
             sum(max(offset, ends.get(name, 0)) for name, offset in self._offsets.items()),
-            read - len(events),
+            len(records) - len(events),
         )
 
     def _decode(self, records: list[Record]) -> list[Event]:
@@ -97,22 +104,7 @@ class Intake:
             self._outputs.screen(events)
             return self._engine.sign(events)
 
-    def _ours_unread(self, records: list[Record]) -> list[Record]:
-        """Skips other shards' records without decoding them, where the key or a header tells."""
-        if self._shards == 1 or not self._decoder.scope_before_decoding:
-            return records
-        scope_of, shard, shards = self._decoder.scope_of, self._shard, self._shards
-        return [record for record in records if shard_of_scope(scope_of(record), shards) == shard]
-
-    def _ours(self, events: list[Event]) -> list[Event]:
-        if self._shards == 1:
-            return events
-        if self._decoder.scope_before_decoding:
-            scopes = [self._decoder.scope_of(event.record) for event in events]
-        else:
-            scopes = [event.scope for event in events]
-        return [
-            event
-            for event, scope in zip(events, scopes, strict=True)
-            if shard_of_scope(scope, self._shards) == self._shard
-        ]
+    def _ours(self, records: list[Record]) -> Iterable[bool]:
+        if self._router is None:
+            return repeat(True)
+        return [shard == self._shard for shard in self._router.shards_of(records)]

@@ -5,6 +5,7 @@ from typing import Self
 from msgspec import Struct
 from xxhash import xxh3_64_hexdigest
 
+from firstcopy.events.paths import outside_value
 from firstcopy.kafka.cluster import Cluster
 from firstcopy.kafka.errors import RefusalError
 from firstcopy.kafka.topics import Topics
@@ -28,6 +29,8 @@ class Layout(Struct, frozen=True, array_like=True):
             sharding = f"--scope {settings.scope}"
             if settings.partitioned_by_scope:
                 sharding += f" --partitioned-by-scope on {topics.inputs[0].partitions} partitions"
+            elif not outside_value(settings.scope or ""):
+                sharding += f" in --format {settings.format}"
         return cls(
             topics.changelog.name,
             topics.changelog.id,
@@ -54,7 +57,8 @@ class Layout(Struct, frozen=True, array_like=True):
             if any(note.split()[-1] != self.note.split()[-1] for note in notes):
                 raise RefusalError(
                     f"shard {shard} does not spread records as this one would ({self.sharding}). "
-                    "Give all shards the same --input, --scope and --partitioned-by-scope."
+                    "Give all shards the same --input, --format, --scope and "
+                    "--partitioned-by-scope."
                 )
 
     def _difference(self, recorded: Self) -> str:

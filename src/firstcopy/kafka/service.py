@@ -21,6 +21,7 @@ from firstcopy.kafka.follower import Follower
 from firstcopy.kafka.layout import Layout
 from firstcopy.kafka.metrics import metrics_for
 from firstcopy.kafka.owner import Owner
+from firstcopy.kafka.security import AccessError
 from firstcopy.kafka.state import State
 from firstcopy.kafka.topics import Topics, prepare_topics
 from firstcopy.kafka.transaction import Transactions
@@ -162,9 +163,10 @@ class Service:
 
     def _recover(self, error: KafkaException) -> None:
         """The batch and the producer are gone; the next attempt learns what was committed."""
-        if not self._state.exists:
-            # On a first start, a wrong address is likelier than an outage.
-            raise self._clients.explain(error) from None
+        explained = self._clients.explain(error)
+        # On a first start, a wrong address is likelier than an outage.
+        if isinstance(explained, AccessError) or not self._state.exists:
+            raise explained from None
         now = time.monotonic()
         self._failures = self._failures + 1 if now - self._failed_at < IN_A_ROW else 1
         self._failed_at = now
@@ -176,7 +178,7 @@ class Service:
         if fenced:
             log.warning("fenced: another replica has taken over, or a transaction timed out")
         else:
-            log.warning("%s Trying again.", self._clients.explain(error))
+            log.warning("%s Trying again.", explained)
         if fenced or self._failures >= MOST_FAILURES:
             self._election.leave()
             self._stopping.wait(min(self._failures, 5))

@@ -2,6 +2,7 @@
 
 import logging
 import time
+from collections.abc import Callable
 
 from confluent_kafka import (
     OFFSET_BEGINNING,
@@ -25,7 +26,7 @@ log = logging.getLogger(__name__)
 
 BATCH_RECORDS = 4000
 BATCH_BYTES = 4 * MIB
-GATHER = 0.04  # seconds that a batch waits to fill
+GATHER = 0.04  # seconds that a batch at least waits to fill, since each commit has its cost
 IDLE_AFTER = 300.0  # seconds of silence after which a partition no longer holds expiry back
 
 
@@ -85,9 +86,12 @@ class Source:
         self._consumer.assign(as_partitions(self.offsets))
         return sum(self.offsets.values()) - sum(offsets.values())
 
-    def poll(self) -> list[Record]:
-        """A full batch, or what arrives in a moment. Afterwards `offsets` lie just past it."""
-        messages = self._gather()
+    def poll(self, awaited: Callable[[], bool]) -> list[Record]:
+        """A full batch, or what has arrived once it is awaited. `offsets` then lie just past it.
+
+        So batches grow when commits are slow, and a record never queues behind a half-empty one.
+        """
+        messages = self._gather(awaited)
         with self._clients.needing(self._permission):
             for error in filter(Message.error, messages):
                 self._fail(error)
@@ -119,20 +123,19 @@ class Source:
             or self._heard_at.get(name, long_ago) > long_ago
         ]
 
-    def _gather(self) -> list[Message]:
+    def _gather(self, awaited: Callable[[], bool]) -> list[Message]:
         messages: list[Message] = []
         size = 0
         deadline = time.monotonic() + GATHER
         while len(messages) < BATCH_RECORDS and size < BATCH_BYTES:
-            wait = max(0, deadline - time.monotonic())
             wanted = min(self._records_a_call, BATCH_RECORDS - len(messages))
-            some = self._consumer.consume(wanted, wait)
+            some = self._consumer.consume(wanted, GATHER / 4)
             messages += some
             size += sum(map(len, some))
             if messages:
                 # The client counts records, not bytes: ask for a quarter of a batch at a time.
                 self._records_a_call = min(1000, 1 + BATCH_BYTES // 4 * len(messages) // (size + 1))
-            if len(some) < wanted:
+            if len(some) < wanted and time.monotonic() > deadline and awaited():
                 break
         return messages
 

@@ -10,6 +10,7 @@ TIMESTAMP_LIMITS = ("message.timestamp.before.max.ms", "message.timestamp.after.
 OLD_TIMESTAMP_LIMIT = "message.timestamp.difference.max.ms"  # before Kafka 3.6, for both
 SETTINGS = (
     "cleanup.policy",
+    "compression.type",
     "delete.retention.ms",
     "message.timestamp.type",
     "min.insync.replicas",
@@ -47,7 +48,10 @@ class Topic:
 
     @property
     def max_bytes(self) -> int:
-        return min(int(self.config.get(MAX_BYTES, 1_000_000)), LARGEST_RECORD)
+        limit = min(int(self.config.get(MAX_BYTES, 1_000_000)), LARGEST_RECORD)
+        if self.config.get("compression.type", "producer") in ("producer", "uncompressed"):
+            return limit
+        return limit - limit // 1000 - 64  # the broker compresses, and random bytes grow by that
 
     @property
     def stamps_records(self) -> bool:

@@ -82,8 +82,7 @@ class Transactions:
                 producer.produce(
                     self._layout.changelog, value, key, 0, lambda _, sent: written.append(sent)
                 )
-            for topic, data, output_key, partition, timestamp, headers in outputs:
-                producer.produce(topic, data, output_key, partition, None, None, timestamp, headers)
+            self._send(outputs)
             self._send_offsets(entry.progress.offsets)
             began = time.monotonic()
             producer.commit_transaction(DEADLINE)
@@ -92,6 +91,11 @@ class Transactions:
         # commit that was sent twice could end the next transaction halfway.
         self.doubtful = bool(self._troubles) or time.monotonic() - began > SLOW_COMMIT
         return self._position(entry, written)
+
+    def _send(self, outputs: Iterable[Output]) -> None:
+        produce: Any = self._producer.produce  # by position, which is quicker than by keyword
+        for topic, value, key, partition, timestamp, headers in outputs:
+            produce(topic, value, key, partition, None, None, timestamp, headers)
 
     def _send_offsets(self, offsets: Offsets) -> None:
         moved = {name: at for name, at in offsets.items() if self._sent.get(name) != at}
