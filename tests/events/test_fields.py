@@ -112,6 +112,7 @@ def test_a_missing_time_is_the_timestamp_and_failing_that_now(absent):
     "story",
     [
         {"description": STORY},
+        {"text": "", "html": STORY},
         {"text": None, "article": {"lead": STORY}},
         {"content": {"rendered": "Short."}},
         {"content": [{"type": "paragraph", "value": "Short."}]},

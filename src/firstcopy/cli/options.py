@@ -1,6 +1,7 @@
 """Flags derived from a settings model."""
 
 import functools
+import inspect
 import os
 from collections.abc import Callable, Collection
 from importlib import import_module
@@ -53,8 +54,8 @@ def settings_options(
             envvar=sources.CONFIG_VARIABLE,
             help="A YAML file of settings. FIRSTCOPY_* variables override it, and flags those.",
         )(with_settings)
-        for name, field in reversed(fields.items()):
-            command = _option(name, field, hidden=name in hidden)(command)
+        for name in reversed(_own_first(model)):
+            command = _option(name, fields[name], hidden=name in hidden)(command)
         return command
 
     return decorate
@@ -65,6 +66,12 @@ def all_names() -> set[str]:
     for command in COMMANDS:
         import_module(f"firstcopy.cli.{command}")
     return {name for model in _models for name in model.model_fields}
+
+
+def _own_first(model: type[BaseModel]) -> list[str]:
+    """A model's own fields say where the events are, so --help starts with those."""
+    declared = [name for kind in model.__mro__ for name in inspect.get_annotations(kind)]
+    return sorted(model.model_fields, key=declared.index)
 
 
 def _warn(message: str) -> None:

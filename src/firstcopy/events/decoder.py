@@ -8,10 +8,10 @@ from contextlib import suppress
 
 from firstcopy.events import paths
 from firstcopy.events.formats import WHOLE_VALUE, Row, open_format
-from firstcopy.events.markup import without_entities, without_markup
+from firstcopy.events.markup import MAY_BE_HTML, without_entities, without_markup
 from firstcopy.events.model import Event, Record, Unreadable
 from firstcopy.events.times import parse_time
-from firstcopy.events.values import as_label, as_name, as_passages
+from firstcopy.events.values import as_label, as_name, as_text
 from firstcopy.settings.engine import EngineSettings
 from firstcopy.settings.units import format_size
 from firstcopy.terminal import excerpt
@@ -24,7 +24,7 @@ class Decoder:
     def __init__(self, settings: EngineSettings, stopping: threading.Event | None = None) -> None:
         self._settings = settings
         self._format = open_format(settings, stopping or threading.Event())
-        self._reads_markup, self._is_html = settings.markup != "none", settings.markup == "html"
+        self._may_be_html, self._is_html = MAY_BE_HTML[settings.markup], settings.markup == "html"
         self._as_scope = as_name if self.scope_before_decoding else as_label
         self._text_fields = (WHOLE_VALUE,) if settings.format == "text" else settings.text
         title = None if settings.title in self._text_fields else settings.title
@@ -65,16 +65,14 @@ class Decoder:
         """The title and the text. Neither, if the title is all that can be seen of a story."""
         title, passages = row[3], []
         for field in row[4:]:
-            if type(field) is str:
+            if type(field) is str or (field is not None and (field := as_text(field))):
                 passages.append(field)
-            elif field is not None:
-                passages += as_passages(field)
         if type(title) is not str:
-            title = "" if title is None else " ".join(as_passages(title))
-        if title and not passages and self._has_text_elsewhere(record, title, row[4:]):
+            title = "" if title is None else as_text(title) or ""
+        if title and not any(passages) and self._has_text_elsewhere(record, title, row[4:]):
             return "", ""
         text = "\n\n".join(passages)
-        if self._reads_markup and ("<" in text or "&" in text or "<" in title or "&" in title):
+        if self._may_be_html(text) or (title and self._may_be_html(title)):
             return self._as_seen(title, passages)
         return title, text
 

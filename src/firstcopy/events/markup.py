@@ -2,6 +2,7 @@
 
 import html
 import re
+from collections.abc import Callable
 from html.entities import html5
 
 from firstcopy.events.page import visible_text
@@ -19,8 +20,22 @@ _TAG = re.compile(
 _ANY_TAG = re.compile(r"<[^<>]*>")
 _CODE = re.compile(r"`[^`]+`")
 _ENTITY = re.compile(r"&(?:#[0-9]{1,7};|#[xX][0-9a-fA-F]{1,6};|([a-zA-Z][a-zA-Z0-9]{1,31};))")
-# Scraped plain text often has an `&amp;` left in it, so that one proves nothing either.
-_TELLING_ENTITY = re.compile("&(?!amp;)" + _ENTITY.pattern.removeprefix("&"))
+# Scraped plain text often has a stray `&amp;` or the like, so XML's five prove nothing either.
+_TELLING_ENTITY = re.compile("&(?!(?:amp|lt|gt|quot|#39);)" + _ENTITY.pattern.removeprefix("&"))
+
+
+def _has_signs_of_html(text: str) -> bool:
+    if "<" in text and _TAG.search(text, text.find("<")):
+        return True
+    return "&" in text and ";" in text
+
+
+# By `--markup`: a quick test, which every event goes through and few that are plain pass.
+MAY_BE_HTML: dict[str, Callable[[str], bool]] = {
+    "auto": _has_signs_of_html,
+    "html": lambda text: True,
+    "none": lambda text: False,
+}
 
 
 def without_markup(text: str, forced: bool) -> str:

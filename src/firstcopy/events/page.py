@@ -3,6 +3,7 @@
 No tree is built: the HTML standard's way of building one takes quadratic time on deep nesting.
 """
 
+import io
 import re
 from collections.abc import Mapping
 from enum import Enum, auto
@@ -59,8 +60,7 @@ class _Page:
 
     def __init__(self) -> None:
         self._open = [(_Zone.PAGE, False)]  # each open element's zone, and whether it is in <main>
-        self._all: list[str] = []
-        self._main: list[str] = []
+        self._all, self._main = io.StringIO(), io.StringIO()
 
     def start(self, tag: str, attributes: Mapping[str, str]) -> None:
         if len(self._open) > MAX_DEPTH:
@@ -86,13 +86,13 @@ class _Page:
         pass
 
     def text(self) -> str:
-        lines = ("".join(self._main).strip() or "".join(self._all)).split("\n")
+        lines = io.StringIO(self._main.getvalue().strip() or self._all.getvalue())
         return "\n".join(" ".join(words) for line in lines if (words := line.split()))
 
     def _add(self, text: str) -> None:
-        self._all.append(text)
+        self._all.write(text)
         if self._open[-1][1]:
-            self._main.append(text)
+            self._main.write(text)
 
 
 def _zone(tag: str, attributes: Mapping[str, str], outer: _Zone) -> _Zone:

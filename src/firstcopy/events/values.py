@@ -40,14 +40,12 @@ def _spelled(raw: bytes) -> str:
     return text if text.isprintable() or min(raw) >= ord(" ") else "0x" + raw.hex()
 
 
-def as_passages(value: object) -> list[str]:
-    """The text in a field: a list has a passage for each item. An object holds none."""
+def as_text(value: object) -> str | None:
+    """The text in a field, where a list's items are paragraphs. An object holds none."""
     if isinstance(value, str):
-        return [value]
+        return value
     if isinstance(value, list):
-        return [passage for item in value for passage in as_passages(item)]
+        return "\n\n".join(filter(None, map(as_text, value))) or None
     if isinstance(value, bytes):
-        return [to_text(value)]
-    if value is None or isinstance(value, bool | dict):
-        return []
-    return [as_name(value) or ""]
+        return to_text(value)
+    return None if isinstance(value, bool | dict) else as_name(value)

@@ -1,0 +1,54 @@
+"""docs/configuration.md lists every flag of every command, with its default, and no other."""
+
+import re
+from pathlib import Path
+
+import click
+import pytest
+
+from firstcopy.cli import COMMANDS, main
+from firstcopy.cli.options import all_names
+from firstcopy.settings import sources
+from firstcopy.settings.service import ServiceSettings
+
+DOC = (Path(__file__).parents[2] / "docs" / "configuration.md").read_text()
+LINEAGE = "`audit`, `explain`, `release` and `tune`"
+
+
+def documented(command):
+    sections = dict(re.findall(r"^## (.*?)\n(.*?)(?=^## |\Z)", DOC, re.MULTILINE | re.DOTALL))
+    titles = [f"`{command}`"] if f"`{command}`" in sections else ["`run`", LINEAGE]
+    if command != "demo":
+        titles.append("Settings of every command")
+    tables = "".join(sections[title] for title in titles)
+    rows = re.findall(r"^\| `(--[\w-]+)` \| (?:`(.*?)` )?\| (.*)", tables, re.MULTILINE)
+    only_for = re.compile(r"(`\w+`(, )?)+:")
+    return {
+        flag: default
+        for flag, default, meaning in rows
+        if not (some := only_for.match(meaning)) or f"`{command}`" in some[0]
+    }
+
+
+def default_of(option):
+    if shown := re.search(r"default: (.*)]$", option.help or ""):
+        return shown[1]
+    return str(option.default) if option.show_default else ""
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_every_flag_is_listed_with_its_default(command):
+    parameters = main.get_command(None, command).params
+    flags = {p.opts[-1]: default_of(p) for p in parameters if isinstance(p, click.Option)}
+    if "--state-dir" in flags:
+        flags["--state-dir"] = ""  # it differs by command, so the doc gives it in words
+    assert documented(command) == flags
+
+
+def test_the_example_is_valid(tmp_path):
+    path = tmp_path / "firstcopy.yaml"
+    path.write_text(re.search(r"```yaml\n(.*?)```", DOC, re.DOTALL)[1])
+    given = sources.from_file(ServiceSettings.model_fields, path, all_names)
+    settings = sources.resolve(ServiceSettings, given)
+    assert (settings.text, settings.scope) == (("lead", "article.body"), "@header.tenant")
+    assert settings.kafka_option == {"security.protocol": "SSL"}
