@@ -80,6 +80,11 @@ def test_a_java_login_is_refused_with_the_way_out():
             KafkaError._AUTHENTICATION,
             "SASL PLAIN mechanism handshake failed: Local: Broker transport failure",
         ),
+        (
+            KafkaError._AUTHENTICATION,
+            "Failed to acquire SASL OAUTHBEARER token: Failed to connect to 127.0.0.1:1 after 0 ms:"
+            " Could not connect to server",
+        ),
     ],
 )
 def test_a_broken_connection_is_no_refusal(code, text):

@@ -21,14 +21,17 @@ SECRET_KEY = re.compile(r"password|passphrase|secret|key\.pem|oauthbearer\.confi
 SECRET_PART = re.compile(r"(://[^/:@\s]*:)[^/\s]+(?=@)|(oauthbearer\.config\b.*?: ).+")
 HIDDEN = "[redacted]"
 
-CUT_SHORT = re.compile(r"Local: (Broker transport failure|Timed out|Broker handle destroyed)")
+# A login that got no answer, from the broker or from a token endpoint, is worth another try.
+CUT_SHORT = re.compile(
+    r"transport failure|handle destroyed|timed out|could not (connect|resolve)", re.IGNORECASE
+)
 CLIENT_CERTIFICATE_ALERT = re.compile(r"alert (bad certificate|certificate \w+|unknown ca)")
-MISSING_ACL = {
-    KafkaError.TOPIC_AUTHORIZATION_FAILED: "an ACL on a topic",
-    KafkaError.GROUP_AUTHORIZATION_FAILED: "an ACL on a group",
-    KafkaError.TRANSACTIONAL_ID_AUTHORIZATION_FAILED: "an ACL on a transactional id",
-    KafkaError.CLUSTER_AUTHORIZATION_FAILED: "an ACL on the cluster",
-}
+DENIALS = (
+    KafkaError.TOPIC_AUTHORIZATION_FAILED,
+    KafkaError.GROUP_AUTHORIZATION_FAILED,
+    KafkaError.TRANSACTIONAL_ID_AUTHORIZATION_FAILED,
+    KafkaError.CLUSTER_AUTHORIZATION_FAILED,
+)
 
 
 class AccessError(FirstcopyError):
@@ -41,7 +44,8 @@ class Security:
     With MSK IAM, making one asks AWS's credential chain for credentials, which may block.
     """
 
-    def __init__(self, properties: Mapping[str, str]) -> None:
+    def __init__(self, properties: Mapping[str, str], group: str = "") -> None:
+        self._group = group
         secrets = {value for key, value in properties.items() if value and SECRET_KEY.search(key)}
         self._secrets = sorted(secrets, key=len, reverse=True)  # one may contain another
         self._mechanism = next((properties[k] for k in MECHANISM_KEYS if k in properties), "")
@@ -61,8 +65,8 @@ class Security:
         `needs` names the ACL of the call that failed, such as "Write on topic news.clean".
         """
         code, cause = error.code(), self.redact(error.str())
-        if code in MISSING_ACL:
-            missing = needs or MISSING_ACL[code]
+        if code in DENIALS:
+            missing = self._missing_acl(code, needs)
             return AccessError(f"Kafka denied access ({cause}). Grant this user {missing}.")
         if CLIENT_CERTIFICATE_ALERT.search(cause):
             return AccessError(
@@ -81,11 +85,26 @@ class Security:
             )
         return None
 
+    def invalid(self, error: KafkaError) -> SettingsError:
+        """Explain why a client could not be made."""
+        cause = self.redact(error.str())
+        if re.search(r"ssl\.key\.(location|pem) failed", cause):  # OpenSSL says only "PEM lib"
+            cause += ". Check that it is a PEM key, and ssl.key.password if it is encrypted."
+        return SettingsError(f"Kafka settings: {cause}")
+
     @property
     def protocol_hint(self) -> str:
         """For a broker that does not answer: it hangs up on the wrong protocol without a word."""
         protocol = self.config.get("security.protocol", "PLAINTEXT").upper()
         return f"Check the address, and that its listener has security.protocol={protocol}."
+
+    def _missing_acl(self, code: int, needs: str) -> str:
+        # A client looks for its coordinator in the background, so any call may be told of that.
+        if code == KafkaError.GROUP_AUTHORIZATION_FAILED:
+            return f"Read on group {self._group} (Describe will do for all but `firstcopy run`)"
+        if code == KafkaError.TRANSACTIONAL_ID_AUTHORIZATION_FAILED:
+            return f"Write on transactional id {self._group}"
+        return needs or "the ACLs that docs/security.md lists"
 
     def _suspect(self, cause: str) -> str:
         if "mechanism handshake failed" in cause:
