@@ -7,6 +7,7 @@ import numpy as np
 from xxhash import xxh3_64_intdigest
 
 from firstcopy.events.model import Event
+from firstcopy.index.buckets import Buckets, number_buckets
 from firstcopy.index.candidates import Signed
 from firstcopy.index.entry import ID, SCOPED_ID, Entry, keys_of
 from firstcopy.signing.bands import Banding
@@ -55,5 +56,6 @@ def sign(events: list[Event], shingler: Shingler, banding: Banding, table: bool)
     ]
     keys = keys_of(entries, shingled.shingles, shingled.bounds, banding)
     id_columns = np.where(keys[:, SCOPED_ID].astype(bool) & (not table), SCOPED_ID, ID)
-    keyed = Signed(entries, shingled.shingles, shingled.bounds, keys, id_columns)
+    buckets = Buckets(*number_buckets(keys, id_columns))
+    keyed = Signed(entries, shingled.shingles, shingled.bounds, keys, id_columns, buckets)
     return Batch(events, shingled, keyed)

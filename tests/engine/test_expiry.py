@@ -4,6 +4,7 @@ import pytest
 
 from firstcopy.engine import HOLD_EXPIRY
 from tests.engine.helpers import DAY, START, event, feed, follow, open_engine, reasons, story
+from tests.support.processes import wait_for
 
 YEAR_2100 = 4_102_444_800_000
 A_WINDOW = 1500  # events, in the 30 days of the default window
@@ -86,14 +87,16 @@ def test_held_expiry_happens_when_asked(tmp_path):
 
 @pytest.mark.parametrize("budget", [{}, {"recent_postings": 30_000}], ids=["no-runs", "runs"])
 def test_over_ten_windows_the_disk_levels_off_below_twice_one_window(tmp_path, budget):
-    each, sizes = 6000, []
+    each = 4000
     events = steady(10 * each, each=each, words=120)
     with open_engine(tmp_path, budget=budget) as engine:
         for start in range(0, len(events), each // 4):
             feed(engine, events[start : start + each // 4], 500)
-            engine.store._await_compaction()
-            sizes.append(engine.store.disk_bytes())
-    assert max(sizes) < 2 * sizes[3]
+            if start < each:
+                one_window = engine.store.disk_bytes()
+            # A compaction in progress holds a file twice, and here one file is most of the state.
+            wait_for(lambda: engine.store.disk_bytes() < 2 * one_window, "the disk to level", 20)  # noqa: B023
+        assert engine.store.disk_bytes() > one_window
 
 
 def test_a_changelog_trimmed_as_far_as_allowed_restores_the_same_state(tmp_path):

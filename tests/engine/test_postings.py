@@ -26,8 +26,9 @@ def random_keys(rng, shape):
 def test_a_key_gives_its_newest_postings(tmp_path, start, filter_bytes, window):
     rng = np.random.default_rng(7)
     budget = replace(Budget.of(2**29), recent_postings=40_000, filter_bytes=filter_bytes)
-    hot, warm = random_keys(rng, 3), random_keys(rng, 5000)
-    twin, asked = defaultdict(list), [*hot, *warm[:50], *random_keys(rng, 50)]
+    hot, warm = random_keys(rng, 3), random_keys(rng, 50_000)
+    twin, entries = defaultdict(list), {}
+    asked = dict.fromkeys([*hot.tolist(), *random_keys(rng, 50).tolist()], 0)  # by which event
     database = Database(tmp_path, budget)
     postings = Postings(database, budget)
     postings.clear(start)
@@ -36,10 +37,12 @@ def test_a_key_gives_its_newest_postings(tmp_path, start, filter_bytes, window):
         numbers, floor = np.arange(end - 1000, end), max(start, end - window)
         keys = random_keys(rng, (1000, 10))
         keys[:, 0], keys[:, 1] = rng.choice(hot, 1000), rng.choice(warm, 1000)
-        for number, row in zip(numbers.tolist(), keys[:, :3].tolist(), strict=True):
+        for number, row in zip(numbers.tolist(), keys.tolist(), strict=True):
+            entries[number] = row if number % 7 else [0] * len(row)  # as if forgotten
             for key in row:
                 twin[key].append(number)
-        asked += list(keys[:3, 2])
+        for row in keys[:3].tolist():  # as a copy would: most keys of one entry, and a stranger
+            asked |= dict.fromkeys([*row[1:7], int(keys[-1, 9])], len(asked))
 
         rows, batch = rows_of(keys, numbers), WriteBatch(raw_mode=True)
         postings.log(batch, rows, end)
@@ -51,9 +54,14 @@ def test_a_key_gives_its_newest_postings(tmp_path, start, filter_bytes, window):
             database = Database(tmp_path, budget)
             postings = Postings(database, budget)
 
-        places, found = postings.find(np.array(asked, np.uint64), floor)
+        places, found = postings.find(
+            np.array(list(asked), np.uint64),
+            np.array(sorted(asked.values()), np.int32),
+            floor,
+            lambda numbers: np.array([entries[number] for number in numbers], np.uint64),
+        )
         for place, key in enumerate(asked):
-            live = [number for number in twin[int(key)][-BUCKET_CAP:] if number >= floor]
+            live = [number for number in twin[key][-BUCKET_CAP:] if number >= floor]
             assert found[places == place].tolist() == live[::-1]
 
     assert 3 < len(database.families) < 12  # some twenty runs were written
@@ -61,10 +69,12 @@ def test_a_key_gives_its_newest_postings(tmp_path, start, filter_bytes, window):
     database.close()
 
 
-def test_a_filter_admits_all_its_keys_and_few_others_and_folds_safely():
+def test_a_filter_never_counts_too_low_seldom_too_high_and_folds_safely():
     rng = np.random.default_rng(3)
     held, others = halves(random_keys(rng, 32_768)), halves(random_keys(rng, 100_000))
-    blocks = bloom.section_filter(held, 0, 1, 1536)
-    assert bloom.may_hold(blocks, others).mean() < 0.008
+    blocks = bloom.section_filter(np.concatenate([held, held[:300]]), 0, 1, 1536)
+    assert np.mean(bloom.occurrences(blocks, others) != bloom.ABSENT) < 0.008
+    assert np.mean(bloom.occurrences(blocks, held) == bloom.ONCE) > 0.97
     for folds in range(10):
-        assert bloom.may_hold(bloom.folded(blocks, folds), held).all()
+        answers = bloom.occurrences(bloom.folded(blocks, folds), held)
+        assert answers.all() and (answers[:300] == bloom.OFTEN).all()

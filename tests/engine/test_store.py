@@ -155,8 +155,14 @@ def test_copies_and_templates_cost_the_same_at_the_end_as_at_the_start(tmp_path)
     template = story("template", 102)
     variants = [f"{story(number, 25)} {template}" for number in range(50_000)]
     with open_engine(tmp_path, budget={"recent_postings": 200_000}, boilerplate="off") as engine:
-        loads, load = [], engine.store.entries
-        engine.store.entries = lambda numbers: loads.append(len(numbers)) or load(numbers)
+        loads, find = [], engine.store.find
+
+        def counting(*arguments):
+            posted = find(*arguments)
+            loads.append(len(posted.entries))
+            return posted
+
+        engine.store.find = counting
         verdicts = feed(engine, [event(STORIES[0]) for _ in range(50_000)], 1000)
         assert reasons(verdicts).count("new") == max(loads) == 1
         assert set(reasons(feed(engine, list(map(event, variants)), 1000))) == {"new"}

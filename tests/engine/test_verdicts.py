@@ -165,9 +165,11 @@ def test_an_edit_without_text_forgets_the_entry_and_a_dead_letter_does_not(judge
 
 def test_in_a_table_a_key_moves_between_scopes(judged):
     verdicts = judged(
-        event(A, id="k", scope="red"), event(A, id="k", scope="blue"), event(A, id="j", scope="red"),
+        event(A, id="k", scope="red"),
+        event(A, id="k", scope="blue"),
+        event(A, id="j", scope="red"),
         table=True,
-    )  # fmt: skip
+    )
     assert reasons(verdicts) == ["new", "revision", "new"]
 
 

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from firstcopy.compiled import Bools, Uint32s, kernel
+from firstcopy.compiled import Bytes, Uint32s, kernel
 from firstcopy.index.rows import HIGH, LOW, share
+from firstcopy.prefetch import AHEAD, prefetch
 
 WORDS = 8
 BLOCK_BYTES = 4 * WORDS
@@ -13,6 +14,8 @@ PICKERS = np.array(
      0x165667B1, 0xD3A2646D, 0xFD7046C5, 0xB55A4F09],
     np.uint32,
 )  # fmt: skip
+AGAIN = 0x5BD1E995  # a key that occurs again is added once more, with these bits flipped
+ABSENT, ONCE, OFTEN = range(3)  # at most so many times
 
 
 @kernel
@@ -21,26 +24,43 @@ def _bit(low: int, word: int) -> np.uint32:
 
 
 @kernel
+def _holds(blocks: Uint32s, block: int, low: int) -> bool:
+    missing = np.uint32(0)
+    for word in range(WORDS):
+        missing |= _bit(low, word) & ~blocks[block, word]
+    return bool(missing == 0)
+
+
+@kernel
 def section_filter(rows: Uint32s, section: int, sections: int, size: int) -> Uint32s:
     """The `size` blocks that cover one section's keys. End to end, these are a run's filter."""
     blocks = np.zeros((size, WORDS), np.uint32)
     for row in range(len(rows)):
         block, low = share(rows[row, HIGH], sections * size) - section * size, rows[row, LOW]
+        if _holds(blocks, block, low):
+            low ^= np.uint32(AGAIN)
         for word in range(WORDS):
             blocks[block, word] |= _bit(low, word)
     return blocks
 
 
 @kernel
-def may_hold(blocks: Uint32s, keys: Uint32s) -> Bools:
-    answers = np.empty(len(keys), np.bool_)
+def occurrences(blocks: Uint32s, keys: Uint32s) -> Bytes:
+    """For each key, how often it was added. An answer may be too high, but never too low."""
+    answers = np.full(len(keys), ABSENT, np.uint8)
     for key in range(len(keys)):
+        prefetch(blocks, share(keys[min(key + AHEAD, len(keys) - 1), HIGH], len(blocks)))
         block, low = share(keys[key, HIGH], len(blocks)), keys[key, LOW]
-        missing = np.uint32(0)
-        for word in range(WORDS):
-            missing |= _bit(low, word) & ~blocks[block, word]
-        answers[key] = missing == 0
+        if _holds(blocks, block, low):
+            answers[key] = OFTEN if _holds(blocks, block, low ^ np.uint32(AGAIN)) else ONCE
     return answers
+
+
+def empty(count: int) -> Uint32s:
+    """Room for so many blocks, placed so that none lies across two cache lines."""
+    words = np.empty((count + 1) * WORDS, np.uint32)
+    start = -words.ctypes.data % BLOCK_BYTES // 4
+    return words[start : start + count * WORDS].reshape(count, WORDS)
 
 
 def folded(blocks: Uint32s, times: int) -> Uint32s:

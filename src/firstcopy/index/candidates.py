@@ -10,12 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from firstcopy.compiled import Bools, Int32s, Int64s, Uint32s, Uint64s, brief_kernel, kernel
-from firstcopy.index.entry import EXACT, FIRST_BAND, ID, SCOPED_ID, Entry, shingles_of
+from firstcopy.index.buckets import NOTHING, Buckets, mask_for
+from firstcopy.index.entry import EXACT, FIRST_BAND, FORGOTTEN, Entry, shingles_of
 from firstcopy.index.rows import BUCKET_CAP
 from firstcopy.index.store import Store
 
 COMPARISON_CAP = 64  # candidates an event; those that share the most bands go first
-NOTHING = -1
 FAR_TIME = 2**60  # a record may be stamped with any 64-bit number, and gaps must not overflow
 
 # The columns of the pool's table.
@@ -39,6 +39,7 @@ class Signed(NamedTuple):
     bounds: Int64s
     keys: Uint64s
     id_columns: Int64s  # under which key each looks for an earlier version
+    buckets: Buckets
 
 
 class Search:
@@ -49,12 +50,8 @@ class Search:
     ) -> None:
         self._threshold, self._window = threshold, window
         own = len(batch.entries)
-        self._buckets, keys, asked = _number_buckets(batch.keys, batch.id_columns)
-        asked_buckets = np.flatnonzero(asked)
-        found_keys, found_numbers = store.find(keys[asked_buckets])
-        numbers, places = np.unique(found_numbers, return_inverse=True)
-        loaded = store.entries(numbers)
-        stored = [entry or FORGOTTEN for entry in loaded]
+        found_keys, places, numbers, stored = store.find(batch.buckets.keys, batch.buckets.askers)
+        self._buckets = batch.buckets.of_events
 
         self.entries = batch.entries + stored
         shingles, bounds = shingles_of(stored)
@@ -64,13 +61,13 @@ class Search:
         pool[:own, NUMBER], pool[own:, NUMBER] = store.summary.end + np.arange(own), numbers
         pool[:, TIME] = np.clip([entry.time for entry in self.entries], -FAR_TIME, FAR_TIME)
         pool[:, START], pool[:, SIZE] = bounds[:-1], np.diff(bounds)
-        pool[own:, ALIVE] = [entry is not None for entry in loaded]
+        pool[own:, ALIVE] = [entry is not FORGOTTEN for entry in stored]
         pool[:own, FLOOR], pool[:own, ID_COLUMN] = floors, batch.id_columns
 
-        self._heads = np.full(len(keys), NOTHING, np.int32)
+        self._heads = np.full(batch.keys.size, NOTHING, np.int32)
         self._links = np.empty((len(places) + batch.keys.size, 2), np.int32)
         self._counters = np.array([len(places), 0, 0], np.int64)
-        _chain(self._heads, self._links, asked_buckets[found_keys], places + own)
+        _chain(self._heads, self._links, found_keys, places + own)
         self._hits = np.empty((batch.keys.shape[1] * BUCKET_CAP, 2), np.int64)
 
     @property
@@ -105,45 +102,8 @@ class Search:
             yield place, self._hits[:count].tolist()
 
 
-FORGOTTEN = Entry(0, "", None, "", 0, b"", 0, b"", b"")
-
-
 @kernel
-def _number_buckets(keys: Uint64s, id_columns: Int64s) -> tuple[Int32s, Uint64s, Bools]:
-    """Each key's bucket; each bucket's key, and whether any event looks into it."""
-    mask = _mask_for(keys.size * 2)
-    slots = np.full(mask + 1, NOTHING, np.int32)
-    buckets = np.full(keys.shape, NOTHING, np.int32)
-    distinct = np.empty(keys.size, np.uint64)
-    asked = np.zeros(keys.size, np.bool_)
-    count = 0
-    for event in range(keys.shape[0]):
-        for column in range(keys.shape[1]):
-            key = keys[event, column]
-            if not key:
-                continue
-            slot = np.int64(key) & mask
-            while slots[slot] != NOTHING and distinct[slots[slot]] != key:
-                slot = (slot + 1) & mask
-            if slots[slot] == NOTHING:
-                slots[slot], distinct[count] = count, key
-                count += 1
-            buckets[event, column] = slots[slot]
-            if (column != ID and column != SCOPED_ID) or column == id_columns[event]:
-                asked[slots[slot]] = True
-    return buckets, distinct[:count], asked[:count]
-
-
-@kernel
-def _mask_for(size: int) -> int:
-    mask = 63
-    while mask < size:
-        mask = mask * 2 + 1
-    return mask
-
-
-@kernel
-def _chain(heads: Int32s, links: Int32s, buckets: Int64s, places: Int64s) -> None:
+def _chain(heads: Int32s, links: Int32s, buckets: Int32s, places: Int64s) -> None:
     """Link postings, given newest first, so that a bucket's head is its newest."""
     for link in range(len(places) - 1, -1, -1):
         links[link, PLACE], links[link, OLDER] = places[link], heads[buckets[link]]
@@ -270,7 +230,7 @@ def _shortlist(size: int, pool: Int64s, hits: Int64s, counters: Int64s, threshol
 @kernel
 def _table_of(shingles: Uint32s) -> Int64s:
     """A hash set, roomy enough that most look-ups end at the first slot."""
-    mask = _mask_for(min(len(shingles) * 6, len(shingles) * 2 + 4096))
+    mask = mask_for(min(len(shingles) * 6, len(shingles) * 2 + 4096))
     table = np.full(mask + 1, NOTHING, np.int64)
     for shingle in shingles:
         slot = shingle & mask

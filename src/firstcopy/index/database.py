@@ -143,7 +143,7 @@ def _options(budget: Budget) -> Options:
     options.set_atomic_flush(True)  # or a quiet family would keep the log on disk for long
     options.set_max_open_files(768)
     options.set_keep_log_file_num(1)
-    options.set_max_log_file_size(2**20)
+    options.set_max_log_file_size(2**18)
     options.set_max_manifest_file_size(2**22)
     options.set_manifest_preallocation_size(2**16)
     options.set_stats_dump_period_sec(0)

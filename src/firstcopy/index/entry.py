@@ -28,6 +28,8 @@ class Entry(Struct, array_like=True, gc=False):
     shingles: bytes  # distinct 32-bit hashes
 
 
+FORGOTTEN = Entry(0, "", None, "", 0, bytes(16), 0, b"", b"")  # what a stale posting leads to
+
 encode_entry = msgpack.Encoder().encode
 decode_entry = msgpack.Decoder(Entry).decode
 

@@ -13,8 +13,9 @@ from rocksdict import WriteBatch
 from firstcopy.compiled import Int32s, Int64s, Uint32s, Uint64s
 from firstcopy.index import runs
 from firstcopy.index.database import ENTRIES, META, Database, damaged
+from firstcopy.index.lookup import KeysOf, Lookup
 from firstcopy.index.recent import Recent
-from firstcopy.index.rows import LONGEST_SPAN, Found, halves
+from firstcopy.index.rows import LONGEST_SPAN
 from firstcopy.index.runs import Run
 from firstcopy.index.sizing import Budget
 
@@ -53,13 +54,16 @@ class Postings:
         for key, rows in database.scan(META, LOG, _log_key(2**63)):
             self.add(np.frombuffer(bytearray(rows), np.uint32).reshape(-1, 3), _end_of(key))
 
-    def find(self, keys: Uint64s, floor: int) -> tuple[Int32s, Int64s]:
+    def find(
+        self, keys: Uint64s, askers: Int32s, floor: int, keys_of: KeysOf
+    ) -> tuple[Int32s, Int64s]:
         """Each key's newest postings, newest first: the key's place, and an entry's number."""
-        found, asked = Found.for_keys(len(keys)), halves(keys)
-        self._recent.find(asked, floor, self._end, found)
+        lookup = Lookup(self._database, keys, askers, floor, keys_of)
+        found = lookup.found
+        self._recent.find(lookup.halves, floor, self._end, found)
         for run in reversed(self._manifest.runs):
             if run.end > floor:
-                runs.find(self._database, run, self._filters[run], asked, floor, found)
+                lookup.search(run, self._filters[run])
         return found.keys[: found.total[0]], found.numbers[: found.total[0]]
 
     def log(self, batch: WriteBatch, rows: Uint32s, end: int) -> None:

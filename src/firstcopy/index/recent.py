@@ -3,7 +3,8 @@
 import numpy as np
 
 from firstcopy.compiled import Uint32s, kernel
-from firstcopy.index.rows import BUCKET_CAP, HIGH, LOW, NUMBER, Found, share, whole_number
+from firstcopy.index.rows import BUCKET_CAP, HIGH, LOW, NUMBER, Found, note, share, whole_number
+from firstcopy.prefetch import AHEAD, prefetch
 
 OLDER = 3  # a node is a posting's row, and then a link to the last node that had its slot
 NEWEST, TAGS = range(2)  # a slot has a link, and a tiny Bloom filter that spares most walks
@@ -43,6 +44,7 @@ def _tags(low: int) -> int:
 @kernel
 def _link(slots: Uint32s, nodes: Uint32s, count: int, rows: Uint32s) -> None:
     for row in range(len(rows)):
+        prefetch(slots, share(rows[min(row + AHEAD, len(rows) - 1), HIGH], len(slots)))
         node, slot = count + row, share(rows[row, HIGH], len(slots))
         for word in range(3):
             nodes[node, word] = rows[row, word]
@@ -55,13 +57,14 @@ def _link(slots: Uint32s, nodes: Uint32s, count: int, rows: Uint32s) -> None:
 def _walk(
     slots: Uint32s, nodes: Uint32s, keys: Uint32s, floor: int, end: int, found: Found
 ) -> None:
-    # A pass without branches first, so that its cache misses overlap.
     links = np.empty(len(keys), np.uint32)
     for key in range(len(keys)):
+        prefetch(slots, share(keys[min(key + AHEAD, len(keys) - 1), HIGH], len(slots)))
         slot, tags = share(keys[key, HIGH], len(slots)), _tags(keys[key, LOW])
         links[key] = slots[slot, NEWEST] * (slots[slot, TAGS] & tags == tags)
 
     for key in range(len(keys)):
+        prefetch(nodes, max(links[min(key + AHEAD, len(keys) - 1)], 1) - 1)
         link = links[key]
         while link != NO_NODE and found.counts[key] < BUCKET_CAP:
             node = link - 1
@@ -69,8 +72,5 @@ def _walk(
                 number = whole_number(nodes[node, NUMBER], end)
                 if number < floor:
                     break
-                found.keys[found.total[0]] = key
-                found.numbers[found.total[0]] = number
-                found.total[0] += 1
-                found.counts[key] += 1
+                note(found, key, number)
             link = nodes[node, OLDER]

@@ -10,7 +10,7 @@ import numpy as np
 
 from firstcopy.compiled import Int32s, Int64s, Uint32s, Uint64s, kernel
 
-HIGH, LOW, NUMBER = range(3)
+LOW, HIGH, NUMBER = range(3)  # as a little-endian machine lays a key out
 LONGEST_SPAN = 2**31
 
 # Only a key's newest postings are ever looked at. More than this means a template, and copies
@@ -35,6 +35,13 @@ class Found(NamedTuple):
             np.empty(room, np.int64),
             np.zeros(1, np.int64),
         )
+
+
+@kernel
+def note(found: Found, key: int, number: int) -> None:
+    found.keys[found.total[0]], found.numbers[found.total[0]] = key, number
+    found.total[0] += 1
+    found.counts[key] += 1
 
 
 @kernel
@@ -65,7 +72,7 @@ def rows_of(keys: Uint64s, numbers: Int64s) -> Uint32s:
 
 def halves(keys: Uint64s) -> Uint32s:
     """Keys as the first two words of a row."""
-    return np.stack([keys >> np.uint64(32), keys], axis=1).astype(np.uint32)
+    return keys.view(np.uint32).reshape(-1, 2)
 
 
 @kernel

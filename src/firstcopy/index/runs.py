@@ -11,27 +11,18 @@ import numpy as np
 from msgspec import Struct
 from rocksdict import WriteBatch
 
-from firstcopy.compiled import Int64s, Uint32s, kernel
+from firstcopy.compiled import Uint32s
 from firstcopy.index import bloom
 from firstcopy.index.database import Database, damaged, number_keys
 from firstcopy.index.rows import (
-    BUCKET_CAP,
-    HIGH,
-    LOW,
-    NUMBER,
-    Found,
     capped,
     grouped,
-    share,
-    whole_number,
 )
-from firstcopy.index.sizing import POSTING_BYTES
 
 PAGE_POSTINGS = 128
 SECTION_PAGES = 256
 SECTION_POSTINGS = PAGE_POSTINGS * SECTION_PAGES
 MOST_FOLDS = 9
-PAGES_A_READ = 2048  # bounds the memory of a look-up when filters are too small to help
 
 
 class Run(Struct, frozen=True):
@@ -63,14 +54,14 @@ def _filter_key(section: int) -> bytes:
     return number_keys([(section + 1) * SECTION_PAGES - 1])[0] + b"filter"
 
 
-def _read(database: Database, run: Run, keys: list[bytes]) -> list[bytes]:
+def read(database: Database, run: Run, keys: list[bytes]) -> list[bytes]:
     values = database.get(run.family, keys)
     if None in values:
         raise damaged(database.path, f"part of {run.family} is missing")
     return values  # type: ignore[return-value]
 
 
-def _as_rows(pages: Iterable[bytes]) -> Uint32s:
+def as_rows(pages: Iterable[bytes]) -> Uint32s:
     return np.frombuffer(bytearray().join(pages), np.uint32).reshape(-1, 3)
 
 
@@ -106,52 +97,14 @@ def merged(database: Database, sources: Sequence[Run], run: Run) -> Iterator[Uin
         for source in sources:
             first = section * source.pages // run.sections
             end = -(-(section + 1) * source.pages // run.sections)
-            pages += _read(database, source, number_keys(np.arange(first, end)))
-        yield _as_rows(pages)
+            pages += read(database, source, number_keys(np.arange(first, end)))
+        yield as_rows(pages)
 
 
 def load_filter(database: Database, run: Run, folds: int) -> Uint32s:
-    blocks = np.empty((run.sections, run.section_blocks >> folds, bloom.WORDS), np.uint32)
+    size = run.section_blocks >> folds
+    blocks = bloom.empty(run.sections * size)
     for section in range(run.sections):
-        [stored] = _read(database, run, [_filter_key(section)])
-        blocks[section] = bloom.folded(np.frombuffer(stored, np.uint32), folds)
-    return blocks.reshape(-1, bloom.WORDS)
-
-
-def find(
-    database: Database, run: Run, blocks: Uint32s, keys: Uint32s, floor: int, found: Found
-) -> None:
-    likely = np.flatnonzero(bloom.may_hold(blocks, keys) & (found.counts < BUCKET_CAP))
-    likely = likely[np.argsort(keys[likely, HIGH])]
-    for start in range(0, len(likely), PAGES_A_READ):
-        asked = likely[start : start + PAGES_A_READ]
-        pages = _read(database, run, number_keys(_pages_of(keys, asked, run.pages)))
-        sizes = np.fromiter(map(len, pages), np.int64, len(pages)) // POSTING_BYTES
-        _scan(_as_rows(pages), sizes, keys, asked, floor, run.end, found)
-
-
-@kernel
-def _pages_of(keys: Uint32s, asked: Int64s, pages: int) -> Int64s:
-    result = np.empty(len(asked), np.int64)
-    for place, key in enumerate(asked):
-        result[place] = share(keys[key, HIGH], pages)
-    return result
-
-
-@kernel
-def _scan(
-    rows: Uint32s, sizes: Int64s, keys: Uint32s, asked: Int64s, floor: int, end: int, found: Found
-) -> None:
-    start = 0
-    for place, key in enumerate(asked):
-        high, low = keys[key, HIGH], keys[key, LOW]
-        for row in range(start + sizes[place] - 1, start - 1, -1):
-            if rows[row, LOW] == low and rows[row, HIGH] == high:
-                number = whole_number(rows[row, NUMBER], end)
-                if number < floor or found.counts[key] == BUCKET_CAP:
-                    break
-                found.keys[found.total[0]] = key
-                found.numbers[found.total[0]] = number
-                found.total[0] += 1
-                found.counts[key] += 1
-        start += sizes[place]
+        [stored] = read(database, run, [_filter_key(section)])
+        blocks[section * size :][:size] = bloom.folded(np.frombuffer(stored, np.uint32), folds)
+    return blocks

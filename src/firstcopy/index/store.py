@@ -7,6 +7,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from msgspec import field, msgpack
@@ -19,7 +20,7 @@ from firstcopy.errors import DeltaGapError, StateMismatchError
 from firstcopy.index.database import ENTRIES, META, Database, explained, number_keys
 from firstcopy.index.delta import FORMAT_VERSION, Delta, Versioned, require_format, require_scheme
 from firstcopy.index.directory import claimed
-from firstcopy.index.entry import Entry, decode_entry, keys_of, shingles_of
+from firstcopy.index.entry import FORGOTTEN, Entry, decode_entry, keys_of, shingles_of
 from firstcopy.index.expiry import Clock, Sample
 from firstcopy.index.postings import Postings
 from firstcopy.index.rows import rows_of
@@ -44,6 +45,13 @@ class Summary(Versioned):
     samples: list[Sample] = field(default_factory=list)
     reclaimed: int = 0  # entries below this number have left the disk
     tallies: dict[int, int] = field(default_factory=dict)  # of entries, by where their mark starts
+
+
+class Posted(NamedTuple):
+    keys: Int32s  # for each posting, newest first, its key's place among those asked for
+    places: Int64s  # and its entry's place in the next two
+    numbers: Int64s
+    entries: list[Entry]
 
 
 class Store:
@@ -84,15 +92,24 @@ class Store:
         """Whether it has seen every delta that has not expired."""
         return (self.summary.origin or 0) <= self.summary.clock.floor
 
-    def find(self, keys: Uint64s) -> tuple[Int32s, Int64s]:
-        with explained(self._directory):
-            return self._postings.find(keys, self.summary.clock.floor)
+    def find(self, keys: Uint64s, askers: Int32s) -> Posted:
+        """What is posted under these keys. `askers` groups them by event, which saves reads."""
+        loaded: dict[int, Entry] = {}
 
-    def entries(self, numbers: Int64s) -> list[Entry | None]:
-        """None stands for an entry that was forgotten."""
+        def load(numbers: Int64s) -> list[Entry]:
+            wanted = numbers.tolist()
+            missing = [number for number in wanted if number not in loaded]
+            stored = self._database.get(ENTRIES, number_keys(missing))
+            for number, entry in zip(missing, stored, strict=True):
+                loaded[number] = decode_entry(entry) if entry else FORGOTTEN
+            return [loaded[number] for number in wanted]
+
         with explained(self._directory):
-            stored = self._database.get(ENTRIES, number_keys(numbers))
-        return [decode_entry(entry) if entry else None for entry in stored]
+            found_keys, found_numbers = self._postings.find(
+                keys, askers, self.summary.clock.floor, lambda numbers: self._keys(load(numbers))
+            )
+            numbers, places = np.unique(found_numbers, return_inverse=True)
+            return Posted(found_keys, places, numbers, load(numbers))
 
     def apply(self, delta: Delta, position: bytes = b"") -> None:
         """Write the delta and the position that it brings the store to, both or neither."""
@@ -191,9 +208,11 @@ class Store:
 
     def _rows(self, numbers: list[int], encoded: list[bytes], keys: Uint64s | None) -> Uint32s:
         if keys is None:
-            entries = list(map(decode_entry, encoded))
-            keys = keys_of(entries, *shingles_of(entries), self._banding)
+            keys = self._keys(list(map(decode_entry, encoded)))
         return rows_of(keys, np.array(numbers, np.int64))
+
+    def _keys(self, entries: list[Entry]) -> Uint64s:
+        return keys_of(entries, *shingles_of(entries), self._banding)
 
     def _live_entries(self) -> Iterator[tuple[bytes, bytes]]:
         start, end = number_keys([self.summary.clock.floor, self.summary.end])
