@@ -1,0 +1,34 @@
+PYTHON ?= python3
+VENV := .venv
+BIN := $(VENV)/bin
+KIT ?= ../shared
+
+.PHONY: demo test lint kafka chaos bench
+
+demo: $(VENV)/with-nothing ## Watch the service work on a sample feed
+	@$(BIN)/firstcopy demo
+
+test: $(VENV)/with-dev ## Every test, on a real broker
+	$(BIN)/pytest --numprocesses 3 --dist loadfile $(ARGS)
+
+lint: $(VENV)/with-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+kafka: $(VENV)/with-dev ## A broker on 127.0.0.1:9092, until Ctrl-C
+	$(BIN)/python -m tests.support.broker
+
+chaos: $(VENV)/with-dev ## A long run under faults
+	$(BIN)/python -m tests.chaos $(ARGS)
+
+bench: $(VENV)/with-bench ## The figures of docs/performance.md
+	$(BIN)/python -m benchmarks --kit $(KIT) $(ARGS)
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.version_info < (3, 11) and sys.exit("firstcopy needs Python 3.11 or later: try make PYTHON=python3.11")'
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/with-%: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.$(if $(filter-out nothing,$*),[$*])'
+	@touch $@

@@ -1,0 +1,1 @@
+"""Measures firstcopy beside its peers. `python -m benchmarks --help` lists the parts."""

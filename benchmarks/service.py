@@ -1,0 +1,140 @@
+"""`firstcopy run` on a real broker, which shares the machine with it."""
+
+import os
+import shutil
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from itertools import islice
+
+import psutil
+
+from benchmarks.measure import table
+from tests.support.broker import Broker
+from tests.support.cluster import Message, unique
+from tests.support.service import Service
+
+EVENTS = 1_000_000
+SHARDED_EVENTS = 400_000
+PARTITIONS, SCOPES = 8, 256
+
+
+@contextmanager
+def broker_in(scratch):
+    with Broker(scratch / unique("broker"), quick_start=False) as broker:
+        yield broker
+
+
+@contextmanager
+def running(scratch, broker, topic, *options, env=None):
+    address = ["--bootstrap-servers", broker.bootstrap_servers, "--input", topic]
+    service = Service(scratch / unique("replica"), *address, *options, env=env).start()
+    try:
+        yield service
+    finally:
+        service.kill()
+        shutil.rmtree(service.state_dir, ignore_errors=True)
+
+
+def lines_of(feed, count):
+    with feed.open("rb") as lines:
+        yield from (line.rstrip() for line in islice(lines, count))
+
+
+def cpu_of(process):
+    return sum(psutil.Process(process.pid).cpu_times()[:2])
+
+
+def timed_from_first_to_last(service, progress, goal):
+    """Wall and CPU seconds from the first sign of progress until the goal, and how far that is."""
+    os.sync()
+    first = service.wait_for(progress, "the first batch")
+    started, cpu = time.perf_counter(), cpu_of(service.process)
+    while progress() < goal:
+        assert service.running, service.log
+        time.sleep(0.2)
+    return time.perf_counter() - started, cpu_of(service.process) - cpu, goal - first
+
+
+def drain(kit, scratch):
+    """A backlog through one replica, a restore of its state, and a bare copy of the same topic."""
+    count, rows = kit.count(EVENTS), []
+
+    def note(name, service, progress, goal):
+        wall, cpu, done = timed_from_first_to_last(service, progress, goal)
+        events = count * done / goal
+        rows.append(
+            [name, f"{events / wall:,.0f}", f"{cpu / events * 1e6:.1f}", _peak_mib(service)]
+        )
+
+    with broker_in(scratch) as broker:
+        topic = broker.topic(6)
+        broker.produce(topic, lines_of(kit.feed("reuters", EVENTS), count))
+        copy = [sys.executable, "-m", "benchmarks.copy", broker.bootstrap_servers, topic]
+        # The first copy warms the broker's compiler.
+        for _ in range(2):
+            seconds = float(subprocess.check_output([*copy, broker.topic(6), str(count)]))
+        rows.append(["bare transactional copy", f"{count / seconds:,.0f}", "", ""])
+
+        with running(scratch, broker, topic) as owner:
+            note("`firstcopy run`", owner, lambda: owner.metric("firstcopy_events_total"), count)
+            owner.stop()
+        with running(scratch, broker, topic) as restorer:
+            note(
+                "restore", restorer, lambda: restorer.metric("firstcopy_restore_progress_ratio"), 1
+            )
+    header = ["", "events a second", "CPU, µs an event", "peak memory, MiB"]
+    table(f"On Kafka, {count:,} events", header, rows)
+
+
+def shards(kit, scratch):
+    """The CPU time of each shard, run one after another, for each way of reading."""
+    count, rows = kit.count(SHARDED_EVENTS), []
+    with broker_in(scratch) as broker:
+        topic = broker.topic(PARTITIONS)
+        broker.produce(topic, _scoped(lines_of(kit.feed("reuters", EVENTS), count)))
+        ways = {
+            "whole input, scope in the value": ["--scope", "tenant"],
+            "whole input, scope in the key": ["--scope", "@key"],
+            "`--partitioned-by-scope`": ["--scope", "@key", "--partitioned-by-scope"],
+        }
+        for way, options in ways.items():
+            seconds = [_mean_cpu(scratch, broker, topic, number, options) for number in (1, 2, 4)]
+            # A shard's cost is a part that each pays in full, and a part that they share out.
+            shared = (seconds[0] - seconds[2]) / (1 - 1 / 4)
+            sixteen = max(0, seconds[0] - shared) + min(shared, seconds[0]) / 16
+            micros = [f"{each / count * 1e6:.1f}" for each in (*seconds, sixteen)]
+            rows.append([way, *micros, f"{seconds[0] / sixteen:.1f}"])
+    header = ["", "1 shard", "2", "4", "16, extrapolated", "times the rate at 16"]
+    table("A shard's CPU time, in µs for each event of the whole input", header, rows)
+
+
+def _scoped(lines):
+    for number, line in enumerate(lines):
+        tenant = b"tenant-%d" % (number % SCOPES)
+        value = b'{"tenant":"%b",%b' % (tenant, line[1:])
+        yield Message(value, tenant, partition=number % PARTITIONS)
+
+
+def _mean_cpu(scratch, broker, topic, number, options):
+    group, total = unique("shards"), 0
+    outputs = [f"--{name}={group}.{name}" for name in ("clean", "duplicates", "dead-letter")]
+    records = sum(broker.end_offsets(topic).values())
+    goal = records // number if "--partitioned-by-scope" in options else records
+    for shard in range(number):
+        sharding = ["--group", group, "--shards", number, "--shard", shard, *outputs]
+        with running(scratch, broker, topic, *options, *sharding) as service:
+            _, cpu, done = timed_from_first_to_last(service, lambda: _passed(service), goal)
+            total += cpu * goal / done
+    return total / number
+
+
+def _passed(service):
+    names = ("firstcopy_events_total", "firstcopy_input_skipped_records_total")
+    return sum(map(service.metric, names))
+
+
+def _peak_mib(service):
+    with open(f"/proc/{service.process.pid}/status") as status:  # noqa: PTH123
+        return next(int(line.split()[1]) // 1024 for line in status if line.startswith("VmHWM"))
