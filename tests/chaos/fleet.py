@@ -15,7 +15,7 @@ from tests.support.service import Service
 INPUT = "news"
 GROUP = "chaos"
 REPLICAS = 3
-PATIENCE = 180  # seconds
+PATIENCE = 90  # seconds
 _ROOT = Path(__file__).parents[2]
 
 
@@ -162,7 +162,7 @@ class Fleet(ExitStack):
 
     def _start(self):
         # One first, which compiles the kernels and creates the topics for all.
-        self.replicas[0].start().wait_until_ready(2 * PATIENCE)
+        self.replicas[0].start().wait_until_ready(4 * PATIENCE)
         for replica in self.replicas[1:]:
             replica.start()
         for replicas in self.shards:

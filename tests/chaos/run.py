@@ -27,6 +27,7 @@ class Report:
     records: dict  # how many each topic holds
     faults_in_flow: int  # how many faults were done before the feed ended
     logged: Counter  # takeovers and fencings
+    longest_pause: float  # seconds for which a shard committed nothing
 
 
 def run(directory, events, faults, chance, shards=1, sabotage="", say=print):
@@ -47,6 +48,7 @@ def run(directory, events, faults, chance, shards=1, sabotage="", say=print):
             findings[breakdown.args[0]] = [breakdown.args[1]]
         for replica in fleet.replicas:
             replica.kill()
+            replica.traps.last_commits()
         records = [fleet.broker.read(topic, timeout=600) for topic in TOPICS]
     logs = {replica.name: replica.log for replica in fleet.replicas}
     for text in NEVER_LOGGED:
@@ -58,6 +60,7 @@ def run(directory, events, faults, chance, shards=1, sabotage="", say=print):
         dict(zip(TOPICS, map(len, records), strict=True)),
         sum(in_flow),
         Counter({what: "".join(logs.values()).count(text) for what, text in phrases.items()}),
+        max(replica.traps.longest_pause for replica in fleet.replicas),
     )
 
 

@@ -15,6 +15,7 @@ class Traps:
         self._commits = (self.directory / "commits").open("a+", buffering=1)
         self._commits.seek(0)
         self._last_commits = {}
+        self.longest_pause = 0  # seconds between two commits
 
     def close(self):
         self._commits.close()
@@ -36,6 +37,8 @@ class Traps:
         """When each process last committed a batch, on the monotonic clock."""
         for line in self._commits.readlines():
             pid, when = line.split()
+            pause = float(when) - max(self._last_commits.values(), default=float(when))
+            self.longest_pause = max(self.longest_pause, pause)
             self._last_commits[int(pid)] = float(when)
         return self._last_commits
 

@@ -21,10 +21,9 @@ from tests.support.tools import CACHE, require
 
 _HERE = Path(__file__).parent
 # The quick compiler alone and the simplest collector: a test broker's life is mostly its start.
+_QUICK_START = ["-Xmx768m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"]
+_AS_SHIPPED = ["-Xms1g", "-Xmx1g", "-XX:+UseG1GC", "-XX:MaxGCPauseMillis=20"]
 _JVM_FLAGS = [
-    "-Xmx768m",
-    "-XX:+UseSerialGC",
-    "-XX:TieredStopAtLevel=1",
     "-XX:-UsePerfData",
     "-Djava.net.preferIPv4Stack=true",
     f"-Dlog4j2.configurationFile={_HERE / 'log4j2.properties'}",
@@ -72,13 +71,15 @@ class Broker(Cluster):
     """A broker of one's own, which keeps its address and data from one `start` to the next.
 
     `listeners` adds to the plain one, as {name: (security protocol, port, advertised port)}.
+    Without `quick_start` the JVM is set up as in production, for measurements.
     """
 
-    def __init__(self, directory, properties=None, *, port=None, listeners=None):
+    def __init__(self, directory, properties=None, *, port=None, listeners=None, quick_start=True):
         port = port or free_port()
         super().__init__(f"127.0.0.1:{port}")
         self.port = port
         self.process = None
+        self._jvm_flags = [*_JVM_FLAGS, *(_QUICK_START if quick_start else _AS_SHIPPED)]
         self._directory = Path(directory)
         self._log = self._directory / "broker.log"
         self._properties = self._directory / "server.properties"
@@ -123,7 +124,7 @@ class Broker(Cluster):
         return self._log.read_text()
 
     def _java(self, *arguments):
-        command = [require("java"), *_JVM_FLAGS, "-cp", _jars(), *arguments]
+        command = [require("java"), *self._jvm_flags, "-cp", _jars(), *arguments]
         with self._log.open("a") as log:
             return spawn(command, stdout=log, stderr=log, start_new_session=True)
 
