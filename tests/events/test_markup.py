@@ -84,6 +84,15 @@ def test_either_reading_can_be_forced():
     assert seen("a &amp; b", markup="html") == "a & b"
 
 
+@pytest.mark.parametrize(
+    "before",
+    ["<p><script>", "<p><!--", '<p a="', "<p><main>x<nav>", "<p><plaintext>", "<p>" + "<b>" * 999],
+)
+def test_what_one_event_leaves_open_does_not_reach_the_next(before):
+    decode({"text": before})
+    assert seen("<p>é <b>x</b></p>") == "é x"
+
+
 def test_the_nesting_limit():
     assert seen("<div>" * (MAX_DEPTH - 2) + "x</div>") == "x"
     refused = decode({"text": "<div>" * 800_000 + "</i>" * 800_000})

@@ -61,6 +61,14 @@ def test_a_redirection_cannot_overwrite_the_input():
     assert (content("in"), files()) == (FIRST, ["in"])
 
 
+def test_an_input_behind_a_pipe_is_read_whole_even_if_an_output_has_its_name():
+    with Path(save(FIRST + SECOND + THIRD)).open("rb") as older:
+        process = start("-", "--clean", "in", stdin=PIPE)
+        wait_for(lambda: content("in") == b"", "the output to be opened", 120)
+        process.communicate(older.read())
+    assert content("in") == FIRST + THIRD
+
+
 def test_a_terminal_gets_a_progress_bar_and_the_summary(monkeypatch):
     monkeypatch.setenv("TERM", "xterm")
     ours, theirs = pty.openpty()

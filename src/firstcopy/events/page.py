@@ -5,6 +5,7 @@ No tree is built: the HTML standard's way of building one takes quadratic time o
 
 import io
 import re
+import threading
 from collections.abc import Mapping
 from enum import Enum, auto
 
@@ -14,6 +15,7 @@ from firstcopy.events.model import Unreadable
 
 MAX_DEPTH = 512  # as in browsers
 _CHUNK = 65536
+_idle = threading.local()
 
 
 def _names(names: str) -> frozenset[str]:
@@ -45,20 +47,26 @@ class _Zone(Enum):
 
 def visible_text(markup: str) -> str:
     """One line for each block. Where the page marks its `<main>` part, only that."""
-    page = _Page()
-    parser = etree.HTMLParser(target=page, encoding="utf-8", huge_tree=True)  # type: ignore[arg-type]
+    # Making a parser costs as much as reading a story, so one that ended well is used again.
+    parser = vars(_idle).pop("parser", None)
+    if parser is None:
+        parser = etree.HTMLParser(target=_Page(), encoding="utf-8", huge_tree=True)  # type: ignore[arg-type]
     encoded = markup.encode(errors="replace")
     # In pieces, since the parser finishes what it was given before it passes on an exception.
     for start in range(0, len(encoded), _CHUNK):
         parser.feed(encoded[start : start + _CHUNK])
-    parser.close()
-    return page.text()
+    text: str = parser.close()
+    _idle.parser = parser
+    return text
 
 
 class _Page:
     """Receives lxml's parsing events."""
 
     def __init__(self) -> None:
+        self._clear()
+
+    def _clear(self) -> None:
         self._open = [(_Zone.PAGE, False)]  # each open element's zone, and whether it is in <main>
         self._all, self._main = io.StringIO(), io.StringIO()
 
@@ -82,11 +90,9 @@ class _Page:
         if self._open[-1][0] in (_Zone.PAGE, _Zone.SECTION):
             self._add(text.replace("\n", " "))
 
-    def close(self) -> None:
-        pass
-
-    def text(self) -> str:
+    def close(self) -> str:
         lines = io.StringIO(self._main.getvalue().strip() or self._all.getvalue())
+        self._clear()
         return "\n".join(" ".join(words) for line in lines if (words := line.split()))
 
     def _add(self, text: str) -> None:

@@ -22,7 +22,7 @@ def partial_path(path: str) -> Path:
 
 
 class Output:
-    """Unless `live`, a file is written beside its place, and moved there only by `publish`.
+    """A file is made beside its place, and moved there by `publish`, or at once if `live`.
 
     Errors are raised as FirstcopyError, but for BrokenPipeError.
     """
@@ -32,14 +32,16 @@ class Output:
         self._name = "stdout" if path == STANDARD_STREAM else printable(path)
         self._packer = zlib.compressobj(GZIP_LEVEL, wbits=31) if path.endswith(".gz") else None
         with self._explained():
-            self._partial = None if live or is_stream(path) else partial_path(path)
-            if path == STANDARD_STREAM:
-                self._descriptor = os.dup(1)
-            elif self._partial:
+            self._partial = None if is_stream(path) else partial_path(path)
+            if self._partial:
                 self._descriptor = _create_like(self._partial, Path(path))
+            elif path == STANDARD_STREAM:
+                self._descriptor = os.dup(1)
             else:
-                mode = os.O_APPEND if is_stream(path) else os.O_CREAT | os.O_TRUNC
-                self._descriptor = os.open(path, os.O_WRONLY | mode, 0o666)
+                self._descriptor = os.open(path, os.O_WRONLY | os.O_APPEND)
+        # Replaced, not truncated: the far end of a pipe may still be reading the older file.
+        if live:
+            self.publish(durable=False)
 
     def write(self, lines: bytes) -> None:
         if self._packer and lines:
@@ -60,6 +62,7 @@ class Output:
         with self._explained():
             if self._partial:
                 self._partial.replace(target)
+                self._partial = None
             if durable:
                 directory = os.open(target.parent, os.O_RDONLY)
                 try:
