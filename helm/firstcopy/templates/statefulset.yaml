@@ -10,8 +10,8 @@ metadata:
 spec:
   replicas: {{ int .Values.replicas }}
   serviceName: {{ include "firstcopy.fullname" . | quote }}
-  # Replicas start and restore side by side. A rollout still replaces one at a time, and waits
-  # until the new pod has caught up and has had time to join the election.
+  # One replica's long restore must not keep another from starting. A rollout still replaces
+  # one pod at a time, and waits until it has caught up.
   podManagementPolicy: Parallel
   minReadySeconds: 10
   selector:
