@@ -6,8 +6,9 @@ import time
 from contextlib import contextmanager
 
 import pytest
-from confluent_kafka import KafkaError, KafkaException
+from confluent_kafka import KafkaError, KafkaException, Producer
 
+from firstcopy.kafka import clients, transaction
 from firstcopy.kafka.transaction import Transactions
 from tests.kafka.stories import assert_exactly_once, feed, story
 from tests.support.broker import Broker
@@ -98,6 +99,29 @@ def test_a_commit_of_unknown_outcome_neither_doubles_nor_matches_itself(
     kafka.produce(topic, [story(number, edit=999) for number in range(20)])
 
     assert_exactly_once(kafka, topic)
+
+
+@pytest.mark.parametrize("call", ["send_offsets_to_transaction", "commit_transaction"])
+def test_a_call_that_ignores_its_timeout_is_left_behind(kafka, start, monkeypatch, call):
+    may_hang, hang_ends = threading.Semaphore(0), threading.Event()
+
+    def hanging(producer, *arguments):
+        if may_hang.acquire(blocking=False):
+            hang_ends.wait()
+        getattr(Producer, call)(producer, *arguments)
+
+    monkeypatch.setattr(clients, "Producer", type("Hanging", (Producer,), {call: hanging}))
+    monkeypatch.setattr(transaction, "DEADLINE", 2.0)
+    topic = kafka.topic()
+    replica = start(topic).becomes("owner")
+    may_hang.release()
+    kafka.produce(topic, feed(20))
+    replica.wait_for(lambda: kafka.committed(f"firstcopy-{topic}", topic) == {0: 20})
+    hang_ends.set()
+    kafka.produce(topic, [story(1, edit=999)])
+
+    assert_exactly_once(kafka, topic)
+    assert replica.metric("transactions_total", result="failed") >= 1
 
 
 def test_the_owner_keeps_working_while_standbys_come_and_go(kafka, start):

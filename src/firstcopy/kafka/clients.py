@@ -71,6 +71,7 @@ DEFAULTS: Config = {
 CONSUMER_DEFAULTS: Config = {
     "session.timeout.ms": 6000,
     "heartbeat.interval.ms": 500,
+    "max.poll.interval.ms": 60_000,  # an owner that hangs, yet sends heartbeats, is replaced then
     # Other requests to a broker queue behind a waiting fetch.
     "fetch.wait.max.ms": 100,
     "fetch.queue.backoff.ms": 10,
@@ -94,13 +95,14 @@ class Clients:
     def __init__(self, settings: ServiceSettings) -> None:
         options = user_options(settings)
         self.servers = options["bootstrap.servers"]
-        self._security = Security(options)
+        self._security = Security(options, settings.shard_group)
         self._group = settings.shard_group
         self._queue = min(max(settings.memory // 64, MIB), 64 * MIB)
         self._heard: deque[tuple[float, KafkaError]] = deque(maxlen=16)
         self._ours: Config = {"error_cb": self.hear, "allow.auto.create.topics": False}
         # Errors reach us through the callback; librdkafka's own log would only repeat them.
-        self._ours |= {"logger": self} if "debug" in options else {"log_level": 0}
+        self._ours |= {"logger": self} | ({} if "debug" in options else {"log_level": 0})
+        self._log_level = logging.INFO if "debug" in options else logging.DEBUG
 
     def consumer_config(self) -> Config:
         """For a `read_committed` consumer in the shard's group that commits nothing by itself."""
@@ -149,8 +151,8 @@ class Clients:
             self._heard.append((time.monotonic(), error))
 
     def log(self, level: int, form: str, *parts: object) -> None:
-        """Called by a client in place of a logger's method, under -X debug=..."""
-        logger.info("%s", self._security.redact(form % parts))
+        """Called by a client in place of a logger's method."""
+        logger.log(self._log_level, "%s", self._security.redact(form % parts))
 
     def _recently_heard(self) -> list[KafkaError]:
         since = time.monotonic() - 3 * DEADLINE  # a client repeats an error only this often

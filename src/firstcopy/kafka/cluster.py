@@ -88,7 +88,7 @@ class Cluster:
             return {at.metadata for at in asked[group].result().topic_partitions if at.metadata}
 
     def _described(self, name: str, answer: Future[Any]) -> Topic | None:
-        with self._needing(f"Describe on topic {name}"):
+        with self._needing(f"Read (for an input) or Write on topic {name}"):
             try:
                 found = answer.result()
             except KafkaException as error:

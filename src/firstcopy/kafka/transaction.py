@@ -1,7 +1,8 @@
 """The owner's producer: everything that it writes is in one of these transactions."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from threading import Thread
 from typing import Any
 
 from confluent_kafka import KafkaError, Message
@@ -59,7 +60,7 @@ class Transactions:
         """Shut the last owner out, settle its transaction, and commit a marker behind it all."""
         self._end = applied
         with self._clients.needing(f"Write on transactional id {self._group}"):
-            self._producer.init_transactions(DEADLINE)
+            _in_time(self._producer.init_transactions)
         return self._commit(Entry(self._layout), ())
 
     def commit(self, outputs: Iterable[Output], delta: Delta, progress: Progress) -> Position:
@@ -68,7 +69,6 @@ class Transactions:
 
     def close(self) -> None:
         # The next owner aborts what is open. Closing would wait for a broker that may be gone.
-        self._producer.purge(blocking=False)
         del self._producer
 
     def _commit(self, entry: Entry, outputs: Iterable[Output]) -> Position:
@@ -85,7 +85,7 @@ class Transactions:
             self._send(outputs)
             self._send_offsets(entry.progress.offsets)
             began = time.monotonic()
-            producer.commit_transaction(DEADLINE)
+            _in_time(producer.commit_transaction)
         producer.poll(0)
         # librdkafka keeps its epoch between transactions (it lacks KIP-890), so a request to
         # commit that was sent twice could end the next transaction halfway.
@@ -101,7 +101,7 @@ class Transactions:
         moved = {name: at for name, at in offsets.items() if self._sent.get(name) != at}
         if moved:
             partitions = as_partitions(moved, self._layout.note)
-            self._producer.send_offsets_to_transaction(partitions, self._group_metadata, DEADLINE)
+            _in_time(self._producer.send_offsets_to_transaction, partitions, self._group_metadata)
             self._sent |= moved
 
     def _position(self, entry: Entry, written: list[Message]) -> Position:
@@ -113,3 +113,26 @@ class Transactions:
             raise StaleStateError(f"{self._layout.changelog} has lost records that were applied")
         self._end = max(known) + 1
         return Position(min(known), self._end, self._layout, entry.progress)
+
+
+def _in_time(call: Callable[..., None], *arguments: object) -> None:
+    """Make a transactional call, and give it up if it outlasts its own timeout.
+
+    librdkafka may ignore that after losing a connection (confluentinc/librdkafka#5456). A call
+    that is left behind does no harm: the next take-over fences it, like any former owner.
+    """
+    failures: list[Exception] = []
+
+    def run() -> None:
+        try:
+            call(*arguments, DEADLINE)
+        except Exception as error:
+            failures.append(error)
+
+    thread = Thread(target=run, name="transaction", daemon=True)
+    thread.start()
+    thread.join(DEADLINE + 1)
+    if thread.is_alive():
+        raise timed_out(f"{call.__name__} did not return")
+    if failures:
+        raise failures.pop()  # left in the list, it would form a cycle that keeps the producer
