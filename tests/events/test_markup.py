@@ -59,7 +59,7 @@ def test_what_a_reader_sees(markup, text):
         "Electro Rent <ELRC> said that <P>, <B> and <BR> rose.",
         "If a < b and b > c, or a<b and c>d, write to <desk@news.example>.",
         "A List<String> of R&D costs: https://a.example/?x=1&copy=2&reg=3",
-        "The Ways &amp; Means committee&#39;s &lt;draft&gt;",
+        "The Ways &amp; Means committee&#39;s &#039;&lt;draft&gt;&#x27;",
         "Close it with `</div>`, like so:\n```\n<div>a</div>\n```",
         "Why? <script>for (const row of rows) { total += row.price * row.count }</script>",
     ],

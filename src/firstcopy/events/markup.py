@@ -21,7 +21,9 @@ _ANY_TAG = re.compile(r"<[^<>]*>")
 _CODE = re.compile(r"`[^`]+`")
 _ENTITY = re.compile(r"&(?:#[0-9]{1,7};|#[xX][0-9a-fA-F]{1,6};|([a-zA-Z][a-zA-Z0-9]{1,31};))")
 # Scraped plain text often has a stray `&amp;` or the like, so XML's five prove nothing either.
-_TELLING_ENTITY = re.compile("&(?!(?:amp|lt|gt|quot|#39);)" + _ENTITY.pattern.removeprefix("&"))
+_TELLING_ENTITY = re.compile(
+    "&(?!(?:amp|lt|gt|quot|apos|#0?39|#x27);)" + _ENTITY.pattern.removeprefix("&")
+)
 
 
 def _has_signs_of_html(text: str) -> bool:
