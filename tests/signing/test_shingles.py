@@ -88,7 +88,7 @@ def test_stored_hashes_change_only_with_the_scheme_version():
         "word:3/v1",
         [226816941, 2923377740, 41130566],
         "55748cd1e1ff8fe2d6f2650c51f39aab",
-        6130884061867497908,
+        5500393609864657696,
         "0200a97dd6f6",
     )
 

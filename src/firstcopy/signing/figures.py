@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from firstcopy.compiled import Uint32s, kernel
+from firstcopy.compiled import Bools, Int64s, Uint32s, kernel
 from firstcopy.signing.alphabet import (
     ALPHANUMERIC,
     CODE_POINT,
@@ -14,12 +14,11 @@ from firstcopy.signing.alphabet import (
 )
 from firstcopy.signing.hashing import SEED, absorb, avalanche
 
-_HYPHEN = ord("-")
-_MINUSES = (_HYPHEN, ord("−"), ord("–"))
+_HYPHEN, _MINUS, _EN_DASH = map(ord, "-−–")
 _POINTS = (ord("."), 0x066B)  # the second of each pair is Arabic
 _COMMAS = (ord(","), 0x066C)
 
-# Flags beside a digit's four bits of value.
+# Flags, clear of a digit's four bits of value.
 _NEW, _NEGATIVE, _POINT, _COMMA = 16, 32, 64, 128
 
 # Words that multiply the number before them, by their power of ten.
@@ -36,62 +35,85 @@ SCALE_WORDS = {
 _SPELLINGS = np.array([word for words in SCALE_WORDS.values() for word in words.split()], "U12")
 _SCALES = _SPELLINGS.view(np.uint32).reshape(len(_SPELLINGS), -1)  # padded with zeros
 _POWERS = np.array([power for power, words in SCALE_WORDS.items() for _ in words.split()])
-_MAY_BEGIN_SCALE = np.isin(np.arange(256), _SCALES[:, 0] & 255)
+
+
+def _openings() -> Bools:
+    """By the low bits of two characters, whether a scale word may begin with them."""
+    openings = np.zeros((_LOW_BITS + 1, _LOW_BITS + 1), np.bool_)
+    for first, second in _SCALES[:, :2].tolist():
+        openings[first & _LOW_BITS, second & _LOW_BITS if second else slice(None)] = True
+    return openings
+
+
+_LOW_BITS = 127
+_OPENINGS = _openings()
 
 
 @kernel
 def read_figures(characters: Uint32s) -> np.uint64:
     """Hash the numbers in order, and make a token of each hyphen that is a minus sign.
 
-    The characters must end in a newline.
+    The characters must end in a newline, which by wrapping round also comes before the first.
+    Digits come and go at random, so this works from lists of places and avoids branching on them.
     """
-    state = SEED
+    digits = _digit_places(characters)
+    starts, ends = np.empty(len(digits), np.int64), np.empty(len(digits), np.int64)
+    state, runs = SEED, 0
+    for at in digits:
+        begins = characters[at - 1] & DIGIT == 0
+        state = absorb(state, np.uint64(characters[at] >> VALUE_SHIFT | begins * _NEW))
+        starts[runs] = at
+        runs += begins
+        ends[runs - 1] = at + 1
+    for run in range(runs):
+        at = starts[run]
+        last, second = characters[at - 1], characters[max(at - 2, -1)]
+        if (last == _HYPHEN) & (second & ALPHANUMERIC == 0):
+            characters[at - 1] |= WIDTH
+        state = absorb(state, np.uint64(_lead_in(characters[max(at - 3, -1)], second, last)))
+    return avalanche(_absorb_scales(state, characters, ends[:runs])) >> np.uint64(1)
+
+
+@kernel
+def _digit_places(characters: Uint32s) -> Int64s:
+    places, count = np.empty(len(characters), np.int64), np.uint64(0)
     for at in range(len(characters)):
-        if not characters[at] & DIGIT:
-            continue
-        value = characters[at] >> VALUE_SHIFT
-        # Before the first character comes, by wrapping round, the closing newline.
-        if not characters[at - 1] & DIGIT:
-            value |= _lead_in(characters, at)
-        state = absorb(state, np.uint64(value))
-        if not characters[at + 1] & DIGIT:
-            state = absorb(state, np.uint64(_scale_word(characters, at + 1)))
-    return avalanche(state) >> np.uint64(1)
+        places[count] = at
+        count += np.uint64(characters[at] & DIGIT != 0)
+    return places[:count]
 
 
 @kernel
-def _lead_in(characters: Uint32s, at: int) -> int:
+def _lead_in(third: int, second: int, last: int) -> int:
     """What the characters before a run of digits make of it: 1.5, 1,500, .5, -5, -$5."""
-    last, earlier = characters[at - 1], characters[max(at - 2, -1)]
-    if last == _HYPHEN and not earlier & ALPHANUMERIC:
-        characters[at - 1] |= WIDTH
-    point = last & CODE_POINT in _POINTS
-    if earlier & DIGIT and (point or last & CODE_POINT in _COMMAS):
-        return _POINT if point else _COMMA
-    leading_point = point and not earlier & ALPHANUMERIC and earlier != last  # no ellipsis
-    currency = last & (WIDTH | ALPHANUMERIC) == WIDTH and last & CODE_POINT != _HYPHEN
-    flags = _NEW | _POINT if leading_point else _NEW
-    if leading_point or currency:
-        last, earlier = earlier, characters[max(at - 3, -1)]
-    if last & CODE_POINT in _MINUSES and not earlier & ALPHANUMERIC:
-        flags |= _NEGATIVE
-    return flags
+    code_point, after_digit = last & CODE_POINT, second & DIGIT != 0
+    point = (code_point == _POINTS[0]) | (code_point == _POINTS[1])
+    comma = ((code_point == _COMMAS[0]) | (code_point == _COMMAS[1])) & after_digit
+    leading_point = point & (second & ALPHANUMERIC == 0) & (second != last)  # no ellipsis
+    point &= after_digit
+    currency = (last & (WIDTH | ALPHANUMERIC) == WIDTH) & (code_point != _HYPHEN)
+    sign, before_sign = (second, third) if leading_point | currency else (last, second)
+    minus = (sign & ~WIDTH == _HYPHEN) | (sign == _MINUS) | (sign == _EN_DASH)
+    negative = minus & (before_sign & ALPHANUMERIC == 0)
+    return negative * _NEGATIVE | (point | leading_point) * _POINT | comma * _COMMA
 
 
 @kernel
-def _scale_word(characters: Uint32s, at: int) -> int:
-    """The power of ten of the scale word that comes next, or 0."""
-    while at + 1 < len(characters) and (characters[at] & SPACE or characters[at] == _HYPHEN):
-        at += 1
-    if not _MAY_BEGIN_SCALE[characters[at] & 255]:
-        return 0
-    for word in range(len(_SCALES)):
-        size = 0
-        while _SCALES[word, size] and characters[at + size] & CODE_POINT == _SCALES[word, size]:
-            size += 1
-        if (
-            not _SCALES[word, size]
-            and not characters[at + size - 1] & characters[at + size] & JOINS
-        ):
-            return int(_POWERS[word])
-    return 0
+def _absorb_scales(state: np.uint64, characters: Uint32s, ends: Int64s) -> np.uint64:
+    """Add to the hash each scale word that follows a run of digits."""
+    final = len(characters) - 1
+    for run in range(len(ends)):
+        at = ends[run]
+        at += (characters[at] & SPACE != 0) | (characters[at] == _HYPHEN)
+        while at < final and characters[at] & SPACE:
+            at += 1
+        if at >= final or not _OPENINGS[characters[at] & _LOW_BITS, characters[at + 1] & _LOW_BITS]:
+            continue
+        for word in range(len(_SCALES)):
+            size = 0
+            while 0 < _SCALES[word, size] == characters[at + size] & CODE_POINT:
+                size += 1
+            whole = size > 0 and not characters[at + size - 1] & characters[at + size] & JOINS
+            if whole and not _SCALES[word, size]:
+                state = absorb(state, np.uint64(run << 4 | _POWERS[word]))
+    return state
