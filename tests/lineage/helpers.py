@@ -98,10 +98,16 @@ class Topics(Commands):
         keyed = [e if isinstance(e, Message) else Message(e, e["id"]) for e in events]
         self.kafka.produce(self.input, keyed)
 
+    def committed(self, group=None):
+        try:
+            return self.kafka.committed(group or self.group, self.input)
+        except KafkaException:  # a new broker has no coordinator at first
+            return {}
+
     def drained_by(self, service, group=None):
         def drained():
             ends = {n: end for n, end in self.kafka.end_offsets(self.input).items() if end}
-            return ends.items() <= self.kafka.committed(group or self.group, self.input).items()
+            return ends.items() <= self.committed(group).items()
 
         service.wait_for(drained, "the input is drained")
         return service

@@ -105,18 +105,6 @@ def test_requests_wait_for_an_owner_which_sees_what_came_since(topics, serve):
     assert "may have removed" in run.json("release", "copy-6", status=1)["cause"]
 
 
-def test_a_request_can_publish_nothing_but_a_duplicate(topics, serve):
-    run = topics()
-    run.produce(story(1), copy(1))
-    run.drained_by(serve(run))
-    request = {"type": "request", "source": f"{run.input}:0:1", "digest": "", "checked": {}}
-    places = [f"{run.input}:0:1", f"{run.duplicates}:0:0", f"{run.duplicates}:0:9", "", "a:b:1"]
-    forged = [request | {"id": place, "location": place} for place in places]
-    run.kafka.produce(f"{run.group}.releases", forged)
-    assert {result for result, _ in answers(run, len(places))} == {"refused"}
-    assert run.released() == []
-
-
 def test_a_rewind_is_no_breach_but_excuses_only_itself(topics, serve):
     run = topics("--mode", "tag")
     feed = [story(1), story(2), copy(1), Message("not JSON"), {"id": "photo"}, story(3, "story-2")]
@@ -130,8 +118,15 @@ def test_a_rewind_is_no_breach_but_excuses_only_itself(topics, serve):
     assert run.json("audit")["unchecked"] == {"uncommitted": 5}
     run.settings = ()  # the trial is over
     run.produce(copy(1, "later"))
-    run.drained_by(serve(run)).stop()
+    service = run.drained_by(serve(run))
+    service.stop()
     assert run.json("audit")["unchecked"] == {"rewind": 5}
+
+    ask(run, "later")
+    run.rewind({0: 6})
+    service.start()
+    [(result, cause)] = answers(run, 1)
+    assert (result, cause.partition(".")[0]) == ("refused", "the input was rewound")
 
     first, *_ = run.kafka.read(run.clean)
     run.kafka.produce(run.clean, [first])
@@ -183,13 +178,13 @@ def test_shards_that_read_their_own_partitions(topics, serve):
     feed = [story(1), copy(1), "not JSON"]
     run.produce(*(Message(value, f"site-{n}", partition=n) for n in (0, 1) for value in feed))
     service = serve(run, "--shard", "1")
-    service.wait_for(lambda: run.kafka.committed(f"{run.group}.1-of-2", run.input).get(1) == 3)
+    service.wait_for(lambda: run.committed(f"{run.group}.1-of-2").get(1) == 3)
     assert run.json("release", f"{run.input}:1:1")["result"] == "released"
     report = run.json("audit")
     assert (report["records"], report["input"]["lag"], report["unchecked"]) == (3, 3, {})
 
 
-def test_records_that_an_output_could_not_take_are_no_breach(topics, serve):
+def test_odd_records_are_no_breach_and_odd_requests_publish_nothing(topics, serve):
     run = topics()
     strict = {"cleanup.policy": "compact", "max.message.bytes": 4000}
     for name in (run.clean, run.duplicates, run.dead_letter):
@@ -206,6 +201,13 @@ def test_records_that_an_output_could_not_take_are_no_breach(topics, serve):
     run.drained_by(serve(run))
     report = run.json("audit")
     assert (report["dead_letter"], report["unchecked"]) == (4, {})
+
+    request = {"type": "request", "source": f"{run.input}:0:1", "digest": "", "checked": {}}
+    places = [f"{run.input}:0:1", f"{run.duplicates}:0:0", f"{run.duplicates}:0:9", "", "a:b:1"]
+    requests = [request | {"id": place, "location": place} for place in places]
+    run.kafka.produce(f"{run.group}.releases", requests)
+    assert {result for result, _ in answers(run, len(places))} == {"refused"}
+    assert run.released() == []
 
 
 def test_a_table_that_kafka_compacts(tmp_path, serve):

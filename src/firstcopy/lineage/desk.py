@@ -6,6 +6,8 @@ from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
 
+from confluent_kafka import KafkaError, KafkaException
+
 from firstcopy.events.decoder import Decoder
 from firstcopy.events.model import Event, Record
 from firstcopy.lineage import ledger
@@ -54,6 +56,7 @@ class ReleaseDesk:
         self._ledger = Tail(consumer_config)
         self._ledger.assign({f"{topic}:0": 0})
         self._pending: dict[str, Request] = {}
+        self._overtaken: set[str] = set()  # requests that came before a rewind
         self._released: set[tuple[str, str]] = set()
         self._judged: Offsets = {}
         self._work = self._serve()
@@ -87,6 +90,8 @@ class ReleaseDesk:
                 self._pending[note.id] = note
             elif isinstance(note, Answer):
                 self._settle(note)
+            else:
+                self._overtaken.update(self._pending)
 
     def _settle(self, answer: Answer) -> None:
         self._pending.pop(answer.request, None)
@@ -96,14 +101,27 @@ class ReleaseDesk:
     def _decide(self, request: Request) -> Generator[None, None, Release]:
         if (request.source, request.digest) in self._released:
             return self._answer(request, "already_clean", "it was released before")
-        event = yield from self._duplicate(request)
+        try:
+            event = yield from self._duplicate(request)
+        except KafkaException as error:
+            if error.args[0].code() != KafkaError.TOPIC_AUTHORIZATION_FAILED:
+                raise
+            # Only a release needs this, so the stream must not stop for want of it.
+            cause = f"the service needs Read on topic {self._settings.duplicates_topic}"
+            return self._answer(request, "refused", cause)
         if event is None:
             return self._answer(request, "refused", "it is not among this shard's duplicates")
-        cause = event.error or self._unfit(event.record) or (yield from self._check(request, event))
-        if cause:
-            return self._answer(request, "refused", cause)
+        obstacle = event.error or self._unfit(event.record) or self._rewound(request, event.record)
+        if obstacle := obstacle or (yield from self._check(request, event)):
+            return self._answer(request, "refused", obstacle)
         event.released = True
         return self._answer(request, "released", "", event)
+
+    def _rewound(self, request: Request, record: Record) -> str | None:
+        """Judged again, perhaps at another threshold, it may reach clean by itself."""
+        if request.id in self._overtaken or record.offset >= self._judged.get(record.partition, 0):
+            return "the input was rewound. Ask again once the service has caught up"
+        return None
 
     def _duplicate(self, request: Request) -> Generator[None, None, Event | None]:
         """A request only points. What is published is what an owner once set aside."""

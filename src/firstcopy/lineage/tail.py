@@ -119,7 +119,8 @@ def scan(config: Mapping[str, Any], starts: Offsets, ends: Offsets) -> Iterator[
     unread = {name: start for name, start in starts.items() if start < ends.get(name, 0)}
     if not unread:
         return
-    with closing(Tail(config)) as tail:
+    # Nothing new is waited for, and closing has to wait for the last fetch.
+    with closing(Tail({**config, "fetch.wait.max.ms": 10})) as tail:
         tail.assign(unread)
         while reading := tail.short_of(ends):
             batch = _next_batch(tail, reading)

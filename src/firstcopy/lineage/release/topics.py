@@ -77,7 +77,8 @@ def _ask(clients: Clients, topic: str, request: Request, wait: float) -> Answer 
 
 def _send(clients: Clients, topic: str, request: Request) -> None:
     results: list[KafkaError | None] = []
-    producer = clients.producer()
+    # A request that arrives twice does no harm, and an idempotent producer hides a missing ACL.
+    producer = clients.producer({"enable.idempotence": False})
     producer.produce(
         topic,
         ledger.encode(request),
