@@ -11,7 +11,7 @@ from confluent_kafka import KafkaError, KafkaException
 from firstcopy.events.decoder import Decoder
 from firstcopy.events.model import Event, Record
 from firstcopy.lineage import ledger
-from firstcopy.lineage.ledger import Answer, Request, Result
+from firstcopy.lineage.ledger import Answer, Request, Result, Rewind
 from firstcopy.lineage.placement import Placement, entry_of
 from firstcopy.lineage.run import parse_source
 from firstcopy.lineage.supersession import COMPACTED, superseded
@@ -90,7 +90,7 @@ class ReleaseDesk:
                 self._pending[note.id] = note
             elif isinstance(note, Answer):
                 self._settle(note)
-            else:
+            elif isinstance(note, Rewind):
                 self._overtaken.update(self._pending)
 
     def _settle(self, answer: Answer) -> None:

@@ -38,6 +38,7 @@ CAUSES: "dict[Cause, str]" = {
     "retention": "with a record that retention has removed",
     "compaction": "with a record that compaction has removed",
     "rewind": "published again after a rewind, so not held to once",
+    "skipped": "in no output, since the group's offsets were moved past them",
     "earlier_run": "with an original from an earlier run",
     "other_input": "from a topic that is not among the inputs",
     "no_dead_letter": "unreadable, and no --dead-letter file is named",

@@ -37,7 +37,13 @@ class Rewind(Struct, tag="rewind"):
     spans: dict[str, tuple[int, int]]
 
 
-Note = Request | Answer | Rewind
+class Skip(Struct, tag="skip"):
+    """The owner was told to pass over these offsets."""
+
+    spans: dict[str, tuple[int, int]]
+
+
+Note = Request | Answer | Rewind | Skip
 _decoder = msgspec.json.Decoder(Note)
 
 
@@ -64,3 +70,13 @@ def rewind_note(reached: Mapping[str, int], resuming: Mapping[str, int]) -> byte
         if offset < reached.get(partition, offset)
     }
     return encode(Rewind(spans)) if spans else None
+
+
+def skip_note(reached: Mapping[str, int], resuming: Mapping[str, int]) -> bytes | None:
+    """What to record, if any partition resumes beyond the offset that it had reached."""
+    spans = {
+        partition: (reached.get(partition, 0), offset)
+        for partition, offset in resuming.items()
+        if offset > reached.get(partition, 0)
+    }
+    return encode(Skip(spans)) if spans else None

@@ -14,6 +14,7 @@ from firstcopy.lineage.scratch import scratch_errors_explained
 from firstcopy.lineage.settings import LineageSettings
 
 Output = Literal["clean", "duplicates", "dead_letter"]
+Spans = dict[tuple[int, str], list[range]]  # input offsets, by shard and partition
 PREFIX = "firstcopy."
 NO_SOURCE = ("", -1)
 
@@ -56,7 +57,8 @@ class Extent:
     input_starts: dict[str, int] = field(default_factory=dict)
     input_ends: dict[str, int] = field(default_factory=dict)
     lag: int = 0  # input offsets that were yet to be judged when the audit began
-    rewinds: dict[tuple[int, str], list[range]] = field(default_factory=dict)  # shard, partition
+    rewinds: Spans = field(default_factory=dict)
+    skips: Spans = field(default_factory=dict)
     released: set[str] = field(default_factory=set)  # sources that may be in clean as released
     releases_due: set[str] = field(default_factory=set)  # and those that must be
     other_inputs: set[str] = field(default_factory=set)  # topics that another service may read

@@ -1,7 +1,6 @@
 """The topics of `firstcopy run`, read beside it."""
 
 import time
-from collections import defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager
 
@@ -16,9 +15,9 @@ from firstcopy.kafka.records import UNREADABLE_HEADERS, partition_of
 from firstcopy.kafka.shards import shard_of_partition
 from firstcopy.kafka.topic import Topic
 from firstcopy.lineage import ledger, supersession
-from firstcopy.lineage.ledger import Answer, Note, Rewind
+from firstcopy.lineage.ledger import Answer, Note, Rewind, Skip
 from firstcopy.lineage.placement import Placement, entry_of
-from firstcopy.lineage.run import Entry, Extent, Holdings, Output, Run, parse_source
+from firstcopy.lineage.run import Entry, Extent, Holdings, Output, Run, Spans, parse_source
 from firstcopy.lineage.settings import LineageSettings
 from firstcopy.lineage.tail import Offsets, Tail, by_partition, scan
 
@@ -153,7 +152,7 @@ class TopicRun(Run):
         return offset < self._committed[shard].get(partition, 0)
 
     def extent(self) -> Extent:
-        released, rewinds = self._notes()
+        released, rewinds, skips = self._notes()
         return Extent(
             outputs={
                 output: Holdings(
@@ -165,22 +164,25 @@ class TopicRun(Run):
             input_ends=self._raw.ends(self._raw.partitions(self.settings.input)),
             lag=self._lag,
             rewinds=rewinds,
+            skips=skips,
             released=released,
             releases_due=self._releases_due,
             other_inputs=self._cluster.topic_names()
             - {*self.settings.input, *self.settings.output_topics},
         )
 
-    def _notes(self) -> tuple[set[str], dict[tuple[int, str], list[range]]]:
+    def _notes(self) -> tuple[set[str], Spans, Spans]:
         released: set[str] = set()
-        rewinds = defaultdict(list)
+        rewinds: Spans = {}
+        skips: Spans = {}
         for shard, note in self._ledgers():
             if isinstance(note, Answer) and note.result == "released":
                 released.add(note.source)
-            elif isinstance(note, Rewind):
+            elif isinstance(note, Rewind | Skip):
+                moves = rewinds if isinstance(note, Rewind) else skips
                 for partition, span in note.spans.items():
-                    rewinds[shard, partition].append(range(*span))
-        return released, dict(rewinds)
+                    moves.setdefault((shard, partition), []).append(range(*span))
+        return released, rewinds, skips
 
     def _ledgers(self) -> Iterator[tuple[int, Note]]:
         names = [self.settings.of_shard(i).releases_topic for i in range(self.settings.shards)]

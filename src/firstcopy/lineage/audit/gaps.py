@@ -40,6 +40,9 @@ class Gaps:
 
     def from_any_output(self, seen: Sighting) -> Cause | None:
         """Why no output holds an input record."""
+        skips = self.extent.skips.get((seen.shard, seen.partition), ())
+        if any(seen.offset in span for span in skips):
+            return "skipped"
         if seen.may_be_dead and not self.extent.outputs["dead_letter"].recorded:
             return "no_dead_letter"
         return (

@@ -8,7 +8,7 @@ Breach = Literal[
     "missing", "doubled", "altered", "invented", "reordered", "release", "original", "similarity"
 ]
 Cause = Literal[
-    "uncommitted", "retention", "compaction", "rewind", "earlier_run", "other_input",
+    "uncommitted", "retention", "compaction", "rewind", "skipped", "earlier_run", "other_input",
     "no_dead_letter", "readable", "scheme", "threshold",
 ]  # fmt: skip
 
