@@ -49,7 +49,8 @@ def _show(report, planned):
     }
     for title, tally in tallies.items():
         click.echo(f"{title}: {', '.join(f'{name} {n:,}' for name, n in tally.items())}")
-    click.echo(f"Faults done while the feed flowed: {report.faults_in_flow} of {len(planned)}")
+    done = report.committed_at_faults
+    click.echo(f"Faults done: {len(done)}, the last at event {max(done, default=0):,}")
     click.echo(f"Longest pause in a shard's commits: {report.longest_pause:.0f} s")
     for kind, examples in report.findings.items():
         click.echo(f"FAILED: {kind} ({len(examples):,}), such as {examples[0]}")

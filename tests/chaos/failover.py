@@ -28,7 +28,7 @@ def _time_one(fleet, flow, signal, chance):
     signal(owner)
 
     def takeover():
-        others = owner.traps.last_commits().items()
+        others = owner.traps.last_commits.items()
         return next((at for other, at in others if other != pid and at > began), None)
 
     seconds = fleet.wait_for(takeover, "a takeover", flow) - began

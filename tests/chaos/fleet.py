@@ -57,11 +57,11 @@ class Replica(Service):
         self.process.terminate()
 
     def replaced_since(self, moment):
-        """When another process last committed a batch, if that was after `moment`."""
-        others = [at for pid, at in self.traps.last_commits().items() if pid != self.process.pid]
-        return max((at for at in others if at > moment), default=None)
+        commits = self.traps.last_commits.items()
+        return any(at > moment and pid != self.process.pid for pid, at in commits)
 
     def tend(self):
+        self.traps.read_commits()
         for entry in [entry for entry in self._remedies if entry[0]()]:
             self._remedies.remove(entry)
             entry[1]()
@@ -116,6 +116,11 @@ class Fleet(ExitStack):
     @property
     def replicas(self):
         return [replica for shard in self.shards for replica in shard]
+
+    @property
+    def committed(self):
+        """How many input records the slowest shard has committed."""
+        return min(replica.traps.committed for replica in self.replicas)
 
     def wait_for(self, condition, what, meanwhile=lambda: None, interval=0.02):
         """Tends the replicas until `condition` returns something true, and returns that."""

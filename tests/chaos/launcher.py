@@ -18,6 +18,7 @@ class TrappedProducer(confluent_kafka.Producer):
             config = config | {"transactional.id": str(uuid.uuid4())}
         super().__init__(config)
         self.in_a_batch = False
+        self.input_records = 0
 
     def reach(self, point):
         # Flushed, so that the fault meets a transaction that the broker knows of.
@@ -41,7 +42,7 @@ class TrappedProducer(confluent_kafka.Producer):
         self.reach("offsets sent" if self.in_a_batch else "marker written")
         super().commit_transaction(*arguments)
         if self.in_a_batch:
-            traps.note_commit()
+            traps.note_commit(self.input_records)
         self.reach("committed" if self.in_a_batch else "marker committed")
 
 
@@ -59,13 +60,14 @@ def _trap_the_owner(transactions_class, store_class):
         producer.reach("half written")
         yield from outputs[len(outputs) // 2 :]
 
-    def trapped_commit(transactions, outputs, delta, *rest):
+    def trapped_commit(transactions, outputs, delta, progress):
         producer = transactions._producer
         producer.in_a_batch = True
+        producer.input_records = sum(progress.offsets.values())
         latest["delta"] = delta
         if sabotage == "early-apply":
             apply(latest["store"], delta, latest["store"].position)
-        return commit(transactions, halting(producer, list(outputs)), delta, *rest)
+        return commit(transactions, halting(producer, list(outputs)), delta, progress)
 
     def trapped_apply(store, delta, position=b""):
         ours = delta is latest.get("delta")

@@ -12,6 +12,7 @@ from tests.chaos.faults import Vandal
 from tests.chaos.feed import feed, window
 from tests.chaos.feeder import Feeder
 from tests.chaos.fleet import INPUT, BreakdownError, Fleet
+from tests.chaos.traps import IN_A_COMMIT
 
 TOPICS = [INPUT, f"{INPUT}.clean", f"{INPUT}.duplicates", f"{INPUT}.dead-letter"]
 SCOPE = "@header.tenant"
@@ -25,7 +26,7 @@ NEVER_LOGGED = ("Traceback", "set aside")
 class Report:
     findings: dict
     records: dict  # how many each topic holds
-    faults_in_flow: int  # how many faults were done before the feed ended
+    committed_at_faults: list  # how many input records had been committed when each was done
     logged: Counter  # takeovers and fencings
     longest_pause: float  # seconds for which a shard committed nothing
 
@@ -33,12 +34,12 @@ class Report:
 def run(directory, events, faults, chance, shards=1, sabotage="", say=print):
     settings = {"scope": SCOPE, "window": window(events)}
     arguments = [*(f"--{name}={value}" for name, value in settings.items()), "-X", SESSION]
-    findings, digests, in_flow = {}, [], []
+    findings, digests, committed = {}, [], []
     with Fleet(directory, arguments, shards, sabotage) as fleet:
         feeder = Feeder(fleet.broker, feed(events, chance.random()), every=0.2)
         try:
             for line in _harm_while_feeding(fleet, feeder, events, faults, chance):
-                in_flow.append(feeder.sent < events)
+                committed.append(fleet.committed)
                 say(line)
             feeder.finish()
             fleet.drain()
@@ -48,7 +49,6 @@ def run(directory, events, faults, chance, shards=1, sabotage="", say=print):
             findings[breakdown.args[0]] = [breakdown.args[1]]
         for replica in fleet.replicas:
             replica.kill()
-            replica.traps.last_commits()
         records = [fleet.broker.read(topic, timeout=600) for topic in TOPICS]
     logs = {replica.name: replica.log for replica in fleet.replicas}
     for text in NEVER_LOGGED:
@@ -58,7 +58,7 @@ def run(directory, events, faults, chance, shards=1, sabotage="", say=print):
     return Report(
         findings | check(*records, digests),
         dict(zip(TOPICS, map(len, records), strict=True)),
-        sum(in_flow),
+        committed,
         Counter({what: "".join(logs.values()).count(text) for what, text in phrases.items()}),
         max(replica.traps.longest_pause for replica in fleet.replicas),
     )
@@ -74,10 +74,14 @@ def _harm_while_feeding(fleet, feeder, events, faults, chance):
 
     vandal = Vandal(fleet, chance, flow)
     for fault, following in zip_longest(faults, faults[1:]):
+        if fault.point in IN_A_COMMIT:
+            # Or else the replicas would do most of their work in peace, after the last fault.
+            nearly = feeder.sent - events // 100
+            fleet.wait_for(lambda goal=nearly: fleet.committed >= goal, "the backlog to go", flow)
         victim = vandal.strike(fault, following)
         done += 1
         yield (
-            f"{time.monotonic() - began:6.1f} s {feeder.sent:>10,} events  fault {done}: "
+            f"{time.monotonic() - began:6.1f} s {fleet.committed:>10,} committed  fault {done}: "
             f"{fault.harm}, {fault.point}, {victim}"
         )
 

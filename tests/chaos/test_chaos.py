@@ -18,7 +18,8 @@ def test_faults_at_every_point_lose_and_double_nothing(tmp_path):
     chance = Random(1)
     report = run(tmp_path, 20_000, plan(21, chance), chance)
     assert report.findings == {}
-    assert report.faults_in_flow == 21
+    assert len(report.committed_at_faults) == 21
+    assert 10_000 < report.committed_at_faults[-1] < 20_000
     assert report.records["news"] == 20_000
 
 

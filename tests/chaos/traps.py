@@ -14,7 +14,8 @@ class Traps:
         self.directory.mkdir(parents=True, exist_ok=True)
         self._commits = (self.directory / "commits").open("a+", buffering=1)
         self._commits.seek(0)
-        self._last_commits = {}
+        self.last_commits = {}  # when each process last committed a batch, on the monotonic clock
+        self.committed = 0  # input records
         self.longest_pause = 0  # seconds between two commits
 
     def close(self):
@@ -33,14 +34,13 @@ class Traps:
         caught = self.directory / f"caught.{pid}"
         caught.rename(self.directory / f"{'fail' if with_error else 'go'}.{pid}")
 
-    def last_commits(self):
-        """When each process last committed a batch, on the monotonic clock."""
+    def read_commits(self):
         for line in self._commits.readlines():
-            pid, when = line.split()
-            pause = float(when) - max(self._last_commits.values(), default=float(when))
+            pid, when, committed = line.split()
+            pause = float(when) - max(self.last_commits.values(), default=float(when))
             self.longest_pause = max(self.longest_pause, pause)
-            self._last_commits[int(pid)] = float(when)
-        return self._last_commits
+            self.last_commits[int(pid)] = float(when)
+            self.committed = max(self.committed, int(committed))
 
     # A replica's side.
 
@@ -59,5 +59,5 @@ class Traps:
             time.sleep(0.005)
         return fail.exists()
 
-    def note_commit(self):
-        self._commits.write(f"{os.getpid()} {time.monotonic()}\n")
+    def note_commit(self, committed):
+        self._commits.write(f"{os.getpid()} {time.monotonic()} {committed}\n")
