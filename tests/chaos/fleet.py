@@ -99,7 +99,7 @@ class Fleet(ExitStack):
             properties = {"group.min.session.timeout.ms": 1000, "num.network.threads": 1}
             broker = Broker(self._directory / "kafka", properties, listeners=listeners)
             self.broker = parts.enter_context(broker)
-            self.broker.topic(6, name=INPUT)
+            self.broker.topic(6, {"retention.ms": -1}, INPUT)  # the feed goes back for days
             proxies = [parts.enter_context(Proxy(ours, brokers)) for brokers, ours in ports]
             for shard, replicas in enumerate(self.shards):
                 traps = parts.enter_context(closing(Traps(self._directory / f"traps-{shard}")))

@@ -50,6 +50,8 @@ def run(directory, events, faults, chance, shards=1, sabotage="", say=print):
         for replica in fleet.replicas:
             replica.kill()
         records = [fleet.broker.read(topic, timeout=600) for topic in TOPICS]
+    if not findings and len(records[0]) != events:
+        findings["input incomplete"] = [f"{len(records[0]):,} of {events:,} events"]
     logs = {replica.name: replica.log for replica in fleet.replicas}
     for text in NEVER_LOGGED:
         if names := [name for name, log in logs.items() if text in log]:
