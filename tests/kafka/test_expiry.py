@@ -5,6 +5,8 @@ from dataclasses import replace
 import pytest
 
 from firstcopy.kafka import source
+from firstcopy.kafka.cluster import Cluster
+from firstcopy.kafka.errors import timed_out
 from firstcopy.kafka.shards import shard_of_scope
 from tests.kafka.stories import story, verdicts
 from tests.support.cluster import Message
@@ -66,6 +68,24 @@ def test_a_partition_of_another_shards_scopes_does_not_hold_expiry_back(kafka, s
     kafka.produce(topic, [replace(message, key=ours) for message in days(0, 10)])
 
     wait_until_trimmed(kafka, replica.judges(4000))
+
+
+def test_a_trim_that_fails_is_warned_of_once_and_tried_again(kafka, start, monkeypatch, caplog):
+    attempts = []
+
+    def refuse(_, *arguments):
+        attempts.append(arguments)
+        raise timed_out("no answer")
+
+    topic = kafka.topic(config={"retention.ms": -1})
+    kafka.produce(topic, days(0, 5))
+    with monkeypatch.context() as patch:
+        patch.setattr(Cluster, "trim", refuse)
+        replica = start(topic, window="1d").judges(2000)
+        replica.wait_for(lambda: len(attempts) > len(set(attempts)))
+
+    wait_until_trimmed(kafka, replica)
+    assert caplog.text.count("cannot trim") == 1
 
 
 def test_the_changelog_is_trimmed_and_a_standby_older_than_that_is_rebuilt(kafka, start, caplog):

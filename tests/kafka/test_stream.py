@@ -8,6 +8,7 @@ from confluent_kafka.admin import NewPartitions
 
 from tests.kafka.stories import assert_exactly_once, feed, outputs_of, story, verdicts
 from tests.support.cluster import Message, unique
+from tests.support.processes import free_port
 
 
 def test_records_go_out_untouched_with_their_lineage(kafka, start):
@@ -115,6 +116,16 @@ def test_an_unreadable_record_does_not_stall_its_partition(kafka, start):
     assert (first.key, first.value, first.timestamp) == (b"key", b"{not json", 1_700_000_000_000)
     assert "JSON" in first.lineage["error"]
     assert second.lineage["source"] == f"{topic}:0:1"
+
+
+def test_a_registry_outage_commits_nothing_and_does_not_hinder_a_stop(kafka, start, caplog):
+    topic = kafka.topic()
+    kafka.produce(topic, [b"\0\0\0\0\1a record in schema 1"])
+    replica = start(topic, format="registry", schema_registry=f"http://127.0.0.1:{free_port()}")
+    replica.wait_for(lambda: "Registry" in caplog.text).stop()
+
+    assert kafka.read(*outputs_of(topic)) == []
+    assert kafka.committed(f"firstcopy-{topic}", topic) == {}
 
 
 def test_a_transactional_input_drains_to_no_lag_without_its_aborted_records(kafka, start):

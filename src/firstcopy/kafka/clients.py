@@ -3,7 +3,6 @@
 import logging
 import os
 import time
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -98,7 +97,7 @@ class Clients:
         self._security = Security(options, settings.shard_group)
         self._group = settings.shard_group
         self._queue = min(max(settings.memory // 64, MIB), 64 * MIB)
-        self._heard: deque[tuple[float, KafkaError]] = deque(maxlen=16)
+        self._heard: dict[int, tuple[float, KafkaError]] = {}  # the last of each kind
         self._ours: Config = {"error_cb": self.hear, "allow.auto.create.topics": False}
         # Errors reach us through the callback; librdkafka's own log would only repeat them.
         self._ours |= {"logger": self} | ({} if "debug" in options else {"log_level": 0})
@@ -138,7 +137,9 @@ class Clients:
             return refusal
         cause = error.args[0]
         if cause.code() in NO_ANSWER and (heard := self._recently_heard()):
-            detail = self._security.redact(heard[-1].str())
+            # "All brokers are down" says least, but a listener that hangs up gives nothing else.
+            telling = min(heard, key=lambda e: e.code() == KafkaError._ALL_BROKERS_DOWN)
+            detail = self._security.redact(telling.str())
             return UnreachableError(
                 f"cannot reach Kafka at {self.servers} ({detail}). {self._security.protocol_hint}"
             )
@@ -147,8 +148,7 @@ class Clients:
 
     def hear(self, error: KafkaError) -> None:
         """The error callback. It only takes note: raising would hide the result of a commit."""
-        if error.code() != KafkaError._ALL_BROKERS_DOWN:  # it follows the error that says why
-            self._heard.append((time.monotonic(), error))
+        self._heard[error.code()] = time.monotonic(), error
 
     def log(self, level: int, form: str, *parts: object) -> None:
         """Called by a client in place of a logger's method."""
@@ -156,7 +156,7 @@ class Clients:
 
     def _recently_heard(self) -> list[KafkaError]:
         since = time.monotonic() - 3 * DEADLINE  # a client repeats an error only this often
-        return [error for at, error in tuple(self._heard) if at > since]
+        return [error for at, error in list(self._heard.values()) if at > since]
 
     def _refusal(self, error: KafkaException, needs: str) -> AccessError | None:
         # After a failed login a call merely times out. The cause went to the error callback.

@@ -8,10 +8,10 @@ from itertools import chain
 
 from confluent_kafka import KafkaException
 
-from firstcopy.engine import HOLD_EXPIRY, Batch, Engine
+from firstcopy.engine import Batch, Engine
 from firstcopy.errors import FirstcopyError
 from firstcopy.events.model import Event
-from firstcopy.kafka.changelog import Position, Progress
+from firstcopy.kafka.changelog import Offsets, Position, Progress
 from firstcopy.kafka.clients import Clients
 from firstcopy.kafka.cluster import Cluster
 from firstcopy.kafka.intake import Intake
@@ -20,7 +20,7 @@ from firstcopy.kafka.source import Source
 from firstcopy.kafka.topics import Topics
 from firstcopy.kafka.transaction import Transactions
 from firstcopy.lineage.desk import ReleaseDesk
-from firstcopy.lineage.ledger import rewind_note
+from firstcopy.lineage.ledger import rewind_note, skip_note
 from firstcopy.observe.metrics import Metrics
 from firstcopy.settings.service import ServiceSettings
 
@@ -46,6 +46,7 @@ class Owner:
         self._outputs = Outputs(topics, engine.lineage, tag=settings.mode == "tag")
         self._parts = ExitStack()
         self._trimmed = 0
+        self._trim_failed = False
 
     def start(self, clients: Clients, marker: Position, stopping: threading.Event) -> None:
         """Begin where the last owner stopped. The store must have applied our marker."""
@@ -54,9 +55,7 @@ class Owner:
         offsets = source.resume_at(marker.layout, marker.progress.offsets)
         self._metrics.lost_to_retention(source.start(offsets))
         self._progress = Progress(offsets, marker.progress.proven)
-        if note := rewind_note(reached=marker.progress.offsets, resuming=offsets):
-            log.warning("the group's offsets were moved back, so records are published again")
-            self._publish_with_note([], note)
+        self._note_moved_offsets(marker.progress.offsets, source.earliest())
         self._intake = Intake(
             settings, source, self._engine, self._outputs, self._metrics, self._progress
         )
@@ -90,15 +89,18 @@ class Owner:
             self._metrics.input_offsets(sum(self._progress.offsets.values()), work.end)
 
     def trim(self, cluster: Cluster) -> None:
-        """Delete the deltas that have wholly expired, but the last: it may hold the offsets."""
+        """Delete the deltas that have expired. A failure stops nothing: the next call retries."""
         expired = Position.decode(self._engine.store.expired_position())
         if expired is None or expired.start <= self._trimmed:
             return
         try:
             cluster.trim(self._topics.changelog.name, expired.start)
         except (KafkaException, FirstcopyError) as error:
-            log.warning("cannot trim %s, so it grows: %s", self._topics.changelog.name, error)
-        self._trimmed = expired.start
+            if not self._trim_failed:
+                log.warning("cannot trim %s, so it grows: %s", self._topics.changelog.name, error)
+            self._trim_failed = True
+        else:
+            self._trimmed, self._trim_failed = expired.start, False
 
     def _publish(
         self,
@@ -119,7 +121,18 @@ class Owner:
             self._engine.store.apply(judgement.delta, position.encode())
         self._progress = progress
 
+    def _note_moved_offsets(self, reached: Offsets, earliest: Offsets) -> None:
+        """Put on record what an operator did, so that an audit can tell it from a fault."""
+        resuming = self._progress.offsets
+        if note := rewind_note(reached, resuming):
+            log.warning("the group's offsets were moved back, so records are published again")
+            self._publish_with_note([], note)
+        if note := skip_note(earliest | reached, resuming):
+            log.warning("the group's offsets were moved forward, so records are skipped")
+            self._publish_with_note([], note)
+
     def _publish_with_note(self, events: list[Event], note: bytes) -> None:
         """Publish outside the input's order, and say so in the releases topic."""
+        every_partition = list(self._progress.offsets)  # any of them may be behind
         entry: Output = (self._topics.releases.name, note, None, 0, NOW, None)
-        self._publish(self._engine.sign(events), self._progress, HOLD_EXPIRY, [entry])
+        self._publish(self._engine.sign(events), self._progress, every_partition, [entry])

@@ -69,12 +69,12 @@ class Source:
                 "offsets, --to-earliest to publish everything again or --to-current to go on "
                 "with an empty index."
             )
-        known = self._earliest() | recorded | committed
+        known = self.earliest() | recorded | committed
         return {name: known[name] for name in self._partitions}
 
     def start(self, offsets: Offsets) -> int:
         """Begin to read. Returns how many of the offsets to be read retention has deleted."""
-        earliest = self._earliest()
+        earliest = self.earliest()
         self.offsets = {name: max(offset, earliest[name]) for name, offset in offsets.items()}
         for name, offset in offsets.items():
             if offset < earliest[name]:
@@ -152,7 +152,7 @@ class Source:
                 )
         raise KafkaException(error)  # `start` will say what retention took
 
-    def _earliest(self) -> Offsets:
+    def earliest(self) -> Offsets:
         asked = as_partitions(dict.fromkeys(self._partitions, OFFSET_BEGINNING))
         with self._clients.needing(self._permission):
             answers = self._offsets(self._consumer.offsets_for_times(asked, DEADLINE))
