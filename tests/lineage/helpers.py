@@ -121,7 +121,7 @@ class Topics(Commands):
         for answer in self.kafka.admin.delete_records(asked).values():
             answer.result()
 
-    def rewind(self, offsets):
+    def move_offsets(self, offsets):
         asked = [TopicPartition(self.input, number, offset) for number, offset in offsets.items()]
 
         def moved():
@@ -132,4 +132,4 @@ class Topics(Commands):
                 return False
             return not any(each.error for each in done.topic_partitions)
 
-        wait_for(moved, "the rewind")
+        wait_for(moved, "the new offsets")

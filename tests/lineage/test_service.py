@@ -114,7 +114,7 @@ def test_a_rewind_is_no_breach_but_excuses_only_itself(topics, serve):
     assert run.json("release", "copy-1")["cause"] == "--mode tag put it there"
     service.stop()
 
-    run.rewind({0: 1})
+    run.move_offsets({0: 1})
     assert run.json("audit")["unchecked"] == {"uncommitted": 5}
     run.settings = ()  # the trial is over
     run.produce(copy(1, "later"))
@@ -123,7 +123,7 @@ def test_a_rewind_is_no_breach_but_excuses_only_itself(topics, serve):
     assert run.json("audit")["unchecked"] == {"rewind": 5}
 
     ask(run, "later")
-    run.rewind({0: 6})
+    run.move_offsets({0: 6})
     service.start()
     [(result, cause)] = answers(run, 1)
     assert (result, cause.partition(".")[0]) == ("refused", "the input was rewound")
@@ -132,6 +132,14 @@ def test_a_rewind_is_no_breach_but_excuses_only_itself(topics, serve):
     run.kafka.produce(run.clean, [first])
     run.kafka.produce(run.dead_letter, run.kafka.read(run.dead_letter)[:1])
     assert run.breaches() == {("doubled", f"{run.input}:0:{offset}") for offset in (0, 3)}
+
+
+def test_a_backlog_that_was_skipped_on_purpose_is_reported_and_no_breach(topics, serve):
+    run = topics()
+    run.produce(story(1), story(2), story(3), copy(3))
+    run.move_offsets({0: 2})
+    run.drained_by(serve(run))
+    assert run.json("audit")["unchecked"] == {"skipped": 2}
 
 
 def test_beside_shards_that_are_at_work(topics, serve):
