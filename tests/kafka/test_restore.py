@@ -122,6 +122,27 @@ def test_a_slow_restore_shows_progress_stays_out_of_the_election_and_resumes(
     assert applied.count(0) == 1
 
 
+def test_a_restoring_process_is_live_but_not_ready_and_keeps_its_place_through_a_kill(
+    kafka, start, run_service, judged
+):
+    trickle = [
+        "queued.min.messages=1",
+        "max.partition.fetch.bytes=1",
+        "fetch.queue.backoff.ms=3000",
+    ]
+    service = run_service(kafka, "--input", judged, *(f"-X{option}" for option in trickle))
+    service.wait_for(
+        lambda: service.metric("firstcopy_stage_duration_seconds_count", stage="apply")
+    )
+    probes = service.get("/healthz")[0], service.get("/readyz")[0]
+    service.kill()
+
+    assert probes == (200, 503)
+    with Engine(EngineSettings(), service.state_dir) as engine:
+        assert 0 < engine.store.originals < 60
+    assert_remembers(kafka, start(judged, disk=service.state_dir), judged)
+
+
 def test_a_deleted_changelog_is_noticed(kafka, start, judged, operator, tmp_path):
     group = f"firstcopy-{judged}"
     operator.delete(f"{group}.changelog")
