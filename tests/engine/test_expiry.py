@@ -117,3 +117,15 @@ def test_a_changelog_trimmed_as_far_as_allowed_restores_the_same_state(tmp_path)
     with open_engine(tmp_path / "trimmed too far") as partial:
         follow(partial, changelog, start + 10)
         assert not partial.store.whole
+
+
+def test_how_far_the_changelog_may_be_trimmed_never_goes_back(tmp_path):
+    events, changelog, allowed = steady(8 * A_WINDOW), [], []
+    with open_engine(tmp_path) as engine:
+        # After a long delta, short ones move the floor through it several times.
+        for start in range(0, len(events), 2000):
+            for first, end in [(0, 1000), *((n, n + 250) for n in range(1000, 2000, 250))]:
+                feed(engine, events[start + first : start + end], changelog=changelog)
+                engine.store.settle()
+                allowed.append(int(engine.store.expired_position() or -1))
+    assert allowed == sorted(allowed) and allowed[-1] > len(changelog) / 2

@@ -137,11 +137,7 @@ class Store:
     def expired_position(self) -> bytes | None:
         """A position up to which the changelog has expired, and after which a restore can start."""
         with self._writing():
-            cursor = self._database[META].iter()
-            cursor.seek_for_prev(MILESTONE + self.summary.clock.floor.to_bytes(8))
-            cursor.status()
-            found = cursor.valid() and cursor.key().startswith(MILESTONE)
-            return bytes(cursor.value()) if found else None
+            return self._expired_milestone()[1]
 
     def settle(self) -> None:
         """Finish the upkeep that `apply` does in passing. Blocks until the disk is freed."""
@@ -218,6 +214,14 @@ class Store:
         start, end = number_keys([self.summary.clock.floor, self.summary.end])
         return self._database.scan(ENTRIES, start, end)
 
+    def _expired_milestone(self) -> tuple[bytes, bytes | None]:
+        """The key and the position of the last one that is not above the floor."""
+        cursor = self._database[META].iter()
+        cursor.seek_for_prev(MILESTONE + self.summary.clock.floor.to_bytes(8))
+        cursor.status()
+        found = cursor.valid() and cursor.key().startswith(MILESTONE)
+        return (cursor.key(), cursor.value()) if found else (MILESTONE, None)
+
     def _reindex(self) -> None:
         """Make the postings anew from the entries' shingles, for a threshold with other bands."""
         if self.originals:
@@ -247,7 +251,7 @@ class Store:
         start, end = number_keys([0, floor])
         batch = WriteBatch(raw_mode=True)
         batch.delete_range(start, end, self._database.handle(ENTRIES))
-        batch.delete_range(MILESTONE, MILESTONE + summary.reclaimed.to_bytes(8))
+        batch.delete_range(MILESTONE, self._expired_milestone()[0])
         self._postings.unlog(batch, floor)
         self._commit(batch, replace(summary, reclaimed=floor))
         self._compaction = self._compactor.submit(self._database.compact, start, end)
