@@ -12,6 +12,9 @@ from firstcopy.kafka import clients, transaction
 from firstcopy.kafka.transaction import Transactions
 from tests.kafka.stories import assert_exactly_once, feed, story
 from tests.support.broker import Broker
+from tests.support.cluster import Message
+from tests.support.processes import free_port
+from tests.support.proxy import Proxy
 
 
 @contextmanager
@@ -137,6 +140,24 @@ def test_the_owner_keeps_working_while_standbys_come_and_go(kafka, start):
     assert_exactly_once(kafka, topic)
     assert owner.metric("takeovers_total") == 1
     assert owner.metric("transactions_total", result="failed") == 0
+
+
+def test_a_shard_replaces_its_producer_and_goes_on_after_each_cut(start, tmp_path, caplog):
+    caplog.set_level("INFO", "firstcopy")
+    port, target = free_port(), free_port()
+    listeners = {"VIA": ("PLAINTEXT", target, port)}
+    with Broker(tmp_path / "broker", listeners=listeners) as broker, Proxy(port, target) as proxy:
+        topic = broker.topic(2)
+        sharding = {"scope": "@key", "shards": 2, "shard": 0, "partitioned_by_scope": True}
+        replica = start(topic, bootstrap_servers=proxy.address, **sharding)
+        for number in range(4):
+            broker.produce(topic, [Message(story(1, edit=number), "scope", partition=0)])
+            replica.judges(number + 1)
+            proxy.cut()
+
+        assert_exactly_once(broker, topic)
+        replica.stop()
+    assert "a connection was lost" in caplog.text
 
 
 def test_it_resumes_after_a_long_outage_and_after_its_transactional_id_expired(start, tmp_path):

@@ -94,14 +94,15 @@ class Clients:
     def __init__(self, settings: ServiceSettings) -> None:
         options = user_options(settings)
         self.servers = options["bootstrap.servers"]
+        self.debugging = "debug" in options
         self._security = Security(options, settings.shard_group)
         self._group = settings.shard_group
         self._queue = min(max(settings.memory // 64, MIB), 64 * MIB)
         self._heard: dict[int, tuple[float, KafkaError]] = {}  # the last of each kind
         self._ours: Config = {"error_cb": self.hear, "allow.auto.create.topics": False}
         # Errors reach us through the callback; librdkafka's own log would only repeat them.
-        self._ours |= {"logger": self} | ({} if "debug" in options else {"log_level": 0})
-        self._log_level = logging.INFO if "debug" in options else logging.DEBUG
+        self._ours |= {"logger": self} | ({} if self.debugging else {"log_level": 0})
+        self._log_level = logging.INFO if self.debugging else logging.DEBUG
 
     def consumer_config(self) -> Config:
         """For a `read_committed` consumer in the shard's group that commits nothing by itself."""

@@ -81,7 +81,10 @@ class Cluster:
 
     def offset_notes(self, group: str) -> set[str]:
         """The metadata that was committed with a group's offsets."""
-        asked = self._admin.list_consumer_group_offsets(
+        # A client that has once lost its connection to a group's coordinator may never ask it
+        # again (confluentinc/librdkafka#5511).
+        admin = self._clients.admin()
+        asked = admin.list_consumer_group_offsets(
             [ConsumerGroupTopicPartitions(group)], request_timeout=DEADLINE
         )
         with self._needing(f"Describe on group {group}"):

@@ -70,9 +70,8 @@ class Owner:
         )
         self._parts.callback(self._desk.close)
 
-    @property
     def may_go_on(self) -> bool:
-        return not self._transactions.doubtful
+        return not self._transactions.doubtful()
 
     def close(self) -> None:
         self._parts.close()

@@ -149,8 +149,8 @@ class Service:
             if not self._election.won():
                 self._become("standby", engine)
                 return
-            if not owner.may_go_on:
-                log.info("a commit was slow or lost its connection, so the producer is replaced")
+            if not owner.may_go_on():
+                log.info("a commit was slow or a connection was lost, so the producer is replaced")
                 return
             owner.work()
             if self._chores_are_due():

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from threading import Thread
 from typing import Any
 
-from confluent_kafka import KafkaError, Message
+from confluent_kafka import Message
 
 from firstcopy.index.delta import Delta
 from firstcopy.kafka.changelog import Entry, Offsets, Position, Progress, split
@@ -16,8 +16,22 @@ from firstcopy.kafka.outputs import Output
 from firstcopy.kafka.source import as_partitions
 from firstcopy.kafka.topics import Topics
 
+SYSLOG_INFO = 6
 SLOW_COMMIT = 5.0  # seconds
 FRAMING = 256  # bytes that a changelog record, or a batch of records, needs beyond its values
+
+
+class _Connections:
+    """Stands in for the producer's logger, since only the log tells of a lost connection."""
+
+    def __init__(self, clients: Clients) -> None:
+        self._clients = clients
+        self.lost = False
+
+    def log(self, level: int, form: str, *parts: object) -> None:
+        self._clients.log(level, form, *parts)
+        # Not a failure to connect: a broker that stays down would bar every new producer.
+        self.lost |= "in state UP" in form % parts
 
 
 class Transactions:
@@ -26,18 +40,14 @@ class Transactions:
     def __init__(
         self, clients: Clients, topics: Topics, layout: Layout, group: str, group_metadata: Any
     ) -> None:
-        troubles: list[KafkaError] = []
-        self._troubles = troubles
-
-        def hear(error: KafkaError) -> None:
-            clients.hear(error)
-            troubles.append(error)
-
+        self._connections = _Connections(clients)
         limits = [topic.max_bytes for topic in topics.written]
         self._producer = clients.producer(
             {
                 "transactional.id": group,
-                "error_cb": hear,
+                "logger": self._connections,
+                **({} if clients.debugging else {"log_level": SYSLOG_INFO}),
+                "log.connection.close": True,
                 "message.max.bytes": max(limits) + FRAMING,
                 # A topic's limit applies to a whole batch of records.
                 "batch.size": min(*limits, MIB) - FRAMING,
@@ -54,7 +64,16 @@ class Transactions:
         )
         self._sent: Offsets = {}
         self._end = 0
-        self.doubtful = False  # then it must not be used again, though all was committed
+        self._slow = False
+
+    def doubtful(self) -> bool:
+        """Whether the producer must be replaced, although all that it was given is committed.
+
+        librdkafka keeps its epoch between transactions (it lacks KIP-890), so a request to commit
+        that was sent twice could end the next one halfway. It may also hang after a reconnection.
+        """
+        self._producer.poll(0)
+        return self._slow or self._connections.lost
 
     def fence(self, applied: int) -> Position:
         """Shut the last owner out, settle its transaction, and commit a marker behind it all."""
@@ -75,8 +94,6 @@ class Transactions:
         producer = self._producer
         written: list[Message] = []
         with self._clients.needing(self._permissions):
-            producer.poll(0)  # errors from between transactions are no reason for doubt
-            self._troubles.clear()
             producer.begin_transaction()
             for key, value in split(entry, self._part_size):
                 producer.produce(
@@ -86,10 +103,7 @@ class Transactions:
             self._send_offsets(entry.progress.offsets)
             began = time.monotonic()
             _in_time(producer.commit_transaction)
-        producer.poll(0)
-        # librdkafka keeps its epoch between transactions (it lacks KIP-890), so a request to
-        # commit that was sent twice could end the next transaction halfway.
-        self.doubtful = bool(self._troubles) or time.monotonic() - began > SLOW_COMMIT
+        self._slow = time.monotonic() - began > SLOW_COMMIT
         return self._position(entry, written)
 
     def _send(self, outputs: Iterable[Output]) -> None:
