@@ -20,8 +20,8 @@ def random_keys(rng, shape):
 
 @pytest.mark.parametrize(
     ("start", "filter_bytes", "window"),
-    [(0, 2**30, 10**9), (2**32 - 20_000, 2**30, 25_000), (2**40, 100_000, 10**9)],
-    ids=["plain", "numbers-past-32-bits-and-expiry", "filters-folded"],
+    [(0, 2**30, 10**9), (2**32 - 20_000, 2**30, 25_000), (2**40, 100_000, 10**9), (0, 2**30, 1200)],
+    ids=["plain", "numbers-past-32-bits-and-expiry", "filters-folded", "window-within-memory"],
 )
 def test_a_key_gives_its_newest_postings(tmp_path, start, filter_bytes, window):
     rng = np.random.default_rng(7)
@@ -64,7 +64,8 @@ def test_a_key_gives_its_newest_postings(tmp_path, start, filter_bytes, window):
             live = [number for number in twin[key][-BUCKET_CAP:] if number >= floor]
             assert found[places == place].tolist() == live[::-1]
 
-    assert 3 < len(database.families) < 12  # some twenty runs were written
+    # Some twenty runs were written and merged, unless the window never outgrew memory.
+    assert len(database.families) - 2 in (range(2, 10) if window > 2000 else [0])
     assert sum(blocks.nbytes for blocks in postings._filters.values()) <= filter_bytes
     database.close()
 

@@ -100,10 +100,15 @@ class Postings:
 
     def _seal(self, floor: int) -> None:
         first = max(floor, self._manifest.recent_first)
-        run = Run(self._free_name(), first, self._end, 0, runs.sections_for(self._recent.count))
-        for _ in runs.write(self._database, run, runs.split(self._recent.rows, run), floor):
-            pass
+        rows = self._recent.unexpired(floor, self._end)
+        mostly_expired = 2 * len(rows) < self._recent.count
         self._recent.clear()
+        if mostly_expired:  # a short window never needs a run
+            self._recent.add(rows[:, :3].copy())
+            return
+        run = Run(self._free_name(), first, self._end, 0, runs.sections_for(len(rows)))
+        for _ in runs.write(self._database, run, runs.split(rows, run), floor):
+            pass
         self._manifest.recent_first = self._end
         self._replace([], [run], unlog=self._end)
 

@@ -1,5 +1,7 @@
 """The newest postings, in a hash table in memory until there are enough for a run."""
 
+from bisect import bisect_left
+
 import numpy as np
 
 from firstcopy.compiled import Uint32s, kernel
@@ -18,9 +20,10 @@ class Recent:
         self._nodes = np.empty((capacity, 4), np.uint32)
         self.count = 0
 
-    @property
-    def rows(self) -> Uint32s:
-        return self._nodes[: self.count]
+    def unexpired(self, floor: int, end: int) -> Uint32s:
+        """A view of the rows, which the next `add` may overwrite."""
+        rows = self._nodes[: self.count]
+        return rows[bisect_left(rows, floor, key=lambda row: whole_number(row[NUMBER], end)) :]
 
     def add(self, rows: Uint32s) -> None:
         if self.count + len(rows) > len(self._nodes):
