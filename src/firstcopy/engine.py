@@ -3,7 +3,8 @@
 import time
 from collections.abc import Collection
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
+from functools import lru_cache
 from pathlib import Path
 from typing import Self
 
@@ -24,7 +25,7 @@ from firstcopy.verdict import Lineage, Original, Verdict
 
 __all__ = ["HOLD_EXPIRY", "Batch", "Engine", "Judgement"]
 
-EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+EPOCH = datetime(1970, 1, 1)
 
 
 @dataclass(frozen=True)
@@ -145,8 +146,13 @@ def _rounded(similarity: float, threshold: float) -> float:
 
 
 def _as_text(milliseconds: int) -> str:
+    minutes, rest = divmod(milliseconds, 60_000)
     try:
-        moment = EPOCH + timedelta(milliseconds=milliseconds)
+        return f"{_minute(minutes)}:{rest // 1000:02}.{rest % 1000:03}Z"
     except OverflowError:  # a record may be stamped with any 64-bit number
         return str(milliseconds)
-    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+@lru_cache(4096)
+def _minute(minutes: int) -> str:
+    return (EPOCH + timedelta(minutes=minutes)).isoformat(timespec="minutes")
