@@ -1,5 +1,6 @@
 """Overlap two stages of work on two threads."""
 
+import gc
 import queue
 import sys
 import threading
@@ -9,9 +10,16 @@ from typing import Generic, TypeVar
 
 Item = TypeVar("Item")
 
-# A stage that returns from a kernel waits this long for the other to give up the GIL.
-# At Python's default of 5 ms, the waits outlast the work.
-SWITCH_SECONDS = 0.0002
+
+def tune_interpreter() -> None:
+    """For a process that runs the two stages, once its imports are done."""
+    # A stage that returns from a kernel waits this long for the other to give up the GIL.
+    # At Python's default of 5 ms, the waits outlast the work.
+    sys.setswitchinterval(0.0002)
+    # A batch is many small objects without cycles. By default the collector would walk them, and
+    # all that was imported, again and again.
+    gc.freeze()
+    gc.set_threshold(100_000)
 
 
 class _Ahead(Generic[Item]):
@@ -37,22 +45,21 @@ class _Ahead(Generic[Item]):
                 raise handed
             yield handed[0]
 
-    def stop(self, patience: float | None) -> None:
+    def stop(self) -> None:
         self._stopped.set()
         with suppress(queue.Empty):
             self._handed.get_nowait()
-        self._thread.join(patience)
+        self._thread.join()
 
 
 @contextmanager
-def ahead(items: Iterable[Item], patience: float | None = None) -> Iterator[Iterator[Item]]:
+def ahead(items: Iterable[Item]) -> Iterator[Iterator[Item]]:
     """Iterate on a thread of its own, ahead of the caller, who is handed its errors too.
 
-    Leaving the block waits for the item in the making, for `patience` seconds if given.
+    Leaving the block waits for the item in the making.
     """
-    sys.setswitchinterval(SWITCH_SECONDS)
     stage = _Ahead(items)
     try:
         yield iter(stage)
     finally:
-        stage.stop(patience)
+        stage.stop()

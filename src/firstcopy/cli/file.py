@@ -5,6 +5,7 @@ import signal
 import click
 
 from firstcopy.cli.options import settings_options
+from firstcopy.pipeline import tune_interpreter
 from firstcopy.settings.files import FileSettings
 
 
@@ -24,6 +25,7 @@ def command(inputs: tuple[str, ...], settings: FileSettings) -> None:
     try:
         from firstcopy.files.run import deduplicate
 
+        tune_interpreter()
         deduplicate(inputs, settings)
     except KeyboardInterrupt:
         click.echo("Interrupted. Run the same command to start again.", err=True)

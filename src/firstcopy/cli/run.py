@@ -1,6 +1,5 @@
 """`firstcopy run`: the service."""
 
-import gc
 import logging
 import signal
 from concurrent.futures import ThreadPoolExecutor
@@ -11,6 +10,7 @@ import click
 
 from firstcopy.cli.options import settings_options
 from firstcopy.errors import FirstcopyError
+from firstcopy.pipeline import tune_interpreter
 from firstcopy.settings.service import ServiceSettings, parse_address
 
 STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT)
@@ -69,12 +69,5 @@ def _serve(settings: ServiceSettings, stopping: Event) -> None:
 
             checker = Checker(settings)
             servers.enter_context(serving_checks(checker, settings, metrics))
-        _tune_interpreter()
+        tune_interpreter()
         Service(settings, stopping, metrics, checker=checker).run()
-
-
-def _tune_interpreter() -> None:
-    # A batch is many small objects without cycles. By default the collector would walk them, and
-    # all that was imported, again and again.
-    gc.freeze()
-    gc.set_threshold(100_000)

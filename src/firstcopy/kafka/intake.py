@@ -1,6 +1,5 @@
 """Reads, decodes and signs the next batch on a thread, while the owner commits the last."""
 
-import sys
 import threading
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -16,7 +15,6 @@ from firstcopy.kafka.proof import Proof
 from firstcopy.kafka.shards import Router
 from firstcopy.kafka.source import Source
 from firstcopy.observe.metrics import Metrics
-from firstcopy.pipeline import SWITCH_SECONDS
 from firstcopy.settings.service import ServiceSettings
 
 
@@ -51,7 +49,6 @@ class Intake:
         self._router = Router(settings, self._closing) if reads_all else None
         self._proof = Proof(settings, self._decoder, committed.proven)
         self._offsets = committed.offsets
-        sys.setswitchinterval(SWITCH_SECONDS)
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="intake")
         self._next = self._thread.submit(self._read)
 
