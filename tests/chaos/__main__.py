@@ -11,6 +11,7 @@ import click
 
 from tests.chaos.failover import failovers
 from tests.chaos.faults import plan
+from tests.chaos.fleet import KAFKA
 from tests.chaos.run import run
 
 
@@ -19,21 +20,22 @@ from tests.chaos.run import run
 @click.option("--faults", default=200, type=click.IntRange(0))
 @click.option("--shards", default=1, type=click.IntRange(1))
 @click.option("--seed", default=1)
+@click.option("--kafka", default=KAFKA, help="The broker's version.")
 @click.option("--sabotage", type=click.Choice(["no-fencing", "early-apply"]))
 @click.option(
     "--failover", metavar="ROUNDS", type=click.IntRange(1), help="Time takeovers instead."
 )
-def main(events, faults, shards, seed, sabotage, failover):
+def main(events, faults, shards, seed, kafka, sabotage, failover):
     """Run a feed through three replicas a shard while harming them, and check the outputs."""
     directory = Path(tempfile.mkdtemp(prefix="firstcopy-chaos-"))
     click.echo(f"Logs and state are in {directory}, and stay there if something goes wrong.")
     chance = random.Random(seed)
     if failover:
-        _time_failovers(directory, failover, chance)
+        _time_failovers(directory, failover, chance, kafka)
     else:
         gc.disable()  # it would walk millions of records again and again
         planned = plan(faults, chance)
-        report = run(directory, events, planned, chance, shards, sabotage or "", click.echo)
+        report = run(directory, events, planned, chance, shards, sabotage or "", kafka, click.echo)
         _show(report, planned)
         if report.findings:
             sys.exit(1)
@@ -58,9 +60,9 @@ def _show(report, planned):
         click.echo("Passed: nothing lost, doubled, changed or let through; the replicas agree.")
 
 
-def _time_failovers(directory, rounds, chance):
+def _time_failovers(directory, rounds, chance, kafka):
     times = defaultdict(list)
-    for signal, seconds in failovers(directory, rounds, chance):
+    for signal, seconds in failovers(directory, rounds, chance, kafka):
         click.echo(f"{signal}: {seconds:.2f} s")
         times[signal].append(seconds)
     for signal, seconds in times.items():

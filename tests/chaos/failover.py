@@ -10,9 +10,9 @@ RATE = 1000  # events a second
 SIGNALS = {"kill -9": Replica.crash, "freeze": Replica.freeze, "SIGTERM": Replica.terminate}
 
 
-def failovers(directory, rounds, chance):
+def failovers(directory, rounds, chance, kafka):
     """Yields a signal's name, and the seconds from it to another replica's first commit."""
-    with Fleet(directory, []) as fleet:
+    with Fleet(directory, [], kafka=kafka) as fleet:
         feeder = Feeder(fleet.broker, feed(RATE * 3600, chance.random()), every=0.02)
         for name in [*SIGNALS] * rounds:
             yield name, _time_one(fleet, lambda: feeder.flow(RATE), SIGNALS[name], chance)

@@ -65,7 +65,14 @@ class Vandal:
             self._shard = self._chance.choice(self._fleet.shards)
             self._shard[0].traps.arm(fault.point)
         traps = self._shard[0].traps
-        pid = self._fleet.wait_for(traps.caught, f"a replica at {fault.point!r}", self._meanwhile)
+        began = time.monotonic()
+
+        def meanwhile():
+            self._meanwhile()
+            if fault.point in IN_A_TAKEOVER:
+                self._unseat_whoever_commits_after(began + 1)
+
+        pid = self._fleet.wait_for(traps.caught, f"a replica at {fault.point!r}", meanwhile)
         (victim,) = [replica for replica in self._shard if replica.process.pid == pid]
         if following and following.point in IN_A_TAKEOVER:
             traps.arm(following.point)
@@ -96,6 +103,15 @@ class Vandal:
                 broker = self._fleet.broker
                 self._chance.choice([broker.kill, broker.stop])()
                 broker.start()
+
+    def _unseat_whoever_commits_after(self, moment):
+        """The last victim may have been replaced already, and then no takeover would follow."""
+        for replica in self._shard:
+            if (
+                replica.traps.last_commits.get(replica.process.pid, 0) > moment
+                and not replica.harmed
+            ):
+                replica.terminate()
 
     def _running(self):
         return [replica for replica in self._fleet.replicas if replica.running]

@@ -15,6 +15,8 @@ from tests.support.service import Service
 INPUT = "news"
 GROUP = "chaos"
 REPLICAS = 3
+# Kafka 4.4 itself can break a transaction's atomicity when it restarts: see docs/guarantees.md.
+KAFKA = "4.0.2"
 PATIENCE = 90  # seconds
 _ROOT = Path(__file__).parents[2]
 
@@ -85,19 +87,22 @@ class Replica(Service):
 
 
 class Fleet(ExitStack):
-    def __init__(self, directory, arguments, shards=1, sabotage=""):
+    def __init__(self, directory, arguments, shards=1, sabotage="", kafka=KAFKA):
         super().__init__()
         self.shards = [[] for _ in range(shards)]
         self._directory = directory
         self._arguments = ["--input", INPUT, "--group", GROUP, *arguments]
         self._sabotage = sabotage
+        self._kafka = kafka
 
     def __enter__(self):
         with ExitStack() as parts:
             ports = [(free_port(), free_port()) for _ in range(REPLICAS * len(self.shards))]
             listeners = {f"VIA{n}": ("PLAINTEXT", *pair) for n, pair in enumerate(ports)}
             properties = {"group.min.session.timeout.ms": 1000, "num.network.threads": 1}
-            broker = Broker(self._directory / "kafka", properties, listeners=listeners)
+            broker = Broker(
+                self._directory / "kafka", properties, listeners=listeners, version=self._kafka
+            )
             self.broker = parts.enter_context(broker)
             self.broker.topic(6, {"retention.ms": -1}, INPUT)  # the feed goes back for days
             proxies = [parts.enter_context(Proxy(ours, brokers)) for brokers, ours in ports]

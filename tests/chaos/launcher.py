@@ -2,6 +2,7 @@
 
 import os
 import uuid
+from contextlib import suppress
 
 import confluent_kafka
 from confluent_kafka import KafkaError, KafkaException
@@ -22,8 +23,13 @@ class TrappedProducer(confluent_kafka.Producer):
 
     def reach(self, point):
         # Flushed, so that the fault meets a transaction that the broker knows of.
-        if traps.spring(point, before_waiting=lambda: self.flush(5)):
+        if traps.spring(point, before_waiting=self._flush):
             raise KafkaException(KafkaError(KafkaError._TIMED_OUT, f"injected when {point}"))
+
+    def _flush(self):
+        # How a fenced producer fails here. The service's own next call will find that out.
+        with suppress(KafkaException, SystemError):
+            self.flush(5)
 
     def init_transactions(self, *arguments):
         super().init_transactions(*arguments)

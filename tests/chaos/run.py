@@ -11,7 +11,7 @@ from tests.chaos.checker import check
 from tests.chaos.faults import Vandal
 from tests.chaos.feed import feed, window
 from tests.chaos.feeder import Feeder
-from tests.chaos.fleet import INPUT, BreakdownError, Fleet
+from tests.chaos.fleet import INPUT, KAFKA, BreakdownError, Fleet
 from tests.chaos.traps import IN_A_COMMIT
 
 TOPICS = [INPUT, f"{INPUT}.clean", f"{INPUT}.duplicates", f"{INPUT}.dead-letter"]
@@ -31,11 +31,11 @@ class Report:
     longest_pause: float  # seconds for which a shard committed nothing
 
 
-def run(directory, events, faults, chance, shards=1, sabotage="", say=print):
+def run(directory, events, faults, chance, shards=1, sabotage="", kafka=KAFKA, say=print):
     settings = {"scope": SCOPE, "window": window(events)}
     arguments = [*(f"--{name}={value}" for name, value in settings.items()), "-X", SESSION]
     findings, digests, committed = {}, [], []
-    with Fleet(directory, arguments, shards, sabotage) as fleet:
+    with Fleet(directory, arguments, shards, sabotage, kafka) as fleet:
         feeder = Feeder(fleet.broker, feed(events, chance.random()), every=0.2)
         try:
             for line in _harm_while_feeding(fleet, feeder, events, faults, chance):

@@ -2,7 +2,6 @@
 
 import base64
 import fcntl
-import hashlib
 import signal
 import socket
 import subprocess
@@ -19,6 +18,7 @@ from tests.support.cluster import Cluster
 from tests.support.processes import free_port, spawn, wait_for
 from tests.support.tools import CACHE, require
 
+VERSION = "4.4.0"
 _HERE = Path(__file__).parent
 # The quick compiler alone and the simplest collector: a test broker's life is mostly its start.
 _QUICK_START = ["-Xmx768m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"]
@@ -52,17 +52,17 @@ _PROPERTIES = {
 }
 
 
-def _jars():
+def _jars(version):
     """Fetches Kafka's jars once for all processes, and returns their class path."""
-    pom = _HERE / "pom.xml"
-    jars = CACHE / f"kafka-{hashlib.sha256(pom.read_bytes()).hexdigest()[:12]}"
+    jars = CACHE / f"kafka-{version}"
     CACHE.mkdir(parents=True, exist_ok=True)
     with (CACHE / "kafka.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not jars.exists():
             partial = jars.with_suffix(".partial")
+            project = ["-f", _HERE / "pom.xml", f"-Dkafka.version={version}"]
             goal = ["dependency:copy-dependencies", f"-DoutputDirectory={partial}"]
-            subprocess.run([require("mvn"), "-q", "-B", "-f", pom, *goal], check=True)
+            subprocess.run([require("mvn"), "-q", "-B", *project, *goal], check=True)
             partial.rename(jars)
     return f"{jars}/*"
 
@@ -74,12 +74,22 @@ class Broker(Cluster):
     Without `quick_start` the JVM is set up as in production, for measurements.
     """
 
-    def __init__(self, directory, properties=None, *, port=None, listeners=None, quick_start=True):
+    def __init__(
+        self,
+        directory,
+        properties=None,
+        *,
+        port=None,
+        listeners=None,
+        quick_start=True,
+        version=VERSION,
+    ):
         port = port or free_port()
         super().__init__(f"127.0.0.1:{port}")
         self.port = port
         self.process = None
         self._jvm_flags = [*_JVM_FLAGS, *(_QUICK_START if quick_start else _AS_SHIPPED)]
+        self._version = version
         self._directory = Path(directory)
         self._log = self._directory / "broker.log"
         self._properties = self._directory / "server.properties"
@@ -124,7 +134,7 @@ class Broker(Cluster):
         return self._log.read_text()
 
     def _java(self, *arguments):
-        command = [require("java"), *self._jvm_flags, "-cp", _jars(), *arguments]
+        command = [require("java"), *self._jvm_flags, "-cp", _jars(self._version), *arguments]
         with self._log.open("a") as log:
             return spawn(command, stdout=log, stderr=log, start_new_session=True)
 
