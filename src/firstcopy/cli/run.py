@@ -2,7 +2,7 @@
 
 import logging
 import signal
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack
 from threading import Event
 
@@ -30,8 +30,12 @@ def command(settings: ServiceSettings) -> None:
     stopping = _stop_on_signal()
     # On a thread of its own, no signal handler can interrupt it inside a lock or a commit.
     with ThreadPoolExecutor(1, thread_name_prefix="service") as thread:
+        serving = thread.submit(_serve, settings, stopping)
+        # A signal may reach any thread, but its handler runs only when this one wakes.
+        while not wait([serving], timeout=0.1).done:
+            pass
         try:
-            thread.submit(_serve, settings, stopping).result()
+            serving.result()
         except FirstcopyError as error:
             if settings.log_format == "text":
                 raise
