@@ -19,7 +19,8 @@ SCOPE = "@header.tenant"
 # A third of the default: more takeovers a minute, and false alarms on top of the faults.
 SESSION = "session.timeout.ms=2000"
 # No fault here damages a disk, and a rebuild would hide that a replica had gone astray.
-NEVER_LOGGED = ("Traceback", "set aside")
+# Nor does anyone move the offsets.
+NEVER_LOGGED = ("Traceback", "set aside", "offsets were moved")
 
 
 @dataclass

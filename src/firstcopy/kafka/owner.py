@@ -123,12 +123,13 @@ class Owner:
     def _note_moved_offsets(self, reached: Offsets, earliest: Offsets) -> None:
         """Put on record what an operator did, so that an audit can tell it from a fault."""
         resuming = self._progress.offsets
+        # The commit comes before the warning: it fails if a newer owner is what moved them.
         if note := rewind_note(reached, resuming):
+            self._publish_with_note([], note)
             log.warning("the group's offsets were moved back, so records are published again")
-            self._publish_with_note([], note)
         if note := skip_note(earliest | reached, resuming):
-            log.warning("the group's offsets were moved forward, so records are skipped")
             self._publish_with_note([], note)
+            log.warning("the group's offsets were moved forward, so records are skipped")
 
     def _publish_with_note(self, events: list[Event], note: bytes) -> None:
         """Publish outside the input's order, and say so in the releases topic."""

@@ -1,0 +1,26 @@
+"""Rare faults that long runs found, each made certain."""
+
+import os
+import signal
+import sys
+from pathlib import Path
+from random import Random
+
+import pytest
+
+from tests.chaos.faults import Fault
+from tests.chaos.run import run
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux can aim a signal at a thread")
+def test_sigterm_stops_the_service_whichever_thread_receives_it(kafka, run_service):
+    service = run_service(kafka, "--input", kafka.topic()).wait_until_ready()
+    threads = Path(f"/proc/{service.process.pid}/task").iterdir()
+    receptive = [int(t.name) for t in threads if f"SigBlk:\t{0:016}" in (t / "status").read_text()]
+    os.kill(min(set(receptive) - {service.process.pid}), signal.SIGTERM)
+    assert service.wait(timeout=30) == 0
+
+
+def test_a_deposed_owner_does_not_take_its_successors_offsets_for_an_operators(tmp_path):
+    faults = [Fault("applied", "terminate"), Fault("marker committed", "freeze")]
+    assert run(tmp_path, 10_000, faults, Random(1)).findings == {}
