@@ -16,7 +16,7 @@ from tests.support.cluster import Message, unique
 from tests.support.service import Service
 
 EVENTS = 1_000_000
-SHARDED_EVENTS = 400_000
+SHARDED_EVENTS = 300_000
 PARTITIONS, SCOPES = 8, 256
 
 
