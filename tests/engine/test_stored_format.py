@@ -1,7 +1,7 @@
 """What each format version stored must open whole. Never make an archive in `stored/` again.
 
-An archive has a state directory with a run and recent postings, and the changelog's records that gave that state.
-It was made from `stories()`, three at a time, with the default settings.
+An archive has a state directory with a run and recent postings, and the changelog's records that
+gave that state. It was made from `stories()`, three at a time, with the default settings.
 """
 
 import json
