@@ -1,5 +1,6 @@
 """The owner's producer: everything that it writes is in one of these transactions."""
 
+import logging
 import time
 from collections.abc import Callable, Iterable
 from threading import Thread
@@ -31,7 +32,8 @@ class _Connections:
     def log(self, level: int, form: str, *parts: object) -> None:
         self._clients.log(level, form, *parts)
         # Not a failure to connect: a broker that stays down would bar every new producer.
-        self.lost |= "in state UP" in form % parts
+        # Nor a debug line, which also tells of the bootstrap connection being closed on purpose.
+        self.lost |= level > logging.DEBUG and "in state UP" in form % parts
 
 
 class Transactions:
