@@ -1,4 +1,4 @@
-"""Overlap two stages of work on two threads."""
+"""Overlap the stages of work on threads."""
 
 import gc
 import queue
@@ -12,10 +12,10 @@ Item = TypeVar("Item")
 
 
 def tune_interpreter() -> None:
-    """For a process that runs the two stages, once its imports are done."""
-    # A stage that returns from a kernel waits this long for the other to give up the GIL.
-    # At Python's default of 5 ms, the waits outlast the work.
-    sys.setswitchinterval(0.0002)
+    """For a process that runs such stages, once its imports are done."""
+    # A stage that returns from a kernel waits this long for another to give up the GIL.
+    # At Python's default of 5 ms, those waits add up in a small batch or a check.
+    sys.setswitchinterval(0.001)
     # A batch is many small objects without cycles. By default the collector would walk them, and
     # all that was imported, again and again.
     gc.freeze()

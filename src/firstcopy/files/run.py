@@ -1,16 +1,17 @@
-"""A run over files: read, decode and sign on one thread; judge, apply and write on the other."""
+"""A run over files: decoding, signing, judging and writing each have a thread."""
 
 import sys
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from firstcopy.engine import HOLD_EXPIRY, Batch, Engine
 from firstcopy.errors import FirstcopyError
 from firstcopy.events.decoder import Decoder
-from firstcopy.events.model import Record
+from firstcopy.events.model import Event, Record
 from firstcopy.files.plan import refuse_overlaps, total_size
 from firstcopy.files.reader import STANDARD_STREAM, LineReader
 from firstcopy.files.report import Tally, counted, progress_bar, say
@@ -19,6 +20,9 @@ from firstcopy.index.directory import all_or_nothing
 from firstcopy.pipeline import ahead
 from firstcopy.settings.files import FileSettings
 from firstcopy.terminal import printable
+from firstcopy.verdict import Verdict
+
+Judged = tuple[list[Event], list[Verdict]]
 
 GUARD_RECORDS = 500
 GUARD_BYTES = 64 * 2**20  # they are held, to say what is in them
@@ -35,12 +39,10 @@ def deduplicate(inputs: Sequence[str], settings: FileSettings) -> None:
         feed = _Feed(inputs, settings, engine)
         # An archive is often not in time order, so nothing expires before its end.
         behind = () if size is None else HOLD_EXPIRY
-        with progress_bar(size, _bar_fits(settings)) as progress, feed.batches() as batches:
-            for batch in batches:
-                judgement = engine.judge(batch, behind)
-                engine.store.apply(judgement.delta)
-                writer.write(batch.events, judgement.verdicts)
-                tally.add(batch.events, judgement.verdicts)
+        with progress_bar(size, _bar_fits(settings)) as progress, feed.judged(behind) as batches:
+            for events, verdicts in batches:
+                writer.write(events, verdicts)
+                tally.add(events, verdicts)
                 progress(feed.bytes_read, tally.events)
         writer.finish(durable=settings.state_dir is not None)
         say(tally.summary())
@@ -69,7 +71,7 @@ def _bar_fits(settings: FileSettings) -> bool:
 
 
 class _Feed:
-    """The inputs, as signed batches."""
+    """The inputs, as batches of events with their verdicts."""
 
     def __init__(self, inputs: Sequence[str], settings: FileSettings, engine: Engine) -> None:
         self._stopping = threading.Event()
@@ -81,27 +83,34 @@ class _Feed:
         return sum(reader.bytes_read for reader in self._readers)
 
     @contextmanager
-    def batches(self) -> Iterator[Iterator[Batch]]:
-        with ahead(self._signed()) as batches:
+    def judged(self, behind: Collection[str]) -> Iterator[Iterator[Judged]]:
+        with (
+            ahead(map(self._decoder.decode, chain.from_iterable(self._readers))) as decoded,
+            ahead(self._signed(decoded)) as signed,
+            ahead(self._judge(batch, behind) for batch in signed) as judged,
+        ):
             try:
-                yield batches
+                yield judged
             finally:
-                self._stopping.set()  # or the thread would wait for the next line of stdin
+                self._stopping.set()  # or the threads would wait for the next line of stdin
 
-    def _signed(self) -> Iterator[Batch]:
+    def _judge(self, batch: Batch, behind: Collection[str]) -> Judged:
+        judgement = self._engine.judge(batch, behind)
+        self._engine.store.apply(judgement.delta)
+        return batch.events, judgement.verdicts
+
+    def _signed(self, decoded: Iterable[list[Event]]) -> Iterator[Batch]:
         """Until a first event has text, its lack points to a wrong setting."""
         textless: list[Record] | None = []
-        for reader in self._readers:
-            for lines in reader:
-                batch = self._engine.sign(self._decoder.decode(lines))
-                if batch.signed:
-                    textless = None
-                elif textless is not None:
-                    textless += lines
-                    held = sum(len(record.value or b"") for record in textless)
-                    if len(textless) >= GUARD_RECORDS or held > GUARD_BYTES:
-                        raise self._no_text(textless)
-                yield batch
+        for batch in map(self._engine.sign, decoded):
+            if batch.signed:
+                textless = None
+            elif textless is not None:
+                textless += [event.record for event in batch.events]
+                held = sum(len(record.value or b"") for record in textless)
+                if len(textless) >= GUARD_RECORDS or held > GUARD_BYTES:
+                    raise self._no_text(textless)
+            yield batch
         if textless:
             raise self._no_text(textless)
 
