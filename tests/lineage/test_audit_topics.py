@@ -243,7 +243,8 @@ def test_a_wrong_name_is_an_error_and_not_a_pass(run, setting, message):
 
 def test_explain_on_topics(run):
     [duplicate] = run.json("explain", "copy-1")["events"]
-    assert duplicate["locations"] == [f"{run.duplicates}:0:0"]
+    [record] = [one for one in run.kafka.read(run.duplicates) if one.lineage["id"] == "copy-1"]
+    assert duplicate["locations"] == [record.source]
     assert [p["after"] for p in duplicate["original"]["diff"] if p["changed"]] == ["changed "]
     kept, deleted = run.json("explain", "story-5")["events"]
     assert (kept["reason"], deleted["reason"]) == ("new", "tombstone")
