@@ -21,11 +21,12 @@ PARTS = {part.__name__: part for part in (peers, scale, start, drain, latency, s
     help=Kit.__doc__,
 )
 @click.option("--scale", default=1.0, help="Shortens every feed, for a quick look: try 0.2.")
-def main(parts, directory, scale):
+@click.option("--runs", default=1, help="Runs each command over a file so often, for the median.")
+def main(parts, directory, scale, runs):
     """Runs the named parts, or all, and prints their tables. Let nothing else run meanwhile."""
     for part in parts or PARTS:
         with TemporaryDirectory(prefix="firstcopy-bench-") as scratch:
-            PARTS[part](Kit(directory, scale), Path(scratch))
+            PARTS[part](Kit(directory, scale, runs), Path(scratch))
 
 
 main()

@@ -1,6 +1,7 @@
 """`firstcopy file`, against its peers and against itself."""
 
 import shutil
+from functools import partial
 
 from benchmarks import chart
 from benchmarks.measure import table, typical, usage_of
@@ -27,7 +28,7 @@ def peers(kit, scratch):
         for contender in ["firstcopy", *PEERS]:
             deduplicate(contender, kit.plain(corpus), scratch)  # which also compiles the kernels
             score = kit.score(kit.plain(corpus), scratch / "duplicates.jsonl")
-            usage = typical(lambda: deduplicate(contender, feed, scratch))  # noqa: B023
+            usage = typical(partial(deduplicate, contender, feed, scratch), kit.runs)
             rates.setdefault(corpus, {})[contender] = count / usage.wall
             rows.append([contender, *_figures(usage, count), score["wrong_drops"], score["missed"]])
         table(f"{corpus}, {count:,} events", ["", *_HEADER, "wrong drops", "missed"], rows)
@@ -49,7 +50,7 @@ def scale(kit, scratch):
         return deduplicate("firstcopy", feed, scratch, "--state-dir", state)
 
     for name, (feed, count) in feeds.items():
-        usage = typical(lambda: run(feed))  # noqa: B023
+        usage = typical(partial(run, feed), kit.runs)
         with (scratch / "clean.jsonl").open("rb") as clean:
             kept = sum(1 for _ in clean)
         disk = sum(file.stat().st_size for file in state.rglob("*"))

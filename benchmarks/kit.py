@@ -19,6 +19,7 @@ class Kit:
 
     directory: Path
     scale: float  # of every feed's length
+    runs: int  # of each command over a file
 
     def count(self, events):
         return int(events * self.scale)

@@ -31,12 +31,9 @@ def usage_of(*arguments):
     return Usage(wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
 
 
-def typical(run, most=3, enough_seconds=50):
-    """The run with the median wall time. A slow one is not repeated."""
-    runs = [run()]
-    while len(runs) < most and runs[0].wall < enough_seconds:
-        runs.append(run())
-    return median_low(runs)
+def typical(run, times):
+    """The run with the median wall time."""
+    return median_low(run() for _ in range(times))
 
 
 def table(title, header, rows):
