@@ -27,7 +27,7 @@ def test_endings_marks_and_blank_lines_are_no_part_of_a_value(tmp_path):
     assert lines[0].source == f"{tmp_path}/in:1"
 
 
-@pytest.mark.parametrize("content", [b"", b"\n", BOM, gzip.compress(b"")])
+@pytest.mark.parametrize("content", [b"", b"\n", BOM, gzip.compress(b"", mtime=0)])
 def test_an_empty_file(tmp_path, content):
     assert lines_of(tmp_path, content) == []
 
@@ -56,7 +56,7 @@ def test_batches_are_bounded(tmp_path):
 @pytest.mark.parametrize("filler", [b"x", b" "])
 def test_a_giant_line_is_never_held_whole(tmp_path, filler):
     content = (
-        gzip.compress(b"{1}\n") + gzip.compress(filler * 2**20) * 100 + gzip.compress(b"\n{3}")
+        gzip.compress(b"{1}\n", mtime=0) + gzip.compress(filler * 2**20) * 100 + gzip.compress(b"\n{3}", mtime=0)
     )
     tracemalloc.start()
     try:
@@ -71,9 +71,9 @@ def test_a_giant_line_is_never_held_whole(tmp_path, filler):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (gzip.compress(b"{}\n" * 100)[:-3], "cut short"),
-        (gzip.compress(b"{}\n" * 100)[:-8] + bytes(8), "damaged"),
-        (gzip.compress(b"{}\n") + b"{}\n", "damaged"),
+        (gzip.compress(b"{}\n" * 100, mtime=0)[:-3], "cut short"),
+        (gzip.compress(b"{}\n" * 100, mtime=0)[:-8] + bytes(8), "damaged"),
+        (gzip.compress(b"{}\n", mtime=0) + b"{}\n", "damaged"),
         (json.dumps({"text": "a"}).encode("utf-16"), "Save it as UTF-8"),
         (b"\x28\xb5\x2f\xfd...", "not with gzip"),
     ],
