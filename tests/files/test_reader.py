@@ -56,7 +56,9 @@ def test_batches_are_bounded(tmp_path):
 @pytest.mark.parametrize("filler", [b"x", b" "])
 def test_a_giant_line_is_never_held_whole(tmp_path, filler):
     content = (
-        gzip.compress(b"{1}\n", mtime=0) + gzip.compress(filler * 2**20) * 100 + gzip.compress(b"\n{3}", mtime=0)
+        gzip.compress(b"{1}\n", mtime=0)
+        + gzip.compress(filler * 2**20) * 100
+        + gzip.compress(b"\n{3}", mtime=0)
     )
     tracemalloc.start()
     try:
