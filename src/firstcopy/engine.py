@@ -53,7 +53,7 @@ class Engine:
         self._scheme = self._shingler.scheme.fingerprint
         self._banding = Banding.for_threshold(settings.threshold)
         budget = budget or Budget.of(settings.memory)
-        self.store = Store(directory, self._scheme, self._banding, settings.window, budget)
+        self.store = Store(directory, self._scheme, self._banding, budget)
 
     def __enter__(self) -> Self:
         return self

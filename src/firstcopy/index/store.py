@@ -57,13 +57,10 @@ class Posted(NamedTuple):
 class Store:
     """One thread applies, and may read freely. Any other holds `lock` while it reads."""
 
-    def __init__(
-        self, directory: Path, scheme: str, banding: Banding, window: int, budget: Budget
-    ) -> None:
+    def __init__(self, directory: Path, scheme: str, banding: Banding, budget: Budget) -> None:
         self.lock = threading.RLock()
         self._directory = directory
         self._banding = banding
-        self._window = window
         self._compaction: Future[None] | None = None
         with ExitStack() as stack, explained(directory):
             self._database = Database(stack.enter_context(claimed(directory)), budget)
@@ -82,10 +79,6 @@ class Store:
     @property
     def originals(self) -> int:
         return sum(self.summary.tallies.values())
-
-    @property
-    def horizon(self) -> int | None:
-        return self.summary.clock.horizon(self._window)
 
     @property
     def whole(self) -> bool:
