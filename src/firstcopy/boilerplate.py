@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from firstcopy.compiled import Bools, Bytes, Int64s, Uint32s, brief_kernel
+from firstcopy.compiled import Bools, Bytes, Uint16s, Uint32s, brief_kernel
 from firstcopy.signing.alphabet import JOINS, WIDTH
-from firstcopy.signing.keywords import MAX_KEYWORDS, Uint16s, keyword_ending, letters_in
+from firstcopy.signing.keywords import MAX_KEYWORDS, keyword_ending, letters_in
 from firstcopy.signing.sets import SALT, find_slot, table_size
-from firstcopy.signing.shingler import Shingled
+from firstcopy.signing.shingler import Shingled, Wording
 
 # Shares of keywords.
 HEADLINE_ABOUT_TEXT = 2 / 3  # of a whole headline, found in the shared text
@@ -32,45 +32,46 @@ class _Event(NamedTuple):
     text_start: int
 
 
+class Rule(NamedTuple):
+    """A batch, as the rule reads it."""
+
+    wording: Wording
+    shingle_width: int
+    least_run: int  # of shared shingles
+    salt: int
+
+
+def rule_for(shingled: Shingled) -> Rule:
+    scheme = shingled.scheme
+    return Rule(
+        shingled.wording, scheme.width, SHORTEST_SHARED[scheme.unit] - scheme.size + 1, SALT
+    )
+
+
 def only_boilerplate(
     shingled: Shingled, number: int, original_shingles: bytes, original_outline: bytes
 ) -> bool:
     """Compare event `number` of a batch with what is stored of a kept event that it resembles."""
-    scheme = shingled.scheme
-    return _only_boilerplate(
-        *shingled.wording,
-        scheme.width,
-        SHORTEST_SHARED[scheme.unit] - scheme.size + 1,
+    # A read-only array would be another type, for which the kernels would be compiled again.
+    return is_boilerplate(
+        rule_for(shingled),
         number,
-        shingled.outlines[number],
-        original_shingles,
-        original_outline,
-        SALT,
+        np.frombuffer(bytearray(shingled.outlines[number]), np.uint16),
+        np.frombuffer(bytearray(original_shingles), np.uint32),
+        np.frombuffer(bytearray(original_outline), np.uint16),
     )
 
 
 @brief_kernel
-def _only_boilerplate(
-    characters: Uint32s,
-    ends: Uint32s,
-    widths: Bytes,
-    shingles: Uint32s,
-    bounds: Int64s,
-    shingle_width: int,
-    least_run: int,
-    number: int,
-    outline: bytes,
-    original_shingles: bytes,
-    original_outline: bytes,
-    salt: int,
+def is_boilerplate(
+    rule: Rule, number: int, outline: Uint16s, original: Uint32s, original_title: Uint16s
 ) -> bool:
+    (characters, ends, widths, shingles, bounds), shingle_width, least_run, salt = rule
     own = slice(bounds[2 * number], bounds[2 * number + 2])
-    original = np.frombuffer(original_shingles, np.uint32)
     found = _long_runs(_found_in(original, shingles[own], salt), least_run)
     shared = _spread(found, widths[own], shingle_width)
     event = _Event(characters, ends[own], shared, bounds[2 * number + 1] - own.start)
-    headline = np.frombuffer(outline, np.uint16)[1:]
-    original_title = np.frombuffer(original_outline, np.uint16)
+    headline = outline[1:]
 
     size, start, end = _own_passage(event)
     if size < STORY_LETTERS and _same(headline, original_title[1:]):

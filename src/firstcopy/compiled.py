@@ -14,10 +14,13 @@ Bools = NDArray[np.bool_]
 Bytes = NDArray[np.uint8]
 Int32s = NDArray[np.int32]
 Int64s = NDArray[np.int64]
+Uint16s = NDArray[np.uint16]
 Uint32s = NDArray[np.uint32]
 Uint64s = NDArray[np.uint64]
 
-KERNEL_SOURCES = ("signing/*.py", "index/*.py", "boilerplate.py", "compiled.py", "prefetch.py")
+KERNEL_SOURCES = (
+    "signing/*.py", "index/*.py", "boilerplate.py", "compiled.py", "prefetch.py", "shortcut.py",
+)  # fmt: skip
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

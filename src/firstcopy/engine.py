@@ -5,6 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import lru_cache
+from itertools import compress
 from pathlib import Path
 from typing import Self
 
@@ -13,8 +14,7 @@ import numpy as np
 from firstcopy.batch import Batch, sign
 from firstcopy.events.model import Event
 from firstcopy.index.delta import FORMAT_VERSION, Delta
-from firstcopy.index.entry import encode_entry
-from firstcopy.index.expiry import HOLD_EXPIRY, Sample, Ticker
+from firstcopy.index.expiry import HOLD_EXPIRY, Ticker
 from firstcopy.index.sizing import Budget
 from firstcopy.index.store import Store
 from firstcopy.judge import Judge
@@ -37,7 +37,10 @@ class Judgement:
 
 
 class Engine:
-    """With `table`, the input is compacted: ids count across scopes."""
+    """With `table`, the input is compacted: ids count across scopes.
+
+    State that a crash would end anyway need not be `logged`. It then lasts only if it is flushed.
+    """
 
     def __init__(
         self,
@@ -46,6 +49,7 @@ class Engine:
         *,
         table: bool = False,
         budget: Budget | None = None,
+        logged: bool = True,
     ) -> None:
         self.settings = settings
         self._table = table
@@ -53,7 +57,7 @@ class Engine:
         self._scheme = self._shingler.scheme.fingerprint
         self._banding = Banding.for_threshold(settings.threshold)
         budget = budget or Budget.of(settings.memory)
-        self.store = Store(directory, self._scheme, self._banding, budget)
+        self.store = Store(directory, self._scheme, self._banding, budget, logged)
 
     def __enter__(self) -> Self:
         return self
@@ -74,25 +78,21 @@ class Engine:
         Expiry waits for the partitions in `behind`, and altogether for `HOLD_EXPIRY`.
         """
         summary, entries = self.store.summary, batch.keyed.entries
-        samples: list[Sample] = [
-            (event.record.partition, event.time) if entry.shingles and not event.released else None
-            for event, entry in zip(batch.events, entries, strict=True)
-        ]
         ticker = Ticker(self.settings.window, time.time_ns() // 10**6, behind)
         clock, samples, floors = ticker.advance(
-            summary.clock, summary.samples, samples, summary.end
+            summary.clock, summary.samples, batch.samples, summary.end
         )
 
         judge = Judge(self.settings, self._table, self.store, batch, floors)
         verdicts = judge.verdicts()
-        kept = judge.search.kept()
+        kept = np.flatnonzero(judge.indexed)
         delta = Delta(
             FORMAT_VERSION,
             self._scheme,
             first=summary.end,
             end=summary.end + len(entries),
             numbers=(kept + summary.end).tolist(),
-            entries=[encode_entry(entries[place]) for place in kept.tolist()],
+            entries=list(compress(entries, judge.indexed.tolist())),
             forgotten=judge.forgotten,
             clock=clock,
             samples=samples,
@@ -108,9 +108,9 @@ class Engine:
         batch = self.sign([event])
         with self.store.lock:
             floors = np.array([self.store.summary.clock.floor])
-            deciding = Judge(self.settings, self._table, self.store, batch, floors)
-            listing = Judge(self.settings, self._table, self.store, batch, floors)
-        return deciding.verdicts()[0], listing.matches()[0][:k]
+            judge = Judge(self.settings, self._table, self.store, batch, floors)
+        matches = judge.matches()[0][:k]  # first, since a verdict may forget entries
+        return judge.verdicts()[0], matches
 
     def expire(self) -> None:
         """Expire what `HOLD_EXPIRY` held back, and free its disk. Not for a Kafka replica."""

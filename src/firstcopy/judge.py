@@ -12,6 +12,7 @@ from firstcopy.index.candidates import BY_ID, BY_TOKENS, Hit, Search
 from firstcopy.index.entry import Entry
 from firstcopy.index.store import Store
 from firstcopy.settings.engine import EngineSettings
+from firstcopy.shortcut import Shortcut
 from firstcopy.verdict import (
     NEW,
     RELEASED,
@@ -30,6 +31,7 @@ class Judge:
     def __init__(
         self, settings: EngineSettings, table: bool, store: Store, batch: Batch, floors: Int64s
     ) -> None:
+        self._settings = settings
         self._table = table
         self._window = settings.window
         self._compare_edits = settings.revisions == "compare"
@@ -37,17 +39,17 @@ class Judge:
         self._spare_boilerplate = settings.boilerplate == "on"
         self._batch = batch
         self.search = Search(store, batch.keyed, floors, settings.threshold, settings.window)
-        self._entries = self.search.entries
+        self._entry = self.search.entry
+        self._sizes: list[int] = np.diff(self.search.columns.bounds).tolist()
         self.forgotten: list[int] = []  # numbers
+        self.indexed = np.diff(batch.shingled.bounds) > 0  # even if forgotten since
 
     def verdicts(self) -> list[Verdict]:
         """Most events resemble nothing, and the search passes over them without a word."""
-        events, entries = self._batch.events, self._entries
-        verdicts = [
-            NEW if entry.shingles and not event.released else _by_itself(event, entry)
-            for event, entry in zip(events, entries, strict=False)
-        ]
-        keep = np.diff(self._batch.shingled.bounds) > 0
+        events, keep = self._batch.events, self.indexed
+        verdicts = [NEW] * len(events)
+        for place in [*np.flatnonzero(~keep).tolist(), *self._batch.released]:
+            verdicts[place] = _by_itself(events[place], has_text=self._sizes[place] > 0)
         if self._table:
             # A key that is in clean must be known, text or no text, or its next value could be
             # set aside and leave this one standing.
@@ -55,11 +57,12 @@ class Judge:
                 v is UNCHECKED and e.id is not None for v, e in zip(verdicts, events, strict=True)
             ]
 
-        for place, hits in self.search.contested(keep):
+        shortcut = Shortcut(self._settings, self._batch, self.search)
+        for place, hits in shortcut.contested(keep):
             if events[place].error is not None:
                 continue
             versions = self._versions(place, hits)
-            if entries[place].shingles:
+            if self._sizes[place]:
                 verdicts[place] = verdict = self._verdict(place, hits, versions)
                 if verdict.outcome == "duplicate" or verdict is REPLAY:
                     keep[place] = False
@@ -67,6 +70,8 @@ class Judge:
             for version in versions:
                 self.search.forget(version)
                 self.forgotten.append(self.search.number(version))
+        for place, other, shared in shortcut.copies():
+            verdicts[place] = self._of_plain_copy(place, other, shared)
         return verdicts
 
     def matches(self) -> list[list[Original]]:
@@ -74,7 +79,7 @@ class Judge:
         found: list[list[Original]] = [[] for _ in self._batch.events]
         for place, hits in self.search.contested(np.zeros(len(found), np.bool_)):
             found[place] = [
-                _original(self._entries[other], similarity)
+                _original(self._entry(other), similarity)
                 for other, similarity, same in self._ranked(place, hits)
                 if same or not self._only_boilerplate(place, other)
             ]
@@ -82,14 +87,13 @@ class Judge:
 
     def _verdict(self, place: int, hits: list[Hit], versions: list[int]) -> Verdict:
         """The first rule that fits decides."""
-        entries = self._entries
-        entry = entries[place]
+        entry = self._entry(place)
         same_bytes = [
             other
             for other, shared in hits
-            if shared in (BY_ID, BY_TOKENS) and _same_bytes(entry, entries[other])
+            if shared in (BY_ID, BY_TOKENS) and _same_bytes(entry, self._entry(other))
         ]
-        if any(entries[other].source == entry.source for other in same_bytes):
+        if any(self._entry(other).source == entry.source for other in same_bytes):
             return REPLAY
         if self._batch.events[place].released:
             return RELEASED
@@ -98,14 +102,14 @@ class Judge:
         for version in versions:
             if version not in same_bytes:
                 edited = True
-            elif abs(entries[version].time - entry.time) <= self._window:
-                return Verdict("duplicate", "exact", _original(entries[version], 1.0))
+            elif abs(self._entry(version).time - entry.time) <= self._window:
+                return Verdict("duplicate", "exact", _original(self._entry(version), 1.0))
         if edited and not self._compare_edits:
             return REVISION
 
         resembled = None
         for other, similarity, same_tokens in self._ranked(place, hits):
-            original = _original(entries[other], similarity)
+            original = _original(self._entry(other), similarity)
             if same_tokens:
                 return Verdict("duplicate", "exact", original)
             if not self._only_boilerplate(place, other):
@@ -115,17 +119,27 @@ class Judge:
             return REVISION
         return Verdict("clean", "boilerplate", resembled) if resembled else NEW
 
+    def _of_plain_copy(self, place: int, other: int, shared: int) -> Verdict:
+        theirs = self._entry(other)
+        if shared != BY_TOKENS:
+            similarity = self._similarity(place, other, shared)
+            return Verdict("duplicate", "near", _original(theirs, similarity))
+        same_source = self._batch.events[place].record.source == theirs.source
+        if same_source and _same_bytes(self._entry(place), theirs):
+            return REPLAY
+        return Verdict("duplicate", "exact", _original(theirs, 1.0))
+
     def _versions(self, place: int, hits: list[Hit]) -> list[int]:
         """The kept events that have this one's id."""
-        event, entries = self._batch.events[place], self._entries
+        event = self._batch.events[place]
         # A tombstone has no value from which to read a scope.
         anywhere = self._table or (event.scope is None and event.record.value is None)
         return [
             other
             for other, shared in hits
             if shared == BY_ID
-            and entries[other].id == event.id
-            and (anywhere or entries[other].scope == event.scope)
+            and self._entry(other).id == event.id
+            and (anywhere or self._entry(other).scope == event.scope)
         ]
 
     def _ranked(self, place: int, hits: list[Hit]) -> Iterator[tuple[int, float, bool]]:
@@ -133,9 +147,9 @@ class Judge:
 
         Those with the same tokens come first, then the most similar; on a tie, the earliest.
         """
-        entry, ranks = self._entries[place], {}
+        entry, ranks = self._entry(place), {}
         for other, shared in hits:
-            theirs = self._entries[other]
+            theirs = self._entry(other)
             if shared == BY_ID or theirs.scope != entry.scope:
                 continue
             if self._strict_numbers and theirs.figures != entry.figures:
@@ -143,27 +157,29 @@ class Judge:
             if theirs.digest == entry.digest:
                 ranks[other] = (False, -1.0)
             elif shared != BY_TOKENS:
-                together = (len(entry.shingles) + len(theirs.shingles)) // 4
-                ranks[other] = (True, -shared / (together - shared))
+                ranks[other] = (True, -self._similarity(place, other, shared))
         order = list(ranks)
         if len(order) > 1:
             order.sort(key=lambda other: (ranks[other], self.search.number(other)))
         return ((other, -ranks[other][1], not ranks[other][0]) for other in order)
 
+    def _similarity(self, place: int, other: int, shared: int) -> float:
+        return shared / (self._sizes[place] + self._sizes[other] - shared)
+
     def _only_boilerplate(self, place: int, other: int) -> bool:
-        theirs = self._entries[other]
+        theirs = self._entry(other)
         return self._spare_boilerplate and only_boilerplate(
             self._batch.shingled, place, theirs.shingles, theirs.outline
         )
 
 
-def _by_itself(event: Event, entry: Entry) -> Verdict:
+def _by_itself(event: Event, has_text: bool) -> Verdict:
     """The verdicts that no other event has a part in."""
     if event.error is not None:
         return Verdict("dead_letter", "error", error=event.error)
     if event.record.value is None:
         return TOMBSTONE
-    return RELEASED if entry.shingles else UNCHECKED
+    return RELEASED if has_text else UNCHECKED
 
 
 def _same_bytes(entry: Entry, other: Entry) -> bool:

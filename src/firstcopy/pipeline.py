@@ -1,6 +1,8 @@
 """Overlap the stages of work on threads."""
 
+import ctypes
 import gc
+import platform
 import queue
 import sys
 import threading
@@ -9,6 +11,8 @@ from contextlib import contextmanager, suppress
 from typing import Generic, TypeVar
 
 Item = TypeVar("Item")
+
+M_TRIM_THRESHOLD, M_TOP_PAD, M_MMAP_THRESHOLD = -1, -2, -3  # from malloc.h
 
 
 def tune_interpreter() -> None:
@@ -20,6 +24,13 @@ def tune_interpreter() -> None:
     # all that was imported, again and again.
     gc.freeze()
     gc.set_threshold(100_000)
+    # Each batch has arrays of megabytes. By default glibc would give them back to the system, which
+    # would have to clear them again for the next.
+    if platform.libc_ver()[0] == "glibc":
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(M_MMAP_THRESHOLD, 32 * 2**20)
+        mallopt(M_TRIM_THRESHOLD, 64 * 2**20)
+        mallopt(M_TOP_PAD, 64 * 2**20)
 
 
 class _Ahead(Generic[Item]):

@@ -29,7 +29,7 @@ def test_a_key_gives_its_newest_postings(tmp_path, start, filter_bytes, window):
     hot, warm = random_keys(rng, 3), random_keys(rng, 50_000)
     twin, entries = defaultdict(list), {}
     asked = dict.fromkeys([*hot.tolist(), *random_keys(rng, 50).tolist()], 0)  # by which event
-    database = Database(tmp_path, budget)
+    database = Database(tmp_path, budget, logged=True)
     postings = Postings(database, budget)
     postings.clear(start)
 
@@ -51,7 +51,7 @@ def test_a_key_gives_its_newest_postings(tmp_path, start, filter_bytes, window):
         postings.maintain(len(rows), floor)
         if turn % 25 == 24:
             database.close()
-            database = Database(tmp_path, budget)
+            database = Database(tmp_path, budget, logged=True)
             postings = Postings(database, budget)
 
         places, found = postings.find(

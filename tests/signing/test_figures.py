@@ -4,7 +4,7 @@ from tests.signing.twins import sign
 
 
 def figures(*texts):
-    return sign(*texts).figures
+    return sign(*texts).figures.tolist()
 
 
 def test_numbers_that_differ():

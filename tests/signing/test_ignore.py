@@ -1,6 +1,6 @@
 import pytest
 
-from tests.signing.twins import hashes, sign
+from tests.signing.twins import digests, hashes, sign
 
 STORY = "The night tram will run every twenty minutes from May."
 FOOTER = "Don't miss a story: sign up for Exampleton's café newsletter."
@@ -9,7 +9,7 @@ FOOTER = "Don't miss a story: sign up for Exampleton's café newsletter."
 def same_as(text, rest, **settings):
     ignoring = sign(text, **settings)
     plain = sign(rest, shingle=settings.get("shingle", "word:3"))
-    return (hashes(ignoring, 0), ignoring.digests) == (hashes(plain, 0), plain.digests)
+    return (hashes(ignoring, 0), digests(ignoring)) == (hashes(plain, 0), digests(plain))
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from firstcopy.signing.alphabet import CODE_POINT, Alphabet
 from firstcopy.signing.folding import fold
 from firstcopy.signing.scheme import Scheme
 from tests.signing import twins
-from tests.signing.twins import awkward_text, hashes, sign
+from tests.signing.twins import awkward_text, digests, hashes, sign
 
 
 def one_to_one(pairs):
@@ -37,7 +37,7 @@ def test_shingles_and_digests_stand_for_what_the_twin_spells_out(scheme):
         for pair in zip(twins.shingles(text, scheme), hashes(shingled, number), strict=True)
     )
     spelled = [tuple(twins.tokens(text)) for text in texts]
-    assert one_to_one(zip(spelled, shingled.digests, strict=True))
+    assert one_to_one(zip(spelled, digests(shingled), strict=True))
 
 
 def test_folding_agrees_with_unicode_on_awkward_neighbours():
@@ -71,7 +71,7 @@ def test_an_event_signs_alike_in_any_batch():
     for number, event in enumerate(events):
         alone = sign(event)
         assert hashes(alone, 0) == hashes(together, number)
-        assert alone.digests[0] == together.digests[number]
+        assert digests(alone)[0] == digests(together)[number]
         assert alone.figures[0] == together.figures[number]
         assert alone.outlines[0] == together.outlines[number]
 
@@ -81,7 +81,7 @@ def test_stored_hashes_change_only_with_the_scheme_version():
     assert (
         shingled.scheme.fingerprint,
         hashes(shingled, 0)[:3],
-        shingled.digests[0].hex(),
+        digests(shingled)[0].hex(),
         shingled.figures[0],
         shingled.outlines[0].hex(),
     ) == (
@@ -107,7 +107,7 @@ def test_stored_hashes_change_only_with_the_scheme_version():
 )
 def test_texts_with_the_same_tokens(one, other):
     shingled = sign(one, other)
-    assert shingled.digests[0] == shingled.digests[1]
+    assert digests(shingled)[0] == digests(shingled)[1]
     assert hashes(shingled, 0) == hashes(shingled, 1) != []
 
 
@@ -129,7 +129,7 @@ def test_texts_with_the_same_tokens(one, other):
 )
 def test_short_texts_that_differ_share_nothing(one, other):
     shingled = sign(one, other)
-    assert shingled.digests[0] != shingled.digests[1]
+    assert digests(shingled)[0] != digests(shingled)[1]
     assert len({*hashes(shingled, 0), *hashes(shingled, 1)}) == 2
 
 
@@ -140,7 +140,7 @@ def test_a_shingle_is_as_wide_as_three_words(text):
 
 def test_blank_texts_have_no_shingles():
     assert sign("", " \r\n", "\u200b\ufeff", (" ", "\u00a0")).bounds.tolist() == [0] * 5
-    assert sign().digests == []
+    assert digests(sign()) == []
 
 
 @pytest.mark.parametrize(
@@ -159,13 +159,13 @@ def test_eight_mebibytes_of_different_words():
 
 def test_a_text_may_grow_eighteenfold_in_folding():
     shingled = sign("ﷺ " * 5000, twins.fold("ﷺ ") * 5000)
-    assert shingled.digests[0] == shingled.digests[1]
+    assert digests(shingled)[0] == digests(shingled)[1]
 
 
 def test_a_million_misordered_marks_on_one_letter():
     marks = "\u0301\u0323" * 500_000
     shingled = sign(f"a{marks} b c", f"a{marks} b d")
-    assert shingled.digests[0] != shingled.digests[1]
+    assert digests(shingled)[0] != digests(shingled)[1]
 
 
 @pytest.mark.parametrize("spelling", ["word:3", " Word : 3 ", "words:03"])

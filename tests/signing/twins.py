@@ -93,3 +93,7 @@ def sign(*texts, **settings):
 
 def hashes(shingled, number):
     return shingled.shingles[shingled.bounds[number] : shingled.bounds[number + 1]].tolist()
+
+
+def digests(shingled):
+    return [halves.tobytes() for halves in shingled.digests]

@@ -67,7 +67,8 @@ class Json(Format):
         if not all(_is_plain(name) for name in names if name):
             return pick_slowly
         spelled = {f"field{i}": name or f"{_UNUSED} {i}" for i, name in enumerate(names)}
-        row = msgspec.defstruct("Row", [(slot, object, None) for slot in spelled], rename=spelled)
+        slots = [(slot, object, None) for slot in spelled]
+        row = msgspec.defstruct("Row", slots, rename=spelled, gc=False)
         decode, astuple = msgspec.json.Decoder(row).decode, msgspec.structs.astuple
 
         def pick(record: Record) -> Row:
@@ -100,7 +101,8 @@ def _is_plain(name: str) -> bool:
 
 def check_depth(json: bytes) -> None:
     """A parser's own limit would depend on the version of Python and on the caller's stack."""
-    if json.count(_BRACE) + json.count(_BRACKET) <= MAX_DEPTH:
+    # `replace` leaps from one to the next, where `count` would look at every byte.
+    if len(json) - len(json.replace(b"{", b"").replace(b"[", b"")) <= MAX_DEPTH:
         return
     steps = _STRING.sub(b"", json).translate(_STEPS, _NOT_BRACKETS)
     if np.frombuffer(steps, np.int8).cumsum(dtype=np.int32).max(initial=0) > MAX_DEPTH:

@@ -27,9 +27,7 @@ _TELLING_ENTITY = re.compile(
 
 
 def _has_signs_of_html(text: str) -> bool:
-    if "<" in text and _TAG.search(text, text.find("<")):
-        return True
-    return "&" in text and ";" in text
+    return ("<" in text and _TAG.search(text) is not None) or ("&" in text and ";" in text)
 
 
 # By `--markup`: a quick test, which every event goes through and few that are plain pass.
@@ -60,7 +58,7 @@ def without_entities(text: str) -> str:
 
 
 def _has_tags(text: str) -> bool:
-    if not _TAG.search(text, text.find("<")):
+    if not _TAG.search(text):
         return False
     # Markdown that quotes some HTML shows it to the reader.
     return "`" not in text or text.lstrip()[0] == "<" or bool(_TAG.search(_CODE.sub("", text)))

@@ -1,6 +1,7 @@
 """Batches of records from JSON Lines: plain or gzip, a file or a stream."""
 
 import codecs
+import io
 import os
 import select
 import threading
@@ -102,7 +103,8 @@ class LineReader:
     def _split(self, blocks: Iterable[bytes]) -> Iterator[list[bytes]]:
         unfinished = bytearray()
         for block in blocks:
-            lines = block.split(b"\n")
+            # Like `split`, which would look at every byte on its way to a newline.
+            lines = [line[:-1] for line in io.BytesIO(block + b"\n")]
             unfinished += lines[0][: self._longest - len(unfinished)]
             if len(lines) > 1:
                 lines[0] = bytes(unfinished)

@@ -34,7 +34,7 @@ def deduplicate(inputs: Sequence[str], settings: FileSettings) -> None:
     refuse_overlaps(inputs, settings.outputs)
     tally = Tally(settings)
     with _state(settings) as directory, ExitStack() as stack:
-        engine = stack.enter_context(Engine(settings, directory))
+        engine = stack.enter_context(Engine(settings, directory, logged=False))
         writer = stack.enter_context(Writer(settings, engine.lineage, live=size is None))
         feed = _Feed(inputs, settings, engine)
         # An archive is often not in time order, so nothing expires before its end.
@@ -53,6 +53,7 @@ def deduplicate(inputs: Sequence[str], settings: FileSettings) -> None:
             )
         if settings.state_dir:
             engine.expire()
+            engine.store.flush()
 
 
 @contextmanager

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from firstcopy.compiled import Int32s, Int64s, Uint64s, kernel
-from firstcopy.index.entry import ID, SCOPED_ID
+from firstcopy.index.columns import ID, SCOPED_ID
 
 NOTHING = -1
 

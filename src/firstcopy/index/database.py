@@ -47,8 +47,11 @@ def damaged(path: Path, cause: object) -> StateCorruptError:
 
 
 class Database:
-    def __init__(self, path: Path, budget: Budget) -> None:
+    """Unless it is `logged`, it is of no use after a crash, and is whole only after `flush`."""
+
+    def __init__(self, path: Path, budget: Budget, logged: bool) -> None:
         self.path = path
+        self._logged = logged
         self._options = _options(budget)
         exists = (path / "CURRENT").exists()
         if not exists and any(path.glob("*.sst")):
@@ -89,7 +92,8 @@ class Database:
 
     def write(self, batch: WriteBatch, *, logged: bool = True, sync: bool = False) -> None:
         options = cast(Any, rocksdict.WriteOptions())
-        options.disable_wal, options.sync = not logged, sync
+        logged &= self._logged
+        options.disable_wal, options.sync = not logged, sync and logged
         self._root.write(batch, options)
 
     def flush(self) -> None:

@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from firstcopy.compiled import Bools, Int32s, Int64s, Uint32s, Uint64s, kernel
+from firstcopy.compiled import Bools, Int32s, Int64s, Uint32s, Uint64s, brief_kernel
 from firstcopy.index import bloom, runs
 from firstcopy.index.database import Database, number_keys
 from firstcopy.index.rows import (
@@ -76,7 +76,7 @@ class Lookup:
             _scan(runs.as_rows(pages), sizes, self.halves, asked, self._floor, run.end, self.found)
 
 
-@kernel
+@brief_kernel
 def _pages_of(keys: Uint32s, asked: Int64s, pages: int) -> Int64s:
     result = np.empty(len(asked), np.int64)
     for place, key in enumerate(asked):
@@ -84,7 +84,7 @@ def _pages_of(keys: Uint32s, asked: Int64s, pages: int) -> Int64s:
     return result
 
 
-@kernel
+@brief_kernel
 def _scan(
     rows: Uint32s, sizes: Int64s, keys: Uint32s, asked: Int64s, floor: int, end: int, found: Found
 ) -> None:
@@ -100,7 +100,7 @@ def _scan(
         start += sizes[place]
 
 
-@kernel
+@brief_kernel
 def _infer(
     keys: Uint64s, askers: Int32s, others: Int64s,
     lead_askers: Int32s, lead_numbers: Int64s, lead_keys: Uint64s, found: Found,

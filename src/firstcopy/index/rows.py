@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from firstcopy.compiled import Int32s, Int64s, Uint32s, Uint64s, kernel
+from firstcopy.compiled import Int32s, Int64s, Uint32s, Uint64s, brief_kernel, kernel
 
 LOW, HIGH, NUMBER = range(3)  # as a little-endian machine lays a key out
 LONGEST_SPAN = 2**31
@@ -50,12 +50,12 @@ def share(high: int, parts: int) -> int:
     return int((np.uint64(high) * np.uint64(parts)) >> np.uint64(32))
 
 
-@kernel
+@brief_kernel
 def whole_number(low_bits: int, end: int) -> int:
     return end - ((end - int(low_bits)) & 0xFFFFFFFF)
 
 
-@kernel
+@brief_kernel
 def rows_of(keys: Uint64s, numbers: Int64s) -> Uint32s:
     """The postings of a table of keys, which has a row for each number."""
     rows = np.empty((keys.size, 3), np.uint32)

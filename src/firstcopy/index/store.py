@@ -17,10 +17,11 @@ from xxhash import xxh3_128
 
 from firstcopy.compiled import Int32s, Int64s, Uint32s, Uint64s
 from firstcopy.errors import DeltaGapError, StateMismatchError
+from firstcopy.index.columns import Columns, keys_of
 from firstcopy.index.database import ENTRIES, META, Database, explained, number_keys
 from firstcopy.index.delta import FORMAT_VERSION, Delta, Versioned, require_format, require_scheme
 from firstcopy.index.directory import claimed
-from firstcopy.index.entry import FORGOTTEN, Entry, decode_entry, keys_of, shingles_of
+from firstcopy.index.entry import FORGOTTEN, Entry, decode_entry
 from firstcopy.index.expiry import Clock, Sample
 from firstcopy.index.postings import Postings
 from firstcopy.index.rows import rows_of
@@ -57,13 +58,15 @@ class Posted(NamedTuple):
 class Store:
     """One thread applies, and may read freely. Any other holds `lock` while it reads."""
 
-    def __init__(self, directory: Path, scheme: str, banding: Banding, budget: Budget) -> None:
+    def __init__(
+        self, directory: Path, scheme: str, banding: Banding, budget: Budget, logged: bool
+    ) -> None:
         self.lock = threading.RLock()
         self._directory = directory
         self._banding = banding
         self._compaction: Future[None] | None = None
         with ExitStack() as stack, explained(directory):
-            self._database = Database(stack.enter_context(claimed(directory)), budget)
+            self._database = Database(stack.enter_context(claimed(directory)), budget, logged)
             self._compactor = stack.enter_context(ThreadPoolExecutor(1, "compactor"))
             stack.callback(self._database.close)
             self.summary = self._read_summary(scheme)
@@ -201,7 +204,7 @@ class Store:
         return rows_of(keys, np.array(numbers, np.int64))
 
     def _keys(self, entries: list[Entry]) -> Uint64s:
-        return keys_of(entries, *shingles_of(entries), self._banding)
+        return keys_of(Columns.of(entries), [entry.id for entry in entries], self._banding)
 
     def _live_entries(self) -> Iterator[tuple[bytes, bytes]]:
         start, end = number_keys([self.summary.clock.floor, self.summary.end])

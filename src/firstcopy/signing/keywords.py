@@ -5,14 +5,11 @@ followed by the title's keywords in ascending order.
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
-from firstcopy.compiled import Int64s, Uint32s, kernel
+from firstcopy.compiled import Int64s, Uint16s, Uint32s, kernel
 from firstcopy.signing.alphabet import ALPHANUMERIC, CODE_POINT, DIGIT, JOINS, WIDTH, WIDTH_SHIFT
 from firstcopy.signing.hashing import SEED, absorb, avalanche
 from firstcopy.signing.tokens import Tokens
-
-Uint16s = NDArray[np.uint16]
 
 MAX_KEYWORDS = 49  # so that an outline has at most 100 bytes
 _SHORTEST_WORD = 3  # in letters; shorter ones are mostly grammar

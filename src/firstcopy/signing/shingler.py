@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from firstcopy.compiled import Bytes, Int64s, Uint32s
+from firstcopy.compiled import Bytes, Int64s, Uint32s, Uint64s
 from firstcopy.settings.engine import EngineSettings
 from firstcopy.signing.alphabet import shared_alphabet
 from firstcopy.signing.folding import fold
@@ -30,8 +30,8 @@ class Wording(NamedTuple):
 class Shingled:
     shingles: Uint32s  # each event's distinct hashes, in order of first appearance
     bounds: Int64s  # event i has shingles[bounds[i] : bounds[i + 1]]; none if it has no text
-    digests: list[bytes]  # 128-bit hash of each event's tokens
-    figures: list[int]  # 63-bit hash of each event's numbers
+    digests: Uint64s  # 128-bit hash of each event's tokens, in two halves
+    figures: Uint64s  # 63-bit hash of each event's numbers
     outlines: list[bytes]  # what the boilerplate rule remembers of each event
     wording: Wording
     scheme: Scheme
@@ -64,8 +64,8 @@ class Shingler:
         return Shingled(
             shingles=shingles.distinct,
             bounds=shingles.bounds,
-            digests=summaries.digests.view("V16").ravel().tolist(),
-            figures=summaries.figures.tolist(),
+            digests=summaries.digests,
+            figures=summaries.figures,
             outlines=make_outlines(folded.characters, tokens),
             wording=wording,
             scheme=self.scheme,
