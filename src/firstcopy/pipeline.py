@@ -15,8 +15,8 @@ Item = TypeVar("Item")
 M_TRIM_THRESHOLD, M_TOP_PAD, M_MMAP_THRESHOLD = -1, -2, -3  # from malloc.h
 
 
-def tune_interpreter() -> None:
-    """For a process that runs such stages, once its imports are done."""
+def tune_interpreter(memory: int) -> None:
+    """For a process that runs such stages within so many bytes, once its imports are done."""
     # A stage that returns from a kernel waits this long for another to give up the GIL.
     # At Python's default of 5 ms, those waits add up in a small batch or a check.
     sys.setswitchinterval(0.001)
@@ -25,8 +25,8 @@ def tune_interpreter() -> None:
     gc.freeze()
     gc.set_threshold(100_000)
     # Each batch has arrays of megabytes. By default glibc would give them back to the system, which
-    # would have to clear them again for the next.
-    if platform.libc_ver()[0] == "glibc":
+    # would have to clear them again for the next. Keeping them costs about 60 MiB.
+    if memory >= 2**30 and platform.libc_ver()[0] == "glibc":
         mallopt = ctypes.CDLL(None).mallopt
         mallopt(M_MMAP_THRESHOLD, 32 * 2**20)
         mallopt(M_TRIM_THRESHOLD, 64 * 2**20)

@@ -7,7 +7,7 @@ from pathlib import Path
 from firstcopy.engine import Engine
 from firstcopy.events.model import Event, Record
 from firstcopy.index.delta import Delta
-from firstcopy.index.postings import FAN_IN
+from firstcopy.index.merging import FAN_IN
 from firstcopy.index.sizing import Budget
 from firstcopy.settings.engine import EngineSettings
 

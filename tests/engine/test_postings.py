@@ -50,6 +50,7 @@ def test_a_key_gives_its_newest_postings(tmp_path, start, filter_bytes, window):
         postings.add(rows, end)
         postings.maintain(len(rows), floor)
         if turn % 25 == 24:
+            postings.close()
             database.close()
             database = Database(tmp_path, budget, logged=True)
             postings = Postings(database, budget)
@@ -67,6 +68,7 @@ def test_a_key_gives_its_newest_postings(tmp_path, start, filter_bytes, window):
     # Some twenty runs were written and merged, unless the window never outgrew memory.
     assert len(database.families) - 2 in (range(2, 10) if window > 2000 else [0])
     assert sum(blocks.nbytes for blocks in postings._filters.values()) <= filter_bytes
+    postings.close()
     database.close()
 
 

@@ -8,11 +8,14 @@ from itertools import product
 
 import msgspec
 import pytest
+from rocksdict import WriteBatch
 
 from firstcopy.errors import DeltaGapError, StateCorruptError, StateLockedError, StateMismatchError
 from firstcopy.index.candidates import COMPARISON_CAP
+from firstcopy.index.database import Database
 from firstcopy.index.delta import Delta
 from firstcopy.index.directory import all_or_nothing
+from firstcopy.index.sizing import Budget
 from firstcopy.settings.engine import EngineSettings
 from firstcopy.warm_up import warm_up
 from tests.engine.helpers import edited, event, feed, follow, open_engine, reasons, story
@@ -174,3 +177,13 @@ def test_copies_and_templates_cost_the_same_at_the_end_as_at_the_start(tmp_path)
 def test_warming_up_leaves_nothing_behind(tmp_path):
     warm_up(EngineSettings(), tmp_path / "scratch")
     assert list(tmp_path.iterdir()) == []
+
+
+def test_the_database_log_stays_small_however_many_runs_come_and_go(tmp_path):
+    database = Database(tmp_path, Budget.of(2**29), logged=True)
+    for _ in range(120):
+        database.create("run")
+        database.write(WriteBatch(raw_mode=True))
+        database.drop("run")
+        assert sum(file.stat().st_blocks * 512 for file in tmp_path.glob("LOG*")) < 2**19
+    database.close()

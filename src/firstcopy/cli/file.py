@@ -25,7 +25,7 @@ def command(inputs: tuple[str, ...], settings: FileSettings) -> None:
     try:
         from firstcopy.files.run import deduplicate
 
-        tune_interpreter()
+        tune_interpreter(settings.memory)
         deduplicate(inputs, settings)
     except KeyboardInterrupt:
         click.echo("Interrupted. Run the same command to start again.", err=True)

@@ -73,5 +73,5 @@ def _serve(settings: ServiceSettings, stopping: Event) -> None:
 
             checker = Checker(settings)
             servers.enter_context(serving_checks(checker, settings, metrics))
-        tune_interpreter()
+        tune_interpreter(settings.memory)
         Service(settings, stopping, metrics, checker=checker).run()

@@ -1,5 +1,6 @@
 """RocksDB, tuned for keys that arrive in order and are read one by one."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -14,6 +15,7 @@ from firstcopy.errors import DiskFullError, FirstcopyError, StateCorruptError
 from firstcopy.index.sizing import Budget
 
 META, ENTRIES = "default", "entries"
+INFO_LOG, INFO_LOG_BYTES = "LOG", 2**18
 FULL = ("No space left", "quota exceeded", "File too large")
 UNHARMED = ("Permission denied", "Read-only file system", "Too many open files")
 
@@ -95,6 +97,16 @@ class Database:
         logged &= self._logged
         options.disable_wal, options.sync = not logged, sync and logged
         self._root.write(batch, options)
+        self._limit_info_log()
+
+    def _limit_info_log(self) -> None:
+        """RocksDB's own rotation would hold the options of every run ever made, and repeat them.
+
+        It goes on writing where it was, so what is cut off becomes a hole that takes no room.
+        """
+        with suppress(OSError):
+            if (self.path / INFO_LOG).stat().st_blocks * 512 > INFO_LOG_BYTES:
+                os.truncate(self.path / INFO_LOG, 0)
 
     def flush(self) -> None:
         for family in (ENTRIES, META):  # never a summary without its entries
@@ -115,7 +127,7 @@ class Database:
         total = 0
         for file in self.path.iterdir():
             with suppress(FileNotFoundError):  # compacted away meanwhile
-                total += file.stat().st_size
+                total += 0 if file.name == INFO_LOG else file.stat().st_size
         return total
 
     def close(self) -> None:
@@ -136,6 +148,7 @@ def _options(budget: Budget) -> Options:
     # The indexes grow with the state. In the cache, and in pieces, they stay within the budget.
     table.set_cache_index_and_filter_blocks(True)
     table.set_index_type(rocksdict.BlockBasedIndexType.two_level_index_search())
+    table.set_index_block_restart_interval(16)  # a third of the size, so that more stay there
     table.set_pin_top_level_index_and_filter(True)
 
     options = Options(raw_mode=True)
@@ -147,7 +160,6 @@ def _options(budget: Budget) -> Options:
     options.set_atomic_flush(True)  # or a quiet family would keep the log on disk for long
     options.set_max_open_files(768)
     options.set_keep_log_file_num(1)
-    options.set_max_log_file_size(2**18)
     options.set_max_manifest_file_size(2**22)
     options.set_manifest_preallocation_size(2**16)
     options.set_stats_dump_period_sec(0)

@@ -11,6 +11,7 @@ from pathlib import Path
 from firstcopy.errors import DiskFullError, FirstcopyError, StateLockedError
 
 INDEX, UNFINISHED, REPLACED = "index", "index.unfinished", "index.replaced"
+_NOT_STATE = shutil.ignore_patterns("LOG*")
 
 
 @contextmanager
@@ -52,7 +53,7 @@ def all_or_nothing(directory: Path) -> Iterator[Path]:
         try:
             with _explained(directory):
                 index.mkdir(exist_ok=True)
-                shutil.copytree(index, working / INDEX, copy_function=_share)
+                shutil.copytree(index, working / INDEX, ignore=_NOT_STATE, copy_function=_share)
             yield working
             with _explained(directory):
                 index.rename(directory / REPLACED)

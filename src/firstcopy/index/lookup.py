@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from firstcopy.compiled import Bools, Int32s, Int64s, Uint32s, Uint64s, brief_kernel
+from firstcopy.compiled import Int32s, Int64s, Uint32s, Uint64s, brief_kernel, kernel
 from firstcopy.index import bloom, runs
 from firstcopy.index.database import Database, number_keys
 from firstcopy.index.rows import (
@@ -48,32 +48,43 @@ class Lookup:
     def search(self, run: Run, blocks: Uint32s) -> None:
         """Add the run's postings to `found`. Runs must be searched from the newest back."""
         found = self.found
-        occurrences = bloom.occurrences(blocks, self.halves)
-        likely = np.flatnonzero(occurrences)
-        likely = likely[found.counts[likely] < BUCKET_CAP]
-        once = occurrences[likely] == bloom.ONCE
-        lone = likely[once]
-        leading = np.diff(self._askers[lone], prepend=-1) != 0
-
+        leading, others, frequent = _sort_out(blocks, self.halves, self._askers, found.counts)
         start = found.total[0]
-        self._read(run, lone[leading])
+        self._read(run, leading)
         leads = slice(start, found.total[0])
-        others = lone[~leading]
         if len(others) and leads.stop > start:
-            askers, numbers = self._askers[found.keys[leads]], found.numbers[leads]
-            known = _infer(
-                self._keys, self._askers, others, askers, numbers, self._keys_of(numbers), found
-            )
-            others = others[~known]
-        self._read(run, np.concatenate([likely[~once], others]))
+            lead_keys = self._keys_of(found.numbers[leads])
+            others = _infer(self._keys, self._askers, others, start, lead_keys, found)
+        self._read(run, np.concatenate([frequent, others]))
 
     def _read(self, run: Run, places: Int64s) -> None:
         for start in range(0, len(places), PAGES_A_READ):
             asked = places[start : start + PAGES_A_READ]
             keys = number_keys(_pages_of(self.halves, asked, run.pages))
             pages = runs.read(self._database, run, keys)
-            sizes = np.fromiter(map(len, pages), np.int64, len(pages)) // POSTING_BYTES
+            sizes = np.array([len(page) // POSTING_BYTES for page in pages], np.int64)
             _scan(runs.as_rows(pages), sizes, self.halves, asked, self._floor, run.end, self.found)
+
+
+@kernel
+def _sort_out(
+    blocks: Uint32s, keys: Uint32s, askers: Int32s, counts: Int32s
+) -> tuple[Int64s, Int64s, Int64s]:
+    """Of the keys that the run has at most once, each event's first and its others; then the rest.
+
+    Keys that it lacks are left out, as are those that have all their postings.
+    """
+    occurrences = bloom.occurrences(blocks, keys)
+    kinds, sizes, asker = np.empty((3, len(keys)), np.int64), np.zeros(3, np.int64), -1
+    for key in range(len(keys)):
+        if occurrences[key] == bloom.ABSENT or counts[key] == BUCKET_CAP:
+            continue
+        kind = 2
+        if occurrences[key] == bloom.ONCE:
+            kind, asker = int(askers[key] == asker), askers[key]
+        kinds[kind, sizes[kind]] = key
+        sizes[kind] += 1
+    return kinds[0, : sizes[0]], kinds[1, : sizes[1]], kinds[2, : sizes[2]]
 
 
 @brief_kernel
@@ -102,17 +113,22 @@ def _scan(
 
 @brief_kernel
 def _infer(
-    keys: Uint64s, askers: Int32s, others: Int64s,
-    lead_askers: Int32s, lead_numbers: Int64s, lead_keys: Uint64s, found: Found,
-) -> Bools:  # fmt: skip
-    """Which of the other keys belong to the entry that their event was led to. Notes those."""
-    known = np.zeros(len(others), np.bool_)
-    lead = 0
-    for place, key in enumerate(others):
-        while lead < len(lead_askers) - 1 and lead_askers[lead] < askers[key]:
+    keys: Uint64s, askers: Int32s, others: Int64s, start: int, lead_keys: Uint64s, found: Found
+) -> Int64s:
+    """Note the other keys that belong to the entry to which their event was led. Gives the rest.
+
+    Those entries are in `found` from `start` on, and each has a row of `lead_keys`.
+    """
+    unknown, count, lead = np.empty(len(others), np.int64), 0, 0
+    for key in others:
+        while lead < len(lead_keys) - 1 and askers[found.keys[start + lead]] < askers[key]:
             lead += 1
+        known = False
         for column in range(lead_keys.shape[1]):
-            known[place] |= lead_keys[lead, column] == keys[key]
-        if known[place]:
-            note(found, key, lead_numbers[lead])
-    return known
+            known |= lead_keys[lead, column] == keys[key]
+        if known:
+            note(found, key, found.numbers[start + lead])
+        else:
+            unknown[count] = key
+            count += 1
+    return unknown[:count]

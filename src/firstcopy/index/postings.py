@@ -3,7 +3,7 @@
 Where a posting lies never changes an answer, so each replica writes and merges in its own time.
 """
 
-from collections.abc import Iterator
+import sys
 from itertools import count
 
 import numpy as np
@@ -14,6 +14,7 @@ from firstcopy.compiled import Int32s, Int64s, Uint32s, Uint64s
 from firstcopy.index import runs
 from firstcopy.index.database import ENTRIES, META, Database, damaged
 from firstcopy.index.lookup import KeysOf, Lookup
+from firstcopy.index.merging import Merge, due_for_merge
 from firstcopy.index.recent import Recent
 from firstcopy.index.rows import LONGEST_SPAN
 from firstcopy.index.runs import Run
@@ -21,7 +22,6 @@ from firstcopy.index.sizing import Budget
 
 MANIFEST = b"runs"
 LOG = b"log:"  # and an end number: the recent postings of one delta, kept for reopening
-FAN_IN = 4
 MERGE_PACE = 6  # postings merged for each one added, which keeps ahead of six levels
 
 
@@ -41,7 +41,7 @@ class Postings:
         stored = database[META].get(MANIFEST)
         self._manifest = msgpack.decode(stored, type=Manifest) if stored else Manifest([], 0)
         self._filters: dict[Run, Uint32s] = {}
-        self._merge: Iterator[None] | None = None
+        self._merge: Merge | None = None
         self._recent = Recent(budget.recent_postings)
         self._end = self._manifest.recent_first
 
@@ -80,17 +80,22 @@ class Postings:
 
     def maintain(self, added: int, floor: int) -> None:
         """Do the upkeep that so many new postings call for, in steps too short to be felt."""
+        self._await_merge()
         span = self._end - max(floor, self._manifest.recent_first)
         # Leaves room for one more batch like the last.
         if self._recent.count + added > self._budget.recent_postings or span > LONGEST_SPAN:
             self._seal(floor)
-        for _ in range(runs.sections_for(added * MERGE_PACE)):
-            if not self._merge_step(floor):
-                break
+        self._merge_on(runs.sections_for(added * MERGE_PACE), floor)
 
     def settle(self, floor: int) -> None:
-        while self._merge_step(floor):
-            pass
+        self._await_merge()
+        while self._merge_on(sys.maxsize, floor):
+            self._await_merge()
+
+    def close(self) -> None:
+        """An unfinished merge is given up, and its run is dropped at the next opening."""
+        if self._merge:
+            self._merge.close()
 
     def clear(self, first: int) -> None:
         """Forget every posting. The next to be added are of entries from `first` on."""
@@ -107,30 +112,28 @@ class Postings:
             self._recent.add(rows[:, :3].copy())
             return
         run = Run(self._free_name(), first, self._end, 0, runs.sections_for(len(rows)))
+        self._database.create(run.family)
         for _ in runs.write(self._database, run, runs.split(rows, run), floor):
             pass
         self._manifest.recent_first = self._end
         self._replace([], [run], unlog=self._end)
 
-    def _merge_step(self, floor: int) -> bool:
-        """Whether there was anything to do."""
+    def _await_merge(self) -> None:
+        if (merge := self._merge) and merge.wait():
+            merge.close()
+            self._merge = None
+            self._replace(merge.sources, [merge.run])
+
+    def _merge_on(self, sections: int, floor: int) -> bool:
+        """Whether there is anything to do."""
         if self._merge is None:
             if expired := [run for run in self._manifest.runs if run.end <= floor]:
                 self._replace(expired, [])
             if not (sources := due_for_merge(self._manifest.runs, floor)):
                 return False
-            self._merge = self._merging(sources, floor)
-        next(self._merge, None)
+            self._merge = Merge(self._database, sources, self._free_name(), floor)
+        self._merge.go_on(sections)
         return True
-
-    def _merging(self, sources: list[Run], floor: int) -> Iterator[None]:
-        live = sum(run.sections * _live_share(run, floor) for run in sources)
-        first, end = max(floor, sources[0].first), sources[-1].end
-        level = sources[0].level + (len(sources) > 1)
-        run = Run(self._free_name(), first, end, level, max(1, round(live)))
-        yield from runs.write(self._database, run, runs.merged(self._database, sources, run), floor)
-        self._replace(sources, [run])
-        self._merge = None
 
     def _replace(self, old: list[Run], new: list[Run], unlog: int | None = None) -> None:
         kept = [run for run in self._manifest.runs if run not in old]
@@ -162,23 +165,6 @@ class Postings:
         }
         for run in folds.keys() - self._filters.keys():
             self._filters[run] = runs.load_filter(self._database, run, folds[run])
-
-
-def due_for_merge(all_runs: list[Run], floor: int) -> list[Run]:
-    """A run that has mostly expired, or else the smallest few neighbours of one level."""
-    if all_runs and _live_share(all_runs[0], floor) < 0.5:
-        return all_runs[:1]
-    groups = [all_runs[start : start + FAN_IN] for start in range(len(all_runs) - FAN_IN + 1)]
-    even = [
-        group
-        for group in groups
-        if len({run.level for run in group}) == 1 and group[-1].end - group[0].first < LONGEST_SPAN
-    ]
-    return min(even, key=lambda group: group[0].level, default=[])
-
-
-def _live_share(run: Run, floor: int) -> float:
-    return (run.end - max(floor, run.first)) / (run.end - run.first)
 
 
 def _end_of(log_key: bytes) -> int:

@@ -66,8 +66,7 @@ def as_rows(pages: Iterable[bytes]) -> Uint32s:
 
 
 def write(database: Database, run: Run, sections: Iterable[Uint32s], floor: int) -> Iterator[None]:
-    """Write a run from rows that include each section's, pausing after every section."""
-    database.create(run.family)
+    """Fill a run's family from rows that include each section's, pausing after every section."""
     for section, rows in enumerate(sections):
         first = section * SECTION_PAGES
         rows, bounds = grouped(rows, run.pages, first, SECTION_PAGES, floor, run.end)

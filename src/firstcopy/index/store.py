@@ -71,6 +71,7 @@ class Store:
             stack.callback(self._database.close)
             self.summary = self._read_summary(scheme)
             self._postings = Postings(self._database, budget)
+            stack.callback(self._postings.close)
             if self.summary.banding != (banding.bands, banding.rows):
                 self._reindex()
             self._closing = stack.pop_all()
