@@ -3,6 +3,7 @@
 import sys
 import threading
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from itertools import chain
 from pathlib import Path
@@ -85,10 +86,11 @@ class _Feed:
 
     @contextmanager
     def judged(self, behind: Collection[str]) -> Iterator[Iterator[Judged]]:
+        decoded = map(self._decoder.decode, chain.from_iterable(self._readers))
         with (
-            ahead(map(self._decoder.decode, chain.from_iterable(self._readers))) as decoded,
-            ahead(self._signed(decoded)) as signed,
-            ahead(self._judge(batch, behind) for batch in signed) as judged,
+            ThreadPoolExecutor(1, "sign") as signer,
+            ahead(signer.submit(self._engine.sign, events) for events in decoded) as signing,
+            ahead(self._judge(batch, behind) for batch in self._guarded(signing)) as judged,
         ):
             try:
                 yield judged
@@ -100,10 +102,10 @@ class _Feed:
         self._engine.store.apply(judgement.delta)
         return batch.events, judgement.verdicts
 
-    def _signed(self, decoded: Iterable[list[Event]]) -> Iterator[Batch]:
+    def _guarded(self, signing: Iterable[Future[Batch]]) -> Iterator[Batch]:
         """Until a first event has text, its lack points to a wrong setting."""
         textless: list[Record] | None = []
-        for batch in map(self._engine.sign, decoded):
+        for batch in map(Future.result, signing):
             if batch.signed:
                 textless = None
             elif textless is not None:

@@ -1,5 +1,8 @@
 """A Bloom filter in blocks of eight words, so that a look-up touches one cache line."""
 
+import mmap
+from contextlib import suppress
+
 import numpy as np
 
 from firstcopy.compiled import Bytes, Uint32s, kernel
@@ -57,10 +60,11 @@ def occurrences(blocks: Uint32s, keys: Uint32s) -> Bytes:
 
 
 def empty(count: int) -> Uint32s:
-    """Room for so many blocks, placed so that none lies across two cache lines."""
-    words = np.empty((count + 1) * WORDS, np.uint32)
-    start = -words.ctypes.data % BLOCK_BYTES // 4
-    return words[start : start + count * WORDS].reshape(count, WORDS)
+    """Room for so many blocks. Outside the heap, so that a filter that goes leaves no hole."""
+    room = mmap.mmap(-1, count * BLOCK_BYTES, mmap.MAP_PRIVATE)
+    with suppress(AttributeError, OSError):  # only Linux has them, and it may refuse
+        room.madvise(mmap.MADV_HUGEPAGE)
+    return np.frombuffer(room, np.uint32).reshape(count, WORDS)
 
 
 def folded(blocks: Uint32s, times: int) -> Uint32s:

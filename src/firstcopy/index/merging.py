@@ -29,11 +29,21 @@ class Merge:
         )
         self._thread = ThreadPoolExecutor(1, "merge")
         self._under_way: Future[bool] | None = None
+        self._owed = 0
+
+    @property
+    def busy(self) -> bool:
+        return self._under_way is not None and not self._under_way.done()
 
     def go_on(self, sections: int) -> None:
-        self._under_way = self._thread.submit(
-            lambda: len(list(islice(self._steps, sections))) < sections
-        )
+        """Write so many more. While it is busy, they are put off until the next call."""
+        self._owed += sections
+        if not self.busy and not self.wait():
+            due, self._owed = self._owed, 0
+            self._under_way = self._thread.submit(self._write, due)
+
+    def _write(self, sections: int) -> bool:
+        return len(list(islice(self._steps, sections))) < sections
 
     def wait(self) -> bool:
         """Whether the run is whole. Raises what the thread raised."""

@@ -3,7 +3,6 @@
 Where a posting lies never changes an answer, so each replica writes and merges in its own time.
 """
 
-import sys
 from itertools import count
 
 import numpy as np
@@ -80,16 +79,18 @@ class Postings:
 
     def maintain(self, added: int, floor: int) -> None:
         """Do the upkeep that so many new postings call for, in steps too short to be felt."""
-        self._await_merge()
         span = self._end - max(floor, self._manifest.recent_first)
         # Leaves room for one more batch like the last.
-        if self._recent.count + added > self._budget.recent_postings or span > LONGEST_SPAN:
+        full = self._recent.count + added > self._budget.recent_postings or span > LONGEST_SPAN
+        if self._merge and (full or not self._merge.busy):
+            self._await_merge()
+        if full:
             self._seal(floor)
         self._merge_on(runs.sections_for(added * MERGE_PACE), floor)
 
     def settle(self, floor: int) -> None:
         self._await_merge()
-        while self._merge_on(sys.maxsize, floor):
+        while self._merge_on(2**32, floor):
             self._await_merge()
 
     def close(self) -> None:

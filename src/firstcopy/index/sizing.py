@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 
+from firstcopy.settings.engine import LEAST_MEMORY
 from firstcopy.signing.bands import Banding
 
 MIB = 2**20
-FIXED_BYTES = 420 * MIB  # the interpreter, the kernels, batches in flight and Kafka's queues
+FIXED_BYTES = 480 * MIB  # the interpreter, the kernels, batches in flight and Kafka's queues
 LEAST_SHARED_BYTES = 64 * MIB
 FILTER_SHARE = 0.55
 
@@ -48,5 +49,5 @@ def estimate(originals: int, shingles_each: float, threshold: float) -> Needs:
     return Needs(
         disk_bytes=int(entries + postings * (POSTING_BYTES + FILTER_BYTES)),
         changelog_bytes=int(entries),
-        memory_bytes=FIXED_BYTES + max(int(postings * FILTER_BYTES / FILTER_SHARE), 92 * MIB),
+        memory_bytes=max(FIXED_BYTES + int(postings * FILTER_BYTES / FILTER_SHARE), LEAST_MEMORY),
     )
