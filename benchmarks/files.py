@@ -37,20 +37,22 @@ def peers(kit, scratch):
 
 
 def scale(kit, scratch):
-    """Ten times the events in the same memory, and a stream of templates."""
+    """Ten times the events in the same memory, a stream of templates, and the least memory."""
+    least = "--memory", "512MiB"
     feeds = {
         "reuters, 1M": (kit.feed("reuters", 1_000_000), kit.count(1_000_000)),
         "reuters, 10M": (kit.feed("reuters", 10_000_000), kit.count(10_000_000)),
         "templates, 1M": (kit.templates(1_000_000), kit.count(1_000_000)),
+        "reuters, 1M, 512 MiB": (kit.feed("reuters", 1_000_000), kit.count(1_000_000), *least),
     }
     state, rows = scratch / "state", []
 
-    def run(feed):
+    def run(feed, options):
         shutil.rmtree(state, ignore_errors=True)
-        return deduplicate("firstcopy", feed, scratch, "--state-dir", state)
+        return deduplicate("firstcopy", feed, scratch, "--state-dir", state, *options)
 
-    for name, (feed, count) in feeds.items():
-        usage = typical(partial(run, feed), kit.runs)
+    for name, (feed, count, *options) in feeds.items():
+        usage = typical(partial(run, feed, options), kit.runs)
         with (scratch / "clean.jsonl").open("rb") as clean:
             kept = sum(1 for _ in clean)
         disk = sum(file.stat().st_size for file in state.rglob("*"))

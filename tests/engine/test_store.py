@@ -4,6 +4,7 @@ import random
 import subprocess
 import sys
 import textwrap
+import threading
 from itertools import product
 
 import msgspec
@@ -11,6 +12,7 @@ import pytest
 from rocksdict import WriteBatch
 
 from firstcopy.errors import DeltaGapError, StateCorruptError, StateLockedError, StateMismatchError
+from firstcopy.index import runs
 from firstcopy.index.candidates import COMPARISON_CAP
 from firstcopy.index.database import Database
 from firstcopy.index.delta import Delta
@@ -187,3 +189,37 @@ def test_the_database_log_stays_small_however_many_runs_come_and_go(tmp_path):
         database.drop("run")
         assert sum(file.stat().st_blocks * 512 for file in tmp_path.glob("LOG*")) < 2**19
     database.close()
+
+
+def test_a_merge_that_fails_is_reported_and_its_run_is_never_used(tmp_path, monkeypatch):
+    def failing(database, sources, run):
+        yield from ()
+        raise Exception("Corruption: block checksum mismatch")
+
+    events = list(map(event, STORIES[:20]))
+    with monkeypatch.context() as patch:
+        patch.setattr(runs, "merged", failing)
+        with open_engine(tmp_path, budget={"recent_postings": 1}) as engine:
+            for _ in range(2):
+                with pytest.raises(StateCorruptError, match="checksum"):
+                    feed(engine, events, 1)
+            applied = engine.store.originals
+    with open_engine(tmp_path) as engine:
+        assert reasons(feed(engine, events[:applied])) == ["replay"] * applied != []
+
+
+def test_judging_goes_on_while_a_merge_is_held_up(tmp_path, monkeypatch):
+    def held_up(*arguments):
+        assert go_on.wait(60)
+        yield from merged(*arguments)
+
+    go_on, merged = threading.Event(), runs.merged
+    monkeypatch.setattr(runs, "merged", held_up)
+    with open_engine(tmp_path, budget={"recent_postings": 500}) as engine:
+        feed(engine, list(map(event, STORIES[:80])), 20)  # four runs
+        assert len(list(tmp_path.glob("index/*.sst"))) == 4
+        assert reasons(feed(engine, list(map(event, STORIES[:80])), 5)) == ["exact"] * 80
+        go_on.set()
+        engine.store.settle()
+        assert len(list(tmp_path.glob("index/*.sst"))) == 1
+        assert reasons(feed(engine, list(map(event, STORIES[:80])))) == ["exact"] * 80

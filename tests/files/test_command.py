@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from firstcopy.index.database import Database
 from tests.events.helpers import COPY, OTHER, STORY
 from tests.events.test_markup import TEMPLATES
 from tests.files.helpers import FIRST, SECOND, THIRD, content, entries, files, line, run, save
@@ -199,3 +200,16 @@ def test_names_and_values_cannot_drive_the_terminal():
     saved = save(FIRST + line(text="x", at="\x1b[2J"), "in\x1b[31m")
     result = run(saved, "--time", "at")
     assert 'in\\x1b[31m:2: the time "\\x1b[2J" is not a time' in result.stderr
+
+
+def test_state_that_cannot_be_written_out_does_not_replace_the_last(monkeypatch):
+    def full(database):
+        raise Exception("IO error: No space left on device")
+
+    run(save(FIRST), "--state-dir", "state")
+    with monkeypatch.context() as patch:
+        patch.setattr(Database, "flush", full)
+        result = run(save(THIRD), "--state-dir", "state")
+    assert (result.exit_code, "no room left for the state" in result.stderr) == (1, True)
+    run(save(SECOND + THIRD, "later"), "--state-dir", "state")
+    assert content("clean") == THIRD

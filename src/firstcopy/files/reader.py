@@ -54,12 +54,14 @@ class LineReader:
         path: str | os.PathLike[str],
         max_size: int = 8 * 2**20,
         stopping: threading.Event | None = None,
+        block_bytes: int = BLOCK_BYTES,
     ) -> None:
         self.path = os.fspath(path)
         self.name = "stdin" if self.path == STANDARD_STREAM else click.format_filename(path)
         self.bytes_read = 0  # before unpacking
         self._longest = max_size + len(codecs.BOM_UTF8) + len(b"\r") + 1
         self._stopping = stopping or threading.Event()
+        self._block_bytes = min(block_bytes, BLOCK_BYTES)
 
     def __iter__(self) -> Iterator[list[Line]]:
         try:
@@ -126,7 +128,7 @@ class LineReader:
         for block in blocks:
             while block := block if member else block.lstrip(b"\0"):  # members may be padded
                 member = member or zlib.decompressobj(wbits=zlib.MAX_WBITS | 16)
-                yield member.decompress(block, BLOCK_BYTES)
+                yield member.decompress(block, self._block_bytes)
                 block = member.unused_data if member.eof else member.unconsumed_tail
                 if member.eof:
                     member = None
@@ -142,7 +144,7 @@ class LineReader:
             ended = False
             while not ended and not self._stopping.is_set():
                 block, deadline = [], time.monotonic() + LINGER_SECONDS
-                room = BLOCK_BYTES
+                room = self._block_bytes
                 while room and (left := deadline - time.monotonic()) > 0:
                     if not readiness.poll(left * 1000):
                         break
@@ -150,6 +152,6 @@ class LineReader:
                     room -= len(block[-1])
                     if ended := not block[-1]:
                         break
-                if room < BLOCK_BYTES:
-                    self.bytes_read += BLOCK_BYTES - room
+                if room < self._block_bytes:
+                    self.bytes_read += self._block_bytes - room
                     yield b"".join(block)

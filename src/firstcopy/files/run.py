@@ -18,6 +18,7 @@ from firstcopy.files.reader import STANDARD_STREAM, LineReader
 from firstcopy.files.report import Tally, counted, progress_bar, say
 from firstcopy.files.writer import Writer
 from firstcopy.index.directory import all_or_nothing
+from firstcopy.index.sizing import Budget
 from firstcopy.pipeline import ahead
 from firstcopy.settings.files import FileSettings
 from firstcopy.terminal import printable
@@ -77,7 +78,8 @@ class _Feed:
 
     def __init__(self, inputs: Sequence[str], settings: FileSettings, engine: Engine) -> None:
         self._stopping = threading.Event()
-        self._readers = [LineReader(p, settings.max_event_size, self._stopping) for p in inputs]
+        limits = settings.max_event_size, self._stopping, Budget.of(settings.memory).batch_bytes
+        self._readers = [LineReader(path, *limits) for path in inputs]
         self._decoder, self._engine = Decoder(settings), engine
 
     @property

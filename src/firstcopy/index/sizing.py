@@ -22,6 +22,7 @@ class Budget:
     recent_postings: int
     write_buffer_bytes: int
     cache_bytes: int
+    batch_bytes: int  # of values; all that is made of those in flight takes some fifty times that
 
     @classmethod
     def of(cls, memory: int) -> "Budget":
@@ -32,6 +33,7 @@ class Budget:
             recent_postings=min(shared // 5, 512 * MIB) // RECENT_POSTING_BYTES,
             write_buffer_bytes=min(shared // 32, 256 * MIB),
             cache_bytes=shared // 12,
+            batch_bytes=min(MIB + shared // 160, 4 * MIB),
         )
 
 

@@ -6,6 +6,7 @@ A record that a broker rejects would fail its transaction for ever, so each is c
 import logging
 import time
 from collections.abc import Callable, Iterator
+from functools import cache
 from typing import get_args
 
 from msgspec import json
@@ -165,9 +166,15 @@ def _output(topic: Limits, record: Record, headers: Headers) -> Output:
 
 def _with_lineage(record: Record, lineage: Lineage) -> Headers:
     ours: Headers = [
-        (PREFIX + name, f"{value}".encode("utf-8", "replace")) for name, value in lineage.items()
+        (PREFIX + name, value.encode()) if isinstance(value, str) else _figure(name, value)
+        for name, value in lineage.items()
     ]
     return _theirs(record) + ours if record.headers else ours
+
+
+@cache  # similarities have four places, so there are few
+def _figure(name: str, value: float) -> tuple[str, bytes]:
+    return PREFIX + name, repr(value).encode()
 
 
 def _theirs(record: Record) -> Headers:

@@ -13,8 +13,9 @@ from confluent_kafka import (
 )
 
 from firstcopy.events.model import Record
+from firstcopy.index.sizing import Budget
 from firstcopy.kafka.changelog import Offsets
-from firstcopy.kafka.clients import DEADLINE, MIB, Clients
+from firstcopy.kafka.clients import DEADLINE, Clients
 from firstcopy.kafka.errors import RefusalError
 from firstcopy.kafka.layout import Layout, is_our_note
 from firstcopy.kafka.records import as_records, partition_name, partition_of
@@ -25,7 +26,6 @@ from firstcopy.settings.service import ServiceSettings
 log = logging.getLogger(__name__)
 
 BATCH_RECORDS = 4000
-BATCH_BYTES = 4 * MIB
 GATHER = 0.04  # seconds that a batch at least waits to fill, since each commit has its cost
 IDLE_AFTER = 300.0  # seconds of silence after which a partition no longer holds expiry back
 
@@ -46,6 +46,7 @@ class Source:
         }
         self._consumer = clients.consumer()
         self._heard_at: dict[str, float] = {}
+        self._batch_bytes = Budget.of(settings.memory).batch_bytes
         self._records_a_call = 1
         self.offsets: Offsets = {}
 
@@ -127,14 +128,15 @@ class Source:
         messages: list[Message] = []
         size = 0
         deadline = time.monotonic() + GATHER
-        while len(messages) < BATCH_RECORDS and size < BATCH_BYTES:
+        while len(messages) < BATCH_RECORDS and size < self._batch_bytes:
             wanted = min(self._records_a_call, BATCH_RECORDS - len(messages))
             some = self._consumer.consume(wanted, GATHER / 4)
             messages += some
             size += sum(map(len, some))
             if messages:
                 # The client counts records, not bytes: ask for a quarter of a batch at a time.
-                self._records_a_call = min(1000, 1 + BATCH_BYTES // 4 * len(messages) // (size + 1))
+                quarter = self._batch_bytes // 4
+                self._records_a_call = min(1000, 1 + quarter * len(messages) // (size + 1))
             if len(some) < wanted and time.monotonic() > deadline and awaited():
                 break
         return messages
