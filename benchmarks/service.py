@@ -51,9 +51,11 @@ def timed_from_first_to_last(service, progress, goal):
     os.sync()
     first = service.wait_for(progress, "the first batch")
     started, cpu = time.perf_counter(), cpu_of(service.process)
-    while progress() < goal:
+    while (done := progress()) < goal:
         assert service.running, service.log
-        time.sleep(0.2)
+        # Asking costs both sides time on the same cores, so ask often only towards the end.
+        left = (time.perf_counter() - started) * (goal - done) / max(done - first, goal / 100)
+        time.sleep(min(max(left / 2, 0.1), 2))
     return time.perf_counter() - started, cpu_of(service.process) - cpu, goal - first
 
 

@@ -8,7 +8,7 @@ from firstcopy.signing.bands import Banding
 MIB = 2**20
 FIXED_BYTES = 480 * MIB  # the interpreter, the kernels, batches in flight and Kafka's queues
 LEAST_SHARED_BYTES = 64 * MIB
-FILTER_SHARE = 0.55
+FILTER_SHARE = 0.5
 
 POSTING_BYTES = 12
 RECENT_POSTING_BYTES = 32  # its node and slot, and its copy while a run is written
