@@ -21,7 +21,9 @@ PARTS = {part.__name__: part for part in (peers, scale, start, drain, latency, s
     help=Kit.__doc__,
 )
 @click.option("--scale", default=1.0, help="Shortens every feed, for a quick look: try 0.2.")
-@click.option("--runs", default=1, help="Runs each command over a file so often, for the median.")
+@click.option(
+    "--runs", default=1, help="Repeats each run over a file or a backlog, for the median."
+)
 def main(parts, directory, scale, runs):
     """Runs the named parts, or all, and prints their tables. Let nothing else run meanwhile."""
     for part in parts or PARTS:

@@ -28,7 +28,8 @@ def peers(kit, scratch):
         for contender in ["firstcopy", *PEERS]:
             deduplicate(contender, kit.plain(corpus), scratch)  # which also compiles the kernels
             score = kit.score(kit.plain(corpus), scratch / "duplicates.jsonl")
-            usage = typical(partial(deduplicate, contender, feed, scratch), kit.runs)
+            runs = 1 if contender == "datasketch" else kit.runs  # it alone takes nine minutes
+            usage = typical(partial(deduplicate, contender, feed, scratch), runs)
             rates.setdefault(corpus, {})[contender] = count / usage.wall
             rows.append([contender, *_figures(usage, count), score["wrong_drops"], score["missed"]])
         table(f"{corpus}, {count:,} events", ["", *_HEADER, "wrong drops", "missed"], rows)

@@ -7,6 +7,7 @@ import sys
 import time
 from contextlib import contextmanager
 from itertools import islice
+from statistics import median_low
 
 import psutil
 
@@ -63,12 +64,15 @@ def drain(kit, scratch):
     """A backlog through one replica, a restore of its state, and a bare copy of the same topic."""
     count, rows = kit.count(EVENTS), []
 
-    def note(name, service, progress, goal):
-        wall, cpu, done = timed_from_first_to_last(service, progress, goal)
-        events = count * done / goal
-        rows.append(
-            [name, f"{events / wall:,.0f}", f"{cpu / events * 1e6:.1f}", _peak_mib(service)]
-        )
+    def measure(name, group, metric, goal):
+        with running(scratch, broker, topic, "--group", group, *_outputs(group)) as service:
+            wall, cpu, done = timed_from_first_to_last(
+                service, lambda: service.metric(metric), goal
+            )
+            events, peak = count * done / goal, _peak_mib(service)
+            service.stop()
+        print(f"{name}: {events / wall:,.0f} events a second", flush=True)
+        return events / wall, [name, f"{events / wall:,.0f}", f"{cpu / events * 1e6:.1f}", peak]
 
     with broker_in(scratch) as broker:
         topic = broker.topic(6)
@@ -79,13 +83,12 @@ def drain(kit, scratch):
             seconds = float(subprocess.check_output([*copy, broker.topic(6), str(count)]))
         rows.append(["bare transactional copy", f"{count / seconds:,.0f}", "", ""])
 
-        with running(scratch, broker, topic) as owner:
-            note("`firstcopy run`", owner, lambda: owner.metric("firstcopy_events_total"), count)
-            owner.stop()
-        with running(scratch, broker, topic) as restorer:
-            note(
-                "restore", restorer, lambda: restorer.metric("firstcopy_restore_progress_ratio"), 1
-            )
+        groups = [unique("drain") for _ in range(kit.runs)]
+        for name, metric, goal in [
+            ("`firstcopy run`", "firstcopy_events_total", count),
+            ("restore", "firstcopy_restore_progress_ratio", 1),
+        ]:
+            rows.append(median_low(measure(name, group, metric, goal) for group in groups)[1])
     header = ["", "events a second", "CPU, µs an event", "peak memory, MiB"]
     table(f"On Kafka, {count:,} events", header, rows)
 
@@ -121,15 +124,18 @@ def _scoped(lines):
 
 def _mean_cpu(scratch, broker, topic, number, options):
     group, total = unique("shards"), 0
-    outputs = [f"--{name}={group}.{name}" for name in ("clean", "duplicates", "dead-letter")]
     records = sum(broker.end_offsets(topic).values())
     goal = records // number if "--partitioned-by-scope" in options else records
     for shard in range(number):
-        sharding = ["--group", group, "--shards", number, "--shard", shard, *outputs]
+        sharding = ["--group", group, "--shards", number, "--shard", shard, *_outputs(group)]
         with running(scratch, broker, topic, *options, *sharding) as service:
             _, cpu, done = timed_from_first_to_last(service, lambda: _passed(service), goal)
             total += cpu * goal / done
     return total / number
+
+
+def _outputs(group):
+    return [f"--{name}={group}.{name}" for name in ("clean", "duplicates", "dead-letter")]
 
 
 def _passed(service):
