@@ -25,7 +25,7 @@ def tune_interpreter(memory: int) -> None:
     gc.freeze()
     gc.set_threshold(100_000)
     # Each batch has arrays of megabytes. By default glibc would give them back to the system, which
-    # would have to clear them again for the next. Keeping them costs about 60 MiB.
+    # would have to clear them again for the next. Keeping them costs up to 80 MiB.
     if memory >= 2**30 and platform.libc_ver()[0] == "glibc":
         mallopt = ctypes.CDLL(None).mallopt
         mallopt(M_MMAP_THRESHOLD, 32 * 2**20)

@@ -18,8 +18,6 @@ from firstcopy.index.database import Database
 from firstcopy.index.delta import Delta
 from firstcopy.index.directory import all_or_nothing
 from firstcopy.index.sizing import Budget
-from firstcopy.settings.engine import EngineSettings
-from firstcopy.warm_up import warm_up
 from tests.engine.helpers import edited, event, feed, follow, open_engine, reasons, story
 
 STORIES = [story(number, 200) for number in range(300)]
@@ -174,11 +172,6 @@ def test_copies_and_templates_cost_the_same_at_the_end_as_at_the_start(tmp_path)
         assert max(loads) < 1000 * COMPARISON_CAP / 16
         copies = [event(variants[0]), *(event(edited(text, 60)) for text in variants[:200])]
         assert reasons(feed(engine, copies)) == ["exact", *["near"] * 200]
-
-
-def test_warming_up_leaves_nothing_behind(tmp_path):
-    warm_up(EngineSettings(), tmp_path / "scratch")
-    assert list(tmp_path.iterdir()) == []
 
 
 def test_the_database_log_stays_small_however_many_runs_come_and_go(tmp_path):

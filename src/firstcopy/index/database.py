@@ -148,7 +148,7 @@ def _options(budget: Budget) -> Options:
     # The indexes grow with the state. In the cache, and in pieces, they stay within the budget.
     table.set_cache_index_and_filter_blocks(True)
     table.set_index_type(rocksdict.BlockBasedIndexType.two_level_index_search())
-    table.set_index_block_restart_interval(16)  # a third of the size, so that more stay there
+    table.set_index_block_restart_interval(16)  # smaller, so that more of them stay there
     table.set_pin_top_level_index_and_filter(True)
 
     options = Options(raw_mode=True)

@@ -1,0 +1,48 @@
+"""A kernel that is first needed in mid-stream would hold the owner up for seconds."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+from numba.core.dispatcher import Dispatcher
+
+from firstcopy.settings.engine import EngineSettings
+from firstcopy.warm_up import warm_up
+from tests.engine.helpers import feed, open_engine
+from tests.engine.test_model import SMALL, crowded_stream
+from tests.engine.test_shortcut import footers_and_figures
+
+
+def compiled():
+    return {
+        (kernel.__name__, signature)
+        for name, module in sys.modules.items()
+        if name.startswith("firstcopy")
+        for kernel in vars(module).values()
+        if isinstance(kernel, Dispatcher)
+        for signature in kernel.signatures
+    }
+
+
+def test_warming_up_leaves_nothing_behind(tmp_path):
+    warm_up(EngineSettings(), tmp_path / "scratch")
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_no_kernel_is_left_to_compile_after_warming_up(tmp_path, pytestconfig):
+    # In a process of its own, where no other test has compiled any.
+    command = [sys.executable, "-m", "tests.engine.test_warm_up", tmp_path]
+    run = subprocess.run(command, cwd=pytestconfig.rootpath, capture_output=True, text=True)
+    assert (run.returncode, run.stdout) == (0, "[]\n"), run.stderr
+
+
+if __name__ == "__main__":
+    scratch, events = Path(sys.argv[1]), crowded_stream() + footers_and_figures()
+    warm_up(EngineSettings(), scratch / "warm-up")
+    ready = compiled()
+    with open_engine(scratch / "state", budget=SMALL, numbers="strict", threshold=0.6) as engine:
+        feed(engine, events, 150)
+        engine.judge(engine.sign([]))
+        for event in events[-30:]:
+            engine.preview(event, 3)
+    print(sorted(name for name, _ in compiled() - ready))
