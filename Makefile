@@ -15,6 +15,7 @@ lint: $(VENV)/with-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache --no-logo
 
 kafka: $(VENV)/with-dev ## A broker on 127.0.0.1:9092, until Ctrl-C
 	$(BIN)/python -m tests.support.broker

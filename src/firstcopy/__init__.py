@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from firstcopy.errors import FirstcopyError
-from firstcopy.verdict import Original, Verdict
+from firstcopy.matching.verdict import Original, Verdict
 
 if TYPE_CHECKING:
     from firstcopy.deduplicator import Deduplicator

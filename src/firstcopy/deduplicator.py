@@ -9,13 +9,13 @@ from typing import Self
 
 from msgspec import json
 
-from firstcopy.engine import Engine
 from firstcopy.errors import FirstcopyError
 from firstcopy.events.decoder import Decoder
 from firstcopy.events.model import Event, Record
+from firstcopy.matching.engine import Engine
+from firstcopy.matching.verdict import Original, Verdict
 from firstcopy.settings.base import build_settings
 from firstcopy.settings.engine import EngineSettings
-from firstcopy.verdict import Original, Verdict
 
 Content = Mapping[str, object] | bytes | str
 BATCH_EVENTS, BATCH_BYTES = 4096, 4 * 2**20

@@ -92,8 +92,8 @@ def main():
     confluent_kafka.Producer = TrappedProducer  # before firstcopy imports that name
 
     from firstcopy import cli
-    from firstcopy.index.store import Store
     from firstcopy.kafka.transaction import Transactions
+    from firstcopy.store.store import Store
 
     _trap_the_owner(Transactions, Store)
     cli.main()

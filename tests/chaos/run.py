@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass
 from itertools import zip_longest
 
-from firstcopy.engine import Engine
+from firstcopy.matching.engine import Engine
 from firstcopy.settings.engine import EngineSettings
 from tests.chaos.checker import check
 from tests.chaos.faults import Vandal

@@ -4,11 +4,11 @@ import random
 from dataclasses import replace
 from itertools import count
 
-from firstcopy.engine import Engine
 from firstcopy.events.model import Event, Record
-from firstcopy.index.delta import Delta
-from firstcopy.index.sizing import Budget
+from firstcopy.matching.engine import Engine
 from firstcopy.settings.engine import EngineSettings
+from firstcopy.store.delta import Delta
+from firstcopy.store.sizing import Budget
 
 DAY = 86_400_000
 START = 1_600_000_000_000

@@ -2,7 +2,7 @@
 
 import pytest
 
-from firstcopy.engine import HOLD_EXPIRY
+from firstcopy.matching.engine import HOLD_EXPIRY
 from tests.engine.helpers import DAY, START, event, feed, follow, open_engine, reasons, story
 from tests.support.processes import wait_for
 

@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 from rocksdict import WriteBatch
 
-from firstcopy.index import bloom
-from firstcopy.index.database import Database
-from firstcopy.index.postings import Postings
-from firstcopy.index.rows import BUCKET_CAP, halves, rows_of
-from firstcopy.index.sizing import Budget
+from firstcopy.store import bloom
+from firstcopy.store.database import Database
+from firstcopy.store.postings import Postings
+from firstcopy.store.rows import BUCKET_CAP, halves, rows_of
+from firstcopy.store.sizing import Budget
 
 
 def random_keys(rng, shape):

@@ -6,8 +6,8 @@ from collections import Counter
 import pytest
 from msgspec.structs import replace
 
-from firstcopy import judge
-from firstcopy.shortcut import Shortcut
+from firstcopy.matching import judge
+from firstcopy.matching.shortcut import Shortcut
 from tests.engine.helpers import edited, event, feed, open_engine, reasons, story
 from tests.engine.test_model import crowded_stream, stream
 from tests.signing.stories import SITES

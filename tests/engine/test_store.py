@@ -12,12 +12,12 @@ import pytest
 from rocksdict import WriteBatch
 
 from firstcopy.errors import DeltaGapError, StateCorruptError, StateLockedError, StateMismatchError
-from firstcopy.index import runs
-from firstcopy.index.candidates import COMPARISON_CAP
-from firstcopy.index.database import Database
-from firstcopy.index.delta import Delta
-from firstcopy.index.directory import all_or_nothing
-from firstcopy.index.sizing import Budget
+from firstcopy.matching.candidates import COMPARISON_CAP
+from firstcopy.store import runs
+from firstcopy.store.database import Database
+from firstcopy.store.delta import Delta
+from firstcopy.store.directory import all_or_nothing
+from firstcopy.store.sizing import Budget
 from tests.engine.helpers import edited, event, feed, follow, open_engine, reasons, story
 
 STORIES = [story(number, 200) for number in range(300)]

@@ -12,8 +12,8 @@ import pytest
 from confluent_kafka import Message
 from msgspec import msgpack
 
-from firstcopy.index.delta import FORMAT_VERSION, Delta
 from firstcopy.kafka.changelog import Joiner, Position
+from firstcopy.store.delta import FORMAT_VERSION, Delta
 from tests.engine.helpers import event, open_engine, reasons
 
 STORED = Path(__file__).parent / "stored"

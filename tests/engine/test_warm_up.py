@@ -6,8 +6,8 @@ from pathlib import Path
 
 from numba.core.dispatcher import Dispatcher
 
+from firstcopy.matching.warm_up import warm_up
 from firstcopy.settings.engine import EngineSettings
-from firstcopy.warm_up import warm_up
 from tests.engine.helpers import feed, open_engine
 from tests.engine.test_model import SMALL, crowded_stream
 from tests.engine.test_shortcut import footers_and_figures

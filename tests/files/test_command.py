@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from firstcopy.index.database import Database
+from firstcopy.store.database import Database
 from tests.events.helpers import COPY, OTHER, STORY
 from tests.events.test_markup import TEMPLATES
 from tests.files.helpers import FIRST, SECOND, THIRD, content, entries, files, line, run, save

@@ -5,7 +5,7 @@ import pytest
 from confluent_kafka import ConsumerGroupTopicPartitions, TopicPartition
 from confluent_kafka.admin import AlterConfigOpType, ConfigEntry, ConfigResource, ResourceType
 
-from firstcopy.kafka import proof, service, state
+from firstcopy.kafka import service, state, text_guard
 from firstcopy.kafka.metrics import metrics_for
 from firstcopy.settings.base import build_settings
 from firstcopy.settings.service import ServiceSettings
@@ -68,7 +68,7 @@ class Replica:
 def start(kafka, tmp_path, monkeypatch):
     """Starts a Replica on an input. Those with the same `disk` use the same state directory."""
     monkeypatch.setattr(service, "CHORES_EVERY", 0.3)
-    monkeypatch.setattr(proof, "PATIENCE", 1.0)
+    monkeypatch.setattr(text_guard, "PATIENCE", 1.0)
     monkeypatch.setattr(state, "warm_up", lambda *_: None)  # processes do it
     replicas = []
 

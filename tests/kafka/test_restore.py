@@ -7,11 +7,11 @@ import time
 
 import pytest
 
-from firstcopy.engine import Engine
 from firstcopy.errors import DiskFullError, StateLockedError, StateMismatchError
-from firstcopy.index.store import Store
 from firstcopy.kafka import follower
+from firstcopy.matching.engine import Engine
 from firstcopy.settings.engine import EngineSettings
+from firstcopy.store.store import Store
 from tests.kafka.stories import assert_exactly_once, feed, story
 
 

@@ -3,8 +3,8 @@ import shutil
 import pytest
 
 from firstcopy.events.model import Event, Record
+from firstcopy.matching.verdict import NEW, TOMBSTONE, Original, Verdict
 from firstcopy.observe.backlog import MOST_SIGHTINGS, Backlog
-from firstcopy.verdict import NEW, TOMBSTONE, Original, Verdict
 
 
 def samples(metrics):

@@ -6,7 +6,7 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from firstcopy.errors import SettingsError
-from firstcopy.observe.server import serving
+from firstcopy.http.health_server import serving
 
 
 @pytest.fixture

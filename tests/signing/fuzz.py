@@ -3,7 +3,7 @@
 import random
 import sys
 
-from firstcopy.boilerplate import only_boilerplate
+from firstcopy.matching.boilerplate import only_boilerplate
 from firstcopy.signing.bands import Banding, band_keys
 from tests.signing.twins import awkward_text, sign
 

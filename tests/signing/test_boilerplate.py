@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from firstcopy.boilerplate import only_boilerplate
+from firstcopy.matching.boilerplate import only_boilerplate
 from tests.signing.stories import ENGLISH, SITES
 from tests.signing.twins import hashes, sign
 

@@ -3,9 +3,9 @@ from collections import Counter
 
 import pytest
 
-from firstcopy.index.sizing import estimate
-from firstcopy.lineage.tune import sample, trial, wording
-from firstcopy.lineage.tune.page import SHOWN_CHARACTERS, abridged_diff
+from firstcopy.store.sizing import estimate
+from firstcopy.tools.tune import sample, trial, wording
+from firstcopy.tools.tune.page import SHOWN_CHARACTERS, abridged_diff
 from tests.support.cluster import Message
 from tests.tune.feed import feed, lines
 from tests.tune.helpers import FIELDS, run, save, step, tune

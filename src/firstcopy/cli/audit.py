@@ -2,11 +2,11 @@
 
 import click
 
-from firstcopy.lineage.command import LineageCommand, lineage_options, print_json
-from firstcopy.lineage.settings import LineageSettings
+from firstcopy.cli.tool_command import ToolCommand, print_json, tool_options
+from firstcopy.settings.tools import ToolSettings
 
 
-@click.command("audit", cls=LineageCommand)
+@click.command("audit", cls=ToolCommand)
 @click.option(
     "--limit",
     type=click.IntRange(min=1),
@@ -15,8 +15,8 @@ from firstcopy.lineage.settings import LineageSettings
     metavar="NUMBER",
     help="Most findings of each kind to list. All are counted.",
 )
-@lineage_options
-def command(files: tuple[str, ...], limit: int, as_json: bool, settings: LineageSettings) -> None:
+@tool_options
+def command(files: tuple[str, ...], limit: int, as_json: bool, settings: ToolSettings) -> None:
     """Verify that nothing was lost or wrongly set aside.
 
     Checks that each input record is in exactly one output, that each original is in clean, and
@@ -27,9 +27,9 @@ def command(files: tuple[str, ...], limit: int, as_json: bool, settings: Lineage
         firstcopy audit --bootstrap-servers localhost:9092 --input news
         firstcopy audit news.jsonl --clean clean.jsonl --duplicates duplicates.jsonl
     """
-    from firstcopy.lineage.audit import audit
-    from firstcopy.lineage.display import audit_lines, show
-    from firstcopy.lineage.run import open_run
+    from firstcopy.tools.audit import audit
+    from firstcopy.tools.display import audit_lines, show
+    from firstcopy.tools.run import open_run
 
     with open_run(settings, files) as run:
         report = audit(run, limit)

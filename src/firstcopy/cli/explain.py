@@ -2,12 +2,12 @@
 
 import click
 
-from firstcopy.lineage.command import LineageCommand, lineage_options, print_json
-from firstcopy.lineage.settings import LineageSettings
+from firstcopy.cli.tool_command import ToolCommand, print_json, tool_options
+from firstcopy.settings.tools import ToolSettings
 from firstcopy.terminal import printable
 
 
-@click.command("explain", cls=LineageCommand)
+@click.command("explain", cls=ToolCommand)
 @click.argument("which", metavar="ID_OR_SOURCE")
 @click.option(
     "--limit",
@@ -17,9 +17,9 @@ from firstcopy.terminal import printable
     metavar="NUMBER",
     help="Most versions of an id, and most copies of each, to list.",
 )
-@lineage_options
+@tool_options
 def command(
-    which: str, files: tuple[str, ...], limit: int, as_json: bool, settings: LineageSettings
+    which: str, files: tuple[str, ...], limit: int, as_json: bool, settings: ToolSettings
 ) -> None:
     """Show why an event was kept or set aside.
 
@@ -31,9 +31,9 @@ def command(
         firstcopy explain story-17 --bootstrap-servers localhost:9092 --input news
         firstcopy explain story-17 news.jsonl --clean clean.jsonl --duplicates duplicates.jsonl
     """
-    from firstcopy.lineage.display import explanation_lines, show
-    from firstcopy.lineage.explain import explain
-    from firstcopy.lineage.run import open_run
+    from firstcopy.tools.display import explanation_lines, show
+    from firstcopy.tools.explain import explain
+    from firstcopy.tools.run import open_run
 
     with open_run(settings, files) as run:
         explanation = explain(run, which, limit)

@@ -4,8 +4,8 @@ import signal
 
 import click
 
+from firstcopy.cli.interpreter import tune_interpreter
 from firstcopy.cli.options import settings_options
-from firstcopy.pipeline import tune_interpreter
 from firstcopy.settings.files import FileSettings
 
 

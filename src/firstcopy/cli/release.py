@@ -2,13 +2,13 @@
 
 import click
 
-from firstcopy.lineage.command import LineageCommand, lineage_options, print_json
-from firstcopy.lineage.settings import LineageSettings
+from firstcopy.cli.tool_command import ToolCommand, print_json, tool_options
+from firstcopy.settings.tools import ToolSettings
 
 STATUSES = {"released": 0, "already_clean": 0, "refused": 1, "pending": 3}
 
 
-@click.command("release", cls=LineageCommand)
+@click.command("release", cls=ToolCommand)
 @click.argument("which", metavar="ID_OR_SOURCE")
 @click.option(
     "--wait",
@@ -18,9 +18,9 @@ STATUSES = {"released": 0, "already_clean": 0, "refused": 1, "pending": 3}
     metavar="SECONDS",
     help="How long to wait for the service's answer.",
 )
-@lineage_options
+@tool_options
 def command(
-    which: str, files: tuple[str, ...], wait: int, as_json: bool, settings: LineageSettings
+    which: str, files: tuple[str, ...], wait: int, as_json: bool, settings: ToolSettings
 ) -> None:
     """Publish a duplicate to clean after all, once.
 
@@ -32,12 +32,12 @@ def command(
         firstcopy release story-17 --bootstrap-servers localhost:9092 --input news
         firstcopy release story-17 news.jsonl --clean clean.jsonl --duplicates duplicates.jsonl
     """
-    from firstcopy.lineage.display import release_lines, show
-    from firstcopy.lineage.file_run import FileRun
-    from firstcopy.lineage.release import files as on_files
-    from firstcopy.lineage.release import topics as on_topics
-    from firstcopy.lineage.run import open_run
-    from firstcopy.lineage.topic_run import TopicRun
+    from firstcopy.tools.display import release_lines, show
+    from firstcopy.tools.file_run import FileRun
+    from firstcopy.tools.release import files as on_files
+    from firstcopy.tools.release import topics as on_topics
+    from firstcopy.tools.run import open_run
+    from firstcopy.tools.topic_run import TopicRun
 
     with open_run(settings, files) as run:
         if isinstance(run, FileRun):

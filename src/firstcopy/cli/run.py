@@ -8,9 +8,9 @@ from threading import Event
 
 import click
 
+from firstcopy.cli.interpreter import tune_interpreter
 from firstcopy.cli.options import settings_options
 from firstcopy.errors import FirstcopyError
-from firstcopy.pipeline import tune_interpreter
 from firstcopy.settings.service import ServiceSettings, parse_address
 
 STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT)
@@ -57,8 +57,8 @@ def _stop_on_signal() -> Event:
 
 
 def _serve(settings: ServiceSettings, stopping: Event) -> None:
+    from firstcopy.http.health_server import serving
     from firstcopy.kafka.metrics import metrics_for
-    from firstcopy.observe.server import serving
 
     metrics = metrics_for(settings)
     with ExitStack() as servers:
@@ -68,8 +68,8 @@ def _serve(settings: ServiceSettings, stopping: Event) -> None:
 
         checker = None
         if settings.check_listen:
-            from firstcopy.check.checker import Checker
-            from firstcopy.check.server import serving as serving_checks
+            from firstcopy.http.check_server import serving as serving_checks
+            from firstcopy.http.checker import Checker
 
             checker = Checker(settings)
             servers.enter_context(serving_checks(checker, settings, metrics))

@@ -5,8 +5,8 @@ from pathlib import Path
 import click
 
 from firstcopy.cli.options import settings_options
-from firstcopy.lineage.command import LineageCommand
-from firstcopy.lineage.settings import SERVICE_ONLY, LineageSettings
+from firstcopy.cli.tool_command import ToolCommand, print_json
+from firstcopy.settings.tools import SERVICE_ONLY, ToolSettings
 
 # Accepted like SERVICE_ONLY: a trial has a state of its own, and no outputs.
 OF_NO_EFFECT = (
@@ -15,7 +15,7 @@ OF_NO_EFFECT = (
 )  # fmt: skip
 
 
-@click.command("tune", cls=LineageCommand)
+@click.command("tune", cls=ToolCommand)
 @click.argument("files", nargs=-1, metavar="[INPUT]...")
 @click.option(
     "--sample",
@@ -33,9 +33,9 @@ OF_NO_EFFECT = (
     help="The page to write.",
 )
 @click.option("--json", "as_json", is_flag=True, help="Print the report's figures as JSON.")
-@settings_options(LineageSettings, hidden=(*SERVICE_ONLY, *OF_NO_EFFECT))
+@settings_options(ToolSettings, hidden=(*SERVICE_ONLY, *OF_NO_EFFECT))
 def command(
-    files: tuple[str, ...], sample: int, report: Path, as_json: bool, settings: LineageSettings
+    files: tuple[str, ...], sample: int, report: Path, as_json: bool, settings: ToolSettings
 ) -> None:
     """Write a report that helps to choose a threshold.
 
@@ -46,6 +46,10 @@ def command(
         firstcopy tune news.jsonl.gz
         firstcopy tune --bootstrap-servers localhost:9092 --input news
     """
-    from firstcopy.lineage.tune.command import tune
+    from firstcopy.tools.tune.command import sum_up, tune
 
-    tune(files, settings, sample, report, as_json)
+    figures = tune(files, settings, sample, report)
+    if as_json:
+        print_json(figures)
+    else:
+        sum_up(figures, report)

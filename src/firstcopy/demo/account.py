@@ -12,11 +12,11 @@ from rich.text import Text
 
 from firstcopy.demo import FEED
 from firstcopy.events.decoder import Decoder
-from firstcopy.events.model import Event, Record
-from firstcopy.lineage.diff import word_diff
-from firstcopy.lineage.run import PREFIX, parse_source
+from firstcopy.events.model import Event, Record, parse_source
+from firstcopy.events.published import PREFIX
 from firstcopy.settings.service import ServiceSettings
 from firstcopy.terminal import excerpt
+from firstcopy.tools.diff import word_diff
 
 CHANGE_LENGTH = 44
 

@@ -8,48 +8,48 @@ from threading import Event
 from confluent_kafka import KafkaError, KafkaException
 
 from firstcopy.demo import FEED
-from firstcopy.demo.stage import Stage
+from firstcopy.demo.venue import Venue
 from firstcopy.errors import FirstcopyError
 from firstcopy.events.model import Record
 from firstcopy.kafka.clients import DEADLINE
 from firstcopy.kafka.service import Service
+from firstcopy.kafka.tail import Tail
 from firstcopy.kafka.topics import prepare_topics
-from firstcopy.lineage.tail import Tail
 
 PATIENCE_SECONDS = 120
 
 
-def run_feed(stage: Stage) -> list[Record]:
+def run_feed(venue: Venue) -> list[Record]:
     """The records of clean and duplicates, as a consumer of them would get them."""
     stories = FEED.read_bytes().splitlines()
     try:
-        _produce(stage, stories)
+        _produce(venue, stories)
         # The service would make them itself, but our reader needs them from the start.
-        topics = prepare_topics(stage.cluster(stage.clients), stage.settings)
+        topics = prepare_topics(venue.cluster(venue.clients), venue.settings)
         outputs = [topics.clean, topics.duplicates]
         starts = {f"{topic.name}:{n}": 0 for topic in outputs for n in range(topic.partitions)}
         stopping = Event()
         with (
             ThreadPoolExecutor(1) as thread,
-            closing(Tail(stage.clients.consumer_config())) as tail,
+            closing(Tail(venue.clients.consumer_config())) as tail,
         ):
-            service = thread.submit(Service(stage.settings, stopping, cluster=stage.cluster).run)
+            service = thread.submit(Service(venue.settings, stopping, cluster=venue.cluster).run)
             try:
                 tail.assign(starts)
                 return _read(tail, len(stories), service)
             finally:
                 stopping.set()
     except KafkaException as error:
-        raise stage.clients.explain(error) from None
+        raise venue.clients.explain(error) from None
 
 
-def _produce(stage: Stage, stories: list[bytes]) -> None:
+def _produce(venue: Venue, stories: list[bytes]) -> None:
     """To one partition, so that they are judged in the order of the file."""
-    producer = stage.clients.producer({"allow.auto.create.topics": stage.makes_topics_itself})
+    producer = venue.clients.producer({"allow.auto.create.topics": venue.makes_topics_itself})
     results: list[KafkaError | None] = []
     for story in stories:
         producer.produce(
-            stage.settings.input[0],
+            venue.settings.input[0],
             story,
             partition=0,
             on_delivery=lambda error, _: results.append(error),

@@ -20,21 +20,21 @@ def show(directory: Path, connection: Mapping[str, object] | None) -> None:
     )
     with ExitStack() as stack:
         with _step(console, "Making a topic" if connection else "Starting Kafka in this process"):
-            from firstcopy.demo.stage import in_process, on_real_cluster
+            from firstcopy.demo.venue import in_process, on_real_cluster
 
-            stage = stack.enter_context(
+            venue = stack.enter_context(
                 on_real_cluster(directory, connection) if connection else in_process(directory)
             )
         with _step(console, "Compiling kernels (up to a minute, the first time only)"):
             from firstcopy.demo.account import account, next_steps
             from firstcopy.demo.run import run_feed
-            from firstcopy.warm_up import warm_up
+            from firstcopy.matching.warm_up import warm_up
 
-            warm_up(stage.settings, directory / "warm-up")
+            warm_up(venue.settings, directory / "warm-up")
         with _step(console, "Running the service"):
-            records = run_feed(stage)
+            records = run_feed(venue)
 
-    for part in account(records, stage.settings):
+    for part in account(records, venue.settings):
         console.print(part)
     for line in next_steps():
         console.print(line, soft_wrap=True)  # a command must survive being copied

@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 Headers = list[tuple[str, bytes | None]]
+NO_SOURCE = ("", -1)
 
 
 class Record(Struct, gc=False):
@@ -29,7 +30,10 @@ class Event(Struct, gc=False):
     scope: str | None = ""  # empty when no scope is configured; None when the event lacks it
     title: str = ""
     text: str = ""
+    links: tuple[str, ...] = ()  # the addresses that its HTML links to or embeds
+    text_withheld: bool = False  # the source left the text out, since it has not changed
     error: str | None = None  # why the record is a dead letter
+    foreign: bool = False  # a tombstone that this shard applies, and another publishes
     released: bool = False  # a person asked for it to be kept, whatever it resembles
 
 
@@ -39,3 +43,10 @@ class Unreadable(Exception):
 
 class Stopped(Exception):
     """The process was told to stop while it waited for the Schema Registry."""
+
+
+def parse_source(source: str) -> tuple[str, int]:
+    """Partition and offset, or NO_SOURCE."""
+    partition, _, offset = source.rpartition(":")
+    well_formed = partition and offset.isascii() and offset.isdigit() and len(offset) < 19
+    return (partition, int(offset)) if well_formed else NO_SOURCE

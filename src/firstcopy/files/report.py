@@ -8,9 +8,9 @@ from contextlib import contextmanager
 from operator import attrgetter
 
 from firstcopy.events.model import Event
+from firstcopy.matching.verdict import Verdict
 from firstcopy.settings.files import FileSettings
 from firstcopy.terminal import printable
-from firstcopy.verdict import Verdict
 
 DEAD_LETTERS_NAMED = 10
 

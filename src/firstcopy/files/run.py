@@ -9,20 +9,20 @@ from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from firstcopy.engine import HOLD_EXPIRY, Batch, Engine
 from firstcopy.errors import FirstcopyError
 from firstcopy.events.decoder import Decoder
 from firstcopy.events.model import Event, Record
+from firstcopy.files.ahead import ahead
 from firstcopy.files.plan import refuse_overlaps, total_size
 from firstcopy.files.reader import STANDARD_STREAM, LineReader
 from firstcopy.files.report import Tally, counted, progress_bar, say
 from firstcopy.files.writer import Writer
-from firstcopy.index.directory import all_or_nothing
-from firstcopy.index.sizing import Budget
-from firstcopy.pipeline import ahead
+from firstcopy.matching.engine import HOLD_EXPIRY, Batch, Engine
+from firstcopy.matching.verdict import Verdict
 from firstcopy.settings.files import FileSettings
+from firstcopy.store.directory import all_or_nothing
+from firstcopy.store.sizing import Budget
 from firstcopy.terminal import printable
-from firstcopy.verdict import Verdict
 
 Judged = tuple[list[Event], list[Verdict]]
 

@@ -10,8 +10,8 @@ import msgspec
 from firstcopy.events.model import Event
 from firstcopy.files.output import Output
 from firstcopy.files.reader import Line
+from firstcopy.matching.verdict import Lineage, Verdict
 from firstcopy.settings.files import FileSettings
-from firstcopy.verdict import Lineage, Verdict
 
 _encode = msgspec.json.Encoder().encode
 

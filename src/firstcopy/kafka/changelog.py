@@ -21,7 +21,7 @@ class Progress(Struct, frozen=True, array_like=True):
     proven: int = 0  # hash of the settings with which an event was last found to have text
 
 
-class Entry(Struct, frozen=True, array_like=True):
+class Change(Struct, frozen=True, array_like=True):
     """One transaction's share of the changelog. Without a delta, it is a new owner's marker."""
 
     layout: Layout
@@ -30,9 +30,9 @@ class Entry(Struct, frozen=True, array_like=True):
 
 
 class Position(Struct, frozen=True, array_like=True):
-    """The last entry that a store has applied. It is written with that entry's delta."""
+    """The last change that a store has applied. It is written with that change's delta."""
 
-    start: int  # the entry's first offset
+    start: int  # the change's first offset
     end: int  # one past its last
     layout: Layout
     progress: Progress
@@ -45,9 +45,9 @@ class Position(Struct, frozen=True, array_like=True):
         return msgpack.decode(stored, type=cls) if stored else None
 
 
-def split(entry: Entry, size: int) -> list[tuple[bytes, bytes]]:
-    """An entry as keys and values, with no value larger than `size`."""
-    encoded = msgpack.encode(entry)
+def split(change: Change, size: int) -> list[tuple[bytes, bytes]]:
+    """A change as keys and values, with no value larger than `size`."""
+    encoded = msgpack.encode(change)
     starts = range(0, len(encoded), size)
     return [
         (b"%d:%d:%d" % (FORMAT, part, len(starts)), encoded[start : start + size])
@@ -56,13 +56,13 @@ def split(entry: Entry, size: int) -> list[tuple[bytes, bytes]]:
 
 
 class Joiner:
-    """Puts entries together again. One transaction wrote an entry's parts, so all or none come."""
+    """Puts changes together again. One transaction wrote a change's parts, so all or none come."""
 
     def __init__(self) -> None:
         self._parts: list[bytes] = []
-        self.start = 0  # the first offset of the entry in hand
+        self.start = 0  # the first offset of the change in hand
 
-    def add(self, message: Message) -> Entry | None:
+    def add(self, message: Message) -> Change | None:
         try:
             version, part, parts = map(int, (message.key() or b"").split(b":"))
             if version != FORMAT:
@@ -70,11 +70,11 @@ class Joiner:
             if part == 0:
                 self._parts, self.start = [], message.offset() or 0
             self._parts.append(message.value() or b"")
-            # An entry whose start someone has deleted is passed over, like those before it.
+            # A change whose start someone has deleted is passed over, like those before it.
             if part + 1 < parts or len(self._parts) < parts:
                 return None
             encoded, self._parts = b"".join(self._parts), []
-            return msgpack.decode(encoded, type=Entry)
+            return msgpack.decode(encoded, type=Change)
         except (ValueError, msgspec.DecodeError) as error:
             raise RefusalError(
                 f"cannot read offset {message.offset()} of {message.topic()}: {error}. Run the "

@@ -5,13 +5,13 @@ import time
 
 from confluent_kafka import KafkaError, KafkaException, Message, TopicPartition
 
-from firstcopy.index.delta import Delta
-from firstcopy.index.store import Store
-from firstcopy.kafka.changelog import Entry, Joiner, Position, Progress
+from firstcopy.kafka.changelog import Change, Joiner, Position, Progress
 from firstcopy.kafka.clients import DEADLINE, Clients
 from firstcopy.kafka.errors import StaleStateError, timed_out
 from firstcopy.kafka.layout import Layout
 from firstcopy.observe.metrics import Metrics
+from firstcopy.store.delta import Delta
+from firstcopy.store.store import Store
 
 log = logging.getLogger(__name__)
 
@@ -64,22 +64,22 @@ class Follower:
                 raise self._stale()
             raise KafkaException(error)
         self._advance((message.offset() or 0) + 1)
-        if entry := self._joiner.add(message):
-            self._apply(entry)
+        if change := self._joiner.add(message):
+            self._apply(change)
 
-    def _apply(self, entry: Entry) -> None:
-        # The first entry settles the layout. A rival's marker may have slipped in behind it.
-        if entry.delta is not None or self.position is None:
-            self._layout.must_equal(entry.layout)
+    def _apply(self, change: Change) -> None:
+        # The first change settles the layout. A rival's marker may have slipped in behind it.
+        if change.delta is not None or self.position is None:
+            self._layout.must_equal(change.layout)
         start = self._joiner.start
-        if entry.delta is None:
+        if change.delta is None:
             progress = self.position.progress if self.position else Progress()
             self.position = Position(start, self._next, self._layout, progress)
             self._store.set_position(self.position.encode())
         else:
-            self.position = Position(start, self._next, self._layout, entry.progress)
+            self.position = Position(start, self._next, self._layout, change.progress)
             with self._metrics.timed("apply"):
-                self._store.apply(Delta.decode(entry.delta), self.position.encode())
+                self._store.apply(Delta.decode(change.delta), self.position.encode())
 
     def _stale(self) -> StaleStateError:
         return StaleStateError(f"{self._layout.changelog} no longer has offset {self._next}")

@@ -12,14 +12,14 @@ from typing import get_args
 from msgspec import json
 
 from firstcopy.events.model import Event, Headers, Record
+from firstcopy.events.published import PREFIX
 from firstcopy.kafka.records import UNREADABLE_HEADERS, partition_of
 from firstcopy.kafka.topic import Topic
 from firstcopy.kafka.topics import Topics
-from firstcopy.verdict import Lineage, Reason, Verdict
+from firstcopy.matching.verdict import Lineage, Reason, Verdict
 
 log = logging.getLogger(__name__)
 
-PREFIX = "firstcopy."
 REASON_HEADERS = {reason: ("firstcopy.reason", reason.encode()) for reason in get_args(Reason)}
 RECORD_OVERHEAD = 100  # a batch's header and a record's own fields, at their longest
 HEADER_OVERHEAD = 8

@@ -8,19 +8,19 @@ from itertools import chain
 
 from confluent_kafka import KafkaException
 
-from firstcopy.engine import Batch, Engine
 from firstcopy.errors import FirstcopyError
 from firstcopy.events.model import Event
 from firstcopy.kafka.changelog import Offsets, Position, Progress
 from firstcopy.kafka.clients import Clients
 from firstcopy.kafka.cluster import Cluster
-from firstcopy.kafka.intake import Intake
 from firstcopy.kafka.outputs import NOW, Output, Outputs
+from firstcopy.kafka.read_ahead import ReadAhead
+from firstcopy.kafka.releases.handler import ReleaseHandler
+from firstcopy.kafka.releases.notes import rewind_note, skip_note
 from firstcopy.kafka.source import Source
 from firstcopy.kafka.topics import Topics
 from firstcopy.kafka.transaction import Transactions
-from firstcopy.lineage.desk import ReleaseDesk
-from firstcopy.lineage.ledger import rewind_note, skip_note
+from firstcopy.matching.engine import Batch, Engine
 from firstcopy.observe.metrics import Metrics
 from firstcopy.settings.service import ServiceSettings
 
@@ -56,11 +56,11 @@ class Owner:
         self._metrics.lost_to_retention(source.start(offsets))
         self._progress = Progress(offsets, marker.progress.proven)
         self._note_moved_offsets(marker.progress.offsets, source.earliest())
-        self._intake = Intake(
+        self._read_ahead = ReadAhead(
             settings, source, self._engine, self._outputs, self._metrics, self._progress
         )
-        self._parts.callback(self._intake.close)
-        self._desk = ReleaseDesk(
+        self._parts.callback(self._read_ahead.close)
+        self._releases = ReleaseHandler(
             clients.consumer_config(),
             topics.releases.name,
             settings,
@@ -68,7 +68,7 @@ class Owner:
             self._outputs.unfit,
             stopping,
         )
-        self._parts.callback(self._desk.close)
+        self._parts.callback(self._releases.close)
 
     def may_go_on(self) -> bool:
         return not self._transactions.doubtful()
@@ -78,10 +78,10 @@ class Owner:
 
     def work(self) -> None:
         """Commit one batch or one release, or wait a moment for either."""
-        if release := self._desk.due(self._progress.offsets):
+        if release := self._releases.due(self._progress.offsets):
             self._publish_with_note(release.events, release.answer)
             self._metrics.releases(published=len(release.events), refused=not release.events)
-        elif work := self._intake.poll():
+        elif work := self._read_ahead.poll():
             if work.batch is not None:
                 self._publish(work.batch, work.progress, work.behind)
                 self._metrics.skipped(work.skipped)

@@ -5,11 +5,10 @@ import time
 from collections.abc import Callable
 from contextlib import ExitStack, closing
 from threading import Event
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from confluent_kafka import KafkaException
 
-from firstcopy.engine import Engine
 from firstcopy.errors import DeltaGapError, SettingsError, StateCorruptError
 from firstcopy.events.model import Stopped
 from firstcopy.kafka.changelog import Position
@@ -25,11 +24,9 @@ from firstcopy.kafka.security import AccessError
 from firstcopy.kafka.state import State
 from firstcopy.kafka.topics import Topics, prepare_topics
 from firstcopy.kafka.transaction import Transactions
+from firstcopy.matching.engine import Engine
 from firstcopy.observe.metrics import Metrics, Role
 from firstcopy.settings.service import ServiceSettings
-
-if TYPE_CHECKING:
-    from firstcopy.check.checker import Checker
 
 log = logging.getLogger(__name__)
 
@@ -42,6 +39,14 @@ REBUILD = (
 )
 
 
+class Borrower(Protocol):
+    """Reads the engine from another thread, for as long as it is offered."""
+
+    def offer(self, engine: Engine) -> None: ...
+
+    def withdraw(self) -> None: ...
+
+
 class Service:
     def __init__(
         self,
@@ -49,7 +54,7 @@ class Service:
         stopping: Event,
         metrics: Metrics | None = None,
         cluster: Callable[[Clients], Cluster] = Cluster,
-        checker: "Checker | None" = None,
+        checker: Borrower | None = None,
     ) -> None:
         if settings.shards > 1 and settings.shard is None:
             raise SettingsError(

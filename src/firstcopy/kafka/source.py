@@ -13,7 +13,6 @@ from confluent_kafka import (
 )
 
 from firstcopy.events.model import Record
-from firstcopy.index.sizing import Budget
 from firstcopy.kafka.changelog import Offsets
 from firstcopy.kafka.clients import DEADLINE, Clients
 from firstcopy.kafka.errors import RefusalError
@@ -22,6 +21,7 @@ from firstcopy.kafka.records import as_records, partition_name, partition_of
 from firstcopy.kafka.shards import shard_of_partition
 from firstcopy.kafka.topics import Topics
 from firstcopy.settings.service import ServiceSettings
+from firstcopy.store.sizing import Budget
 
 log = logging.getLogger(__name__)
 

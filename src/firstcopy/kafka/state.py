@@ -5,13 +5,13 @@ import shutil
 from collections.abc import Callable
 from pathlib import Path
 
-from firstcopy.engine import Engine
-from firstcopy.index.directory import INDEX, claimed
 from firstcopy.kafka.changelog import Position
 from firstcopy.kafka.errors import RefusalError
 from firstcopy.kafka.layout import Layout
+from firstcopy.matching.engine import Engine
+from firstcopy.matching.warm_up import warm_up
 from firstcopy.settings.service import ServiceSettings
-from firstcopy.warm_up import warm_up
+from firstcopy.store.directory import INDEX, claimed
 
 log = logging.getLogger(__name__)
 

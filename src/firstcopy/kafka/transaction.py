@@ -8,14 +8,14 @@ from typing import Any
 
 from confluent_kafka import Message
 
-from firstcopy.index.delta import Delta
-from firstcopy.kafka.changelog import Entry, Offsets, Position, Progress, split
+from firstcopy.kafka.changelog import Change, Offsets, Position, Progress, split
 from firstcopy.kafka.clients import DEADLINE, MIB, Clients
 from firstcopy.kafka.errors import StaleStateError, timed_out
 from firstcopy.kafka.layout import Layout
 from firstcopy.kafka.outputs import Output
 from firstcopy.kafka.source import as_partitions
 from firstcopy.kafka.topics import Topics
+from firstcopy.store.delta import Delta
 
 SYSLOG_INFO = 6
 SLOW_COMMIT = 5.0  # seconds
@@ -82,31 +82,31 @@ class Transactions:
         self._end = applied
         with self._clients.needing(f"Write on transactional id {self._group}"):
             _in_time(self._producer.init_transactions)
-        return self._commit(Entry(self._layout), ())
+        return self._commit(Change(self._layout), ())
 
     def commit(self, outputs: Iterable[Output], delta: Delta, progress: Progress) -> Position:
         """Write the outputs, the delta and the input offsets, all or none. Blocks until done."""
-        return self._commit(Entry(self._layout, progress, delta.encode()), outputs)
+        return self._commit(Change(self._layout, progress, delta.encode()), outputs)
 
     def close(self) -> None:
         # The next owner aborts what is open. Closing would wait for a broker that may be gone.
         del self._producer
 
-    def _commit(self, entry: Entry, outputs: Iterable[Output]) -> Position:
+    def _commit(self, change: Change, outputs: Iterable[Output]) -> Position:
         producer = self._producer
         written: list[Message] = []
         with self._clients.needing(self._permissions):
             producer.begin_transaction()
-            for key, value in split(entry, self._part_size):
+            for key, value in split(change, self._part_size):
                 producer.produce(
                     self._layout.changelog, value, key, 0, lambda _, sent: written.append(sent)
                 )
             self._send(outputs)
-            self._send_offsets(entry.progress.offsets)
+            self._send_offsets(change.progress.offsets)
             began = time.monotonic()
             _in_time(producer.commit_transaction)
         self._slow = time.monotonic() - began > SLOW_COMMIT
-        return self._position(entry, written)
+        return self._position(change, written)
 
     def _send(self, outputs: Iterable[Output]) -> None:
         produce: Any = self._producer.produce  # by position, which is quicker than by keyword
@@ -120,7 +120,7 @@ class Transactions:
             _in_time(self._producer.send_offsets_to_transaction, partitions, self._group_metadata)
             self._sent |= moved
 
-    def _position(self, entry: Entry, written: list[Message]) -> Position:
+    def _position(self, change: Change, written: list[Message]) -> Position:
         offsets = [message.offset() for message in written]
         known = [offset for offset in offsets if offset is not None and offset >= 0]
         if len(known) < len(offsets):  # as after a retry that the broker had seen before
@@ -128,7 +128,7 @@ class Transactions:
         if min(known) < self._end:
             raise StaleStateError(f"{self._layout.changelog} has lost records that were applied")
         self._end = max(known) + 1
-        return Position(min(known), self._end, self._layout, entry.progress)
+        return Position(min(known), self._end, self._layout, change.progress)
 
 
 def _in_time(call: Callable[..., None], *arguments: object) -> None:

@@ -11,10 +11,10 @@ from typing import Literal, get_args
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 
 from firstcopy.events.model import Event
+from firstcopy.matching.verdict import Outcome, Reason, Verdict
 from firstcopy.observe.backlog import Backlog
 from firstcopy.observe.collectors import BatchHistogram, Labelled
 from firstcopy.settings.service import ServiceSettings
-from firstcopy.verdict import Outcome, Reason, Verdict
 
 Role = Literal["starting", "restoring", "standby", "owner"]
 Stage = Literal["decode", "sign", "judge", "commit", "apply"]

@@ -7,8 +7,8 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from firstcopy.settings.base import Flag, Settings
+from firstcopy.settings.shingle import Shingle
 from firstcopy.settings.units import Names, Size, Window, as_typed
-from firstcopy.signing.scheme import Scheme
 
 LEAST_MEMORY = 512 * 2**20
 
@@ -95,7 +95,7 @@ class EngineSettings(Settings):
     @field_validator("shingle")
     @classmethod
     def _a_scheme(cls, typed: str) -> str:
-        return str(Scheme.parse(typed))
+        return str(Shingle.parse(typed))
 
     @field_validator("boilerplate", mode="before")
     @classmethod

@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 import xxhash
 
-from firstcopy.compiled import Int64s, Uint32s, Uint64s, kernel
-from firstcopy.signing.hashing import SEED, absorb, avalanche
+from firstcopy.kernels.compiling import Int64s, Uint32s, Uint64s, kernel
+from firstcopy.kernels.hashing import SEED, absorb, avalanche
 
 MINHASHES = 128
 RECALL = 0.97

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from firstcopy.compiled import Bools, Int64s, Uint32s, kernel
+from firstcopy.kernels.compiling import Bools, Int64s, Uint32s, kernel
+from firstcopy.kernels.hashing import SEED, absorb, avalanche
 from firstcopy.signing.alphabet import (
     ALPHANUMERIC,
     CODE_POINT,
@@ -12,7 +13,6 @@ from firstcopy.signing.alphabet import (
     VALUE_SHIFT,
     WIDTH,
 )
-from firstcopy.signing.hashing import SEED, absorb, avalanche
 
 _HYPHEN, _MINUS, _EN_DASH = map(ord, "-−–")
 _POINTS = (ord("."), 0x066B)  # the second of each pair is Arabic

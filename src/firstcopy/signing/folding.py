@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from firstcopy.compiled import Bools, Int64s, Uint32s, kernel
+from firstcopy.kernels.compiling import Bools, Int64s, Uint32s, kernel
 from firstcopy.signing.alphabet import (
     CHARACTERS,
     COMPOSES,

@@ -7,8 +7,8 @@ from contextlib import suppress
 import numpy as np
 import regex
 
-from firstcopy.compiled import Bools, Int64s, Uint32s, Uint64s, kernel
 from firstcopy.events.markup import without_markup
+from firstcopy.kernels.compiling import Bools, Int64s, Uint32s, Uint64s, kernel
 from firstcopy.signing.alphabet import NEWLINE, Alphabet
 from firstcopy.signing.folding import Folded, fold
 from firstcopy.signing.tokens import Tokens, token_start, tokenise

@@ -6,9 +6,9 @@ followed by the title's keywords in ascending order.
 
 import numpy as np
 
-from firstcopy.compiled import Int64s, Uint16s, Uint32s, kernel
+from firstcopy.kernels.compiling import Int64s, Uint16s, Uint32s, kernel
+from firstcopy.kernels.hashing import SEED, absorb, avalanche
 from firstcopy.signing.alphabet import ALPHANUMERIC, CODE_POINT, DIGIT, JOINS, WIDTH, WIDTH_SHIFT
-from firstcopy.signing.hashing import SEED, absorb, avalanche
 from firstcopy.signing.tokens import Tokens
 
 MAX_KEYWORDS = 49  # so that an outline has at most 100 bytes

@@ -1,13 +1,13 @@
 """The unit and width of a shingle."""
 
-import re
 from dataclasses import dataclass
 from typing import Literal, Self
+
+from firstcopy.settings.shingle import Shingle
 
 # Stored hashes are only comparable with those made the same way. Raise this with any change to
 # the shingles, digests, figures or outlines that a text gives.
 VERSION = 1
-MAX_SIZE = 32
 WORD_WIDTH = 3  # a kana is 2 wide, and a Thai letter 1
 
 
@@ -18,13 +18,7 @@ class Scheme:
 
     @classmethod
     def parse(cls, spelling: str) -> Self:
-        match = re.fullmatch(r"\s*(word|char)s?\s*:\s*(\d{1,9})\s*", spelling.lower())
-        if not match or not 1 <= int(match[2]) <= MAX_SIZE:
-            raise ValueError(
-                f"{spelling!r} is not a shingle scheme: write word:N or char:N, "
-                f"with N from 1 to {MAX_SIZE}, such as word:3"
-            )
-        return cls("word" if match[1] == "word" else "char", int(match[2]))
+        return cls(*Shingle.parse(spelling))
 
     @property
     def width(self) -> int:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from firstcopy.compiled import Bytes, Int64s, Uint32s, Uint64s
+from firstcopy.kernels.compiling import Bytes, Int64s, Uint32s, Uint64s
 from firstcopy.settings.engine import EngineSettings
 from firstcopy.signing.alphabet import shared_alphabet
 from firstcopy.signing.folding import fold

@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from firstcopy.compiled import Bytes, Int64s, Uint32s, Uint64s, kernel
-from firstcopy.signing.hashing import avalanche
-from firstcopy.signing.scheme import MAX_SIZE, WORD_WIDTH
-from firstcopy.signing.sets import SALT, find_slot, table_size
+from firstcopy.kernels.compiling import Bytes, Int64s, Uint32s, Uint64s, kernel
+from firstcopy.kernels.hashing import avalanche
+from firstcopy.kernels.sets import SALT, find_slot, table_size
+from firstcopy.settings.shingle import MAX_SIZE
+from firstcopy.signing.scheme import WORD_WIDTH
 from firstcopy.signing.tokens import Tokens
 
 _BASE = np.uint64(0xD6E8FEB86659FD93)

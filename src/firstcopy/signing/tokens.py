@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from firstcopy.compiled import Bools, Bytes, Int64s, Uint32s, Uint64s, kernel
+from firstcopy.kernels.compiling import Bools, Bytes, Int64s, Uint32s, Uint64s, kernel
+from firstcopy.kernels.hashing import SEED, absorb, avalanche
 from firstcopy.signing.alphabet import JOINS, SPACE, WIDTH, WIDTH_SHIFT
 from firstcopy.signing.figures import read_figures
 from firstcopy.signing.folding import Folded
-from firstcopy.signing.hashing import SEED, absorb, avalanche
 from firstcopy.signing.scheme import WORD_WIDTH
 
 

@@ -1,1 +1,0 @@
-"""`POST /v1/check`: what the stream would make of an event, asked before publishing it."""

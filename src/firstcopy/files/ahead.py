@@ -1,0 +1,52 @@
+"""Overlap the stages of work on threads."""
+
+import queue
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Generic, TypeVar
+
+Item = TypeVar("Item")
+
+
+class _Ahead(Generic[Item]):
+    def __init__(self, items: Iterable[Item]) -> None:
+        self._handed: queue.Queue[tuple[Item] | BaseException | None] = queue.Queue(maxsize=1)
+        self._stopped = threading.Event()
+        self._thread = threading.Thread(target=self._produce, args=(items,), daemon=True)
+        self._thread.start()
+
+    def _produce(self, items: Iterable[Item]) -> None:
+        try:
+            for item in items:
+                self._handed.put((item,))
+                if self._stopped.is_set():
+                    return
+            self._handed.put(None)
+        except BaseException as error:
+            self._handed.put(error)
+
+    def __iter__(self) -> Iterator[Item]:
+        while (handed := self._handed.get()) is not None:
+            if isinstance(handed, BaseException):
+                raise handed
+            yield handed[0]
+
+    def stop(self) -> None:
+        self._stopped.set()
+        with suppress(queue.Empty):
+            self._handed.get_nowait()
+        self._thread.join()
+
+
+@contextmanager
+def ahead(items: Iterable[Item]) -> Iterator[Iterator[Item]]:
+    """Iterate on a thread of its own, ahead of the caller, who is handed its errors too.
+
+    Leaving the block waits for the item in the making.
+    """
+    stage = _Ahead(items)
+    try:
+        yield iter(stage)
+    finally:
+        stage.stop()

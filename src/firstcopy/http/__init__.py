@@ -1,0 +1,1 @@
+"""What a replica serves: health, metrics and `POST /v1/check`."""

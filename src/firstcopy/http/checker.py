@@ -1,0 +1,113 @@
+"""Answers a question from the index of a replica that has caught up."""
+
+import threading
+from http import HTTPStatus
+
+from firstcopy.events.decoder import Decoder
+from firstcopy.events.model import Event, Record, Stopped
+from firstcopy.events.paths import KEY
+from firstcopy.http.model import Answer, Match, Question, Refusal
+from firstcopy.kafka.shards import shard_of_partition, shard_of_scope
+from firstcopy.matching.engine import Engine
+from firstcopy.matching.verdict import Original, Verdict
+from firstcopy.settings.engine import EngineSettings
+from firstcopy.settings.service import ServiceSettings
+
+
+class Checker:
+    """The service lends it an engine. `check` runs on another thread, and raises Refusal."""
+
+    def __init__(self, settings: ServiceSettings) -> None:
+        self._settings = settings
+        self._engine: Engine | None = None
+        self._in_use = threading.Lock()
+        self._decoder = _impatient_decoder(settings)
+
+    def offer(self, engine: Engine) -> None:
+        if engine is not self._engine:
+            # With the engine's settings, since a compacted input changes their defaults.
+            self._decoder = _impatient_decoder(engine.settings)
+            self._engine = engine
+
+    def withdraw(self) -> None:
+        """Returns once the engine is out of use, and may be closed."""
+        with self._in_use:
+            self._engine = None
+
+    def check(self, question: Question) -> Answer:
+        event = self._event(question)
+        self._must_be_ours(event, question.partition)
+        with self._in_use:
+            engine = self._offered()
+            verdict, originals = engine.preview(event, question.k)
+        if verdict.reason == "unchecked":
+            why = self._decoder.no_text_message([event.record])
+            raise Refusal(HTTPStatus.UNPROCESSABLE_ENTITY, why)
+        matches = [_match(engine, event, original) for original in originals]
+        return Answer(verdict.outcome, verdict.reason, engine.settings.threshold, matches)
+
+    def _offered(self) -> Engine:
+        if (engine := self._engine) is None:
+            raise Refusal(
+                HTTPStatus.SERVICE_UNAVAILABLE,
+                "this replica has not caught up. Try again, or ask one that is ready.",
+            )
+        return engine
+
+    def _event(self, question: Question) -> Event:
+        if self._offered().settings.id == KEY and question.key is None:
+            raise Refusal(
+                HTTPStatus.BAD_REQUEST,
+                "an event's id is its key, without which an edit would look like a copy. "
+                "Add key=KEY to the query.",
+            )
+        record = Record(question.value, "request", 0, question.key, question.headers)
+        try:
+            [event] = self._decoder.decode([record])
+        except Stopped:
+            raise Refusal(
+                HTTPStatus.SERVICE_UNAVAILABLE,
+                "the Schema Registry is away, or does not have the event's schema.",
+            ) from None
+        if event.error is not None:
+            raise Refusal(HTTPStatus.UNPROCESSABLE_ENTITY, event.error)
+        if event.scope is None:
+            raise Refusal(
+                HTTPStatus.UNPROCESSABLE_ENTITY,
+                f"the event lacks its scope, {self._settings.scope}. "
+                "A key or a header goes in the query, as key=KEY or header.NAME=VALUE.",
+            )
+        return event
+
+    def _must_be_ours(self, event: Event, partition: int | None) -> None:
+        """Another shard would find nothing, and call every copy new."""
+        settings = self._settings
+        if not settings.partitioned_by_scope or settings.shards == 1:
+            shard = shard_of_scope(event.scope, settings.shards)
+        elif partition is None:
+            raise Refusal(
+                HTTPStatus.BAD_REQUEST,
+                "shards go by partition. Add partition=N to the query: that of the event's scope.",
+            )
+        else:
+            shard = shard_of_partition(partition, settings.shards)
+        if shard != settings.shard_index:
+            raise Refusal(
+                HTTPStatus.MISDIRECTED_REQUEST,
+                f"this is shard {settings.shard_index} of {settings.shards}. Ask shard {shard}.",
+                shard,
+            )
+
+
+def _impatient_decoder(settings: EngineSettings) -> Decoder:
+    """The stream waits out an outage of the Schema Registry. A client is told at once."""
+    stopping = threading.Event()
+    stopping.set()
+    return Decoder(settings, stopping)
+
+
+def _match(engine: Engine, event: Event, original: Original) -> Match:
+    """Spelled and rounded as in the lineage that the stream would publish."""
+    lineage = engine.lineage(event, Verdict("duplicate", "near", original))
+    time, similarity = str(lineage["original_time"]), float(lineage["similarity"])
+    return Match(original.id, original.source, time, similarity)

@@ -1,0 +1,107 @@
+"""Reads, decodes and signs the next batch on a thread, while the owner commits the last."""
+
+import threading
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor, wait
+from dataclasses import dataclass
+from itertools import compress, repeat
+
+from firstcopy.events.decoder import Decoder
+from firstcopy.events.model import Event, Record
+from firstcopy.kafka.changelog import Progress
+from firstcopy.kafka.outputs import Outputs
+from firstcopy.kafka.shards import Router
+from firstcopy.kafka.source import Source
+from firstcopy.kafka.text_guard import TextGuard
+from firstcopy.matching.engine import Batch, Engine
+from firstcopy.observe.metrics import Metrics
+from firstcopy.settings.service import ServiceSettings
+
+
+@dataclass(frozen=True)
+class Work:
+    batch: Batch | None  # None if the input has not moved
+    progress: Progress  # once the batch is committed
+    behind: list[str]  # partitions that hold expiry back
+    end: int  # the input's end offsets, summed
+    skipped: int  # records of other shards
+
+
+class ReadAhead:
+    def __init__(
+        self,
+        settings: ServiceSettings,
+        source: Source,
+        engine: Engine,
+        outputs: Outputs,
+        metrics: Metrics,
+        committed: Progress,
+    ) -> None:
+        self._source = source
+        self._engine = engine
+        self._outputs = outputs
+        self._metrics = metrics
+        self._shard = settings.shard_index
+        self._closing = threading.Event()
+        self._awaited = threading.Event()
+        self._decoder = Decoder(settings, self._closing)
+        reads_all = settings.shards > 1 and not settings.partitioned_by_scope
+        self._router = Router(settings, self._closing) if reads_all else None
+        self._guard = TextGuard(settings, self._decoder, committed.proven)
+        self._offsets = committed.offsets
+        self._thread = ThreadPoolExecutor(1, thread_name_prefix="read-ahead")
+        self._next = self._thread.submit(self._read)
+
+    def poll(self) -> Work | None:
+        """None if nothing is ready in a moment. Raises what the thread raised."""
+        self._awaited.set()
+        if not wait([self._next], timeout=0.2).done:
+            return None
+        work = self._next.result()
+        self._awaited.clear()
+        self._next = self._thread.submit(self._read)
+        return work
+
+    def close(self) -> None:
+        """What was read ahead is dropped; the next owner reads it again."""
+        self._closing.set()
+        self._awaited.set()
+        self._thread.shutdown()
+
+    def _read(self) -> Work | None:
+        records = self._source.poll(self._awaited.is_set)
+        if self._guard.passed:
+            events = self._decode(list(compress(records, self._ours(records))))
+        elif (examined := self._guard.examine(self._decode(records))) is not None:
+            # Every shard's records were decoded: with a wrong --scope none would be ours.
+            records = [event.record for event in examined]
+            events = list(compress(examined, self._ours(records)))
+        else:
+            return None
+        moved, self._offsets = self._source.offsets != self._offsets, self._source.offsets
+        ends = self._source.ends()
+        # A partition that brings only others' scopes has no clock for expiry to wait for.
+        heard = {e.record.partition for e in events if (e.text or e.title) and e.scope is not None}
+        return Work(
+            self._sign(events) if moved else None,
+            Progress(self._offsets, self._guard.proven),
+            self._source.not_idle(ends, heard),
+            sum(max(offset, ends.get(name, 0)) for name, offset in self._offsets.items()),
+            len(records) - len(events),
+        )
+
+    def _decode(self, records: list[Record]) -> list[Event]:
+        if not records:
+            return []
+        with self._metrics.timed("decode"):
+            return self._decoder.decode(records)
+
+    def _sign(self, events: list[Event]) -> Batch:
+        with self._metrics.timed("sign"):
+            self._outputs.screen(events)
+            return self._engine.sign(events)
+
+    def _ours(self, records: list[Record]) -> Iterable[bool]:
+        if self._router is None:
+            return repeat(True)
+        return [shard == self._shard for shard in self._router.shards_of(records)]

@@ -1,0 +1,28 @@
+"""A set of shingles for kernels: an open-addressed table in which 0 is an empty slot."""
+
+import secrets
+
+import numpy as np
+
+from firstcopy.kernels.compiling import Uint32s, kernel
+
+# Decides only which slot a shingle takes. Were that known, a text could be written to crowd them.
+SALT = secrets.randbits(62) | 1
+
+
+@kernel
+def table_size(members: int) -> int:
+    size = 4
+    while size < 4 * members:
+        size *= 2
+    return size
+
+
+@kernel
+def find_slot(table: Uint32s, shingle: np.uint32, salt: int) -> np.uint64:
+    """Where the shingle is, or else where it belongs."""
+    mask = np.uint64(len(table) - 1)
+    slot = np.uint64(shingle) * np.uint64(salt) >> np.uint64(32) & mask
+    while table[slot] != 0 and table[slot] != shingle:
+        slot = slot + np.uint64(1) & mask
+    return slot

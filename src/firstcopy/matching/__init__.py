@@ -1,0 +1,1 @@
+"""From signed events to verdicts: candidates, the rules, and the engine around them."""

@@ -1,0 +1,50 @@
+"""Number the distinct keys of a batch, so that each is looked up once."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from firstcopy.kernels.compiling import Int32s, Int64s, Uint64s, kernel
+from firstcopy.store.columns import ID, SCOPED_ID
+
+NOTHING = -1
+
+
+class Buckets(NamedTuple):
+    of_events: Int32s  # like the batch's table of keys; NOTHING where no event looks into it
+    keys: Uint64s
+    askers: Int32s  # for each bucket, the first event that looks into it
+
+
+@kernel
+def mask_for(size: int) -> int:
+    """For a hash table with more slots than this."""
+    mask = 63
+    while mask < size:
+        mask = mask * 2 + 1
+    return mask
+
+
+@kernel
+def number_buckets(keys: Uint64s, id_columns: Int64s) -> tuple[Int32s, Uint64s, Int32s]:
+    """An event is posted under both of its id keys, but looks into one: its `id_columns`."""
+    mask = mask_for(keys.size * 2)
+    slots = np.full(mask + 1, NOTHING, np.int32)
+    buckets = np.full(keys.shape, NOTHING, np.int32)
+    distinct, askers = np.empty(keys.size, np.uint64), np.empty(keys.size, np.int32)
+    count = 0
+    for asking in (True, False):
+        for event in range(keys.shape[0]):
+            unused = ID + SCOPED_ID - id_columns[event]
+            for column in range(keys.shape[1]) if asking else range(unused, unused + 1):
+                key = keys[event, column]
+                if not key or (asking and column == unused):
+                    continue
+                slot = np.int64(key) & mask
+                while slots[slot] != NOTHING and distinct[slots[slot]] != key:
+                    slot = (slot + 1) & mask
+                if asking and slots[slot] == NOTHING:
+                    slots[slot], distinct[count], askers[count] = count, key, event
+                    count += 1
+                buckets[event, column] = slots[slot]
+    return buckets, distinct[:count], askers[:count]

@@ -1,0 +1,42 @@
+"""The settings of the commands that work on files or on topics."""
+
+from pathlib import Path
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from firstcopy.errors import SettingsError
+from firstcopy.settings.service import ServiceSettings
+from firstcopy.settings.units import Names
+
+# Accepted, so that the flags of `run` can be pasted, but of no effect here.
+SERVICE_ONLY = (
+    "listen", "log_format", "log_level", "check_listen", "check_token", "check_max_size", "shard",
+)  # fmt: skip
+
+
+class ToolSettings(ServiceSettings):
+    """Those of `run`, except that the input and the outputs may be files."""
+
+    input: Names = Field((), description="Topics to read, when no files are named.")
+    clean: str | None = Field(None, description="File or topic of kept events.")
+    duplicates: str | None = Field(None, description="File or topic of duplicates.")
+    dead_letter: str | None = Field(None, description="File or topic of unreadable records.")
+    state_dir: Path | None = Field(  # type: ignore[assignment]
+        None, description="The state directory that `firstcopy file` was given, if any."
+    )
+
+    @model_validator(mode="after")
+    def _usable_names(self) -> Self:
+        """Put off until `on_topics`, since files have other names."""
+        return self
+
+    def on_topics(self) -> Self:
+        """These settings, checked as `run` would. For when no files are named."""
+        if not self.input:
+            raise SettingsError("no input is named. Name its files, or set --input TOPIC.")
+        try:
+            super()._usable_names()  # type: ignore[operator]
+        except ValueError as error:
+            raise SettingsError(str(error)) from None
+        return self

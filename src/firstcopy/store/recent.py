@@ -1,0 +1,79 @@
+"""The newest postings, in a hash table in memory until there are enough for a run."""
+
+from bisect import bisect_left
+
+import numpy as np
+
+from firstcopy.kernels.compiling import Uint32s, kernel
+from firstcopy.kernels.prefetch import AHEAD, prefetch
+from firstcopy.store.rows import BUCKET_CAP, HIGH, LOW, NUMBER, Found, note, share, whole_number
+
+OLDER = 3  # a node is a posting's row, and then a link to the last node that had its slot
+NEWEST, TAGS = range(2)  # a slot has a link, and a tiny Bloom filter that spares most walks
+NO_NODE = 0  # links count from 1
+POSTINGS_A_SLOT = 3
+
+
+class Recent:
+    def __init__(self, capacity: int) -> None:
+        self._slots = np.zeros((capacity // POSTINGS_A_SLOT + 1, 2), np.uint32)
+        self._nodes = np.empty((capacity, 4), np.uint32)
+        self.count = 0
+
+    def unexpired(self, floor: int, end: int) -> Uint32s:
+        """A view of the rows, which the next `add` may overwrite."""
+        rows = self._nodes[: self.count]
+        return rows[bisect_left(rows, floor, key=lambda row: whole_number(row[NUMBER], end)) :]
+
+    def add(self, rows: Uint32s) -> None:
+        if self.count + len(rows) > len(self._nodes):
+            self._nodes.resize((self.count + len(rows) * 2, 4), refcheck=False)
+        _link(self._slots, self._nodes, self.count, rows)
+        self.count += len(rows)
+
+    def find(self, keys: Uint32s, floor: int, end: int, found: Found) -> None:
+        _walk(self._slots, self._nodes, keys, floor, end, found)
+
+    def clear(self) -> None:
+        self._slots.fill(0)
+        self.count = 0
+
+
+@kernel
+def _tags(low: int) -> int:
+    return 1 << (low & 31) | 1 << (low >> 5 & 31) | 1 << (low >> 10 & 31)
+
+
+@kernel
+def _link(slots: Uint32s, nodes: Uint32s, count: int, rows: Uint32s) -> None:
+    for row in range(len(rows)):
+        prefetch(slots, share(rows[min(row + AHEAD, len(rows) - 1), HIGH], len(slots)))
+        node, slot = count + row, share(rows[row, HIGH], len(slots))
+        for word in range(3):
+            nodes[node, word] = rows[row, word]
+        nodes[node, OLDER] = slots[slot, NEWEST]
+        slots[slot, NEWEST] = node + 1
+        slots[slot, TAGS] |= _tags(rows[row, LOW])
+
+
+@kernel
+def _walk(
+    slots: Uint32s, nodes: Uint32s, keys: Uint32s, floor: int, end: int, found: Found
+) -> None:
+    links = np.empty(len(keys), np.uint32)
+    for key in range(len(keys)):
+        prefetch(slots, share(keys[min(key + AHEAD, len(keys) - 1), HIGH], len(slots)))
+        slot, tags = share(keys[key, HIGH], len(slots)), _tags(keys[key, LOW])
+        links[key] = slots[slot, NEWEST] * (slots[slot, TAGS] & tags == tags)
+
+    for key in range(len(keys)):
+        prefetch(nodes, max(links[min(key + AHEAD, len(keys) - 1)], 1) - 1)
+        link = links[key]
+        while link != NO_NODE and found.counts[key] < BUCKET_CAP:
+            node = link - 1
+            if nodes[node, HIGH] == keys[key, HIGH] and nodes[node, LOW] == keys[key, LOW]:
+                number = whole_number(nodes[node, NUMBER], end)
+                if number < floor:
+                    break
+                note(found, key, number)
+            link = nodes[node, OLDER]

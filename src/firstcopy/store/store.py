@@ -1,0 +1,280 @@
+"""Everything that is remembered. It changes only by `apply`, whoever the delta comes from."""
+
+import logging
+import threading
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from msgspec import field, msgpack
+from msgspec.structs import replace
+from rocksdict import WriteBatch
+from xxhash import xxh3_128
+
+from firstcopy.errors import DeltaGapError, StateMismatchError
+from firstcopy.kernels.compiling import Int32s, Int64s, Uint32s, Uint64s
+from firstcopy.signing.bands import Banding
+from firstcopy.store.columns import Columns, keys_of
+from firstcopy.store.database import ENTRIES, META, Database, explained, number_keys
+from firstcopy.store.delta import FORMAT_VERSION, Delta, Versioned, require_format, require_scheme
+from firstcopy.store.directory import claimed
+from firstcopy.store.entry import FORGOTTEN, Entry, decode_entry
+from firstcopy.store.expiry import Clock, Sample
+from firstcopy.store.postings import Postings
+from firstcopy.store.rows import rows_of
+from firstcopy.store.sizing import Budget
+
+log = logging.getLogger(__name__)
+
+SUMMARY = b"summary"
+MILESTONE = b"milestone:"  # and a delta's first number: the position just before that delta
+RECLAIM_SHARE = 8  # disk is freed once one entry in so many has expired
+REINDEX_BATCH = 2048
+
+
+class Summary(Versioned):
+    scheme: str
+    banding: tuple[int, int] | None = None  # of the postings; None while they are made anew
+    position: bytes | None = None
+    origin: int | None = None  # the first number of the first delta
+    end: int = 0
+    clock: Clock = Clock()
+    samples: list[Sample] = field(default_factory=list)
+    reclaimed: int = 0  # entries below this number have left the disk
+    tallies: dict[int, int] = field(default_factory=dict)  # of entries, by where their mark starts
+
+
+class Posted(NamedTuple):
+    keys: Int32s  # for each posting, newest first, its key's place among those asked for
+    places: Int64s  # and its entry's place in the next two
+    numbers: Int64s
+    entries: list[Entry]
+
+
+class Store:
+    """One thread applies, and may read freely. Any other holds `lock` while it reads."""
+
+    def __init__(
+        self, directory: Path, scheme: str, banding: Banding, budget: Budget, logged: bool
+    ) -> None:
+        self.lock = threading.RLock()
+        self._directory = directory
+        self._banding = banding
+        self._compaction: Future[None] | None = None
+        with ExitStack() as stack, explained(directory):
+            self._database = Database(stack.enter_context(claimed(directory)), budget, logged)
+            self._compactor = stack.enter_context(ThreadPoolExecutor(1, "compactor"))
+            stack.callback(self._database.close)
+            self.summary = self._read_summary(scheme)
+            self._postings = Postings(self._database, budget)
+            stack.callback(self._postings.close)
+            if self.summary.banding != (banding.bands, banding.rows):
+                self._reindex()
+            self._closing = stack.pop_all()
+
+    @property
+    def position(self) -> bytes | None:
+        return self.summary.position
+
+    @property
+    def originals(self) -> int:
+        return sum(self.summary.tallies.values())
+
+    @property
+    def whole(self) -> bool:
+        """Whether it has seen every delta that has not expired."""
+        return (self.summary.origin or 0) <= self.summary.clock.floor
+
+    def find(self, keys: Uint64s, askers: Int32s) -> Posted:
+        """What is posted under these keys. `askers` groups them by event, which saves reads."""
+        loaded: dict[int, Entry] = {}
+
+        def load(numbers: Int64s) -> list[Entry]:
+            wanted = numbers.tolist()
+            missing = [number for number in wanted if number not in loaded]
+            stored = self._database.get(ENTRIES, number_keys(missing))
+            for number, entry in zip(missing, stored, strict=True):
+                loaded[number] = decode_entry(entry) if entry else FORGOTTEN
+            return [loaded[number] for number in wanted]
+
+        with explained(self._directory):
+            found_keys, found_numbers = self._postings.find(
+                keys, askers, self.summary.clock.floor, lambda numbers: self._keys(load(numbers))
+            )
+            numbers, places = np.unique(found_numbers, return_inverse=True)
+            return Posted(found_keys, places, numbers, load(numbers))
+
+    def apply(self, delta: Delta, position: bytes = b"") -> None:
+        """Write the delta and the position that it brings the store to, both or neither."""
+        self._require_next(delta, position)
+        rows = self._rows(delta.numbers, delta.entries, delta.keys)
+        with self._writing():
+            batch, family = WriteBatch(raw_mode=True), self._database.handle(ENTRIES)
+            for key, entry in zip(number_keys(delta.numbers), delta.entries, strict=True):
+                batch.put(key, entry, family)
+            for key in number_keys(delta.forgotten):
+                batch.delete(key, family)
+            del family  # a traceback that held it would keep the database open
+            self._postings.log(batch, rows, delta.end)
+            if delta.clock and self.position:
+                batch.put(MILESTONE + delta.first.to_bytes(8), self.position)
+            self._commit(batch, _after(self.summary, delta, position))
+            self._postings.add(rows, delta.end)
+            self._postings.maintain(len(rows), self.summary.clock.floor)
+            self._reclaim(RECLAIM_SHARE)
+
+    def set_position(self, position: bytes) -> None:
+        with self._writing():
+            self._commit(WriteBatch(raw_mode=True), replace(self.summary, position=position))
+
+    def expired_position(self) -> bytes | None:
+        """A position up to which the changelog has expired, and after which a restore can start."""
+        with self._writing():
+            return self._expired_milestone()[1]
+
+    def settle(self) -> None:
+        """Finish the upkeep that `apply` does in passing. Blocks until the disk is freed."""
+        with self._writing():
+            self._postings.settle(self.summary.clock.floor)
+            self._await_compaction()
+            self._reclaim(4 * RECLAIM_SHARE)
+            self._await_compaction()
+
+    def flush(self) -> None:
+        with self._writing():
+            self._database.flush()
+
+    def disk_bytes(self) -> int:
+        return self._database.disk_bytes()
+
+    def digest(self) -> str:
+        """Equal on replicas that will give equal verdicts. Reads every entry."""
+        summary = self.summary
+        digest = xxh3_128(msgpack.encode((summary.end, summary.clock, summary.samples)))
+        with self._writing():
+            for key, entry in self._live_entries():
+                digest.update(key + entry)
+        return digest.hexdigest()
+
+    def close(self) -> None:
+        with self.lock:
+            self._closing.close()
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        with self.lock, explained(self._directory):
+            yield
+
+    def _read_summary(self, scheme: str) -> Summary:
+        stored = self._database[META].get(SUMMARY)
+        if stored is None:
+            return Summary(FORMAT_VERSION, scheme)
+        holder = f"The state in {self._directory}"
+        require_format(stored, holder)
+        summary = msgpack.decode(stored, type=Summary)
+        if summary.origin is None:  # nothing was signed with it
+            return replace(summary, scheme=scheme)
+        require_scheme(summary.scheme, scheme, holder)
+        return summary
+
+    def _require_next(self, delta: Delta, position: bytes) -> None:
+        require_scheme(delta.scheme, self.summary.scheme, "The changelog")
+        if self.position and not position:
+            raise StateMismatchError(
+                f"The state in {self._directory} follows a Kafka changelog, and nothing else may "
+                "add to it. Choose another --state-dir."
+            )
+        if self.summary.origin is not None and delta.first != self.summary.end:
+            raise DeltaGapError(
+                f"the state ends at event {self.summary.end:,}, "
+                f"but the next delta starts at {delta.first:,}"
+            )
+
+    def _commit(self, batch: WriteBatch, summary: Summary) -> None:
+        batch.put(SUMMARY, msgpack.encode(summary))
+        self._database.write(batch)
+        self.summary = summary
+
+    def _rows(self, numbers: list[int], encoded: list[bytes], keys: Uint64s | None) -> Uint32s:
+        if keys is None:
+            keys = self._keys(list(map(decode_entry, encoded)))
+        return rows_of(keys, np.array(numbers, np.int64))
+
+    def _keys(self, entries: list[Entry]) -> Uint64s:
+        return keys_of(Columns.of(entries), [entry.id for entry in entries], self._banding)
+
+    def _live_entries(self) -> Iterator[tuple[bytes, bytes]]:
+        start, end = number_keys([self.summary.clock.floor, self.summary.end])
+        return self._database.scan(ENTRIES, start, end)
+
+    def _expired_milestone(self) -> tuple[bytes, bytes | None]:
+        """The key and the position of the last one that is not above the floor."""
+        cursor = self._database[META].iter()
+        cursor.seek_for_prev(MILESTONE + self.summary.clock.floor.to_bytes(8))
+        cursor.status()
+        found = cursor.valid() and cursor.key().startswith(MILESTONE)
+        return (cursor.key(), cursor.value()) if found else (MILESTONE, None)
+
+    def _reindex(self) -> None:
+        """Make the postings anew from the entries' shingles, for a threshold with other bands."""
+        if self.originals:
+            log.info("indexing %s originals for the new threshold", f"{self.originals:,}")
+        floor = self.summary.clock.floor
+        self._commit(WriteBatch(raw_mode=True), replace(self.summary, banding=None))
+        self._postings.clear(floor)
+        stored = self._live_entries()
+        while chunk := dict(islice(stored, REINDEX_BATCH)):
+            numbers = list(map(int.from_bytes, chunk))
+            rows = self._rows(numbers, list(chunk.values()), None)
+            batch = WriteBatch(raw_mode=True)
+            self._postings.log(batch, rows, numbers[-1] + 1)
+            self._database.write(batch)
+            self._postings.add(rows, numbers[-1] + 1)
+            self._postings.maintain(len(rows), floor)
+        banding = (self._banding.bands, self._banding.rows)
+        self._commit(WriteBatch(raw_mode=True), replace(self.summary, banding=banding))
+
+    def _reclaim(self, share: int) -> None:
+        """Free the disk of expired entries, in steps that are worth a compaction."""
+        summary, floor = self.summary, self.summary.clock.floor
+        few = (floor - summary.reclaimed) * share <= summary.end - floor
+        if few or (self._compaction and not self._compaction.done()):
+            return
+        self._await_compaction()
+        start, end = number_keys([0, floor])
+        batch = WriteBatch(raw_mode=True)
+        batch.delete_range(start, end, self._database.handle(ENTRIES))
+        batch.delete_range(MILESTONE, self._expired_milestone()[0])
+        self._postings.unlog(batch, floor)
+        self._commit(batch, replace(summary, reclaimed=floor))
+        self._compaction = self._compactor.submit(self._database.compact, start, end)
+
+    def _await_compaction(self) -> None:
+        if self._compaction:
+            self._compaction.result()
+
+
+def _after(summary: Summary, delta: Delta, position: bytes) -> Summary:
+    clock = delta.clock or summary.clock
+    return replace(
+        summary,
+        position=position,
+        origin=delta.first if summary.origin is None else summary.origin,
+        end=delta.end,
+        clock=clock,
+        samples=delta.samples if delta.clock else summary.samples + delta.samples,
+        tallies=_tallied(summary.tallies, delta, clock),
+    )
+
+
+def _tallied(tallies: dict[int, int], delta: Delta, clock: Clock) -> dict[int, int]:
+    """Count entries by the ranges in which they expire, so that expiry need not read them."""
+    starts = np.array([clock.floor, *(end for end, _ in clock.marks)])
+    numbers = np.array([*tallies, *delta.numbers, *delta.forgotten], np.int64)
+    changes = [*tallies.values()] + [1] * len(delta.numbers) + [-1] * len(delta.forgotten)
+    sums = np.bincount(np.searchsorted(starts, numbers, "right"), changes, len(starts) + 1)
+    return dict(zip(starts.tolist(), sums[1:].astype(int).tolist(), strict=True))

@@ -1,0 +1,175 @@
+"""Checks each duplicate against the original that it names."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+from msgspec import msgpack
+
+from firstcopy.events.model import parse_source
+from firstcopy.tools.audit.gaps import Gaps
+from firstcopy.tools.audit.report import Breach, Cause, Orphan, Report
+from firstcopy.tools.audit.sightings import Sighting, Sightings
+from firstcopy.tools.run import Run
+from firstcopy.tools.similarity import Measure
+
+TOLERANCE = 0.0001 + 1e-9  # lineage has four decimals
+LEAST_THRESHOLD = 0.5
+PAIRS = """
+SELECT partition, offset, original, lineage,
+    pairs.id, pairs.scope, pairs.title, pairs.text,
+    originals.id, originals.scope, originals.title, originals.text
+FROM pairs LEFT JOIN originals ON source = original WHERE offset >= 0 ORDER BY pairs.rowid
+"""
+
+
+class Side(NamedTuple):
+    id: str | None
+    scope: str | None
+    title: str
+    text: str
+
+
+class Pair(NamedTuple):
+    seen: Sighting  # the duplicate
+    lineage: dict[str, str]
+    copy: Side
+    original_source: str
+    original: Side | None  # None if neither the input nor clean holds it
+    original_seen: list[Sighting]
+
+
+class Fault(NamedTuple):
+    kind: Breach
+    detail: str
+
+
+class PairCheck:
+    def __init__(self, run: Run, sightings: Sightings, gaps: Gaps, report: Report) -> None:
+        self._run = run
+        self._sightings = sightings
+        self._gaps = gaps
+        self._report = report
+        self._measure = Measure(run.settings)
+
+    def check(self) -> None:
+        for partition, offset, source, lineage, *sides in self._sightings.database.execute(PAIRS):
+            seen = self._sightings.of(partition, offset)[-1]
+            if self._run.judged(seen.shard, partition, offset):
+                original = None if sides[-1] is None else Side(*sides[4:])
+                original_seen = self._sightings.of(*parse_source(source))
+                lineage = msgpack.decode(lineage)
+                self._check(Pair(seen, lineage, Side(*sides[:4]), source, original, original_seen))
+
+    def _check(self, pair: Pair) -> None:
+        results = [self._in_clean(pair), self._belongs(pair), self._recomputes(pair)]
+        fault = next((result for result in results if isinstance(result, Fault)), None)
+        if fault and self._of_an_earlier_run(pair):
+            self._report.skip("earlier_run", pair.seen.source)
+        elif fault:
+            self._report.breach(fault.kind, pair.seen.source, fault.detail)
+        else:
+            if cause := next((result for result in results if isinstance(result, str)), None):
+                self._report.skip(cause, pair.seen.source)
+            self._report.counts["similarities"] += bool(pair.original) and results[2] != "scheme"
+            self._note_if_orphan(pair)
+
+    def _of_an_earlier_run(self, pair: Pair) -> bool:
+        """Its input may have had the name of this one's, and then only an id tells them apart."""
+        named = pair.lineage.get("original_id")
+        return self._gaps.extent.earlier_runs and (
+            pair.original is None or pair.original.id is None or pair.original.id != named
+        )
+
+    def _in_clean(self, pair: Pair) -> Fault | Cause | None:
+        source, gaps = pair.original_source, self._gaps
+        partition, offset = parse_source(source)
+        if offset < 0:
+            return Fault("original", "names no original")
+        if any(seen.role in ("kept", "released") for seen in pair.original_seen):
+            return None
+        if not pair.original_seen:
+            was_there = offset < gaps.extent.input_ends.get(partition, 0)
+            cause = gaps.from_clean_unseen(partition, offset) if was_there else None
+            return cause or Fault("original", f"its original {source} is in no input or output")
+        seen = pair.original_seen[-1]
+        in_order = not gaps.rereads(seen) and source not in gaps.extent.released
+        if in_order and any(each.role != "input" for each in pair.original_seen):
+            return Fault("original", f"its original {source} was not kept")
+        cause = gaps.from_output("clean", seen, in_order)
+        return cause or Fault("original", f"its original {source} is not in clean")
+
+    def _belongs(self, pair: Pair) -> Fault | None:
+        """The lineage is about these two events, and they could have been compared."""
+        seen, original, source = pair.seen, pair.original, pair.original_source
+        if pair.copy.id is not None and pair.lineage.get("id") != pair.copy.id:
+            return Fault("altered", f"its lineage has another id than {pair.copy.id}")
+        if original is None:
+            return None
+        if original.id is not None and pair.lineage.get("original_id") != original.id:
+            return Fault("original", f"its lineage has another id than {original.id} for {source}")
+        if original.scope != pair.copy.scope:
+            return Fault("original", f"its original {source} is in another scope")
+        partition, offset = parse_source(source)
+        seen_before = self._gaps.rereads(seen) or self._gaps.extent.earlier_runs
+        if partition == seen.partition and offset > seen.offset and not seen_before:
+            return Fault("original", f"its original {source} came after it")
+        return None
+
+    def _recomputes(self, pair: Pair) -> Fault | Cause | None:
+        if pair.original is None:
+            return None
+        try:
+            stated, threshold = float(pair.lineage["similarity"]), float(pair.lineage["threshold"])
+            found = self._measure.similarity(
+                pair.lineage["scheme"], pair.copy[2:], pair.original[2:]
+            )
+        except (KeyError, ValueError):
+            return Fault(
+                "similarity", "its lineage lacks a readable similarity, threshold or scheme"
+            )
+        if found is None:
+            return "scheme"
+        to_original = f"its similarity to {pair.original_source} is {found:.4f}"
+        if not abs(found - stated) <= TOLERANCE:
+            return Fault("similarity", f"{to_original}, not {stated}")
+        if not found + 1e-9 >= max(threshold, LEAST_THRESHOLD):
+            return Fault("similarity", f"{to_original}, which is below the threshold")
+        return "threshold" if found + 1e-9 < self._run.settings.threshold else None
+
+    def _note_if_orphan(self, pair: Pair) -> None:
+        name = pair.lineage.get("original_id", "")
+        if pair.seen.source in self._gaps.extent.released:
+            return
+        tombstones = self._sightings.select("WHERE tombstone AND id = ?", name)
+        deleted_by = next((each.source for each in tombstones if self._deletes(each, pair)), None)
+        if deleted_by or (self._run.table and not self._has_id(name)):
+            self._report.orphan(
+                Orphan(
+                    source=pair.seen.source,
+                    id=pair.lineage.get("id", ""),
+                    original_source=pair.original_source,
+                    original_id=name,
+                    deleted_by=deleted_by,
+                )
+            )
+
+    def _deletes(self, tombstone: Sighting, pair: Pair) -> bool:
+        if not self._run.table and tombstone.scope not in (None, pair.copy.scope):
+            return False
+        partition, offset = parse_source(pair.original_source)
+        if tombstone.partition == partition:
+            return tombstone.offset > offset
+        since = pair.original_seen[-1] if pair.original_seen else pair.seen
+        return (tombstone.timestamp or 0) >= (since.timestamp or 0)
+
+    def _has_id(self, name: str) -> bool:
+        """Whether anything is left under this id in a compacted clean topic."""
+        holdings = self._gaps.extent.outputs["clean"]
+        if not holdings.compacted or any(holdings.starts.values()):
+            return True
+        return any(self._by_id.select("WHERE output = 'clean' AND id = ?", name))
+
+    @cached_property
+    def _by_id(self) -> Sightings:
+        self._sightings.database.execute("CREATE INDEX by_id ON sightings (id, output)")
+        return self._sightings

@@ -1,0 +1,155 @@
+"""`firstcopy explain`: an event's verdict, with the evidence for it."""
+
+from collections.abc import Collection
+from contextlib import suppress
+from typing import Literal
+
+from msgspec import Struct
+
+from firstcopy.events.model import Event
+from firstcopy.events.published import Published
+from firstcopy.tools.diff import Passage, word_diff
+from firstcopy.tools.history import History, Trace
+from firstcopy.tools.run import Run
+
+
+class Resemblance(Struct):
+    """An original, or what an event resembled only through boilerplate."""
+
+    id: str | None
+    source: str
+    time: str | None
+    similarity: float | None
+    threshold: float | None
+    scheme: str | None
+    title: str | None = None  # this and the diff are None if its text is no longer to be had
+    diff: list[Passage] | None = None  # from its text to the event's
+
+
+class Copy(Struct):
+    id: str | None
+    source: str
+    match: str
+    similarity: float | None
+
+
+class Account(Struct):
+    source: str
+    id: str | None
+    scope: str | None
+    title: str
+    verdict: Literal["clean", "duplicate", "dead_letter", "none"]
+    reason: str | None  # for a dead letter, its error
+    released: bool
+    locations: list[str]
+    original: Resemblance | None
+    copy_count: int = 0
+    copies: list[Copy] = []
+
+
+class Explanation(Struct):
+    events: list[Account]  # oldest first
+    earlier_left_out: bool
+
+
+def explain(run: Run, which: str, limit: int) -> Explanation:
+    """Accounts for up to `limit` events with this id or source, and as many copies of each."""
+    history = History(run, which, limit)
+    accounts = [_account(trace) for trace in history.traces]
+    _add_copies(run, [a for a in accounts if a.verdict == "clean" or a.released], limit)
+    wanted = {run.spelled(account.original.source) for account in accounts if account.original}
+    originals = _find(run, wanted)
+    for account, trace in zip(accounts, history.traces, strict=True):
+        if (named := account.original) and (found := originals.get(run.spelled(named.source))):
+            _compare(named, found, trace.event)
+    return Explanation(accounts, history.cut_short)
+
+
+def _account(trace: Trace) -> Account:
+    event = trace.event
+    account = Account(
+        source=event.record.source,
+        id=event.id,
+        scope=event.scope or None,
+        title=event.title,
+        verdict="none",
+        reason=None,
+        released=trace.released,
+        locations=[entry.location for entry in trace.entries],
+        original=None,
+    )
+    # Of several verdicts, which a rewind can leave, the one that kept it says the most.
+    kept = [e for e in trace.entries if e.output == "clean"]
+    kept = [e for e in kept if e.reason not in ("exact", "near", "released", "replay")] or kept
+    duplicate, letter = trace.last_in("duplicates"), trace.last_in("dead_letter")
+    if kept and not (duplicate and (trace.released or kept[0].reason in ("exact", "near"))):
+        account.verdict, account.reason = "clean", kept[0].reason or None
+        account.original = _resemblance(kept[0])
+    elif duplicate:
+        account.verdict, account.reason = "duplicate", duplicate.reason
+        account.original = _resemblance(duplicate)
+    elif letter:
+        account.verdict, account.reason = "dead_letter", letter.lineage.get("error")
+    return account
+
+
+def _resemblance(entry: Published) -> Resemblance | None:
+    lineage = entry.lineage
+    if "original_source" not in lineage:
+        return None
+    return Resemblance(
+        lineage.get("original_id"),
+        lineage["original_source"],
+        lineage.get("original_time"),
+        _number(entry, "similarity"),
+        _number(entry, "threshold"),
+        lineage.get("scheme"),
+    )
+
+
+def _number(entry: Published, name: str) -> float | None:
+    with suppress(KeyError, ValueError):
+        if 0 <= (number := float(entry.lineage[name])) <= 1:
+            return number
+    return None
+
+
+def _add_copies(run: Run, originals: list[Account], limit: int) -> None:
+    by_source = {account.source: account for account in originals}
+    for entries in run.entries("duplicates") if originals else ():
+        for entry in entries:
+            account = by_source.get(run.spelled(entry.lineage.get("original_source", "")))
+            if account and _is_named(account.id, entry.lineage.get("original_id")):
+                _add_copy(account, entry, limit)
+
+
+def _add_copy(account: Account, entry: Published, limit: int) -> None:
+    source = entry.record.source
+    if all(copy.source != source for copy in account.copies):  # a rewind repeats them
+        account.copy_count += 1
+        if len(account.copies) < limit:
+            name, similarity = entry.lineage.get("id"), _number(entry, "similarity")
+            account.copies.append(Copy(name, source, entry.reason, similarity))
+
+
+def _is_named(id: str | None, named: str | None) -> bool:
+    """A source alone may mislead: an earlier run's file can have had the same name."""
+    return id is None or id == named
+
+
+def _find(run: Run, sources: Collection[str]) -> dict[str, Event]:
+    """From the input, where it takes one fetch, or else from clean."""
+    records = {source: record for source in sources if (record := run.fetch(source))}
+    for entries in run.entries("clean") if len(records) < len(sources) else ():
+        records |= {e.record.source: e.record for e in entries if e.record.source in sources}
+    return dict(zip(records, run.decoder.decode(list(records.values())), strict=True))
+
+
+def _compare(named: Resemblance, original: Event, event: Event) -> None:
+    if _is_named(original.id, named.id):
+        named.title = original.title
+        named.diff = word_diff(_whole_text(original), _whole_text(event))
+
+
+def _whole_text(event: Event) -> str:
+    return "\n\n".join(filter(None, (event.title, event.text)))

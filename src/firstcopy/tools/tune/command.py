@@ -1,0 +1,74 @@
+"""Sample, try each threshold, write the page and sum it up."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from firstcopy.errors import FirstcopyError
+from firstcopy.settings.tools import ToolSettings
+from firstcopy.terminal import printable
+from firstcopy.tools.tune import wording
+from firstcopy.tools.tune.model import Report
+from firstcopy.tools.tune.page import render
+from firstcopy.tools.tune.report import build_report
+from firstcopy.tools.tune.sample import from_files, from_topics
+from firstcopy.tools.tune.trial import run_trial, thresholds
+
+BAR_WIDTH = 24
+
+
+def tune(files: Sequence[str], settings: ToolSettings, count: int, page: Path) -> Report:
+    _must_be_replaceable(page)
+    with Console(stderr=True).status("Reading the sample") as status:
+        if files:
+            sample = from_files(files, settings, count)
+        else:
+            sample = from_topics(settings.on_topics(), count)
+        trials = []
+        for threshold in thresholds(sample):
+            status.update(f"Judging {len(sample.events):,} events at {threshold:.2f}")
+            trials.append(run_trial(sample, threshold))
+        report = build_report(sample, trials)
+        _write(page, render(report, sample))
+    return report
+
+
+def _must_be_replaceable(page: Path) -> None:
+    """A slip of the hand must not put the page in place of an input."""
+    if page.suffix.lower() not in (".html", ".htm"):
+        raise FirstcopyError(f"--report {printable(str(page))} does not end in .html. Rename it.")
+    if not page.parent.is_dir():
+        raise FirstcopyError(f"--report: there is no directory {printable(str(page.parent))}.")
+
+
+def _write(page: Path, html: str) -> None:
+    try:
+        page.write_text(html, encoding="utf-8")
+    except OSError as error:
+        raise FirstcopyError(f"cannot write {printable(str(page))}: {error.strerror}.") from error
+
+
+def sum_up(report: Report, page: Path) -> None:
+    table = Table(box=None, header_style="dim")
+    for heading in ("threshold", "set aside", "share"):
+        table.add_column(heading, justify="right")
+    most = max(step.removed for step in report.steps) or 1
+    for step in report.steps:
+        current = step.threshold == report.threshold
+        table.add_row(
+            wording.threshold(step.threshold),
+            wording.count(step.removed),
+            wording.percent(step.share),
+            "▇" * round(BAR_WIDTH * step.removed / most) + ("  current" if current else ""),
+            style="bold" if current else None,
+        )
+    console = Console(highlight=False)
+    console.print(Text(printable(f"Sampled {wording.sampled(report)}.")), "", table, "", sep="\n")
+    for note in report.notes:
+        console.print(Text(printable(note), "dim"))
+    console.print(
+        Text(printable(f"Open {page} to see the pairs at each threshold.")), soft_wrap=True
+    )

@@ -1,0 +1,39 @@
+"""The check in `firstcopy run`, on a real broker."""
+
+from contextlib import closing
+
+from tests.http.replica import STORIES, TOKEN, Client
+from tests.support.processes import free_port
+
+
+def test_owner_and_standby_foretell_the_verdict(kafka, run_service):
+    topic, wire = kafka.topic(), STORIES["ferry-wire"]
+    kafka.produce(topic, [STORIES["ferry-release"]])
+    replicas, answers = [], []
+    for _ in range(2):
+        port = free_port()
+        arguments = "--input", topic, "--check-listen", f"127.0.0.1:{port}", "--log-level", "debug"
+        replica = run_service(kafka, *arguments, env={"FIRSTCOPY_CHECK_TOKEN": TOKEN})
+        replicas.append(replica.wait_until_ready())
+        client = Client(port)
+        with closing(client.connection):
+            replica.wait_for(lambda client=client: client.check(wire)[1].get("matches"), "a match")
+            answers.append(client.check(wire)[1])
+            assert client.check(wire, headers={"Authorization": f"Bearer {TOKEN}x"})[0] == 401
+    assert [replica.get("/readyz")[1] for replica in replicas] == ["owner\n", "standby\n"]
+
+    kafka.produce(topic, [wire])
+    lineage = kafka.read(f"{topic}.duplicates", count=1)[0].lineage
+    match = {
+        "id": lineage["original_id"],
+        "source": lineage["original_source"],
+        "time": lineage["original_time"],
+        "similarity": float(lineage["similarity"]),
+    }
+    expected = {"outcome": "duplicate", "reason": "near", "threshold": 0.7, "matches": [match]}
+    assert answers == [expected, expected]
+    for replica in replicas:
+        assert replica.metric("firstcopy_check_requests_total", code="4xx") == 1
+        assert TOKEN not in replica.get("/metrics")[1]
+        assert replica.stop() == 0
+        assert TOKEN not in replica.log
