@@ -44,6 +44,9 @@ class EngineSettings(Settings):
         description="Greatest gap between a copy's time and its original's, or forever.",
     )
     shingle: str = Field("word:3", description="Unit and width of a shingle: word:N or char:N.")
+    differences: Literal["keep", "ignore"] = Field(
+        "keep", description="Keep a similar event that says something else, such as another figure."
+    )
     boilerplate: Literal["on", "off"] = Field(
         "on", description="Keep an event that resembles another only through boilerplate."
     )
