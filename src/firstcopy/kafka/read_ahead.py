@@ -36,7 +36,10 @@ class ReadAhead:
         outputs: Outputs,
         metrics: Metrics,
         committed: Progress,
+        *,
+        limit: int | None = None,
     ) -> None:
+        self._limit = limit
         self._source = source
         self._engine = engine
         self._outputs = outputs
@@ -62,6 +65,10 @@ class ReadAhead:
         self._next = self._thread.submit(self._read)
         return work
 
+    def limit(self, size: int | None) -> None:
+        """Give batches not yet begun at most `size` bytes, or one record. None lifts the limit."""
+        self._limit = size
+
     def close(self) -> None:
         """What was read ahead is dropped; the next owner reads it again."""
         self._closing.set()
@@ -69,7 +76,7 @@ class ReadAhead:
         self._thread.shutdown()
 
     def _read(self) -> Work | None:
-        records = self._source.poll(self._awaited.is_set)
+        records = self._source.poll(self._awaited.is_set, self._limit)
         if self._guard.passed:
             events = self._decode(list(compress(records, self._ours(records))))
         elif (examined := self._guard.examine(self._decode(records))) is not None:

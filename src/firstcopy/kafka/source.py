@@ -2,7 +2,9 @@
 
 import logging
 import time
+from bisect import bisect_right
 from collections.abc import Callable
+from itertools import accumulate
 
 from confluent_kafka import (
     OFFSET_BEGINNING,
@@ -48,6 +50,7 @@ class Source:
         self._heard_at: dict[str, float] = {}
         self._batch_bytes = Budget.of(settings.memory).batch_bytes
         self._records_a_call = 1
+        self._held: list[Record] = []
         self.offsets: Offsets = {}
 
     def close(self) -> None:
@@ -87,19 +90,23 @@ class Source:
         self._consumer.assign(as_partitions(self.offsets))
         return sum(self.offsets.values()) - sum(offsets.values())
 
-    def poll(self, awaited: Callable[[], bool]) -> list[Record]:
+    def poll(self, awaited: Callable[[], bool], limit: int | None = None) -> list[Record]:
         """A full batch, or what has arrived once it is awaited. `offsets` then lie just past it.
 
         So batches grow when commits are slow, and a record never queues behind a half-empty one.
         """
-        messages = self._gather(awaited)
+        messages = [] if self._held else self._gather(awaited)
         with self._clients.needing(self._permission):
             for error in filter(Message.error, messages):
                 self._fail(error)
-        records = as_records(messages)
+        records = self._held or as_records(messages)
+        sizes = list(accumulate(len(r.value or b"") + len(r.key or b"") for r in records))
+        count = len(records) if limit is None else max(1, bisect_right(sizes, limit))
+        records, self._held = records[:count], records[count:]
         read = {record.partition: record.offset + 1 for record in records}
         # Unlike the records, the position passes commit markers and aborted transactions.
         passed = self._offsets(self._consumer.position(list(self._partitions.values())))
+        passed |= {record.partition: record.offset for record in reversed(self._held)}
         self.offsets = {
             name: max(offset, read.get(name, 0), passed.get(name, 0))
             for name, offset in self.offsets.items()
