@@ -30,7 +30,6 @@ _JVM_FLAGS = [
 ]
 _PROPERTIES = {
     "process.roles": "broker,controller",
-    "node.id": 1,
     "controller.listener.names": "CONTROLLER",
     "inter.broker.listener.name": "PLAINTEXT",
     "auto.create.topics.enable": "false",
@@ -67,11 +66,20 @@ def _jars(version):
     return f"{jars}/*"
 
 
+class Quorum:
+    """What the nodes of one cluster share."""
+
+    def __init__(self, nodes):
+        self.id = base64.urlsafe_b64encode(uuid.uuid4().bytes).rstrip(b"=").decode()
+        self.addresses = {node: f"127.0.0.1:{free_port()}" for node in nodes}
+
+
 class Broker(Cluster):
     """A broker of one's own, which keeps its address and data from one `start` to the next.
 
     `listeners` adds to the plain one, as {name: (security protocol, port, advertised port)}.
     Without `quick_start` the JVM is set up as in production, for measurements.
+    `quorum` makes it node `node` of several: see `Trio`.
     """
 
     def __init__(
@@ -83,18 +91,23 @@ class Broker(Cluster):
         listeners=None,
         quick_start=True,
         version=VERSION,
+        node=1,
+        quorum=None,
     ):
         port = port or free_port()
         super().__init__(f"127.0.0.1:{port}")
         self.port = port
+        self.node = node
         self.process = None
+        self._quorum = quorum or Quorum([node])
         self._jvm_flags = [*_JVM_FLAGS, *(_QUICK_START if quick_start else _AS_SHIPPED)]
         self._version = version
         self._directory = Path(directory)
         self._log = self._directory / "broker.log"
         self._properties = self._directory / "server.properties"
         self._directory.mkdir(parents=True, exist_ok=True)
-        network = _network({"PLAINTEXT": ("PLAINTEXT", port, port)} | (listeners or {}))
+        listeners = {"PLAINTEXT": ("PLAINTEXT", port, port)} | (listeners or {})
+        network = _network(listeners, node, self._quorum.addresses)
         settings = _PROPERTIES | network | {"log.dirs": self._directory / "data"}
         lines = [f"{key}={value}\n" for key, value in (settings | (properties or {})).items()]
         self._properties.write_text("".join(lines))
@@ -112,12 +125,15 @@ class Broker(Cluster):
 
     def start(self):
         """Returns when the broker answers."""
+        self.launch()
+        wait_for(self.answers, "the broker to start", timeout=240)
+
+    def launch(self):
+        """Starts the process, and does not wait."""
         if not (self._directory / "data").exists():
-            cluster_id = base64.urlsafe_b64encode(uuid.uuid4().bytes).rstrip(b"=").decode()
-            arguments = ["format", f"--cluster-id={cluster_id}", "--config", self._properties]
+            arguments = ["format", f"--cluster-id={self._quorum.id}", "--config", self._properties]
             assert self._java("kafka.tools.StorageTool", *arguments).wait() == 0, self.log
         self.process = self._java("kafka.Kafka", self._properties)
-        wait_for(self._answers, "the broker to start", timeout=240)
 
     def stop(self):
         """Shuts down in good order."""
@@ -130,6 +146,10 @@ class Broker(Cluster):
             self.process.wait()
 
     @property
+    def running(self):
+        return self.process is not None and self.process.poll() is None
+
+    @property
     def log(self):
         return self._log.read_text()
 
@@ -138,22 +158,22 @@ class Broker(Cluster):
         with self._log.open("a") as log:
             return spawn(command, stdout=log, stderr=log, start_new_session=True)
 
-    def _answers(self):
-        assert self.process.poll() is None, f"the broker stopped:\n{self.log[-3000:]}"
+    def answers(self):
+        assert self.running, f"the broker stopped:\n{self.log[-3000:]}"
         with suppress(OSError, KafkaException):
             socket.create_connection(("127.0.0.1", self.port)).close()
             return bool(self.admin.list_topics(timeout=2).brokers)
         return False
 
 
-def _network(listeners):
-    controller = f"127.0.0.1:{free_port()}"
+def _network(listeners, node, controllers):
     bound = [f"{name}://127.0.0.1:{port}" for name, (_, port, _) in listeners.items()]
     advertised = [f"{name}://127.0.0.1:{port}" for name, (_, _, port) in listeners.items()]
     protocols = [f"{name}:{protocol}" for name, (protocol, _, _) in listeners.items()]
     return {
-        "controller.quorum.voters": f"1@{controller}",
-        "listeners": ",".join([*bound, f"CONTROLLER://{controller}"]),
+        "node.id": node,
+        "controller.quorum.voters": ",".join(f"{n}@{at}" for n, at in controllers.items()),
+        "listeners": ",".join([*bound, f"CONTROLLER://{controllers[node]}"]),
         "advertised.listeners": ",".join(advertised),
         "listener.security.protocol.map": ",".join([*protocols, "CONTROLLER:PLAINTEXT"]),
     }

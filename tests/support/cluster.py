@@ -17,6 +17,7 @@ from confluent_kafka import (
 from confluent_kafka.admin import AdminClient, NewTopic, OffsetSpec
 
 from tests.support.processes import wait_for
+from tests.support.quotas import alter_quota
 
 PATIENCE = 120  # seconds
 _NOT_YET = {
@@ -104,6 +105,14 @@ class Cluster:
     def partitions(self, topic):
         """The topic's partition numbers; none if it does not exist."""
         return sorted(self.admin.list_topics(topic, timeout=PATIENCE).topics[topic].partitions)
+
+    def set_quota(self, client_id=None, **rates):
+        """Such as `producer_byte_rate=1024`, on each broker; None lifts one.
+
+        Without `client_id` it holds for each client that has no quota of its own.
+        """
+        addresses = self.bootstrap_servers.split(",")
+        wait_for(lambda: any(alter_quota(at, client_id, rates) for at in addresses), "the quota")
 
     def end_offsets(self, topic):
         """Each partition's high watermark; none if the topic is not there yet."""
