@@ -108,3 +108,83 @@ def test_markup_that_makes_a_tree_builder_quadratic_takes_little_memory():
         assert tracemalloc.get_traced_memory()[1] < 40 * len(markup)
     finally:
         tracemalloc.stop()
+
+
+@pytest.mark.parametrize(
+    ("markup", "text"),
+    [
+        (
+            "<p>No.</p><blockquote>one<br>two<p>three</p></blockquote>Yes",
+            "No.\n> one\n> two\n> three\nYes",
+        ),
+        ("<blockquote>a<blockquote><b>b</b> c</blockquote>d</blockquote>", "> a\n> b c\n> d"),
+        ("<blockquote> <p></p> </blockquote><p>a</p>", "a"),
+        ("<p>Menu</p><main>a<blockquote>never closed</main>", "a\n> never closed"),
+        ("<pre>No.\n&gt; one\n&gt;  two</pre><p>a\nb</p>", "No.\n> one\n> two\na b"),
+    ],
+)
+def test_a_quotation_is_marked_as_in_a_plain_mail(markup, text):
+    assert seen(markup) == text
+
+
+@pytest.mark.parametrize(
+    ("markup", "links"),
+    [
+        ('<a href=" /a?x=1&amp;y=2 ">b</a><img src="C.png"><a href="/a">', "/a?x=1&y=2 C.png /a"),
+        ('<iframe src="a"><a href="b"></a></iframe><embed src="c"><object data="d">', "a c d"),
+        ('<video src="a"><source src="b"><track src="c"></video><audio src="d">', "a b d"),
+        ('<picture><source srcset="a"><img data-src="b" src="spinner.gif"></picture>', "a b"),
+        ('<a href="#top">a</a><a href=" JavaScript:go()">b</a><a href="">c</a><a name="d">', ""),
+        ('<img src="a" width="1" height="1"><img src="b" style="width:1px; height: 0">', ""),
+        ('<img src="a" width="100" height="1"><img src="b" width="1">', "a b"),
+        ('<nav><a href="a">b</a></nav><img hidden src="c"><iframe hidden src="d"></iframe>', ""),
+        ('<footer><iframe src="a"></iframe></footer><script src="b"></script>', ""),
+        ('<a href="a">b</a><main><a href="c">d</a></main>', "c"),
+    ],
+)
+def test_links_are_those_of_the_story(markup, links):
+    assert decode({"text": f"<p>Caption</p>{markup}"}).links == tuple(links.split())
+
+
+def test_links_come_from_each_html_field_and_are_not_text():
+    html = '<a href="https://{0}.example">{0}</a>'.format
+    event = decode({"title": html("a"), "text": html("b"), "body": "See https://c.example"})
+    assert event.links == ("https://a.example", "https://b.example")
+    assert (event.title, event.text) == ("a", "b\n\nSee https://c.example")
+
+
+def test_an_inline_picture_is_known_by_a_hash():
+    pictures = (f'<img src="data:image/png;base64,{"A" * 9000}{end}">' for end in "ABA")
+    one, other, again = decode({"text": "<p>Caption</p>" + "".join(pictures)}).links
+    assert one == again != other
+    assert len(one) < 40
+
+
+@pytest.mark.parametrize(
+    "markup",
+    [
+        "<![CDATA[{}<br/>End]]>",
+        "<![CDATA[<p>{}</p>]]><p>End</p>",
+        "<div><![CDATA[{}]]></div><![CDATA[End",
+        "<div><!--[CDATA[{}]]--></div>End",
+        "<![CDATA[{}]]>\nEnd",
+        "<script>//<![CDATA[\nrun()\n//]]></script><p>{}</p>End",
+    ],
+)
+def test_cdata_hides_no_story(markup):
+    assert seen(markup.format(STORY)) == f"{STORY}\nEnd"
+
+
+def test_plain_text_in_cdata_stays_plain():
+    event = decode({"title": "<![CDATA[Rent <ELRC>]]>", "text": "<![CDATA[a <b and c> d]]>"})
+    assert (event.title, event.text) == ("Rent <ELRC>", "a <b and c> d")
+
+
+VOID = "area base bgsound br col EMBED hr img input keygen link meta param source track wbr"
+
+
+@pytest.mark.parametrize("tag", VOID.split())
+def test_a_void_element_holds_nothing(tag):
+    assert seen(f"<div><{tag} hidden><p>{STORY}</p></div>End") == f"{STORY}\nEnd"
+    assert seen(f"<ul><li hidden>Sign in<{tag}><li>{STORY}</ul>") == STORY
+    assert seen("<p>" + f"a <{tag}>" * 600).split() == ["a"] * 600

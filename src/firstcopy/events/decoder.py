@@ -7,8 +7,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from firstcopy.events import paths
+from firstcopy.events.debezium import LONGEST_PLACEHOLDER, PLACEHOLDERS
 from firstcopy.events.formats import WHOLE_VALUE, Row, open_format
-from firstcopy.events.markup import MAY_BE_HTML, without_entities, without_markup
+from firstcopy.events.markup import MAY_BE_HTML, read_markup, without_entities
 from firstcopy.events.model import Event, Record, Unreadable
 from firstcopy.events.times import parse_time
 from firstcopy.events.values import as_label, as_name, as_text
@@ -30,6 +31,8 @@ class Decoder:
         title = None if settings.title in self._text_fields else settings.title
         fields = [settings.id, settings.scope, settings.time, title, *self._text_fields]
         self._read = paths.row_reader(self._format, [field or None for field in fields])
+        self._columns = paths.parents(self._text_fields)
+        self._read_columns = paths.row_reader(self._format, self._columns)
 
     def decode(self, records: Sequence[Record]) -> list[Event]:
         """One event for each record, in order. A record that is unreadable gets `Event.error`.
@@ -55,35 +58,50 @@ class Decoder:
                         event.scope = self._as_scope(row[1])
                     if timed and (parsed := parse_time(row[2], settings.date_order)) is not None:
                         event.time = parsed
-                    event.title, event.text = self._content(record, row)
+                    self._fill(event, row)
             except Unreadable as cause:
                 event = Event(record, event.time, event.id, self.scope_of(record), error=str(cause))
             events.append(event)
         return events
 
-    def _content(self, record: Record, row: Row) -> tuple[str, str]:
-        """The title and the text. Neither, if the title is all that can be seen of a story."""
+    def _fill(self, event: Event, row: Row) -> None:
+        """Sets the title and the text. Neither, if the title is all that can be seen of a story."""
         title, passages = row[3], []
+        if type(title) is not str:
+            title = "" if title is None else as_text(title) or ""
+        withheld = title in PLACEHOLDERS
         for field in row[4:]:
             if type(field) is str or (field is not None and (field := as_text(field))):
                 passages.append(field)
-        if type(title) is not str:
-            title = "" if title is None else as_text(title) or ""
-        if title and not any(passages) and self._has_text_elsewhere(record, title, row[4:]):
-            return "", ""
+                if len(field) <= LONGEST_PLACEHOLDER and field in PLACEHOLDERS:
+                    withheld = True
         text = "\n\n".join(passages)
-        if self._may_be_html(text) or (title and self._may_be_html(title)):
-            return self._as_seen(title, passages)
-        return title, text
+        if withheld or (not text and self._is_in_withheld_column(event.record)):
+            event.text_withheld = True
+        elif title and not any(passages) and self._has_text_elsewhere(event.record, title, row[4:]):
+            return
+        elif self._may_be_html(text) or (title and self._may_be_html(title)):
+            self._fill_as_seen(event, title, passages)
+        else:
+            event.title, event.text = title, text
 
-    def _as_seen(self, title: str, passages: list[str]) -> tuple[str, str]:
-        seen = [without_markup(passage, self._is_html) for passage in passages]
-        text, seen_title = "\n\n".join(seen), without_markup(title, self._is_html)
-        if seen == passages:
-            return seen_title, text
-        if not text or text.isspace():  # only a picture, say
-            return "", ""
-        return without_entities(title) if seen_title == title else seen_title, text
+    def _fill_as_seen(self, event: Event, title: str, passages: list[str]) -> None:
+        headline, *seen = (read_markup(field, self._is_html) for field in (title, *passages))
+        texts = [passage.text for passage in seen]
+        text = "\n\n".join(texts)
+        event.links = tuple(link for field in (headline, *seen) for link in field.links)
+        if texts == passages:
+            event.title, event.text = headline.text, text
+        elif text.strip():  # and not only a picture, say
+            event.title = without_entities(title) if headline.text == title else headline.text
+            event.text = text
+
+    def _is_in_withheld_column(self, record: Record) -> bool:
+        """Whether a text field lies inside a JSON column that Debezium left out."""
+        return bool(self._columns) and any(
+            isinstance(column, str) and column in PLACEHOLDERS
+            for column in self._read_columns(record)
+        )
 
     def _has_text_elsewhere(self, record: Record, title: str, text_fields: Row) -> bool:
         """Judged by its title alone, each day's "Morning briefing" would be a duplicate."""

@@ -5,19 +5,21 @@ import re
 from collections.abc import Callable
 from html.entities import html5
 
-from firstcopy.events.page import visible_text
+from firstcopy.events.page import Seen, read_page
 
 _PAIRED = (
-    "a|abbr|article|aside|b|blockquote|body|center|cite|code|dd|div|dl|em|figcaption|figure|font|"
-    "footer|h[1-6]|header|html|i|iframe|li|main|mark|nav|ol|p|pre|s|script|section|small|span|"
-    "strong|style|sub|sup|table|td|time|u|ul|video"
+    "a|abbr|article|aside|audio|b|blockquote|body|center|cite|code|dd|div|dl|em|figcaption|figure|font|"
+    "footer|h[1-6]|header|html|i|iframe|li|main|mark|nav|object|ol|p|pre|s|script|section|small|"
+    "span|strong|style|sub|sup|table|td|time|u|ul|video"
 )
 # `<P>` and `<BR>` are also tickers, so a bare tag in capitals proves nothing.
 _TAG = re.compile(
     rf"<(?=[/!hHbBiIpPdD])(?:br>|p>|(?i:/(?:{_PAIRED})\s*>|!doctype html|html>|[bh]r ?/>"
-    r"|(?:img|p|div|br) [a-z-]+=))"
+    r"|!(?:--)?\[CDATA\[|(?:img|p|div|br) [a-z-]+=))"
 )
 _ANY_TAG = re.compile(r"<[^<>]*>")
+# To an HTML parser CDATA is a comment, and some write it out again as one. A feed may cut it short.
+_CDATA = re.compile(r"<!\[CDATA\[(.*?)(?:\]\]>|\Z)|<!--\[CDATA\[(.*?)(?:\]\]-->|\Z)", re.DOTALL)
 _CODE = re.compile(r"`[^`]+`")
 _ENTITY = re.compile(r"&(?:#[0-9]{1,7};|#[xX][0-9a-fA-F]{1,6};|([a-zA-Z][a-zA-Z0-9]{1,31};))")
 # Scraped plain text often has a stray `&amp;` or the like, so XML's five prove nothing either.
@@ -38,15 +40,21 @@ MAY_BE_HTML: dict[str, Callable[[str], bool]] = {
 }
 
 
-def without_markup(text: str, forced: bool) -> str:
+def read_markup(text: str, forced: bool) -> Seen:
     """Plain text comes back as it is. Raises Unreadable if HTML is nested too deeply."""
+    if "[CDATA[" in text:
+        text = _CDATA.sub(r"\1\2", text)
     if "<" in text and (forced or _has_tags(text)):
-        visible = visible_text(text)
-        if forced or text.lstrip()[0] == "<" or not _quotes_code(text, visible):
-            return visible
+        seen = read_page(text)
+        if forced or text.lstrip()[0] == "<" or not _quotes_code(text, seen.text):
+            return seen
     if "&" in text and (forced or _TELLING_ENTITY.search(text, text.find("&"))):
-        return without_entities(text)
-    return text
+        return Seen(without_entities(text))
+    return Seen(text)
+
+
+def without_markup(text: str, forced: bool) -> str:
+    return read_markup(text, forced).text
 
 
 def without_entities(text: str) -> str:

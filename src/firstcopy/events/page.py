@@ -3,14 +3,15 @@
 No tree is built: the HTML standard's way of building one takes quadratic time on deep nesting.
 """
 
-import io
 import re
 import threading
 from collections.abc import Mapping
 from enum import Enum, auto
+from typing import NamedTuple
 
 from lxml import etree
 
+from firstcopy.events.links import ADDRESS_ATTRIBUTES, address_of
 from firstcopy.events.model import Unreadable
 
 MAX_DEPTH = 512  # as in browsers
@@ -29,11 +30,16 @@ _BLOCKS = _names(
     "table td th tr ul"
 )
 _SECTIONS = _names("article section blockquote figure")
+_SHAPING = _names("main blockquote pre")  # they bear on every line inside them
 _FURNITURE_ROLES = _names("navigation banner contentinfo complementary search menu menubar")
 _FURNITURE_NAMES = _names(
     "nav navbar navigation main-nav site-nav menu main-menu breadcrumb breadcrumbs sidebar "
     "site-header site-footer footer cookie-banner"
 )
+# libxml2 knows only HTML 4's void elements, and would put all that follows these inside them. So
+# each is passed to it as a <param>, with its own name in an attribute.
+_NEWER_VOID = re.compile(r"<(embed|source|track|wbr|keygen|bgsound)(?=[\s/>])", re.I | re.ASCII)
+_OWN_NAME = "firstcopy-tag"
 _INVISIBLE_STYLE = re.compile(r"(?<![\w-])display\s*:\s*none", re.IGNORECASE)
 
 
@@ -45,19 +51,33 @@ class _Zone(Enum):
     UNSEEN = auto()
 
 
-def visible_text(markup: str) -> str:
-    """One line for each block. Where the page marks its `<main>` part, only that."""
+_STORY = (_Zone.PAGE, _Zone.SECTION)
+
+
+class Seen(NamedTuple):
+    text: str
+    links: tuple[str, ...] = ()
+
+
+def read_page(markup: str) -> Seen:
+    """One line for each block, after "> " if it is quoted. Only `<main>`, if that has text."""
     # Making a parser costs as much as reading a story, so one that ended well is used again.
     parser = vars(_idle).pop("parser", None)
     if parser is None:
         parser = etree.HTMLParser(target=_Page(), encoding="utf-8", huge_tree=True)  # type: ignore[arg-type]
-    encoded = markup.encode(errors="replace")
+    encoded = _NEWER_VOID.sub(rf'<param {_OWN_NAME}="\1" ', markup).encode(errors="replace")
     # In pieces, since the parser finishes what it was given before it passes on an exception.
     for start in range(0, len(encoded), _CHUNK):
         parser.feed(encoded[start : start + _CHUNK])
-    text: str = parser.close()
+    seen: Seen = parser.close()
     _idle.parser = parser
-    return text
+    return seen
+
+
+class _Part:
+    def __init__(self) -> None:
+        self.lines: list[str] = []
+        self.links: list[str] = []
 
 
 class _Page:
@@ -67,38 +87,61 @@ class _Page:
         self._clear()
 
     def _clear(self) -> None:
-        self._open = [(_Zone.PAGE, False)]  # each open element's zone, and whether it is in <main>
-        self._all, self._main = io.StringIO(), io.StringIO()
+        # Each open element's zone, and which of _SHAPING it is inside.
+        self._open: list[tuple[_Zone, frozenset[str]]] = [(_Zone.PAGE, frozenset())]
+        self._line: list[str] = []
+        self._all, self._main = _Part(), _Part()
 
     def start(self, tag: str, attributes: Mapping[str, str]) -> None:
         if len(self._open) > MAX_DEPTH:
             raise Unreadable(f"HTML nested more than {MAX_DEPTH} levels deep")
-        if tag in _BLOCKS:
-            self._add("\n")
-        outer, in_main = self._open[-1]
-        if attributes and attributes.get("role") == "main":
+        if tag == "param":
+            tag = attributes.get(_OWN_NAME, tag).lower()
+        elif attributes and attributes.get("role") == "main":
             tag = "main"
-        self._open.append((_zone(tag, attributes, outer), in_main or tag == "main"))
+        if tag in _BLOCKS:
+            self._end_line()
+        outer, inside = self._open[-1]
+        self._open.append(
+            (_zone(tag, attributes, outer), inside | {tag} if tag in _SHAPING else inside)
+        )
+        if tag in ADDRESS_ATTRIBUTES and outer in _STORY and not _is_hidden(attributes):
+            self._link(address_of(tag, attributes))
 
     def end(self, tag: str) -> None:
         if len(self._open) > 1:
+            if tag in _BLOCKS or self._open[-1][1] != self._open[-2][1]:
+                self._end_line()
             self._open.pop()
-        if tag in _BLOCKS:
-            self._add("\n")
 
     def data(self, text: str) -> None:
-        if self._open[-1][0] in (_Zone.PAGE, _Zone.SECTION):
-            self._add(text.replace("\n", " "))
+        zone, inside = self._open[-1]
+        if zone in _STORY:
+            self._line.append(text if "pre" in inside else text.replace("\n", " "))
 
-    def close(self) -> str:
-        lines = io.StringIO(self._main.getvalue().strip() or self._all.getvalue())
+    def close(self) -> Seen:
+        self._end_line()
+        part = self._main if self._main.lines else self._all
         self._clear()
-        return "\n".join(" ".join(words) for line in lines if (words := line.split()))
+        return Seen("\n".join(part.lines), tuple(part.links))
 
-    def _add(self, text: str) -> None:
-        self._all.write(text)
-        if self._open[-1][1]:
-            self._main.write(text)
+    def _end_line(self) -> None:
+        if not self._line:
+            return
+        inside = self._open[-1][1]
+        mark = "> " if "blockquote" in inside else ""
+        for line in "".join(self._line).split("\n"):
+            if words := line.split():
+                self._all.lines.append(mark + " ".join(words))
+                if "main" in inside:
+                    self._main.lines.append(self._all.lines[-1])
+        self._line.clear()
+
+    def _link(self, address: str | None) -> None:
+        if address:
+            self._all.links.append(address)
+            if "main" in self._open[-1][1]:
+                self._main.links.append(address)
 
 
 def _zone(tag: str, attributes: Mapping[str, str], outer: _Zone) -> _Zone:

@@ -33,6 +33,12 @@ def row_reader(form: Format, fields: Sequence[str | None]) -> Picker:
     return read
 
 
+def parents(fields: Sequence[str]) -> list[str]:
+    """`a` and `a.b`, for `a.b.c`."""
+    inside = [field for field in fields if not outside_value(field)]
+    return sorted({field[:at] for field in inside for at, c in enumerate(field) if c == "."})
+
+
 def outside_value(field: str) -> bool:
     return field == KEY or field.startswith(HEADER)
 

@@ -4,6 +4,7 @@ import unicodedata
 
 import msgspec
 
+from firstcopy.events import debezium
 from firstcopy.events.formats import to_text
 
 
@@ -48,4 +49,6 @@ def as_text(value: object) -> str | None:
         return "\n\n".join(filter(None, map(as_text, value))) or None
     if isinstance(value, bytes):
         return to_text(value)
-    return None if isinstance(value, bool | dict) else as_name(value)
+    if isinstance(value, dict):
+        return debezium.from_map(value)
+    return None if isinstance(value, bool) else as_name(value)
