@@ -27,7 +27,8 @@ def build(root):
         )
 
     admitted = re.findall(r"^!([^/\n]+)", (ROOT / ".dockerignore").read_text(), re.M)
-    variables = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+    variables = {k: v for k, v in os.environ.items() if not k.startswith(("NUMBA", "PYTHON"))}
+    variables["PATH"] = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
     image = {}
     for verb, rest in instructions():
         rest = moved(rest)
@@ -49,7 +50,7 @@ def build(root):
 
 
 @pytest.mark.timeout(900)
-def test_the_steps_install_a_working_command_for_a_user_other_than_root(tmp_path):
+def test_the_steps_install_a_compiled_command_for_a_user_other_than_root(tmp_path):
     variables, image = build(tmp_path)
 
     def run(*command):
@@ -64,3 +65,9 @@ def test_the_steps_install_a_working_command_for_a_user_other_than_root(tmp_path
     assert found.returncode == 0, found.stderr
     assert Path(found.stdout.strip()).is_relative_to(tmp_path)
     assert Path(found.stdout.strip()).is_file()
+
+    outputs = "--clean", os.devnull, "--duplicates", os.devnull
+    for settings in [(), ("--shingle=char:4", "--ignore=the harbour", "--numbers=strict")]:
+        judged = run("firstcopy", "file", found.stdout.strip(), *outputs, *settings)
+        assert judged.returncode == 0, judged.stderr
+    assert list(Path(variables["NUMBA_CACHE_DIR"]).glob("*")) == [], "these were compiled"

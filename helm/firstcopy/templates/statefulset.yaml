@@ -59,7 +59,7 @@ spec:
           env:
             # A variable rather than a flag, so that `kubectl exec ... firstcopy explain` finds it.
             - {name: FIRSTCOPY_CONFIG, value: /etc/firstcopy/config/config.yaml}
-            # Kernels are compiled for the node's own processor, once in the life of a pod.
+            # For a node whose processor the image's kernels do not suit.
             - {name: NUMBA_CACHE_DIR, value: /tmp/kernels}
             {{- with .Values.kafka.sasl.passwordSecret }}
             {{- if .name }}

@@ -45,6 +45,9 @@ class Commands(click.Group):
             return super().invoke(ctx)
         except FirstcopyError as error:
             raise click.ClickException(str(error)) from error
+        except EOFError as error:
+            # Click would take it for Ctrl-D, and print only "Aborted!".
+            raise RuntimeError("some data ended too soon") from error
         except click.UsageError as error:
             # Click would repeat it, and in `-X sasl.password SECRET` it is a secret.
             if error.message.startswith("Got unexpected extra argument"):

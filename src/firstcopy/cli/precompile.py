@@ -1,0 +1,21 @@
+"""`python -m firstcopy.cli.precompile`: compiles every kernel into an image that is being built."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from firstcopy.kernels.processor import aim_portably
+
+
+def precompile() -> None:
+    aim_portably()
+    from firstcopy.matching.warm_up import warm_up
+    from firstcopy.settings.engine import EngineSettings
+
+    # These two settings have kernels of their own.
+    for settings in (EngineSettings(), EngineSettings(shingle="char:5", ignore=("word7 word8",))):
+        with TemporaryDirectory() as scratch:
+            warm_up(settings, Path(scratch, "warm-up"))
+
+
+if __name__ == "__main__":
+    precompile()
