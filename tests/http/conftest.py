@@ -2,14 +2,14 @@ from contextlib import ExitStack
 
 import pytest
 
-from firstcopy.http import check_app
+from firstcopy.http import check
 from tests.http.replica import STORIES, Replica
 
 
 @pytest.fixture
 def start(tmp_path_factory, monkeypatch):
     """Starts a server with these settings, on an engine of its own."""
-    monkeypatch.setattr(check_app, "PATIENCE_SECONDS", 120)  # the first check may compile kernels
+    monkeypatch.setattr(check, "PATIENCE_SECONDS", 120)  # the first check may compile kernels
     with ExitStack() as stack:
         yield lambda **settings: stack.enter_context(
             Replica(tmp_path_factory.mktemp("state"), **settings)

@@ -11,8 +11,7 @@ from jsonschema import Draft202012Validator
 from firstcopy.demo import FEED
 from firstcopy.events.decoder import Decoder
 from firstcopy.events.model import Record
-from firstcopy.http.check_app import OPENAPI
-from firstcopy.http.check_server import serving
+from firstcopy.http.check import OPENAPI, serving
 from firstcopy.http.checker import Checker
 from firstcopy.matching.engine import Engine
 from firstcopy.settings.base import build_settings

@@ -5,8 +5,8 @@ import pytest
 import yaml
 
 from firstcopy.errors import SettingsError
-from firstcopy.http import check_app, connections
-from firstcopy.http.check_server import serving
+from firstcopy.http import check, connections
+from firstcopy.http.check import serving
 from firstcopy.settings.base import build_settings
 from firstcopy.settings.service import ServiceSettings
 from tests.http.replica import DESCRIPTION, STORIES, TOKEN, encoded
@@ -121,7 +121,7 @@ def test_a_failure_is_logged_and_the_server_goes_on(replica, monkeypatch, caplog
 
 def test_gives_up_on_a_check_that_cannot_have_its_turn(replica, monkeypatch):
     with monkeypatch.context() as patch, replica.engine.store.lock:
-        patch.setattr(check_app, "PATIENCE_SECONDS", 0.1)
+        patch.setattr(check, "PATIENCE_SECONDS", 0.1)
         status, refusal = replica.check(WIRE)
     assert (status, "busy" in refusal["error"]) == (503, True)
     assert replica.check(WIRE)[0] == 200

@@ -1,6 +1,8 @@
 """The check in `firstcopy run`, on a real broker."""
 
-from contextlib import closing
+import resource
+import socket
+from contextlib import ExitStack, closing
 
 from tests.http.replica import STORIES, TOKEN, Client
 from tests.support.processes import free_port
@@ -37,3 +39,27 @@ def test_owner_and_standby_foretell_the_verdict(kafka, run_service):
         assert TOKEN not in replica.get("/metrics")[1]
         assert replica.stop() == 0
         assert TOKEN not in replica.log
+
+
+def test_more_slow_connections_than_open_files_stop_neither_probes_nor_the_stream(
+    kafka, run_service
+):
+    most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
+    topic, check_port = kafka.topic(), free_port()
+    arguments = "--input", topic, "--check-listen", f"127.0.0.1:{check_port}"
+    replica = run_service(kafka, *arguments, env={"FIRSTCOPY_CHECK_TOKEN": TOKEN})
+    replica.wait_until_ready()
+    resource.prlimit(replica.process.pid, resource.RLIMIT_NOFILE, (1024, 1024))
+    with ExitStack() as slow:
+        for number in range(1030):
+            for port in (int(replica.address.split(":")[1]), check_port):
+                peer = slow.enter_context(socket.create_connection(("127.0.0.1", port), 60))
+                peer.sendall(b"GET /hea")
+            if number % 100 == 29:
+                assert replica.get("/healthz", timeout=60) == (200, "ok\n")
+                assert 0 < replica.metric("process_open_fds") < 500
+        kafka.produce(topic, [STORIES["ferry-release"], STORIES["ferry-wire"]])
+        kafka.read(f"{topic}.duplicates", count=1)
+        assert replica.stop() == 0
+    assert "Traceback" not in replica.log

@@ -11,7 +11,7 @@ import click
 from firstcopy.cli.interpreter import tune_interpreter
 from firstcopy.cli.options import settings_options
 from firstcopy.errors import FirstcopyError
-from firstcopy.settings.service import ServiceSettings, parse_address
+from firstcopy.settings.service import ServiceSettings
 
 STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT)
 
@@ -57,18 +57,18 @@ def _stop_on_signal() -> Event:
 
 
 def _serve(settings: ServiceSettings, stopping: Event) -> None:
-    from firstcopy.http.health_server import serving
+    from firstcopy.http.health import serving
     from firstcopy.kafka.metrics import metrics_for
 
     metrics = metrics_for(settings)
     with ExitStack() as servers:
         # Probes must be answered while the rest loads and compiles.
-        servers.enter_context(serving(metrics, *parse_address(settings.listen)))
+        servers.enter_context(serving(metrics, settings.listen))
         from firstcopy.kafka.service import Service
 
         checker = None
         if settings.check_listen:
-            from firstcopy.http.check_server import serving as serving_checks
+            from firstcopy.http.check import serving as serving_checks
             from firstcopy.http.checker import Checker
 
             checker = Checker(settings)

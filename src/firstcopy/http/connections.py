@@ -1,15 +1,17 @@
-"""Keeps slow and idle clients from using up the server, or the stream's file descriptors."""
+"""Keeps slow and idle clients from using up a server, or the stream's file descriptors."""
 
 import asyncio
 import socket
+from contextlib import suppress
 from typing import Any
 
-from uvicorn.protocols.http.h11_impl import H11Protocol
+from starlette.requests import Request
 
 MOST_CONNECTIONS = 128  # in each pool
-STRANGER_SECONDS = 10.0  # to show the token
+STRANGER_SECONDS = 10.0
 CLIENT_SECONDS = 75.0  # from one request to the next; longer than the usual proxies wait
-PARTING_SECONDS = 1.0  # to finish a request when the service stops
+
+Ends = tuple[tuple[str, int], tuple[str, int]]  # the client's address, and ours
 
 
 class Pool:
@@ -17,51 +19,68 @@ class Pool:
 
     def __init__(self, seconds: float) -> None:
         self._seconds = seconds
-        self._deadlines: dict[asyncio.Transport, asyncio.TimerHandle] = {}
+        self._held: dict[Ends, tuple[socket.socket, asyncio.TimerHandle]] = {}
 
-    def add(self, transport: asyncio.Transport) -> None:
-        self.discard(transport)
-        if len(self._deadlines) >= MOST_CONNECTIONS:
-            self._drop(next(iter(self._deadlines)))
-        loop = asyncio.get_running_loop()
-        self._deadlines[transport] = loop.call_later(self._seconds, self._drop, transport)
+    def add(self, ends: Ends, connection: socket.socket) -> None:
+        self.take(ends)
+        if len(self._held) >= MOST_CONNECTIONS:
+            self._forget_closed()
+        if len(self._held) >= MOST_CONNECTIONS:
+            self._drop(next(iter(self._held)))
+        deadline = asyncio.get_running_loop().call_later(self._seconds, self._drop, ends)
+        self._held[ends] = connection, deadline
 
-    def discard(self, transport: asyncio.Transport) -> None:
-        if deadline := self._deadlines.pop(transport, None):
-            deadline.cancel()
+    def take(self, ends: Ends) -> socket.socket | None:
+        """Removes a connection, and gives it if it is still open."""
+        if ends not in self._held:
+            return None
+        connection, deadline = self._held.pop(ends)
+        deadline.cancel()
+        return connection if connection.fileno() >= 0 else None
 
-    def _drop(self, transport: asyncio.Transport) -> None:
-        self.discard(transport)
-        transport.abort()  # `close` would wait for a client that does not read
+    def drop_all(self) -> None:
+        for ends in list(self._held):
+            self._drop(ends)
+
+    def _forget_closed(self) -> None:
+        for ends in [ends for ends, (held, _) in self._held.items() if held.fileno() < 0]:
+            self.take(ends)
+
+    def _drop(self, ends: Ends) -> None:
+        if connection := self.take(ends):
+            with suppress(OSError):  # the client has gone already
+                connection.shutdown(socket.SHUT_RDWR)  # the server sees it end, and closes it
 
 
-def pooled_protocol() -> type[H11Protocol]:
-    """HTTP on two pools, so that strangers can only crowd out other strangers.
+class Listener(socket.socket):
+    """Puts what it accepts in two pools, so that strangers can only crowd out other strangers.
 
-    The application calls `scope["state"]["admit"]()` when a request has the right token.
+    No option of the server times a request's head, or lets a probe past idle connections.
     """
-    strangers, clients = Pool(STRANGER_SECONDS), Pool(CLIENT_SECONDS)
 
-    class PooledProtocol(H11Protocol):
-        def connection_made(self, transport: Any) -> None:
-            super().connection_made(transport)
-            # Otherwise a response's body waits 40 ms for its head to be acknowledged.
-            transport.get_extra_info("socket").setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-            self.app_state = {"admit": self._admit}
-            strangers.add(transport)
+    def __init__(self, listening: socket.socket) -> None:
+        super().__init__(fileno=listening.detach())
+        self._strangers, self._clients = Pool(STRANGER_SECONDS), Pool(CLIENT_SECONDS)
+        self._just_accepted = False
 
-        def connection_lost(self, exc: Exception | None) -> None:
-            strangers.discard(self.transport)
-            clients.discard(self.transport)
-            super().connection_lost(exc)
+    def accept(self) -> tuple[socket.socket, Any]:
+        # One for each turn of the event loop, or a burst could push a probe out before it is read.
+        if self._just_accepted:
+            self._just_accepted = False
+            raise BlockingIOError
+        connection, address = super().accept()
+        self._just_accepted = True
+        # Otherwise a response's body waits 40 ms for its head to be acknowledged.
+        connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        self._strangers.add((address[:2], connection.getsockname()[:2]), connection)
+        return connection, address
 
-        def shutdown(self) -> None:
-            super().shutdown()
-            self.loop.call_later(PARTING_SECONDS, self.transport.abort)
+    def admit(self, request: Request) -> None:
+        """Call it for each request that has the right token."""
+        ends = request.scope["client"], request.scope["server"]
+        if connection := self._strangers.take(ends) or self._clients.take(ends):
+            self._clients.add(ends, connection)
 
-        def _admit(self) -> None:
-            if not self.transport.is_closing():
-                strangers.discard(self.transport)
-                clients.add(self.transport)
-
-    return PooledProtocol
+    def drop_all(self) -> None:
+        self._strangers.drop_all()
+        self._clients.drop_all()

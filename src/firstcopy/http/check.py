@@ -1,0 +1,156 @@
+"""Serves `POST /v1/check` and its description."""
+
+import asyncio
+import hashlib
+import hmac
+import logging
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import contextmanager
+from http import HTTPStatus
+from pathlib import Path
+
+import msgspec
+from starlette.applications import Starlette
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from firstcopy.http.checker import Checker
+from firstcopy.http.model import Answer, Question, Refusal
+from firstcopy.http.server import listen, running
+from firstcopy.observe.metrics import Metrics
+from firstcopy.settings.check import CheckSettings
+from firstcopy.settings.units import format_size
+
+logger = logging.getLogger(__name__)
+
+OPENAPI = Path(__file__).with_name("openapi.yaml")
+PATIENCE_SECONDS = 5.0  # for a question's turn and its answer together
+
+_NO_SNIFFING = {"x-content-type-options": "nosniff"}
+_EXTRA_HEADERS = {
+    HTTPStatus.UNAUTHORIZED: {"www-authenticate": "Bearer"},
+    HTTPStatus.METHOD_NOT_ALLOWED: {"allow": "POST"},
+    HTTPStatus.SERVICE_UNAVAILABLE: {"retry-after": "1"},
+}
+
+
+@contextmanager
+def serving(
+    checker: Checker, settings: CheckSettings, metrics: Metrics | None = None
+) -> Iterator[int]:
+    """Answer on --check-listen until the block ends. Yields the port, for those who gave 0."""
+    # One worker: however many clients ask, the stream shares its processors with a single thread.
+    worker = ThreadPoolExecutor(1, thread_name_prefix="check-worker")
+    with listen(settings.check_listen or "", "--check-listen") as listener, worker:
+        endpoints = _Endpoints(checker, settings, worker, listener.admit, metrics)
+        with running(endpoints.application(), listener, keep_alive=True):
+            host, port = listener.getsockname()[:2]
+            logger.info("serving /v1/check on %s, port %d", host, port)
+            yield port
+
+
+class _Endpoints:
+    def __init__(
+        self,
+        checker: Checker,
+        settings: CheckSettings,
+        worker: Executor,
+        admit: Callable[[Request], None],
+        metrics: Metrics | None,
+    ) -> None:
+        assert settings.check_token, "the settings allow no address without a token"
+        self._token = _digest(settings.check_token.get_secret_value())
+        self._max_size = settings.check_max_size
+        self._checker, self._worker, self._admit, self._metrics = checker, worker, admit, metrics
+        self._openapi = OPENAPI.read_bytes()
+
+    def application(self) -> Starlette:
+        application = Starlette(
+            routes=[
+                Route("/v1/check", self._check, methods=["POST"]),
+                Route("/v1/openapi.yaml", self._describe),
+            ]
+        )
+        for status in (HTTPStatus.NOT_FOUND, HTTPStatus.METHOD_NOT_ALLOWED):
+            application.add_exception_handler(status, self._point_the_way)
+        return application
+
+    async def _describe(self, _: Request) -> Response:
+        return Response(self._openapi, headers=_NO_SNIFFING, media_type="application/yaml")
+
+    async def _point_the_way(self, request: Request, _: Exception) -> Response:
+        if request.scope["path"] == "/v1/check":
+            status, advice = HTTPStatus.METHOD_NOT_ALLOWED, "use POST, with the event as the body."
+        else:
+            status, advice = HTTPStatus.NOT_FOUND, "try POST /v1/check or GET /v1/openapi.yaml."
+        return self._counted(status, {"error": advice}, 0.0)
+
+    async def _check(self, request: Request) -> Response:
+        started = time.perf_counter()
+        body: object
+        try:
+            status, body = HTTPStatus.OK, await self._answer(request)
+        except Refusal as refusal:
+            status, body = refusal.status, refusal.body
+        except Exception:
+            logger.exception("a check failed")
+            status = HTTPStatus.INTERNAL_SERVER_ERROR
+            body = {"error": "the check failed. The replica's log has the cause."}
+        return self._counted(status, body, time.perf_counter() - started)
+
+    def _counted(self, status: HTTPStatus, body: object, seconds: float) -> Response:
+        if self._metrics:
+            self._metrics.checked(status, seconds)
+        headers = _NO_SNIFFING | _EXTRA_HEADERS.get(status, {})
+        return Response(msgspec.json.encode(body) + b"\n", status, headers, "application/json")
+
+    async def _answer(self, request: Request) -> Answer:
+        self._authenticate(request.headers.get("authorization", ""))
+        self._admit(request)
+        question = Question.parse(request.scope["query_string"], await self._body(request))
+        try:
+            async with asyncio.timeout(PATIENCE_SECONDS):
+                return await asyncio.wrap_future(self._worker.submit(self._checker.check, question))
+        except TimeoutError:
+            raise Refusal(
+                HTTPStatus.SERVICE_UNAVAILABLE, "this replica is too busy to answer. Try again."
+            ) from None
+
+    def _authenticate(self, authorization: str) -> None:
+        scheme, _, token = authorization.partition(" ")
+        is_right = hmac.compare_digest(_digest(token.strip(" \t")), self._token)
+        if not is_right or scheme.lower() != "bearer":
+            raise Refusal(
+                HTTPStatus.UNAUTHORIZED,
+                "the token is missing or wrong. Send the header Authorization: Bearer TOKEN.",
+            )
+
+    async def _body(self, request: Request) -> bytes:
+        if request.headers.get("content-encoding", "identity").lower() != "identity":
+            raise Refusal(HTTPStatus.UNSUPPORTED_MEDIA_TYPE, "send the event uncompressed.")
+        self._limit(int(request.headers.get("content-length", 0)))
+        body = bytearray()
+        try:
+            async for part in request.stream():
+                body += part
+                self._limit(len(body))
+        except ClientDisconnect:
+            raise Refusal(
+                HTTPStatus.BAD_REQUEST, "the connection ended before the event did."
+            ) from None
+        return bytes(body)
+
+    def _limit(self, size: int) -> None:
+        if size > self._max_size:
+            raise Refusal(
+                HTTPStatus.REQUEST_ENTITY_TOO_LARGE,
+                f"the event is larger than --check-max-size ({format_size(self._max_size)}).",
+            )
+
+
+def _digest(token: str) -> bytes:
+    """Digests are of one length, so comparing them does not give away even the token's."""
+    return hashlib.sha256(token.encode()).digest()
