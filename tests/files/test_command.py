@@ -6,6 +6,10 @@ from pathlib import Path
 
 import pytest
 
+from firstcopy.errors import FirstcopyError
+from firstcopy.files.output import Output
+from firstcopy.files.run import deduplicate
+from firstcopy.settings.files import FileSettings
 from firstcopy.store.database import Database
 from tests.events.helpers import COPY, OTHER, STORY
 from tests.events.test_markup import TEMPLATES
@@ -168,12 +172,14 @@ def test_a_run_that_fails_leaves_no_trace(arguments, message):
         ["--clean", "here/duplicates"],
         ["--clean", "-", "--duplicates", "-"],
         [".clean.partial"],
+        [".clean.lock"],
         ["in"],
     ],
 )
 def test_no_file_has_two_roles(arguments):
     save(FIRST)
     save(THIRD, ".clean.partial")
+    save(THIRD, ".clean.lock")
     Path("symbolic").symlink_to("in")
     Path("here").symlink_to(".")
     Path("hard").hardlink_to("in")
@@ -213,3 +219,44 @@ def test_state_that_cannot_be_written_out_does_not_replace_the_last(monkeypatch)
     assert (result.exit_code, "no room left for the state" in result.stderr) == (1, True)
     run(save(SECOND + THIRD, "later"), "--state-dir", "state")
     assert content("clean") == THIRD
+
+
+@pytest.mark.parametrize("moment", ["write", "complete", "publish"])
+def test_a_run_that_overlaps_another_is_refused_and_spoils_nothing(moment):
+    proceed, refusals = getattr(Output, moment), []
+
+    def overlapped(output, *arguments, **options):
+        proceed(output, *arguments, **options)
+        patch.undo()
+        with pytest.raises(FirstcopyError) as refusal:
+            deduplicate(
+                [save(THIRD, "later")], FileSettings(clean="clean", duplicates="duplicates")
+            )
+        refusals.append(str(refusal.value))
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Output, moment, overlapped)
+        assert run(save(FIRST + SECOND)).exit_code == 0
+    assert refusals[0].startswith("another firstcopy command is writing clean")
+    assert (content("clean"), len(entries("duplicates"))) == (FIRST, 1)
+    assert files() == ["clean", "duplicates", "in", "later"]
+
+
+@pytest.mark.parametrize("flag", ["--clean", "--duplicates", "--dead-letter"])
+@pytest.mark.parametrize(
+    "name", ["out.parquet", "out.jsonl.zst", "OUT.CSV", "out.tsv.gz", "out.xz", "out.tar.gz"]
+)
+def test_a_name_that_promises_another_format_is_refused_before_any_work(flag, name):
+    result = run(save(FIRST), flag, name, "--state-dir", "state")
+    assert (result.exit_code, files()) == (1, ["in"])
+    assert f"{flag} {name}" in result.stderr
+    assert ".jsonl.gz" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "packed"),
+    [("OUT.JSONL.GZ", True), ("out.gzip", True), ("news.csv.jsonl", False), ("csv", False)],
+)
+def test_an_output_is_what_the_end_of_its_name_says(name, packed):
+    assert run(save(FIRST), "--clean", name).exit_code == 0
+    assert (gzip.decompress if packed else bytes)(content(name)) == FIRST

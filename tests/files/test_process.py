@@ -81,3 +81,23 @@ def test_a_terminal_gets_a_progress_bar_and_the_summary(monkeypatch):
     assert process.wait(120) == 0
     assert b"100%" in shown
     assert b"1,234 events in " in shown
+
+
+@pytest.mark.parametrize(
+    "outputs",
+    [
+        [],
+        ["--clean", "other"],
+        ["--clean", "other", "--duplicates", "link"],
+        ["--clean", "other", "--duplicates", "another", "--dead-letter", "clean"],
+    ],
+)
+def test_an_output_that_a_stream_is_writing_is_refused_to_another_run(outputs):
+    Path("link").symlink_to("clean")
+    with start("-", stdin=PIPE) as first:
+        wait_for(lambda: "duplicates" in files(), "the outputs to be opened", 120)
+        second = run(save(THIRD), *outputs)
+        first.communicate(FIRST + SECOND)
+    assert (first.returncode, second.exit_code) == (0, 1)
+    assert "another firstcopy command is writing" in second.stderr
+    assert (content("clean"), files()) == (FIRST, ["clean", "duplicates", "in", "link"])

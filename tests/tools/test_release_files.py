@@ -1,10 +1,12 @@
 import gzip
 import json
+import os
 import subprocess
 import sys
 
 import pytest
 
+from tests.support.processes import wait_for
 from tests.tools.helpers import Files, copy, story
 
 FEED = [story(1), copy(1), story(2), copy(2)]
@@ -102,3 +104,17 @@ def test_an_edit_that_a_later_run_kept_supersedes():
     for path, content in outputs.items():
         path.write_bytes(content)
     assert "a later run" in run.json("release", "copy-1", status=1)["cause"]
+
+
+def test_a_release_is_refused_while_a_run_writes_the_same_outputs():
+    run = Files(FEED)
+    lines = b"".join(json.dumps(event).encode() + b"\n" for event in FEED)
+    outputs = ["--clean", os.devnull, "--duplicates", run.duplicates]
+    before = run.clean.read_bytes()
+    command = [sys.executable, "-m", "firstcopy", "file", "-", *outputs]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, bufsize=0) as stream:
+        stream.stdin.write(lines)
+        wait_for(lambda: run.duplicates.read_bytes().count(b'"source":"stdin:') == 2, "the run")
+        refused = run.run("release", "copy-1")
+    assert (refused.exit_code, run.clean.read_bytes()) == (2, before)
+    assert "another firstcopy command is writing" in refused.stderr

@@ -1,38 +1,80 @@
 """One output of a run: a file, a gzip file or a stream."""
 
 import errno
+import fcntl
 import os
 import shutil
 import stat
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import Literal
 
 from firstcopy.errors import DiskFullError, FirstcopyError
 from firstcopy.files.reader import STANDARD_STREAM
+from firstcopy.settings.files import is_gzip
 from firstcopy.terminal import printable
 
 GZIP_LEVEL = 1  # higher levels would be the slowest step of the run
 
 
-def partial_path(path: str) -> Path:
+def beside(path: str, role: Literal["partial", "lock"]) -> Path:
+    """A hidden file that belongs to an output while it is written."""
     target = Path(os.path.realpath(path))
-    return target.parent / f".{target.name}.partial"
+    return target.parent / f".{target.name}.{role}"
+
+
+@contextmanager
+def claimed(paths: Iterable[str]) -> Iterator[None]:
+    """Keeps other commands from all these outputs. Raises FirstcopyError if one has any of them."""
+    with ExitStack() as claims:
+        # In one order, so that of two commands that start together, one gets them all.
+        for path in sorted(paths, key=os.path.realpath):
+            with _explained(path):
+                if not is_stream(path):
+                    claims.enter_context(_locked(path))
+        yield
+
+
+@contextmanager
+def _locked(path: str) -> Iterator[None]:
+    lock = beside(path, "lock")
+    while True:
+        with lock.open("a") as file:
+            try:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise FirstcopyError(
+                    f"another firstcopy command is writing {printable(path)}. "
+                    "Wait for it to end, or choose other outputs."
+                ) from None
+            if _leads_to(lock, file.fileno()):  # or its last holder has just removed it
+                try:
+                    yield
+                finally:
+                    lock.unlink(missing_ok=True)
+                return
+
+
+def _leads_to(path: Path, descriptor: int) -> bool:
+    try:
+        return os.path.samestat(path.stat(), os.fstat(descriptor))
+    except FileNotFoundError:
+        return False
 
 
 class Output:
     """A file is made beside its place, and moved there by `publish`, or at once if `live`.
 
-    Errors are raised as FirstcopyError, but for BrokenPipeError.
+    Its path must be `claimed`. Errors are raised as FirstcopyError, but for BrokenPipeError.
     """
 
     def __init__(self, path: str, live: bool) -> None:
         self._path = path
-        self._name = "stdout" if path == STANDARD_STREAM else printable(path)
-        self._packer = zlib.compressobj(GZIP_LEVEL, wbits=31) if path.endswith(".gz") else None
-        with self._explained():
-            self._partial = None if is_stream(path) else partial_path(path)
+        self._packer = zlib.compressobj(GZIP_LEVEL, wbits=31) if is_gzip(path) else None
+        with _explained(self._path):
+            self._partial = None if is_stream(path) else beside(path, "partial")
             if self._partial:
                 self._descriptor = _create_like(self._partial, Path(path))
             elif path == STANDARD_STREAM:
@@ -51,7 +93,7 @@ class Output:
     def complete(self, durable: bool) -> None:
         if self._packer:
             self._write(self._packer.flush())
-        with self._explained():
+        with _explained(self._path):
             if durable and stat.S_ISREG(os.fstat(self._descriptor).st_mode):
                 os.fsync(self._descriptor)
 
@@ -59,7 +101,7 @@ class Output:
         if is_stream(self._path):
             return
         target = Path(os.path.realpath(self._path))
-        with self._explained():
+        with _explained(self._path):
             if self._partial:
                 self._partial.replace(target)
                 self._partial = None
@@ -77,19 +119,21 @@ class Output:
 
     def _write(self, data: bytes) -> None:
         left = memoryview(data)
-        with self._explained():
+        with _explained(self._path):
             while left:
                 left = left[os.write(self._descriptor, left) :]
 
-    @contextmanager
-    def _explained(self) -> Iterator[None]:
-        try:
-            yield
-        except BrokenPipeError:
-            raise
-        except OSError as error:
-            kind = DiskFullError if error.errno in (errno.ENOSPC, errno.EDQUOT) else FirstcopyError
-            raise kind(f"cannot write {self._name}: {error.strerror}.") from error
+
+@contextmanager
+def _explained(path: str) -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        kind = DiskFullError if error.errno in (errno.ENOSPC, errno.EDQUOT) else FirstcopyError
+        name = "stdout" if path == STANDARD_STREAM else printable(path)
+        raise kind(f"cannot write {name}: {error.strerror}.") from error
 
 
 def is_stream(path: str) -> bool:

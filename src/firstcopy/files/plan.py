@@ -6,7 +6,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from pathlib import Path
 
 from firstcopy.errors import SettingsError
-from firstcopy.files.output import is_stream, partial_path
+from firstcopy.files.output import beside, is_stream
 from firstcopy.files.reader import STANDARD_STREAM, InputError
 from firstcopy.terminal import printable
 
@@ -33,7 +33,8 @@ def refuse_overlaps(inputs: Sequence[str], outputs: Mapping[str, str]) -> None:
     for flag, path in outputs.items():
         uses.append((f"{flag} {printable(path)}", _identity(path, STDOUT)))
         if not is_stream(path):
-            uses.append((f"the unfinished {flag}", _identity(str(partial_path(path)), STDOUT)))
+            uses.append((f"the unfinished {flag}", _identity(str(beside(path, "partial")), STDOUT)))
+            uses.append((f"the lock on {flag}", _identity(str(beside(path, "lock")), STDOUT)))
     first_uses: dict[Hashable, str] = {}
     for use, identity in uses:
         if identity in first_uses:

@@ -8,7 +8,7 @@ from typing import Self
 import msgspec
 
 from firstcopy.events.model import Event
-from firstcopy.files.output import Output
+from firstcopy.files.output import Output, claimed
 from firstcopy.files.reader import Line
 from firstcopy.matching.verdict import Lineage, Verdict
 from firstcopy.settings.files import FileSettings
@@ -28,6 +28,7 @@ class Writer(ExitStack):
 
     def __enter__(self) -> Self:
         with ExitStack() as opened:
+            opened.enter_context(claimed(self._settings.outputs.values()))
             for path in self._settings.outputs.values():
                 self._outputs.append(Output(path, self._live))
                 opened.callback(self._outputs[-1].close)

@@ -1,13 +1,25 @@
 """The settings of `firstcopy file`."""
 
+import re
 from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
 from firstcopy.settings.base import Flag
 from firstcopy.settings.engine import EngineSettings
+from firstcopy.terminal import printable
 
 _FILE = Flag(metavar="FILE")
+_GZIP = r"\.(gz|gzip)"
+_OTHER_FORMAT = re.compile(
+    r"\.(parquet|parq|pq|csv|tsv|avro|orc|arrow|feather|xlsx?|sqlite3?|duckdb"
+    rf"|zstd?|xz|lzma|bz2|lz4|lzo|br|snappy|sz|zip|7z|rar|tar|tgz)({_GZIP})?$",
+    re.IGNORECASE,
+)
+
+
+def is_gzip(output: str) -> bool:
+    return re.search(f"{_GZIP}$", output, re.IGNORECASE) is not None
 
 
 class FileSettings(EngineSettings):
@@ -35,4 +47,14 @@ class FileSettings(EngineSettings):
             field = getattr(self, name) or ""
             if field == "@key" or field.startswith("@header."):
                 raise ValueError(f"a line has no key or headers. Set --{name} to a field.")
+        return self
+
+    @model_validator(mode="after")
+    def _named_for_what_they_hold(self) -> Self:
+        for flag, path in self.outputs.items():
+            if promised := _OTHER_FORMAT.search(path):
+                raise ValueError(
+                    f"{flag} {printable(path)}: firstcopy does not write {promised[0]} files. "
+                    "An output is JSON Lines, plain or gzip: end its name in .jsonl or .jsonl.gz."
+                )
         return self

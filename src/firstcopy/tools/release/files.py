@@ -10,7 +10,7 @@ from pathlib import Path
 from firstcopy.errors import FirstcopyError
 from firstcopy.events.model import Event
 from firstcopy.events.published import Published
-from firstcopy.files.output import Output
+from firstcopy.files.output import Output, claimed
 from firstcopy.files.reader import Line
 from firstcopy.tools.file_run import FileRun
 from firstcopy.tools.history import Trace
@@ -21,9 +21,11 @@ def release(run: FileRun, which: str) -> Outcome:
     clean = Path(run.paths["clean"])
     try:
         with clean.open("r+b") as locked:
-            fcntl.flock(locked, fcntl.LOCK_EX)  # two at once would each find it not yet released
-            trace = choose(run, which)
-            return trace if isinstance(trace, Outcome) else _release(run, trace)
+            # Releases take turns. A run may never end, so `claimed` does not wait for one.
+            fcntl.flock(locked, fcntl.LOCK_EX)
+            with claimed([run.paths["clean"], run.paths["duplicates"]]):
+                trace = choose(run, which)
+                return trace if isinstance(trace, Outcome) else _release(run, trace)
     except OSError as error:
         raise FirstcopyError(f"cannot write {clean}: {error.strerror}.") from error
 
