@@ -1,17 +1,17 @@
 """The engine for use from Python."""
 
 import threading
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Self
-
-from msgspec import json
+from typing import Protocol, Self
 
 from firstcopy.errors import FirstcopyError
 from firstcopy.events.decoder import Decoder
-from firstcopy.events.model import Event, Record
+from firstcopy.events.model import Event, Record, Unreadable
+from firstcopy.events.python import plain, rows, to_value
+from firstcopy.events.values import as_label, as_name
 from firstcopy.matching.engine import Engine
 from firstcopy.matching.verdict import Original, Verdict
 from firstcopy.settings.base import build_settings
@@ -19,6 +19,13 @@ from firstcopy.settings.engine import EngineSettings
 
 Content = Mapping[str, object] | bytes | str
 BATCH_EVENTS, BATCH_BYTES = 4096, 4 * 2**20
+
+
+class Table(Protocol):
+    """A DataFrame of pandas or Polars, or a Table or RecordBatch of Arrow."""
+
+    @property
+    def columns(self) -> object: ...
 
 
 class Deduplicator:
@@ -54,32 +61,31 @@ class Deduplicator:
         """Judge an event, and remember it if it is kept."""
         return self.add_all([event])[0]
 
-    def add_all(self, events: Iterable[Content]) -> list[Verdict]:
-        """As `add` on each in turn, and many times faster."""
-        if isinstance(events, Mapping | bytes | str):
-            raise TypeError("add_all takes a list of events; for one, call add")
-        # All are encoded first, so that a bad one leaves none remembered without its verdict.
-        values = [self._value(event) for event in events]
+    def add_all(self, events: Iterable[Content] | Table) -> list[Verdict]:
+        """As `add` on each event, or each row of a table, in turn. It is many times faster."""
+        # All are taken first, so that a source that fails leaves none remembered without a verdict.
+        values = [to_value(event, self._settings) for event in rows(events)]
         with self._lock:
             return [
-                verdict
-                for batch in _batches(values)
-                for verdict in self._judge(self._decoder.decode(self._records(batch)))
+                verdict for batch in _batches(values) for verdict in self._judge(self._read(batch))
             ]
 
     def similar(self, event: Content, k: int = 5) -> list[Original]:
         """The kept events that this one copies, the most similar first. Remembers nothing."""
         with self._lock:
-            [decoded] = self._decoder.decode(self._records([self._value(event)]))
+            [decoded] = self._read([to_value(event, self._settings)])
             if decoded.error is not None:
                 raise FirstcopyError(f"the event is unreadable: {decoded.error}")
             return self._engine.preview(decoded, k)[1]
 
-    def forget(self, id: str | int, scope: str | None = None) -> None:
+    def forget(self, id: object, scope: object = None) -> None:
         """Forget the kept event with this id, in one scope or else in any."""
         with self._lock:
-            [tombstone] = self._records([None])
-            self._judge([Event(tombstone, 0, str(id), scope)])
+            [tombstone] = self._read([None])
+            tombstone.id = as_name(plain(id))
+            if self._settings.scope:
+                tombstone.scope = as_label(plain(scope))
+            self._judge([tombstone])
 
     @property
     def _engine(self) -> Engine:
@@ -92,25 +98,21 @@ class Deduplicator:
         self._engine.store.apply(judgement.delta)
         return judgement.verdicts
 
-    def _records(self, values: Iterable[bytes | None]) -> list[Record]:
+    def _read(self, values: Sequence[bytes | Unreadable | None]) -> list[Event]:
         numbered = enumerate(values, self._engine.store.summary.end + 1)
-        return [Record(value, "python", number) for number, value in numbered]
-
-    def _value(self, event: Content) -> bytes:
-        if isinstance(event, bytes):
-            return event
-        if isinstance(event, str):
-            if self._settings.format == "text":
-                return event.encode()
-            for name in reversed(self._settings.text[0].split(".")):
-                event = {name: event}
-        return json.encode(dict(event) if isinstance(event, Mapping) else event)
+        events = self._decoder.decode(
+            [Record(b"" if isinstance(v, Unreadable) else v, "python", n) for n, v in numbered]
+        )
+        for event, value in zip(events, values, strict=True):
+            if isinstance(value, Unreadable):
+                event.error = str(value)
+        return events
 
 
-def _batches(values: list[bytes]) -> Iterator[list[bytes]]:
+def _batches(values: list[bytes | Unreadable]) -> Iterator[list[bytes | Unreadable]]:
     start = size = 0
     for end, value in enumerate(values, 1):
-        size += len(value)
+        size += len(value) if isinstance(value, bytes) else 0
         if size >= BATCH_BYTES or end - start == BATCH_EVENTS or end == len(values):
             yield values[start:end]
             start, size = end, 0

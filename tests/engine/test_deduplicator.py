@@ -57,10 +57,10 @@ def test_similar_remembers_nothing_and_forget_forgets():
         assert deduplicator.similar(A) == []
 
 
-def test_an_event_that_cannot_be_encoded_leaves_the_others_unjudged():
+def test_a_source_that_fails_leaves_its_events_unjudged():
     with Deduplicator() as deduplicator:
-        with pytest.raises(TypeError):
-            deduplicator.add_all([A] * 5000 + [{"text": object()}])
+        with pytest.raises(ZeroDivisionError):
+            deduplicator.add_all({"id": 1 / left, "text": A} for left in range(5000, -1, -1))
         assert deduplicator.add(A).reason == "new"
 
 
