@@ -66,6 +66,7 @@ def test_the_steps_install_a_compiled_command_for_a_user_other_than_root(tmp_pat
     assert Path(found.stdout.strip()).is_relative_to(tmp_path)
     assert Path(found.stdout.strip()).is_file()
 
+    variables["NUMBA_CPU_NAME"] = "generic"  # as on a node with another processor than the builder
     outputs = "--clean", os.devnull, "--duplicates", os.devnull
     for settings in [(), ("--shingle=char:4", "--ignore=the harbour", "--numbers=strict")]:
         judged = run("firstcopy", "file", found.stdout.strip(), *outputs, *settings)
