@@ -9,23 +9,26 @@ from pathlib import Path
 
 import click
 
+from tests.chaos.checker import MIB
 from tests.chaos.failover import failovers
-from tests.chaos.faults import plan
 from tests.chaos.fleet import KAFKA
-from tests.chaos.run import run
+from tests.chaos.plan import plan
+from tests.chaos.run import Setup, run
 
 
 @click.command(context_settings={"show_default": True})
 @click.option("--events", default=1_000_000, type=click.IntRange(10_000))
-@click.option("--faults", default=200, type=click.IntRange(0))
+@click.option("--faults", default=500, type=click.IntRange(0))
 @click.option("--shards", default=1, type=click.IntRange(1))
 @click.option("--seed", default=1)
-@click.option("--kafka", default=KAFKA, help="The broker's version.")
+@click.option("--memory", default=Setup.memory, help="Each replica's --memory, in MiB.")
+@click.option("--spell", default=Setup.spell, help="Seconds of a quota, or of a broker's absence.")
+@click.option("--kafka", default=KAFKA, help="The brokers' version.")
 @click.option("--sabotage", type=click.Choice(["no-fencing", "early-apply"]))
 @click.option(
     "--failover", metavar="ROUNDS", type=click.IntRange(1), help="Time takeovers instead."
 )
-def main(events, faults, shards, seed, kafka, sabotage, failover):
+def main(events, faults, shards, seed, memory, spell, kafka, sabotage, failover):
     """Run a feed through three replicas a shard while harming them, and check the outputs."""
     directory = Path(tempfile.mkdtemp(prefix="firstcopy-chaos-"))
     click.echo(f"Logs and state are in {directory}, and stay there if something goes wrong.")
@@ -35,29 +38,38 @@ def main(events, faults, shards, seed, kafka, sabotage, failover):
     else:
         gc.disable()  # it would walk millions of records again and again
         planned = plan(faults, chance)
-        report = run(directory, events, planned, chance, shards, sabotage or "", kafka, click.echo)
-        _show(report, planned)
+        setup = Setup(events, shards, memory, spell, sabotage=sabotage or "", kafka=kafka)
+        report = run(directory, setup, planned, chance, click.echo)
+        _show(report, planned[: len(report.committed_at_faults)])
         if report.findings:
             sys.exit(1)
     shutil.rmtree(directory)
 
 
 def _show(report, planned):
+    click.echo("Around the longest net pause, which starts at 0:")
+    click.echo("\n".join(report.trace))
     tallies = {
         "Harms": Counter(fault.harm for fault in planned),
         "Points": Counter(fault.point for fault in planned),
         "Replicas logged": report.logged,
         "Records": report.records,
+        "Peak memory, MiB": {name: peak // MIB for name, peak in report.peaks.items()},
     }
     for title, tally in tallies.items():
         click.echo(f"{title}: {', '.join(f'{name} {n:,}' for name, n in tally.items())}")
     done = report.committed_at_faults
     click.echo(f"Faults done: {len(done)}, the last at event {max(done, default=0):,}")
-    click.echo(f"Longest pause in a shard's commits: {report.longest_pause:.0f} s")
+    click.echo(f"Kafka lacked a leader for {report.leaderless:.0f} s in all")
+    for kind, pause in {"raw": report.longest_raw, "net": report.longest_net}.items():
+        click.echo(
+            f"Longest {kind} pause: {pause.raw:.1f} s raw - {pause.leaderless:.1f} s without a "
+            f"leader - {pause.deserted:.1f} s without a replica = {pause.net:.1f} s net"
+        )
     for kind, examples in report.findings.items():
         click.echo(f"FAILED: {kind} ({len(examples):,}), such as {examples[0]}")
     if not report.findings:
-        click.echo("Passed: nothing lost, doubled, changed or let through; the replicas agree.")
+        click.echo("Passed every check.")
 
 
 def _time_failovers(directory, rounds, chance, kafka):

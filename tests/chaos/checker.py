@@ -1,77 +1,144 @@
-"""Judges a run from its topics and its replicas' digests. It imports nothing of firstcopy."""
+"""Judges a run from its topics and its replicas' figures. It imports nothing of firstcopy."""
 
+import json
 from collections import Counter, defaultdict
+from typing import NamedTuple
+
+from tests.chaos.feed import SCOPE
+
+LONGEST_PAUSE = 30  # seconds
+MOST_HELD = 0.8  # of the kept events, at the end of a feed that is three windows long
+MIB = 2**20
 
 
-def check(inputs, clean, duplicates, dead_letters, digests):
+class Published(NamedTuple):
+    output: str
+    record: object
+    headers: dict
+    source: str
+    again: bool  # not its source's first time in this output
+
+
+def check(inputs, clean, duplicates, dead_letters, digests, rewinds=(), sharded=False):
     """What went wrong, as {kind: [examples]}; empty if nothing did.
 
     Records come in offset order within a partition. `digests` has a list for each shard.
+    Each of `rewinds` maps partitions to the range of offsets that was read again; none overlap.
     """
-    sources = {record.source: record for record in inputs}
     outputs = {"clean": clean, "duplicates": duplicates, "dead letters": dead_letters}
-    findings = defaultdict(list)
-    for kind, example in [
-        *_once_and_unchanged(sources, [*clean, *duplicates, *dead_letters]),
-        *(finding for records in outputs.values() for finding in _keys_in_order(records)),
-        *_verdicts(clean, duplicates, dead_letters),
+    published = [each for name, records in outputs.items() for each in _published(name, records)]
+    sources = {record.source: record for record in inputs}
+    rewound = {
+        record.source
+        for rewind in rewinds
+        for record in inputs
+        if record.offset in rewind.get(record.partition, ())
+    }
+    return _gathered(
+        *_once_and_unchanged(sources, published, rewound),
+        *_keys_in_order(published, sharded),
+        *_verdicts(published, rewound),
         *(("replicas differ", shard) for shard in digests if len(set(shard)) > 1),
-    ]:
-        findings[kind].append(example)
-    return dict(findings)
+    )
 
 
-def _once_and_unchanged(sources, published):
-    times = Counter()
-    for record in published:
-        source = _header(record, "firstcopy.source")
-        times[source] += 1
-        if source not in sources:
-            yield "invented", record.source
-        elif _content(record) != _content(sources[source]):
-            yield "changed", source
-    for source in sources:
-        if times[source] != 1:
-            yield "doubled" if times[source] else "lost", source
+def check_limits(pause, peaks, memory, held, kept):
+    """`peaks` has each replica's most memory. Of `kept` events, the state still holds `held`."""
+    findings = [
+        ("over --memory", f"{name}: {peak / MIB:.0f} of {memory / MIB:.0f} MiB")
+        for name, peak in peaks.items()
+        if peak > memory
+    ]
+    if pause.net > LONGEST_PAUSE:
+        findings.append(("paused too long", f"{pause.net:.1f} s in shard {pause.shard}"))
+    if held > MOST_HELD * kept:
+        findings.append(("expiry stopped", f"{held:,} of {kept:,} kept events are still held"))
+    return _gathered(*findings)
 
 
-def _keys_in_order(records):
-    latest = {}
+def _gathered(*findings):
+    gathered = defaultdict(list)
+    for kind, example in findings:
+        gathered[kind].append(example)
+    return dict(gathered)
+
+
+def _published(output, records):
+    seen = set()
     for record in records:
-        offset = int(_header(record, "firstcopy.source").rpartition(":")[2])
-        partition, previous = latest.get(record.key, (record.partition, -1))
+        headers = dict(record.headers)
+        source = headers.get("firstcopy.source", b"").decode()
+        yield Published(output, record, headers, source, source in seen)
+        seen.add(source)
+
+
+def _once_and_unchanged(sources, published, rewound):
+    times = Counter(each.source for each in published)
+    for each in published:
+        if each.source not in sources:
+            yield "invented", each.record.source
+        elif _content(each.record) != _content(sources[each.source]):
+            yield "changed", each.source
+    for source in sources:
+        if surplus := times[source] - 1 - (source in rewound):
+            yield "doubled" if surplus > 0 else "lost", source
+
+
+def _keys_in_order(published, sharded):
+    latest = {}
+    for output, record, headers, source, again in published:
+        lane = output, record.key, again, sharded and _scope(record, headers)
+        offset = int(source.rpartition(":")[2])
+        partition, previous = latest.get(lane, (record.partition, -1))
         if partition != record.partition or offset < previous:
             yield "out of order", record.source
-        latest[record.key] = record.partition, offset
+        latest[lane] = record.partition, offset
 
 
-def _verdicts(clean, duplicates, dead_letters):
-    kept, told = {}, set()
-    for record in clean:
-        story, reason = _header(record, "story"), _header(record, "firstcopy.reason")
-        if reason == "replay":  # nobody rewound the input
-            yield "matched itself", record.source
-        elif story == "unreadable" or reason != ("tombstone" if story == "tombstone" else "new"):
-            yield "wrong verdict", record.source
-        if story in told and story.isdigit():
-            yield "copy let through", record.source
-        told.add(story)
-        kept[_header(record, "firstcopy.source")] = story
-    for record in duplicates:
-        original = _header(record, "firstcopy.original_source")
-        if original not in kept:
-            yield "original not in clean", record.source
-        elif kept[original] != _header(record, "story"):
-            yield "wrong verdict", record.source
-    for record in dead_letters:
-        if _header(record, "story") != "unreadable":
-            yield "wrong verdict", record.source
+def _scope(record, headers):
+    """With shards, a key's order holds within a scope."""
+    readable = record.value is not None and headers["story"] != b"unreadable"
+    return json.loads(record.value)[SCOPE] if readable else None
+
+
+def _verdicts(published, rewound):
+    kept = {each.source: each.headers["story"] for each in published if each.output == "clean"}
+    outputs = {each.source: each.output for each in published if each.source in rewound}
+    moved = {
+        each.source for each in published if outputs.get(each.source, each.output) != each.output
+    }
+    yield from (("another verdict after a rewind", source) for source in sorted(moved))
+    told = set()
+    for output, _, headers, source, again in published:
+        if source in moved:
+            continue
+        verdict = _verdict(output, headers)
+        if output == "duplicates":
+            original = headers.get("firstcopy.original_source", b"").decode()
+            if original not in kept:
+                yield "original not in clean", source
+            elif kept[original] != headers["story"]:
+                yield "wrong original", f"{source}: {original}"
+        if again and source in rewound:
+            continue
+        # Without `expect`, whichever telling of a story is read first is new.
+        expected = headers.get("expect", b"duplicate" if output == "duplicates" else b"new")
+        if verdict == b"replay":
+            yield "matched itself", source
+        elif verdict == b"new" and headers["story"] in told and not again:
+            yield "copy let through", source
+        elif verdict != expected:
+            yield "wrong verdict", f"{source}: {verdict.decode()}, not {expected.decode()}"
+        if verdict == b"new":
+            told.add(headers["story"])
+
+
+def _verdict(output, headers):
+    if output == "clean":
+        return headers.get("firstcopy.reason", b"")
+    return b"duplicate" if output == "duplicates" else b"dead letter"
 
 
 def _content(record):
     headers = [header for header in record.headers if not header[0].startswith("firstcopy.")]
     return record.key, record.value, record.timestamp, headers
-
-
-def _header(record, name):
-    return dict(record.headers).get(name, b"").decode()

@@ -2,9 +2,10 @@
 
 import time
 
-from tests.chaos.feed import feed
+from tests.chaos.feed import SCOPE, feed
 from tests.chaos.feeder import Feeder
-from tests.chaos.fleet import Fleet, Replica
+from tests.chaos.fleet import INPUT, Fleet
+from tests.chaos.replica import Replica
 
 RATE = 1000  # events a second
 SIGNALS = {"kill -9": Replica.crash, "freeze": Replica.freeze, "SIGTERM": Replica.terminate}
@@ -12,8 +13,9 @@ SIGNALS = {"kill -9": Replica.crash, "freeze": Replica.freeze, "SIGTERM": Replic
 
 def failovers(directory, rounds, chance, kafka):
     """Yields a signal's name, and the seconds from it to another replica's first commit."""
-    with Fleet(directory, [], kafka=kafka) as fleet:
-        feeder = Feeder(fleet.broker, feed(RATE * 3600, chance.random()), every=0.02)
+    with Fleet(directory, ["--scope", SCOPE], kafka=kafka) as fleet:
+        messages = feed(RATE * 3600, chance.random(), rough=False)
+        feeder = Feeder(fleet.kafka, INPUT, messages, every=0.02)
         for name in [*SIGNALS] * rounds:
             yield name, _time_one(fleet, lambda: feeder.flow(RATE), SIGNALS[name], chance)
 

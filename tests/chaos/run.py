@@ -2,25 +2,40 @@
 
 import time
 from collections import Counter
+from contextlib import closing
 from dataclasses import dataclass
 from itertools import zip_longest
+from operator import attrgetter
 
-from firstcopy.matching.engine import Engine
-from firstcopy.settings.engine import EngineSettings
-from tests.chaos.checker import check
+from tests.chaos.brokers import BrokerFaults
+from tests.chaos.checker import MIB, check, check_limits
 from tests.chaos.faults import Vandal
-from tests.chaos.feed import feed, window
+from tests.chaos.feed import SCOPE, feed, window
 from tests.chaos.feeder import Feeder
-from tests.chaos.fleet import INPUT, KAFKA, BreakdownError, Fleet
+from tests.chaos.fleet import INPUT, KAFKA, Fleet
+from tests.chaos.pauses import Pause, pauses, trace
+from tests.chaos.replica import BreakdownError
+from tests.chaos.state import state_of
 from tests.chaos.traps import IN_A_COMMIT
+from tests.chaos.watch import Watch
 
 TOPICS = [INPUT, f"{INPUT}.clean", f"{INPUT}.duplicates", f"{INPUT}.dead-letter"]
-SCOPE = "@header.tenant"
 # A third of the default: more takeovers a minute, and false alarms on top of the faults.
 SESSION = "session.timeout.ms=2000"
 # No fault here damages a disk, and a rebuild would hide that a replica had gone astray.
-# Nor does anyone move the offsets.
-NEVER_LOGGED = ("Traceback", "set aside", "offsets were moved")
+NEVER_LOGGED = ("Traceback", "set aside", "offsets were moved forward")
+REWOUND = "offsets were moved back"
+
+
+@dataclass(frozen=True)
+class Setup:
+    events: int
+    shards: int = 1
+    memory: int = 512  # MiB: the least that is allowed, so that any excess shows soonest
+    spell: float = 40  # seconds for which a broker stays down or a quota lasts
+    rough: bool = True  # see `feed`
+    sabotage: str = ""
+    kafka: str = KAFKA
 
 
 @dataclass
@@ -29,66 +44,99 @@ class Report:
     records: dict  # how many each topic holds
     committed_at_faults: list  # how many input records had been committed when each was done
     logged: Counter  # takeovers and fencings
-    longest_pause: float  # seconds for which a shard committed nothing
+    longest_raw: Pause
+    longest_net: Pause
+    trace: list  # of the longest net pause
+    leaderless: float  # seconds in all
+    peaks: dict  # each replica's most memory, in bytes
 
 
-def run(directory, events, faults, chance, shards=1, sabotage="", kafka=KAFKA, say=print):
-    settings = {"scope": SCOPE, "window": window(events)}
+def run(directory, setup, faults, chance, say=print):
+    settings = {"scope": SCOPE, "window": window(setup.events), "memory": f"{setup.memory}MiB"}
     arguments = [*(f"--{name}={value}" for name, value in settings.items()), "-X", SESSION]
-    findings, digests, committed = {}, [], []
-    with Fleet(directory, arguments, shards, sabotage, kafka) as fleet:
-        feeder = Feeder(fleet.broker, feed(events, chance.random()), every=0.2)
-        try:
-            for line in _harm_while_feeding(fleet, feeder, events, faults, chance):
-                committed.append(fleet.committed)
-                say(line)
-            feeder.finish()
-            fleet.drain()
-            fleet.retire()
-            digests = [[_digest(each, settings) for each in shard] for shard in fleet.shards]
-        except BreakdownError as breakdown:
-            findings[breakdown.args[0]] = [breakdown.args[1]]
+    findings, states, committed = {}, [], []
+    with Fleet(directory, arguments, setup.shards, setup.sabotage, setup.kafka) as fleet:
+        with closing(Watch(fleet.kafka, fleet.shards)) as watch:
+            began, drained = time.monotonic(), False
+            try:
+                for line in _harm_while_feeding(fleet, setup, faults, chance):
+                    committed.append(fleet.committed)
+                    say(line)
+                fleet.drain()
+                drained = True
+                fleet.retire()
+                states = [[state_of(each, settings) for each in shard] for shard in fleet.shards]
+            except BreakdownError as breakdown:
+                findings[breakdown.args[0]] = [breakdown.args[1]]
+            # A pause that never ended counts too.
+            gaps = _pauses(fleet, watch, [began] if drained else [began, time.monotonic()])
         for replica in fleet.replicas:
             replica.kill()
-        records = [fleet.broker.read(topic, timeout=600) for topic in TOPICS]
-    if not findings and len(records[0]) != events:
-        findings["input incomplete"] = [f"{len(records[0]):,} of {events:,} events"]
+        say("Reading the topics.")
+        records = [fleet.kafka.read(topic, timeout=600) for topic in TOPICS]
+    if not findings and len(records[0]) != setup.events:
+        findings["input incomplete"] = [f"{len(records[0]):,} of {setup.events:,} events"]
     logs = {replica.name: replica.log for replica in fleet.replicas}
-    for text in NEVER_LOGGED:
-        if names := [name for name, log in logs.items() if text in log]:
-            findings[f"logged {text!r}"] = names
+    peaks = {replica.name: replica.peak for replica in fleet.replicas}
+    raw, net = (max(gaps, key=attrgetter(kind), default=Pause()) for kind in ("raw", "net"))
+    digests = [[state.digest for state in shard] for shard in states]
+    held = sum(shard[0].originals for shard in states)
+    findings |= _in_the_logs(logs, len(fleet.rewinds) * setup.shards)
+    findings |= check(*records, digests, fleet.rewinds, setup.shards > 1)
+    findings |= check_limits(net, peaks, setup.memory * MIB, held, len(records[1]))
     phrases = {"takeovers": "is now owner", "fenced": "fenced:"}
     return Report(
-        findings | check(*records, digests),
+        findings,
         dict(zip(TOPICS, map(len, records), strict=True)),
         committed,
         Counter({what: "".join(logs.values()).count(text) for what, text in phrases.items()}),
-        max(replica.traps.longest_pause for replica in fleet.replicas),
+        raw,
+        net,
+        trace(net, fleet.deeds, {each.name: logs[each.name] for each in fleet.shards[net.shard]}),
+        sum(look.end - look.start for look in watch.looks if look.leaderless),
+        peaks,
     )
 
 
-def _harm_while_feeding(fleet, feeder, events, faults, chance):
+def _harm_while_feeding(fleet, setup, faults, chance):
     """Yields a line for each fault. The feed is paced to last a little longer than the faults."""
-    began, done = time.monotonic(), 0
+    messages = feed(setup.events, chance.random(), setup.rough)
+    feeder = Feeder(fleet.kafka, INPUT, messages, every=0.2)
+    began, done, stride = time.monotonic(), 0, setup.events // 100
 
     def flow():
         seconds_a_fault = (time.monotonic() - began + 10) / (done + 3)
-        feeder.flow((events - feeder.sent) / ((len(faults) - done + 3) * seconds_a_fault))
+        faults_left = len(faults) - done + 3 + setup.spell / seconds_a_fault
+        feeder.flow((setup.events - feeder.sent) / (faults_left * seconds_a_fault))
 
-    vandal = Vandal(fleet, chance, flow)
-    for fault, following in zip_longest(faults, faults[1:]):
-        if fault.point in IN_A_COMMIT:
-            # Or else the replicas would do most of their work in peace, after the last fault.
-            nearly = feeder.sent - events // 100
-            fleet.wait_for(lambda goal=nearly: fleet.committed >= goal, "the backlog to go", flow)
-        victim = vandal.strike(fault, following)
-        done += 1
-        yield (
-            f"{time.monotonic() - began:6.1f} s {fleet.committed:>10,} committed  fault {done}: "
-            f"{fault.harm}, {fault.point}, {victim}"
-        )
+    with closing(BrokerFaults(fleet.kafka, setup.spell, fleet.note)) as brokers:
+        vandal = Vandal(fleet, brokers, feeder, stride, chance, flow)
+        for fault, following in zip_longest(faults, faults[1:]):
+            if fault.point in IN_A_COMMIT:
+                # Or else the replicas would do most of their work in peace, after the last fault.
+                goal = feeder.sent - stride
+                fleet.wait_for(lambda goal=goal: fleet.committed >= goal, "the backlog to go", flow)
+            victim = vandal.strike(fault, following)
+            done += 1
+            yield (
+                f"{time.monotonic() - began:6.1f} s {fleet.committed:>10,} committed  "
+                f"fault {done}: {fault.harm}, {fault.point}, {victim}"
+            )
+        vandal.await_brokers()
+    feeder.finish()
 
 
-def _digest(replica, settings):
-    with Engine(EngineSettings(**settings), replica.state_dir / "index") as engine:
-        return engine.store.digest()
+def _pauses(fleet, watch, bounds):
+    gaps = []
+    for shard, (replica, *_) in enumerate(fleet.shards):
+        replica.traps.read_commits()
+        gaps += pauses(shard, [*bounds, *replica.traps.advances], watch.looks)
+    return gaps
+
+
+def _in_the_logs(logs, rewinds):
+    findings = {}
+    for text, most in {**dict.fromkeys(NEVER_LOGGED, 0), REWOUND: rewinds}.items():
+        if sum(log.count(text) for log in logs.values()) > most:
+            findings[f"logged {text!r}"] = [name for name, log in logs.items() if text in log]
+    return findings

@@ -8,8 +8,8 @@ from random import Random
 
 import pytest
 
-from tests.chaos.faults import Fault
-from tests.chaos.run import run
+from tests.chaos.plan import Fault
+from tests.chaos.run import Setup, run
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux can aim a signal at a thread")
@@ -23,4 +23,4 @@ def test_sigterm_stops_the_service_whichever_thread_receives_it(kafka, run_servi
 
 def test_a_deposed_owner_does_not_take_its_successors_offsets_for_an_operators(tmp_path):
     faults = [Fault("applied", "terminate"), Fault("marker committed", "freeze")]
-    assert run(tmp_path, 10_000, faults, Random(1)).findings == {}
+    assert run(tmp_path, Setup(10_000, rough=False), faults, Random(1)).findings == {}

@@ -16,7 +16,8 @@ class Traps:
         self._commits.seek(0)
         self.last_commits = {}  # when each process last committed a batch, on the monotonic clock
         self.committed = 0  # input records
-        self.longest_pause = 0  # seconds between two commits
+        self.advances = []  # when a commit moved the input's offsets
+        self._last_offsets = 0
 
     def close(self):
         self._commits.close()
@@ -37,8 +38,9 @@ class Traps:
     def read_commits(self):
         for line in self._commits.readlines():
             pid, when, committed = line.split()
-            pause = float(when) - max(self.last_commits.values(), default=float(when))
-            self.longest_pause = max(self.longest_pause, pause)
+            if int(committed) != self._last_offsets:
+                self._last_offsets = int(committed)
+                self.advances.append(float(when))
             self.last_commits[int(pid)] = float(when)
             self.committed = max(self.committed, int(committed))
 

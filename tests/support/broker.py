@@ -125,15 +125,11 @@ class Broker(Cluster):
 
     def start(self):
         """Returns when the broker answers."""
-        self.launch()
-        wait_for(self.answers, "the broker to start", timeout=240)
-
-    def launch(self):
-        """Starts the process, and does not wait."""
         if not (self._directory / "data").exists():
             arguments = ["format", f"--cluster-id={self._quorum.id}", "--config", self._properties]
             assert self._java("kafka.tools.StorageTool", *arguments).wait() == 0, self.log
         self.process = self._java("kafka.Kafka", self._properties)
+        wait_for(self._answers, "the broker to start", timeout=240)
 
     def stop(self):
         """Shuts down in good order."""
@@ -150,6 +146,12 @@ class Broker(Cluster):
         return self.process is not None and self.process.poll() is None
 
     @property
+    def listening(self):
+        with suppress(OSError), socket.create_connection(("127.0.0.1", self.port)):
+            return True
+        return False
+
+    @property
     def log(self):
         return self._log.read_text()
 
@@ -158,11 +160,10 @@ class Broker(Cluster):
         with self._log.open("a") as log:
             return spawn(command, stdout=log, stderr=log, start_new_session=True)
 
-    def answers(self):
+    def _answers(self):
         assert self.running, f"the broker stopped:\n{self.log[-3000:]}"
-        with suppress(OSError, KafkaException):
-            socket.create_connection(("127.0.0.1", self.port)).close()
-            return bool(self.admin.list_topics(timeout=2).brokers)
+        with suppress(KafkaException):
+            return self.listening and bool(self.admin.list_topics(timeout=2).brokers)
         return False
 
 

@@ -3,6 +3,7 @@
 import json
 import time
 import uuid
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -29,6 +30,7 @@ _NOT_YET = {
     KafkaError.OFFSET_NOT_AVAILABLE,
     KafkaError._UNKNOWN_PARTITION,
     KafkaError._NOENT,
+    KafkaError._DESTROY_BROKER,  # a broker that has just started may not know of the others
 }
 
 
@@ -98,9 +100,19 @@ class Cluster:
         """Creates a topic, by default with a unique name, and returns the name."""
         name = name or unique()
         settings = {key: str(value) for key, value in (config or {}).items()}
-        self.admin.create_topics([NewTopic(name, partitions, config=settings)])[name].result()
+        wait_for(lambda: self._create(NewTopic(name, partitions, config=settings)), f"topic {name}")
         wait_for(lambda: self.end_offsets(name), f"topic {name}", interval=0.02)
         return name
+
+    def _create(self, topic):
+        admin = self.admin
+        try:
+            admin.create_topics([topic])[topic.topic].result()
+        except KafkaException as error:
+            if error.args[0].code() in _NOT_YET:
+                return bool(self.partitions(topic.topic))
+            raise
+        return True
 
     def partitions(self, topic):
         """The topic's partition numbers; none if it does not exist."""
@@ -134,6 +146,19 @@ class Cluster:
             return {at.partition: at.offset for at in answers if at.offset >= 0}
         finally:
             consumer.close()
+
+    def move_offsets(self, group, topic, offsets):
+        """Sets a group's offset in each of these partitions, once the group has no members."""
+        places = [TopicPartition(topic, number, offset) for number, offset in offsets.items()]
+
+        def moved():
+            with suppress(KafkaException), closing(self.consumer({"group.id": group})) as consumer:
+                return not any(
+                    at.error for at in consumer.commit(offsets=places, asynchronous=False)
+                )
+            return False
+
+        wait_for(moved, f"the offsets of {group} to move")
 
     def produce(self, topic, messages, config=None):
         """Writes Messages, or bare values, and waits until the broker has them all."""

@@ -1,10 +1,12 @@
 """`firstcopy run` as a process of its own, seen as an operator sees it."""
 
 import os
+import re
 import signal
 import sys
 import urllib.error
 import urllib.request
+from contextlib import suppress
 from pathlib import Path
 
 from prometheus_client.parser import text_string_to_metric_families
@@ -42,12 +44,22 @@ class Service:
 
     @property
     def running(self):
-        return self.process is not None and self.process.poll() is None
+        process = self.process  # another thread may be replacing it
+        return process is not None and process.poll() is None
 
     @property
     def log(self):
         """All that it has printed, in all its runs."""
         return self._log.read_text(errors="replace")
+
+    @property
+    def peak_memory(self):
+        """The most bytes that the present process has had resident, as Linux tells; or else 0."""
+        with suppress(OSError):
+            if (process := self.process) and process.poll() is None:
+                status = Path(f"/proc/{process.pid}/status").read_text()
+                return sum(int(size) * 1024 for size in re.findall(r"VmHWM:\s*(\d+)", status))
+        return 0
 
     def wait(self, timeout=120):
         """Waits for it to end by itself, and returns the exit status."""

@@ -26,9 +26,12 @@ _PACKAGES = {
 def require(tool):
     """The path of a program. Without it the test is skipped, or fails under CI=true."""
     places = os.pathsep.join([*map(str, _INSTALLED), *os.get_exec_path()])
-    if found := shutil.which(tool, path=places):
-        return found
     advice = f"{tool} is missing: run scripts/install-test-tools, or install {_PACKAGES[tool]}"
+    return shutil.which(tool, path=places) or unavailable(advice)
+
+
+def unavailable(advice):
+    """Skips the test, or fails it under CI=true."""
     if os.environ.get("CI") == "true":
         pytest.fail(advice, pytrace=False)
     pytest.skip(advice)

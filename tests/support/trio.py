@@ -66,12 +66,13 @@ class Trio(Cluster):
     @property
     def admin(self):
         """A new client whenever a broker has come or gone: an old one may wait for the dead."""
-        up = [broker for broker in self.brokers.values() if broker.running]
+        up = [broker for broker in self.brokers.values() if broker.listening]
         processes = tuple(broker.process.pid for broker in up)
-        if processes not in self._admins:
+        if (admin := self._admins.get(processes)) is None:
             addresses = ",".join(broker.bootstrap_servers for broker in up)
-            self._admins = {processes: AdminClient(self.config | {"bootstrap.servers": addresses})}
-        return self._admins[processes]
+            admin = AdminClient(self.config | {"bootstrap.servers": addresses})
+            self._admins = {processes: admin}
+        return admin
 
     def leader(self, topic, partition=0):
         """The `Broker` that leads a partition, once a running one does."""
@@ -85,18 +86,30 @@ class Trio(Cluster):
 
         return wait_for(running_leader, f"a leader of {topic}:{partition}")
 
+    def lacks_a_leader(self):
+        """Whether a broker says that some partition has no leader, or names one that is down."""
+        up = {node for node, broker in self.brokers.items() if broker.listening}
+        with suppress(KafkaException):
+            return any(
+                each.leader not in up for each in _partitions(self.admin.list_topics(timeout=1))
+            )
+        return False
+
     def in_sync(self):
         """Whether the running brokers, and only they, are in sync in every partition."""
         up = {node for node, broker in self.brokers.items() if broker.running}
         with suppress(KafkaException):
             cluster = self.admin.list_topics(timeout=2)
-            partitions = [p for topic in cluster.topics.values() for p in topic.partitions.values()]
             return set(cluster.brokers) == up and all(
                 each.leader in up and set(each.isrs) == up & set(each.replicas)
-                for each in partitions
+                for each in _partitions(cluster)
             )
         return False
 
     def wait_until_in_sync(self):
         """What a rolling restart waits for before it stops the next broker."""
         wait_for(self.in_sync, "the brokers to be in sync", interval=0.3)
+
+
+def _partitions(cluster):
+    return [each for topic in cluster.topics.values() for each in topic.partitions.values()]

@@ -1,0 +1,108 @@
+"""A rolling upgrade from the last release, with a step back in the middle."""
+
+import subprocess
+import sys
+from dataclasses import replace
+
+import pytest
+
+from tests.chaos.checker import check
+from tests.chaos.feed import PARTITIONS, SCOPE, feed, window
+from tests.chaos.feeder import Feeder
+from tests.chaos.run import NEVER_LOGGED
+from tests.chaos.state import state_of
+from tests.support.processes import wait_for
+from tests.support.released import released_code
+
+pytestmark = pytest.mark.timeout(900)
+
+EVENTS = 30_000
+BEFORE = 16_000  # enough for expiry to have begun
+DURING = 6_000  # at most, so that originals from before stay within the window
+SETTINGS = {"scope": SCOPE, "window": window(EVENTS)}
+
+
+def test_replicas_are_upgraded_one_at_a_time_under_load(kafka, run_service):
+    old, new = {"PYTHONPATH": str(released_code())}, {}
+    where = [sys.executable, "-c", "import firstcopy; print(firstcopy.__file__)"]
+    assert subprocess.check_output(where, env=old, text=True).startswith(old["PYTHONPATH"])
+
+    topic = kafka.topic(PARTITIONS, {"retention.ms": -1})
+    outputs = [f"{topic}.{name}" for name in ("clean", "duplicates", "dead-letter")]
+    arguments = ["--input", topic, *(f"--{name}={value}" for name, value in SETTINGS.items())]
+    feeder = Feeder(kafka, topic, feed(EVENTS, seed=1, rough=False), every=0.1)
+
+    def under_load(replica, condition, what):
+        rate = (BEFORE + DURING - feeder.sent) / 20
+        replica.wait_for(lambda: feeder.flow(rate) or condition(), what, timeout=300)
+
+    def committed():
+        return sum(kafka.committed(f"firstcopy-{topic}", topic).values())
+
+    def start(replica, code):
+        replica.env = code
+        replica.start()
+        under_load(replica, lambda: replica.get("/readyz")[0] == 200, "readiness")
+
+    def works(owner):
+        under_load(owner, lambda: owner.metric("firstcopy_role", role="owner"), "its takeover")
+        goal = feeder.sent + 300  # a few of the clock's ticks
+        feeder.send(300)
+        under_load(owner, lambda: committed() >= goal, "its commits")
+
+    def drain():
+        feeder.flush()
+        wait_for(lambda: committed() == sum(kafka.end_offsets(topic).values()), "the input's end")
+
+    first = run_service(kafka, *arguments, env=old).wait_until_ready(300)
+    feeder.send(BEFORE)
+    second = run_service(kafka, *arguments, env=old).wait_until_ready()
+    drain()
+    originals = _latest_originals(kafka.read(outputs[0]))
+
+    assert second.stop() == 0
+    start(second, new)
+    works(first)  # the new code follows the old
+
+    assert first.stop() == 0
+    start(first, old)
+    works(second)  # the old code follows the new
+
+    assert second.stop() == 0
+    start(second, new)
+    works(first)  # the old code goes on from what the new wrote
+
+    assert first.stop() == 0
+    start(first, new)
+    works(second)
+
+    kafka.produce(topic, map(_copy, originals))
+    feeder.finish()
+    drain()
+    assert second.stop() == 0
+    first.wait_for(lambda: first.metric("firstcopy_role", role="owner"), "its takeover")
+    assert first.stop() == 0
+
+    states = [state_of(replica, SETTINGS) for replica in (first, second)]
+    inputs, *published = [kafka.read(name) for name in (topic, *outputs)]
+    assert len(inputs) == EVENTS + len(originals)
+    assert check(inputs, *published, [[state.digest for state in states]]) == {}
+    assert [state.scheme for state in states] == ["word:3/v1"] * 2
+    assert states[0].originals < len(published[0]) * 0.8
+    found = {each.lineage["original_source"] for each in published[1] if each.key == b"afterwards"}
+    assert found == {each.lineage["source"] for each in originals}
+    assert [text for text in NEVER_LOGGED if text in first.log + second.log] == []
+
+
+def _latest_originals(clean):
+    """Of those that the feed neither edits nor deletes."""
+    lasting = [each for each in clean if "expect" not in dict(each.headers)]
+    return sorted(lasting, key=lambda each: each.timestamp)[-200:]
+
+
+def _copy(original):
+    """With another last word."""
+    event = original.json
+    event |= {"id": f"copy-of-{event['id']}", "text": event["text"][:-6] + "lastly"}
+    headers = [("story", dict(original.headers)["story"])]
+    return replace(original, value=event, key="afterwards", headers=headers, partition=0)
