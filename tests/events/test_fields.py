@@ -147,7 +147,7 @@ def test_half_an_emoji_and_a_byte_order_mark_lose_nothing():
         (b"", "empty"),
         (b'{"text": "cut', "ends too soon"),
         (b'{"text": "a"},', "nothing after it"),
-        (b'{"text": "a", "score": NaN}', "Write null"),
+        (b'{"text": "a", "score": nan}', "not valid JSON"),
         (b"{'text': 'a'}", "not valid JSON"),
         (b'{"text": "caf\xe9"}', "not UTF-8 (byte 14)"),
         (b'[{"text": "a"}]', "an array, not an object"),

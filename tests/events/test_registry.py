@@ -1,3 +1,4 @@
+import base64
 import json
 import logging
 import random
@@ -10,6 +11,8 @@ from datetime import UTC, datetime
 
 import pytest
 from confluent_kafka.schema_registry import header_schema_id_serializer
+from google.protobuf import text_format
+from google.protobuf.descriptor_pb2 import FileDescriptorProto
 
 from firstcopy.errors import SettingsError
 from firstcopy.events.decoder import Decoder
@@ -227,3 +230,111 @@ def test_damaged_payloads(registry, write):
     events = read(registry, *values, time="at")
     assert_usable(events)
     assert 100 < sum(event.error is None for event in events) < 2000
+
+
+def avro(registry, **fields):
+    """Each field is its declaration and its encoded value. A text follows them."""
+    declared = [{"name": name, **field} for name, (field, _) in fields.items()]
+    declared.append({"name": "text", "type": "string"})
+    payload = b"".join(encoded for _, encoded in fields.values()) + b"\x06one"
+    return framed(registry, {"type": "record", "name": "Row", "fields": declared}, payload)
+
+
+def logical(kind, name):
+    return {"type": {"type": kind, "logicalType": name}}
+
+
+@pytest.mark.parametrize(
+    "field",
+    [
+        ({"type": "string", "default": None}, b"\x02a"),
+        ({"type": ["null", "long"], "default": "null"}, b"\0"),
+        (logical("long", "timestamp-millis"), b"\xfe" + b"\xff" * 8 + b"\1"),
+        (logical("int", "date"), b"\xfe\xff\xff\xff\x0f"),
+        (logical("int", "time-millis"), b"\xfe\xff\xff\xff\x0f"),
+        (logical("string", "uuid"), b"\x02a"),
+        (logical("bytes", "decimal"), b"\x02a"),
+        ({"type": {"type": "array", "items": logical("string", "uuid")["type"]}}, b"\2\2a\0"),
+    ],
+)
+def test_an_odd_avro_field_matters_only_if_it_is_read(registry, field):
+    value = avro(registry, odd=field)
+    assert read(registry, value)[0].text == "one"
+    if field[1] != b"\0":
+        assert "the time" in read(registry, value, time="odd")[0].error
+
+
+def test_avro_logical_types_are_read_beside_one_that_is_out_of_range(registry):
+    value = avro(
+        registry,
+        odd=(logical("string", "uuid"), b"\0"),
+        id=(logical("string", "uuid"), b"\x40" + b"A" * 32),
+        at=(logical("int", "date"), b"\2"),
+    )
+    [event] = read(registry, value, time="at")
+    assert (event.id, event.time) == ("aaaaaaaa-aaaa-aaaa-aaaa-aaaaaaaaaaaa", 86_400_000)
+
+
+def test_an_avro_union_of_references_that_share_one(registry):
+    def refer(*names):
+        return [{"name": name, "subject": name, "version": 1} for name in names]
+
+    for name, field, kind in ("Lead", "words", "string"), ("A", "a", "Lead"), ("B", "b", "Lead"):
+        schema = {"type": "record", "name": name, "fields": [{"name": field, "type": kind}]}
+        references = refer("Lead") if kind == "Lead" else []
+        registry.register(name, {"schema": json.dumps(schema), "references": references})
+    value = framed(registry, ["A", "B"], b"\2\x06one", references=refer("A", "B"))
+    assert read(registry, value, text="b.words")[0].text == "one"
+
+
+def test_avro_bytes_have_no_length(registry):
+    assert read(registry, framed(registry, "bytes", b"one"))[0].text == "one"
+
+
+@pytest.mark.parametrize(
+    ("path", "kind", "encoded"),
+    [
+        ("google/type/decimal.proto", "google.type.Decimal", b"\x0a\x011"),
+        ("google/type/interval.proto", "google.type.Interval", b""),
+        ("google/type/phone_number.proto", "google.type.PhoneNumber", b""),
+        ("confluent/type/decimal.proto", "confluent.type.Decimal", b""),
+        ("confluent/meta.proto", "confluent.Meta", b""),
+        (
+            "google/protobuf/timestamp.proto",
+            "google.protobuf.Timestamp",
+            b"\x08" + b"\xff" * 8 + b"\1",
+        ),
+    ],
+)
+def test_protobuf_that_imports_a_built_in_file(registry, path, kind, encoded):
+    source = f"""syntax: "proto3" dependency: "{path}" message_type {{ name: "Row"
+        field {{ name: "text" number: 1 type: TYPE_STRING }}
+        field {{ name: "odd" number: 2 type_name: ".{kind}" }} }}"""
+    compiled = text_format.Parse(source, FileDescriptorProto()).SerializeToString()
+    schema = {"schema": base64.b64encode(compiled).decode(), "schemaType": "PROTOBUF"}
+    number = registry.register("news-value", schema)["id"]
+    value = b"\0" + number.to_bytes(4) + b"\0\x0a\x03one\x12" + bytes([len(encoded)]) + encoded
+    [event] = read(registry, value)
+    assert (event.error, event.text) == (None, "one")
+
+
+@pytest.mark.parametrize("unframed", [b"\0\xcc\x03a story", b"\1" + STORY.encode()])
+def test_an_unframed_value_is_a_dead_letter_where_the_registry_says_a_plain_404(registry, unframed):
+    find = registry.find
+
+    def find_as_an_older_registry(path, form):
+        known = path[1] == "ids" and int(path[2]) < 2**31
+        return find(path if known else [], form)
+
+    registry.find = find_as_an_older_registry
+    with decoding(registry.url, unframed) as result:
+        assert "no schema" in result.result(20)[0].error
+
+
+def test_a_guid_is_not_given_up_on_while_a_proxy_answers_404(registry, write):
+    value = b"\1" + (1).to_bytes(16) + write.avro({"text": STORY})[5:]
+    registry.failure, registry.requests = 404, 0
+    with decoding(registry.url, value) as result:
+        wait_for(lambda: registry.requests >= 5, "a third try", 30)
+        registry.failure = None
+        assert result.result(60)[0].text == STORY

@@ -99,3 +99,41 @@ def test_day_and_month_are_never_guessed():
 def test_what_is_not_a_whole_time_says_so(written, cause):
     with pytest.raises(Unreadable, match=cause):
         parse_time(written)
+
+
+@pytest.mark.parametrize(
+    "written", ["2024", 2024, "202403", 202403, "2024.03", 240305, "05032024", 20241305, 45356.6]
+)
+def test_a_small_number_is_not_a_time_in_1970(written):
+    with pytest.raises(Unreadable, match="too small"):
+        parse_time(written)
+
+
+@pytest.mark.parametrize("zone", ["CET+1", "CET-1", "CEST+02:00", "EST-5", "MSK+2", "UT+1"])
+def test_an_offset_from_a_named_zone_is_not_guessed(zone):
+    with pytest.raises(Unreadable, match="Write the offset alone"):
+        parse_time(f"5 March 2024 14:30 {zone}")
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        {"$date": "2024-03-05T14:30:00Z"},
+        {"$date": MOMENT},
+        {"$date": {"$numberLong": str(MOMENT)}},
+        {"$numberLong": str(MOMENT)},
+        {"$numberInt": "1709649000"},
+        {"$numberDouble": "1.709649E+09"},
+        {"$timestamp": {"t": 1_709_649_000, "i": 1}},
+        "20240305143000000",
+    ],
+)
+def test_more_spellings_such_as_mongoexports(written):
+    assert parse_time(written) == MOMENT
+
+
+def test_a_mongodb_date_is_milliseconds_whatever_its_size():
+    assert parse_time({"$date": {"$numberLong": "-86400000"}}) == -86_400_000
+    for wrong in ({"$date": {"$numberLong": []}}, {"$date": True}, {"$timestamp": 1}):
+        with pytest.raises(Unreadable, match="is not a time"):
+            parse_time(wrong)

@@ -3,6 +3,7 @@ from collections import Counter
 
 import pytest
 
+from firstcopy.events import batches
 from firstcopy.store.sizing import estimate
 from firstcopy.tools.tune import sample, trial, wording
 from firstcopy.tools.tune.page import SHOWN_CHARACTERS, abridged_diff
@@ -21,7 +22,7 @@ def news(tmp_path_factory):
 @pytest.fixture(scope="module")
 def report(news):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(trial, "BATCH_EVENTS", 150)
+        patch.setattr(batches, "BATCH_EVENTS", 150)
         return tune(news.parent, news, *FIELDS, "--threshold", "0.72")
 
 

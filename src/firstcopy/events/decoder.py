@@ -8,11 +8,12 @@ from contextlib import suppress
 
 from firstcopy.events import paths
 from firstcopy.events.debezium import LONGEST_PLACEHOLDER, PLACEHOLDERS
-from firstcopy.events.formats import WHOLE_VALUE, Row, open_format
+from firstcopy.events.formats import WHOLE_VALUE, Picker, Row, open_format
 from firstcopy.events.markup import MAY_BE_HTML, read_markup, without_entities
 from firstcopy.events.model import Event, Record, Unreadable
+from firstcopy.events.naming import Naming
 from firstcopy.events.times import parse_time
-from firstcopy.events.values import as_label, as_name, as_text
+from firstcopy.events.values import as_label, as_name, as_text, as_unordered_label
 from firstcopy.settings.engine import EngineSettings
 from firstcopy.settings.units import format_size
 from firstcopy.terminal import excerpt
@@ -26,13 +27,36 @@ class Decoder:
         self._settings = settings
         self._format = open_format(settings, stopping or threading.Event())
         self._may_be_html, self._is_html = MAY_BE_HTML[settings.markup], settings.markup == "html"
-        self._as_scope = as_name if self.scope_before_decoding else as_label
+        self.ids = Naming(settings.id, as_name)
+        # Shards of different releases must agree on a record's shard, or each could skip it.
+        as_written = getattr(settings, "shards", 1) > 1 and "," not in (settings.scope or "")
+        self.scopes = Naming(settings.scope, as_label if as_written else as_unordered_label)
+        self._as_scope = as_name if self.scopes.several else self.scopes.spell
         self._text_fields = (WHOLE_VALUE,) if settings.format == "text" else settings.text
         title = None if settings.title in self._text_fields else settings.title
-        fields = [settings.id, settings.scope, settings.time, title, *self._text_fields]
-        self._read = paths.row_reader(self._format, [field or None for field in fields])
+        self._read = self._row_reader([settings.time, title, *self._text_fields])
         self._columns = paths.parents(self._text_fields)
         self._read_columns = paths.row_reader(self._format, self._columns)
+
+    def _row_reader(self, others: list[str | None]) -> Picker:
+        """Its rows have the id, the scope and then the others."""
+        ids, scopes = self.ids, self.scopes
+        id_fields, scope_fields = ids.fields or [""], scopes.fields or [""]
+        fields = [*id_fields, *scope_fields, *others]
+        read = paths.row_reader(self._format, [field or None for field in fields])
+        if not ids.several and not scopes.several:
+            return read
+        middle, end = len(id_fields), len(id_fields) + len(scope_fields)
+
+        def read_and_join(record: Record) -> Row:
+            row = read(record)
+            return (
+                ids.joined(row[:middle]) if ids.several else row[0],
+                scopes.joined(row[middle:end]) if scopes.several else row[middle],
+                *row[end:],
+            )
+
+        return read_and_join
 
     def decode(self, records: Sequence[Record]) -> list[Event]:
         """One event for each record, in order. A record that is unreadable gets `Event.error`.
@@ -48,7 +72,7 @@ class Decoder:
             event = Event(record, now if record.timestamp is None else record.timestamp)
             try:
                 if value is None:
-                    event.id, event.scope = as_name(record.key), self.scope_of(record)
+                    event.id, event.scope = self._deleted_id(record), self.scope_of(record)
                 elif len(value) > max_size:
                     raise Unreadable(f"larger than --max-event-size ({format_size(max_size)})")
                 else:
@@ -63,6 +87,11 @@ class Decoder:
                 event = Event(record, event.time, event.id, self.scope_of(record), error=str(cause))
             events.append(event)
         return events
+
+    def _deleted_id(self, tombstone: Record) -> str | None:
+        if self.ids.several and self.ids.outside_value:
+            return self.ids.of_record(tombstone)
+        return as_name(tombstone.key)
 
     def _fill(self, event: Event, row: Row) -> None:
         """Sets the title and the text. Neither, if the title is all that can be seen of a story."""
@@ -115,38 +144,48 @@ class Decoder:
     @property
     def scope_before_decoding(self) -> bool:
         """Whether the scope is in the key or a header."""
-        return paths.outside_value(self._settings.scope or "")
+        return self.scopes.outside_value
 
     def scope_of(self, record: Record) -> str | None:
         """As `Event.scope`, without reading the value: so None if the scope is in there."""
-        field = self._settings.scope
-        if not field:
-            return ""
-        return as_name(paths.from_record(record, field)) if paths.outside_value(field) else None
+        return self.scopes.of_record(record) if self.scopes.fields else ""
+
+    def lacks_time(self, record: Record) -> bool:
+        """Whether `--time` is set and finds nothing in this record, which must be readable."""
+        settings = self._settings
+        return (
+            bool(settings.time) and parse_time(self._read(record)[2], settings.date_order) is None
+        )
 
     def no_text_message(self, records: Sequence[Record]) -> str:
         """Why none of these records could be compared, and what to set."""
         events = [event for event in self.decode(records) if event.record.value is not None]
-        count = f"any of {len(events):,} events" if len(events) != 1 else "the only event"
+        records = [event.record for event in events]
         unreadable = [event for event in events if event.error]
         if 2 * len(unreadable) > len(events):
             first = unreadable[0]
             return (
-                f"no text in {count}: {len(unreadable):,} could not be read. "
+                f"no text in {_any_of(records)}: {len(unreadable):,} could not be read. "
                 f"{excerpt(first.record.source, 300)}: {first.error}"
             )
-        found = Counter(
-            path for event in events for path in dict.fromkeys(self._paths(event.record))
-        )
+        if any(event.scope is None and (event.title + event.text).strip() for event in events):
+            return self.lack_message("scope", records)
+        if self._settings.format == "text":
+            return f"no text in {_any_of(records)}: they are blank."
+        return self.lack_message("text", records)
+
+    def lack_message(self, setting: str, records: Sequence[Record]) -> str:
+        search = self.search_for(setting, records)
+        return f"no {setting} in {_any_of(records)}: {search}. Set --{setting}."
+
+    def search_for(self, setting: str, records: Sequence[Record]) -> str:
+        """The fields that a setting names, beside those that the records have."""
+        found = Counter(path for record in records for path in dict.fromkeys(self._paths(record)))
         names = [excerpt(path) for path, _ in found.most_common(FIELDS_NAMED)]
         have = ", ".join(names + ["…"] * (len(found) > FIELDS_NAMED)) or "no fields"
-        if any(event.scope is None and (event.title + event.text).strip() for event in events):
-            wanted = self._settings.scope
-            return f"no scope in {count}: looked for {wanted}; they have {have}. Set --scope."
-        if self._settings.format == "text":
-            return f"no text in {count}: they are blank."
-        wanted = ", ".join(self._text_fields)
-        return f"no text in {count}: looked for {wanted}; they have {have}. Set --text."
+        wanted = getattr(self._settings, setting)
+        wanted = wanted if isinstance(wanted, str) else ", ".join(wanted)
+        return f"looked for {wanted}; they have {have}"
 
     def _paths(self, record: Record) -> Iterator[str]:
         if record.value and len(record.value) <= self._settings.max_event_size:
@@ -155,6 +194,10 @@ class Decoder:
         if record.key is not None:
             yield paths.KEY
         yield from (paths.HEADER + name for name, _ in record.headers or ())
+
+
+def _any_of(records: Sequence[Record]) -> str:
+    return f"any of {len(records):,} events" if len(records) != 1 else "the only event"
 
 
 def _is_prose(text: str) -> bool:

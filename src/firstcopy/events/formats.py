@@ -20,8 +20,12 @@ Picker = Callable[[Record], Row]
 
 _UNUSED = "\x7f unused"  # stands in for a field that is not configured: no event has it
 _AN_ARRAY = "an array, not an object. Write one object for each event, as `jq -c '.[]'` does."
+CONVERT_CSV = "Convert it to JSON Lines, as `mlr --icsv --ojsonl cat` does."
+# A short first cell, and no space after it as there would be in prose.
+_TABLE_ROW = re.compile(r'(?:"[^"\n]*"|[^\s,;|"]{0,200})(?:\t|[,;|](?! ))')
 _BRACE, _BRACKET = b"{["
 _STRING = re.compile(rb'"(?:[^"\\]++|\\.?)*+"?', re.DOTALL)
+_NOT_A_NUMBER = re.compile(rb"(" + _STRING.pattern + rb")|NaN|-?Infinity", re.DOTALL)
 _NOT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
 _STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
 _ESCAPE = re.compile(
@@ -84,14 +88,24 @@ class Json(Format):
 
 
 def parse_json(value: bytes) -> dict[str, Any]:
-    check_depth(value)
     try:
-        parsed = msgspec.json.decode(_mended(value))
+        parsed = decode_json(value)
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise Unreadable(_why_not_json(value, error)) from None
+    if isinstance(parsed, str) and parsed.lstrip().startswith("{"):  # it was encoded twice
+        return parse_json(parsed.encode())
     if not isinstance(parsed, dict):
         raise Unreadable(_AN_ARRAY if isinstance(parsed, list) else "JSON, but not an object")
     return parsed
+
+
+def decode_json(json: bytes) -> object:
+    """Raises msgspec's errors, or Unreadable if it is nested too deeply."""
+    check_depth(json)
+    try:
+        return msgspec.json.decode(json)
+    except msgspec.DecodeError:
+        return msgspec.json.decode(_mended(json))
 
 
 def _is_plain(name: str) -> bool:
@@ -117,11 +131,13 @@ def to_text(value: bytes) -> str:
 
 
 def _mended(json: bytes) -> bytes:
-    """Without what JSON allows and msgspec does not: a byte-order mark, and half an emoji.
+    """Without what writers put and msgspec refuses: a byte-order mark, NaN and half an emoji.
 
-    The second is what Java and JavaScript leave when they cut a string to a length.
+    The last is what Java and JavaScript leave when they cut a string to a length.
     """
     json = json.removeprefix(b"\xef\xbb\xbf")
+    if b"NaN" in json or b"Infinity" in json:
+        json = _NOT_A_NUMBER.sub(lambda found: found[1] or b"null", json)
     return _ESCAPE.sub(lambda found: rb"\ufffd" if found["lone"] else found[0], json)
 
 
@@ -131,6 +147,8 @@ def _why_not_json(value: bytes, error: Exception) -> str:
     text = to_text(value).strip()
     if not text:
         return "not JSON: the value is empty"
+    if text[0] not in "{[" and _TABLE_ROW.match(text):
+        return f"not a JSON object: it looks like a row of CSV. {CONVERT_CSV}"
     if text[0] not in "{[":
         return "not a JSON object. For plain text, set --format text."
     if text[0] == "[":
@@ -146,7 +164,4 @@ def _why_not_json(value: bytes, error: Exception) -> str:
         )
     if "trailing characters" in cause:
         return f"not valid JSON: {cause}. Send one object for each event, and nothing after it."
-    at = re.search(r"\(byte (\d+)\)", cause)
-    if at and value.startswith((b"NaN", b"Infinity"), int(at[1])):
-        return f"not valid JSON: NaN or Infinity (byte {at[1]}). Write null instead."
     return f"not valid JSON: {cause}"

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import msgspec
 
-from firstcopy.events.formats import Format, Picker, Row, check_depth
+from firstcopy.events.formats import Format, Picker, Row, decode_json
 from firstcopy.events.model import Record
 
 KEY = "@key"
@@ -33,6 +33,11 @@ def row_reader(form: Format, fields: Sequence[str | None]) -> Picker:
     return read
 
 
+def split(setting: str | None) -> list[str]:
+    """The fields of `--id` or `--scope`."""
+    return setting.split(",") if setting else []
+
+
 def parents(fields: Sequence[str]) -> list[str]:
     """`a` and `a.b`, for `a.b.c`."""
     inside = [field for field in fields if not outside_value(field)]
@@ -40,7 +45,8 @@ def parents(fields: Sequence[str]) -> list[str]:
 
 
 def outside_value(field: str) -> bool:
-    return field == KEY or field.startswith(HEADER)
+    """Of a setting that names several fields, whether every one is."""
+    return all(part == KEY or part.startswith(HEADER) for part in field.split(","))
 
 
 def from_record(record: Record, field: str) -> bytes | None:
@@ -72,9 +78,8 @@ def _embedded(text: str) -> object:
     """Some envelopes, such as Debezium's for MongoDB, hold their JSON in a string."""
     if not text.startswith(("{", "[")):
         return None
-    check_depth(text.encode())
     try:
-        return msgspec.json.decode(text)
+        return decode_json(text.encode())
     except msgspec.DecodeError:
         return None
 

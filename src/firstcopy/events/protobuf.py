@@ -2,15 +2,21 @@
 
 import base64
 import io
+import re
+from contextlib import suppress
+from importlib import import_module
 from typing import Any
 
 from confluent_kafka.schema_registry import Schema, SchemaRegistryClient
-from confluent_kafka.schema_registry.protobuf import ProtobufDeserializer
 from confluent_kafka.schema_registry.serde import SchemaId
 from google.protobuf import descriptor_pool, json_format
 from google.protobuf.descriptor_pb2 import FileDescriptorProto
 from google.protobuf.message import Message
 from google.protobuf.message_factory import GetMessageClass
+
+# Files that a schema may import without a reference, since the registry has them built in.
+_BUILT_IN = re.compile(r"(google/(?:protobuf|type)|confluent)(/\w+)+\.proto", re.ASCII)
+_ANY_PREFIX = bytes(5)
 
 
 class ProtobufReader:
@@ -21,15 +27,15 @@ class ProtobufReader:
         self._pool = descriptor_pool.DescriptorPool()
         self._added: set[str] = set()
         self._file = self._add_schema("firstcopy/value.proto", schema)
-        self._deserializers: dict[tuple[int, ...], ProtobufDeserializer] = {}
+        self._classes: dict[tuple[int, ...], Any] = {}
 
-    def __call__(self, framed: bytes) -> object:
+    def __call__(self, payload: bytes) -> object:
         schema_id = SchemaId("PROTOBUF")
-        schema_id.from_bytes(io.BytesIO(framed))
+        message = schema_id.from_bytes(io.BytesIO(_ANY_PREFIX + payload)).read()
         indexes = tuple(schema_id.message_indexes or ())
-        if indexes not in self._deserializers:
-            self._deserializers[indexes] = ProtobufDeserializer(self._message_class(indexes))
-        return _plain(self._deserializers[indexes](framed))
+        if indexes not in self._classes:
+            self._classes[indexes] = self._message_class(indexes)
+        return _plain(self._classes[indexes].FromString(message))
 
     def _message_class(self, indexes: tuple[int, ...]) -> Any:
         """A record names its message by position in the schema, outermost first."""
@@ -55,20 +61,29 @@ class ProtobufReader:
         return file
 
     def _add_file(self, file: Any) -> None:
-        """Imports that are not references are well known, and come with the libraries."""
         for name in file.dependency:
             if name not in self._added:
                 self._added.add(name)
-                known = descriptor_pool.Default().FindFileByName(name)
-                self._add_file(FileDescriptorProto.FromString(known.serialized_pb))
+                self._add_file(_built_in(name))
         self._pool.Add(file)
+
+
+def _built_in(name: str) -> Any:
+    """The libraries bring each as a module."""
+    if not _BUILT_IN.fullmatch(name):
+        raise ValueError(f"it imports {name}, but has no reference to it")
+    package = "confluent_kafka.schema_registry." if name.startswith("confluent/") else ""
+    module = import_module(package + name.removesuffix(".proto").replace("/", ".") + "_pb2")
+    return FileDescriptorProto.FromString(module.DESCRIPTOR.serialized_pb)
 
 
 def _plain(message: Any) -> object:
     """Unlike Protobuf's JSON, this leaves bytes as they are and keeps an enum's first value."""
     kind = message.DESCRIPTOR
     if kind.file.package == "google.protobuf" and kind.name != "Any":
-        return json_format.MessageToDict(message)  # a Timestamp, a Struct or a wrapped value
+        # A Timestamp, a Struct or a wrapped value. One that is out of range is read as a message.
+        with suppress(ValueError, json_format.Error):
+            return json_format.MessageToDict(message)
     enums = [
         (f, 0) for f in kind.fields if f.enum_type and not f.has_presence and not f.is_repeated
     ]

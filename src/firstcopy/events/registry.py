@@ -6,9 +6,8 @@ from typing import Any
 from uuid import UUID
 
 from confluent_kafka.schema_registry import Schema
-from confluent_kafka.schema_registry.avro import AvroDeserializer
-from confluent_kafka.schema_registry.json_schema import JSONDeserializer
 
+from firstcopy.events.avro import AvroReader
 from firstcopy.events.formats import Format, parse_json
 from firstcopy.events.model import Record, Stopped, Unreadable
 from firstcopy.events.paths import HEADER, from_record
@@ -35,14 +34,15 @@ class Registry(Format):
     def parse(self, record: Record) -> dict[str, Any]:
         framed = (from_record(record, SCHEMA_HEADER) or b"") + (record.value or b"")
         size = _PREFIX_SIZES.get(framed[:1])
-        if not size or len(framed) < size:
+        # An id is a positive Java int, and a registry has no proper answer for any other.
+        if not size or len(framed) < size or (size == 5 and framed[1] > 127):
             raise Unreadable("not in the Schema Registry's wire format: it names no schema")
         prefix, kind = framed[:size], "data"
         try:
             if prefix not in self._readers:
                 self._readers[prefix] = self._reader(prefix)
             kind, read = self._readers[prefix]
-            parsed = read(framed)
+            parsed = read(framed[size:])
         except (Unreadable, Stopped):
             raise
         except RecursionError:
@@ -59,13 +59,8 @@ class Registry(Format):
             return "Protobuf", ProtobufReader(compiled, self._compiled_client)
         if schema.schema_type == "JSON":
             # Whether an event keeps to its schema is for its consumers to say.
-            return "JSON", JSONDeserializer(
-                None,
-                schema_registry_client=self._client,
-                conf={"validate": False, "subject.name.strategy": lambda context, name: None},
-                json_decode=parse_json,
-            )
-        return "Avro", AvroDeserializer(self._client)
+            return "JSON", parse_json
+        return "Avro", AvroReader(schema, self._client)
 
 
 def _name(prefix: bytes) -> int | str:

@@ -20,8 +20,11 @@ FIRST_PAUSE = 0.25
 LONGEST_PAUSE = 8.0
 REMEMBER_MISSES = 10.0
 
-# A plain 404, without one of these codes, means a wrong URL or a proxy with nothing behind it.
 _NOT_FOUND = (40401, 40402, 40403)
+# Without one of those codes, these mean a wrong URL or a proxy with nothing behind it; or else a
+# registry that lacks this kind of look-up. Asking for an id that none has tells which.
+_NOT_UNDERSTOOD = (400, 404, 405, 422, 501)
+_UNUSED_ID = 2**31 - 1
 _NUMERIC_OPTIONS = ("timeout", "cache.capacity", "cache.latest.ttl.sec", "max.retries")
 _ADVICE = {
     401: "it refused the credentials. Set basic.auth.user.info with --schema-registry-option",
@@ -57,18 +60,28 @@ class PatientClient(SchemaRegistryClient):
         return self._ask(excerpt(subject_name), look_up)
 
     def _ask(self, name: str, look_up: Callable[[], Answer]) -> Answer:
-        pause = FIRST_PAUSE
+        pause, was_up = FIRST_PAUSE, False
         while name not in self._misses or time.monotonic() > self._misses_expire:
             try:
                 return look_up()
             except Exception as error:  # the client lets through its HTTP, TLS and JSON errors
-                if getattr(error, "error_code", None) in _NOT_FOUND:
+                not_understood = getattr(error, "http_status_code", None) in _NOT_UNDERSTOOD
+                if _is_not_found(error) or (not_understood and was_up):
                     self._note_miss(name)
                     continue
+                if was_up := not_understood and self._is_up():
+                    continue  # once more, since an outage may have ended just now
                 log.warning("Waiting for the Schema Registry at %s: %s.", self._url, _cause(error))
             self._wait(pause)
             pause = min(LONGEST_PAUSE, 2 * pause)
         raise Unreadable(f"the Schema Registry has no schema {name}")
+
+    def _is_up(self) -> bool:
+        try:
+            super().get_schema(_UNUSED_ID)
+        except Exception as error:
+            return _is_not_found(error)
+        return False  # an answer that is cached from now on, and so proves nothing
 
     def _note_miss(self, name: str) -> None:
         """A registry's replica can trail a new schema, so the first miss in a while is retried."""
@@ -81,6 +94,10 @@ class PatientClient(SchemaRegistryClient):
     def _wait(self, seconds: float) -> None:
         if self._stopping.wait(seconds):
             raise Stopped
+
+
+def _is_not_found(error: Exception) -> bool:
+    return getattr(error, "error_code", None) in _NOT_FOUND
 
 
 def _config(settings: EngineSettings) -> dict[str, Any]:

@@ -14,9 +14,10 @@ _MILLISECOND = timedelta(milliseconds=1)
 _EARLIEST = (datetime.min.replace(tzinfo=UTC) - _EPOCH) // _MILLISECOND
 _LATEST = (datetime.max.replace(tzinfo=UTC) - _EPOCH) // _MILLISECOND
 _LONGEST = 80
+_LEAST_EPOCH = 10**8  # March 1973. Below it lie years, months and counts of days.
 
 _NUMBER = re.compile(r"[+-]?[0-9]+(\.[0-9]*)?([eE][+-]?[0-9]+)?")
-_COMPACT = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d([0-2]\d[0-5]\d([0-5]\d)?)?")
+_COMPACT = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d([0-2]\d[0-5]\d([0-5]\d(\d{3})?)?)?")
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _RFC_2822 = re.compile(
     rf"(?:\w{{3}}, )?\d\d? (?:{'|'.join(_MONTHS)}) \d{{4}} \d\d:\d\d(?::\d\d)? (?:[+-]\d{{4}}|GMT)",
@@ -59,6 +60,8 @@ def _refusal(value: object, cause: str) -> Unreadable:
 
 
 def _parse(value: object, order: DateOrder) -> int:
+    if isinstance(value, dict):
+        return _from_mongodb(value, order)
     if isinstance(value, str) and len(value) <= _LONGEST:
         if not _NUMBER.fullmatch(value):
             return _since_epoch(_from_text(value, order))
@@ -72,6 +75,18 @@ def _parse(value: object, order: DateOrder) -> int:
     raise ValueError
 
 
+def _from_mongodb(wrapper: dict[str, object], order: DateOrder) -> int:
+    """Extended JSON, which mongoexport and Debezium write."""
+    match wrapper:
+        case {"$date": {"$numberLong": str(count)} | int(count)} if not isinstance(count, bool):
+            return int(count)  # milliseconds, whatever its size
+        case {"$date": str(inner)} | {"$timestamp": {"t": int(inner)}}:
+            return _parse(inner, order)
+        case {"$numberLong": str(n)} | {"$numberInt": str(n)} | {"$numberDouble": str(n)}:
+            return _parse(n, order)
+    raise ValueError
+
+
 def _since_epoch(moment: datetime) -> int:
     return ((moment if moment.tzinfo else moment.replace(tzinfo=UTC)) - _EPOCH) // _MILLISECOND
 
@@ -79,7 +94,10 @@ def _since_epoch(moment: datetime) -> int:
 def _from_number(number: float) -> int:
     """Size gives the unit: no two of these overlap between 1973 and 5138."""
     if number == int(number) and _COMPACT.fullmatch(digits := str(int(number))):
-        return _since_epoch(datetime.fromisoformat(f"{digits[:8]}T{digits[8:] or '00'}"))
+        moment = datetime.fromisoformat(f"{digits[:8]}T{digits[8:14] or '00'}")
+        return _since_epoch(moment) + int(digits[14:] or 0)
+    if 0 < number < _LEAST_EPOCH:
+        raise _refusal(number, "is too small for epoch seconds. Write the whole date, year first.")
     if abs(number) < 10**11:
         return round(number * 1000)
     if abs(number) < 10**14:
@@ -104,6 +122,9 @@ def _from_free_form(typed: str, order: DateOrder) -> datetime:
     from dateutil import parser
 
     def zone(name: str | None, offset: int | None) -> tzinfo:
+        # CET+1 is one hour ahead of UTC to some, two to others, and one behind to POSIX.
+        if name and (f"{name}+" in text or f"{name}-" in text):
+            raise _refusal(typed, f"has an offset from {name}. Write the offset alone, from UTC.")
         if offset is None and name and name not in _ZONE_HOURS:
             raise _refusal(typed, f"has an unknown or ambiguous zone. Write {name} as an offset.")
         return timezone(timedelta(seconds=offset or _ZONE_HOURS.get(name or "Z", 0) * 3600))

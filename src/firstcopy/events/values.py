@@ -29,7 +29,16 @@ def as_name(value: object) -> str | None:
 
 def as_label(value: object) -> str | None:
     """A name that a person may have typed: padding and the encoding of accents do not count."""
-    return as_name(unicodedata.normalize("NFC", value.strip()) if isinstance(value, str) else value)
+    if isinstance(value, str):
+        return unicodedata.normalize("NFC", value.strip()) or None
+    return as_name(value)
+
+
+def as_unordered_label(value: object) -> str | None:
+    """Nor does the order of a list, such as an alert's zones."""
+    if type(value) is list:
+        value = sorted(value, key=lambda item: (as_name(item) or "", type(item).__name__))
+    return as_label(value)
 
 
 def _spelled(raw: bytes) -> str:

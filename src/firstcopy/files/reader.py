@@ -3,6 +3,7 @@
 import codecs
 import io
 import os
+import re
 import select
 import threading
 import time
@@ -13,6 +14,7 @@ from itertools import chain
 import click
 
 from firstcopy.errors import FirstcopyError
+from firstcopy.events.formats import CONVERT_CSV
 from firstcopy.events.model import Record
 from firstcopy.terminal import printable
 
@@ -29,7 +31,12 @@ _NOT_JSON_LINES = {
     (b"PK\x03\x04", b"\x28\xb5\x2f\xfd", b"\xfd7zXZ", b"BZh91AY"): (
         "it is compressed, but not with gzip. Unpack it first, or into a pipe."
     ),
+    (b"PAR1\x15", b"Obj\x01"): "it is a Parquet or Avro file. Convert it to JSON Lines.",
 }
+_TABLE_NAME = re.compile(r"\.[ct]sv(\.gz)?$", re.IGNORECASE)
+_USUAL_COLUMN = re.compile(rb"(?<![a-z])(id|title|headline|text|body|content|url|date)\b", re.I)
+_COLUMN = re.compile(rb'"?(?! )[\w .:\x80-\xff-]{0,40}"?')
+_JSON_START = (b"{", b'"{')
 
 
 class InputError(FirstcopyError):
@@ -78,16 +85,30 @@ class LineReader:
         number = 1
         for lines in self._split(self._content()):
             if number == 1 and lines:
-                self._check_kind(lines[0])
+                self._check_kind(lines)
             for start in range(0, len(lines), BATCH_RECORDS):
                 if batch := self._records(lines[start : start + BATCH_RECORDS], number + start):
                     yield batch
             number += len(lines)
 
-    def _check_kind(self, first_line: bytes) -> None:
+    def _check_kind(self, lines: list[bytes]) -> None:
         for starts, cause in _NOT_JSON_LINES.items():
-            if first_line.startswith(starts):
+            if lines[0].startswith(starts):
                 raise self._error(cause)
+        if self._is_table([line.removeprefix(codecs.BOM_UTF8) for line in lines[:10]]):
+            raise self._error(f"it is CSV or TSV. {CONVERT_CSV}")
+
+    def _is_table(self, lines: list[bytes]) -> bool:
+        if any(line.lstrip().startswith(_JSON_START) for line in lines):
+            return False
+        if _TABLE_NAME.search(self.name):
+            return any(line.strip() for line in lines)
+        names = re.split(rb"[,;|\t]", lines[0].rstrip(b"\r"))
+        return (
+            len(names) > 1
+            and all(map(_COLUMN.fullmatch, names))
+            and _USUAL_COLUMN.search(lines[0]) is not None
+        )
 
     def _records(self, lines: list[bytes], first_number: int) -> list[Line]:
         name, brace = self.name, ord("}")

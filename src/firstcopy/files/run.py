@@ -3,7 +3,7 @@
 import sys
 import threading
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from itertools import chain
 from pathlib import Path
@@ -11,7 +11,8 @@ from tempfile import TemporaryDirectory
 
 from firstcopy.errors import FirstcopyError
 from firstcopy.events.decoder import Decoder
-from firstcopy.events.model import Event, Record
+from firstcopy.events.guard import Guard
+from firstcopy.events.model import Event
 from firstcopy.files.ahead import ahead
 from firstcopy.files.plan import refuse_overlaps, total_size
 from firstcopy.files.reader import STANDARD_STREAM, LineReader
@@ -25,9 +26,6 @@ from firstcopy.store.sizing import Budget
 from firstcopy.terminal import printable
 
 Judged = tuple[list[Event], list[Verdict]]
-
-GUARD_RECORDS = 500
-GUARD_BYTES = 64 * 2**20  # they are held, to say what is in them
 
 
 def deduplicate(inputs: Sequence[str], settings: FileSettings) -> None:
@@ -81,6 +79,7 @@ class _Feed:
         limits = settings.max_event_size, self._stopping, Budget.of(settings.memory).batch_bytes
         self._readers = [LineReader(path, *limits) for path in inputs]
         self._decoder, self._engine = Decoder(settings), engine
+        self._guard = Guard(settings, self._decoder)
 
     @property
     def bytes_read(self) -> int:
@@ -88,11 +87,11 @@ class _Feed:
 
     @contextmanager
     def judged(self, behind: Collection[str]) -> Iterator[Iterator[Judged]]:
-        decoded = map(self._decoder.decode, chain.from_iterable(self._readers))
+        decoded = self._guarded(map(self._decoder.decode, chain.from_iterable(self._readers)))
         with (
             ThreadPoolExecutor(1, "sign") as signer,
             ahead(signer.submit(self._engine.sign, events) for events in decoded) as signing,
-            ahead(self._judge(batch, behind) for batch in self._guarded(signing)) as judged,
+            ahead(self._judge(signed.result(), behind) for signed in signing) as judged,
         ):
             try:
                 yield judged
@@ -104,20 +103,13 @@ class _Feed:
         self._engine.store.apply(judgement.delta)
         return batch.events, judgement.verdicts
 
-    def _guarded(self, signing: Iterable[Future[Batch]]) -> Iterator[Batch]:
-        """Until a first event has text, its lack points to a wrong setting."""
-        textless: list[Record] | None = []
-        for batch in map(Future.result, signing):
-            if batch.signed:
-                textless = None
-            elif textless is not None:
-                textless += [event.record for event in batch.events]
-                held = sum(len(record.value or b"") for record in textless)
-                if len(textless) >= GUARD_RECORDS or held > GUARD_BYTES:
-                    raise self._no_text(textless)
-            yield batch
-        if textless:
-            raise self._no_text(textless)
+    def _guarded(self, decoded: Iterable[list[Event]]) -> Iterator[list[Event]]:
+        for events in decoded:
+            self._guard.examine(events)
+            self._refuse(self._guard.failure())
+            yield events
+        self._refuse(self._guard.failure(ended=True))
 
-    def _no_text(self, records: list[Record]) -> FirstcopyError:
-        return FirstcopyError(printable(self._decoder.no_text_message(records[:GUARD_RECORDS])))
+    def _refuse(self, failure: str | None) -> None:
+        if failure:
+            raise FirstcopyError(printable(failure))

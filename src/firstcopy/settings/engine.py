@@ -4,13 +4,18 @@ from pathlib import Path
 from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, Field, field_validator, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
 from firstcopy.settings.base import Flag, Settings
 from firstcopy.settings.shingle import Shingle
-from firstcopy.settings.units import Names, Size, Window, as_typed
+from firstcopy.settings.units import Names, Size, Window, as_typed, parse_list
 
 LEAST_MEMORY = 512 * 2**20
+# The settings that say how a record is read.
+READING = (
+    "format", "schema_registry", "schema_registry_option", "text", "title", "id", "scope", "time",
+    "date_order", "markup", "max_event_size",
+)  # fmt: skip
 
 
 def parse_field(typed: str) -> str:
@@ -30,7 +35,19 @@ def parse_field(typed: str) -> str:
     return field
 
 
+def parse_fields(typed: object) -> object:
+    """Several fields that make one name. They stay one string, as changelogs record a scope."""
+    fields = parse_list(typed)
+    if not isinstance(fields, tuple):
+        return typed
+    if not fields and "," in str(typed):
+        raise ValueError("expected at least one field")
+    return ",".join(dict.fromkeys(map(parse_field, fields)))
+
+
 FieldPath = Annotated[str, AfterValidator(parse_field)]
+FieldPaths = Annotated[str, BeforeValidator(parse_fields)]
+_FIELDS = Flag(metavar="FIELD,...")
 _FIELD = Flag(metavar="FIELD")
 
 
@@ -71,15 +88,15 @@ class EngineSettings(Settings):
     schema_registry_option: dict[str, str] = Field(
         {}, repr=False, description="A setting of the registry's client, such as ssl.ca.location."
     )
-    text: Annotated[Names, Flag(metavar="FIELD,...")] = Field(
+    text: Annotated[Names, _FIELDS] = Field(
         as_typed("text,body,content"), description="Fields that hold the text."
     )
     title: Annotated[FieldPath, _FIELD] = Field(
         "title", description="Field that holds the headline."
     )
-    id: Annotated[FieldPath, _FIELD] = Field("id", description="Field that holds the event's id.")
-    scope: Annotated[FieldPath | None, _FIELD] = Field(
-        None, description="Field within which events are compared."
+    id: Annotated[FieldPaths, _FIELDS] = Field("id", description="Fields that make the event's id.")
+    scope: Annotated[FieldPaths | None, _FIELDS] = Field(
+        None, description="Fields within which events are compared."
     )
     time: Annotated[FieldPath | None, _FIELD] = Field(
         None, description="Field that holds the event's time."
@@ -159,8 +176,8 @@ class EngineSettings(Settings):
         if self.format != "registry" and self.schema_registry:
             raise ValueError("--schema-registry is of use only with --format registry. Set that.")
         for name in ("scope", "time") if self.format == "text" else ():
-            field = getattr(self, name)
-            if field and field != "@key" and not field.startswith("@header."):
+            fields = filter(None, (getattr(self, name) or "").split(","))
+            if not all(field == "@key" or field.startswith("@header.") for field in fields):
                 raise ValueError(
                     f"--format text has no fields. Set --{name} to @key or @header.NAME."
                 )

@@ -8,10 +8,13 @@ from itertools import chain
 
 from firstcopy.errors import FirstcopyError
 from firstcopy.events.decoder import Decoder
+from firstcopy.events.guard import Guard
 from firstcopy.events.model import Event, Record
 from firstcopy.files.reader import LineReader
+from firstcopy.files.report import say
 from firstcopy.settings.engine import EngineSettings
 from firstcopy.settings.tools import ToolSettings
+from firstcopy.terminal import printable
 from firstcopy.tools.topic_run import connected, existing, latest_records
 
 MEMORY_SHARE = 8  # records may fill one part in so many of --memory; decoded, they take more
@@ -75,4 +78,11 @@ def _as_produced(records: list[Record]) -> list[Record]:
 def _decoded(names: list[str], records: list[Record], settings: EngineSettings) -> list[Event]:
     if not records:
         raise FirstcopyError(f"there are no events in {', '.join(names)}.")
-    return Decoder(settings).decode(records)
+    decoder = Decoder(settings)
+    events, guard = decoder.decode(records), Guard(settings, decoder)
+    guard.examine(events)
+    if failure := guard.failure(ended=True):
+        raise FirstcopyError(printable(failure))
+    for gap in guard.gaps(events):
+        say(printable(gap))
+    return events

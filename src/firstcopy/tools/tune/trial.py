@@ -4,7 +4,6 @@ One list of similar pairs could not stand in for this. Only kept events are orig
 threshold changes what later events are compared with.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -12,16 +11,12 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from firstcopy.errors import FirstcopyError
-from firstcopy.events.decoder import Decoder
-from firstcopy.events.model import Event
+from firstcopy.events.batches import batches
 from firstcopy.matching.engine import HOLD_EXPIRY, Engine
 from firstcopy.matching.verdict import Verdict
 from firstcopy.tools.tune.sample import Sample
 
 STEPS = [percent / 100 for percent in range(50, 101, 5)]
-BATCH_EVENTS = 4000
-BATCH_CHARACTERS = 4 * 2**20
-EVENTS_TO_DIAGNOSE = 500
 
 
 @dataclass(frozen=True)
@@ -44,7 +39,7 @@ def run_trial(sample: Sample, threshold: float) -> Trial:
         TemporaryDirectory(prefix="firstcopy-tune-") as directory,
         Engine(settings, Path(directory), table=sample.table) as engine,
     ):
-        for events in _batches(sample.events):
+        for events in batches(sample.events, lambda event: len(event.text)):
             batch = engine.sign(events)
             judgement = engine.judge(batch, HOLD_EXPIRY)
             engine.store.apply(judgement.delta)
@@ -57,15 +52,5 @@ def run_trial(sample: Sample, threshold: float) -> Trial:
         if size and verdict.outcome == "clean"
     ]
     if not kept:
-        records = [event.record for event in sample.events[:EVENTS_TO_DIAGNOSE]]
-        raise FirstcopyError(Decoder(settings).no_text_message(records))
+        raise FirstcopyError("no event has any words to compare. Check --text and --ignore.")
     return Trial(threshold, verdicts, originals, sum(kept) / len(kept))
-
-
-def _batches(events: list[Event]) -> Iterator[list[Event]]:
-    start = size = 0
-    for end, event in enumerate(events, 1):
-        size += len(event.text)
-        if end - start == BATCH_EVENTS or size >= BATCH_CHARACTERS or end == len(events):
-            yield events[start:end]
-            start, size = end, 0

@@ -1,0 +1,83 @@
+"""Catches a wrong setting before it sends a whole input to the dead letters, or past the check."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from xxhash import xxh3_64_intdigest
+
+from firstcopy.events.decoder import Decoder
+from firstcopy.events.model import Event, Record
+from firstcopy.settings.engine import READING, EngineSettings
+
+MOST_USELESS = 500
+_USER_INFO = re.compile(r"//[^/]*@")
+_SECRET_OPTION = re.compile(r"user\.info|password|secret|token")
+
+
+class Guard:
+    """The settings that say how to read a record are on trial until they find a usable event.
+
+    That is one with its text, and with its scope and its time if those are set.
+    """
+
+    def __init__(self, settings: EngineSettings, decoder: Decoder) -> None:
+        self._decoder = decoder
+        self._useless = 0
+        self._examples: list[Record] = []
+        self._room = settings.memory // 16
+        self._lacks_only_time = False
+        self.passed = False
+
+    def examine(self, events: Sequence[Event]) -> None:
+        self.passed = self.passed or any(map(self._usable, events))
+        if self.passed:
+            self._examples.clear()
+            return
+        for record in (event.record for event in events):
+            if record.value is None:
+                continue
+            self._useless += 1
+            if self._useless <= MOST_USELESS and self._room > 0:
+                self._examples.append(record)
+                self._room -= len(record.value)
+
+    def failure(self, *, ended: bool = False) -> str | None:
+        """What is wrong and what to set, once there has been enough to tell or no more can come."""
+        if self.passed or self._useless < (1 if ended else MOST_USELESS):
+            return None
+        if self._lacks_only_time:
+            return self._decoder.lack_message("time", self._examples)
+        return self._decoder.no_text_message(self._examples)
+
+    def gaps(self, events: Sequence[Event]) -> Iterator[str]:
+        """A sentence for each field that most of these lack, as a right stream may."""
+        read = [e for e in events if e.record.value is not None and e.error is None]
+        lacking = {
+            "text": [e.record for e in read if not e.text.strip() and not e.text_withheld],
+            "scope": [e.record for e in read if e.scope is None],
+            "time": [e.record for e in read if self._decoder.lacks_time(e.record)],
+        }
+        for name, records in lacking.items():
+            if 2 * len(records) > len(read):
+                search = self._decoder.search_for(name, records[:MOST_USELESS])
+                share = f"{len(records):,} of {len(read):,} events"
+                yield f"No {name} in {share}: {search}. Check --{name}."
+
+    def _usable(self, event: Event) -> bool:
+        has_text = event.text.strip() or event.title.strip() or event.text_withheld
+        if not has_text or event.error is not None or event.scope is None:
+            return False
+        self._lacks_only_time = self._decoder.lacks_time(event.record)
+        return not self._lacks_only_time
+
+
+def reading_hash(settings: EngineSettings) -> int:
+    """Tells whether a trial that was passed still counts. It is stored, so it covers no secret."""
+    reading = {name: getattr(settings, name) for name in READING}
+    reading["schema_registry"] = _USER_INFO.sub("//", settings.schema_registry or "")
+    reading["schema_registry_option"] = sorted(
+        pair
+        for pair in settings.schema_registry_option.items()
+        if not _SECRET_OPTION.search(pair[0])
+    )
+    return xxh3_64_intdigest(repr(reading).encode())

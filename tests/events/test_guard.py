@@ -1,0 +1,128 @@
+import json
+
+import pytest
+
+from firstcopy.events.batches import batches
+from firstcopy.events.decoder import Decoder
+from firstcopy.kafka.errors import RefusalError
+from firstcopy.kafka.text_guard import TextGuard
+from firstcopy.settings.service import ServiceSettings
+from tests.events.helpers import STORY, record
+from tests.files import helpers as files
+from tests.tune import helpers as tune
+
+REGISTRY = {"format": "registry", "schema_registry": "http://127.0.0.1:1"}
+
+
+@pytest.fixture(autouse=True)
+def in_an_empty_directory(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def guard(proven=0, **settings):
+    settings = ServiceSettings(bootstrap_servers="a:1", input="news", **settings)
+    return TextGuard(settings, Decoder(settings), proven), Decoder(settings)
+
+
+def proof(**settings):
+    on_trial, _ = guard(**settings)
+    on_trial.examine(guard()[1].decode([record({"text": STORY})]))
+    assert on_trial.passed
+    return on_trial.proven
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"date_order": "mdy"},
+        {"max_event_size": "1KiB"},
+        {"markup": "html"},
+        {"id": "url"},
+        {"schema_registry": "http://127.0.0.1:2"},
+        {"schema_registry_option": {"timeout": "9"}},
+    ],
+)
+def test_every_setting_that_affects_reading_is_on_trial(change):
+    assert not guard(proof(**REGISTRY), **REGISTRY | change)[0].passed
+
+
+def test_the_proof_holds_no_secret_and_outlives_other_settings():
+    def secret(password):
+        url = f"http://desk:{password}@127.0.0.1:1"
+        options = {"basic.auth.user.info": f"desk:{password}"}
+        return REGISTRY | {"schema_registry": url, "schema_registry_option": options}
+
+    assert proof(**secret("one")) == proof(**secret("other"), threshold=0.9, memory="2GiB")
+
+
+def test_the_service_refuses_a_time_that_no_event_has():
+    on_trial, decoder = guard(time="published")
+    assert on_trial.examine(decoder.decode([record({"text": STORY, "at": 1})] * 499)) is None
+    with pytest.raises(RefusalError, match="no time in any of 500 events: looked for published"):
+        on_trial.examine(decoder.decode([record({"text": STORY})]))
+
+
+def test_withheld_text_shows_that_the_field_is_right():
+    on_trial, decoder = guard()
+    events = decoder.decode([record({"body": "__debezium_unavailable_value"})] * 500)
+    assert on_trial.examine(events) == events
+
+
+def test_file_and_tune_refuse_a_time_that_no_event_has():
+    saved = files.save(files.FIRST + files.THIRD)
+    message = "no time in any of 2 events: looked for published; they have id, text. Set --time."
+    for result in (
+        files.run(saved, "--time", "published"),
+        tune.run("tune", saved, "--time=published"),
+    ):
+        assert result.exit_code != 0
+        assert message in result.stderr
+    files.save(files.FIRST + files.line(text="x", published="2024-03-05"))
+    assert files.run(saved, "--time", "published").exit_code == 0
+
+
+def test_tune_names_a_field_that_most_events_lack():
+    saved = files.save(files.line(summary=STORY) * 3 + files.line(title="T", body=STORY) * 47)
+    result = tune.run("tune", saved, "--text", "summary", "--json")
+    assert json.loads(result.stdout)
+    assert (
+        "No text in 47 of 50 events: looked for summary; they have title, body. Check --text."
+        in result.stderr
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("in", "id,title,text\n1,Ferries,Late\n"),
+        ("in", '\ufeff"Id";"Article Text"\r\n1;"Late,\r\nagain"\r\n'),
+        ("in", ",id,text\n0,1,Late\n"),
+        ("in", "id\tbody\n1\tLate\n"),
+        ("in.CSV", "Export of March\n\n1,Ferries,Late\n"),
+    ],
+)
+@pytest.mark.parametrize("form", ["json", "text"])
+def test_a_table_is_refused_for_what_it_is(name, content, form):
+    result = files.run(files.save(content.encode(), name), "--format", form)
+    assert result.exit_code == 1
+    assert "it is CSV or TSV" in result.stderr
+    assert "--format text" not in result.stderr
+
+
+def test_a_table_without_a_header_is_not_taken_for_plain_text():
+    result = files.run(files.save(b'1,Ferries,"Late, again"\n"2";"Trains"\n3\tBuses\n'))
+    assert "CSV" in result.stderr
+    assert "--format text" not in result.stderr
+
+
+def test_what_only_resembles_a_table_is_read():
+    assert files.run(files.save(files.FIRST, "in.csv")).exit_code == 0
+    assert files.run(files.save(b"id,text\n" + files.FIRST), "--dead-letter", "d").exit_code == 0
+    prose = b"Text, title, body\nOne,two\n"
+    assert files.run(files.save(prose), "--format", "text").exit_code == 0
+
+
+def test_batches_end_by_count_or_by_size():
+    assert [len(batch) for batch in batches([b"x"] * 9000, len)] == [4000, 4000, 1000]
+    assert list(batches([1, 2**22, 2**21, 2**21, 1], int)) == [[1, 2**22], [2**21, 2**21], [1]]
+    assert list(batches([], len)) == []
