@@ -156,6 +156,8 @@ def test_half_an_emoji_and_a_byte_order_mark_lose_nothing():
         (b'{"text": "a"}\r{"text": "b"}\r', "CR alone"),
         (b"null", "not an object"),
         (b"Just a sentence.", "--format text"),
+        (b"```json", "a comment or a code fence"),
+        (b"// exported on Monday", "a comment or a code fence"),
         (b"\0\0\0\0\1\x02a", "--format registry"),
     ],
 )

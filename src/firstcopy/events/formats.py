@@ -147,6 +147,8 @@ def _why_not_json(value: bytes, error: Exception) -> str:
     text = to_text(value).strip()
     if not text:
         return "not JSON: the value is empty"
+    if text.startswith(("//", "```")):
+        return "not JSON: a comment or a code fence. Remove it."
     if text[0] not in "{[" and _TABLE_ROW.match(text):
         return f"not a JSON object: it looks like a row of CSV. {CONVERT_CSV}"
     if text[0] not in "{[":
