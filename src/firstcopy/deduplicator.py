@@ -1,24 +1,24 @@
 """The engine for use from Python."""
 
 import threading
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Protocol, Self
 
 from firstcopy.errors import FirstcopyError
+from firstcopy.events.batches import batches
 from firstcopy.events.decoder import Decoder
 from firstcopy.events.model import Event, Record, Unreadable
+from firstcopy.events.naming import Naming
 from firstcopy.events.python import plain, rows, to_value
-from firstcopy.events.values import as_label, as_name
 from firstcopy.matching.engine import Engine
 from firstcopy.matching.verdict import Original, Verdict
 from firstcopy.settings.base import build_settings
 from firstcopy.settings.engine import EngineSettings
 
 Content = Mapping[str, object] | bytes | str
-BATCH_EVENTS, BATCH_BYTES = 4096, 4 * 2**20
 
 
 class Table(Protocol):
@@ -67,7 +67,9 @@ class Deduplicator:
         values = [to_value(event, self._settings) for event in rows(events)]
         with self._lock:
             return [
-                verdict for batch in _batches(values) for verdict in self._judge(self._read(batch))
+                verdict
+                for batch in batches(values, _size)
+                for verdict in self._judge(self._read(batch))
             ]
 
     def similar(self, event: Content, k: int = 5) -> list[Original]:
@@ -80,12 +82,11 @@ class Deduplicator:
 
     def forget(self, id: object, scope: object = None) -> None:
         """Forget the kept event with this id, in one scope or else in any."""
+        ids, scopes = self._decoder.ids, self._decoder.scopes
+        names = _named(ids, id), _named(scopes, scope) if scopes.fields else ""
         with self._lock:
-            [tombstone] = self._read([None])
-            tombstone.id = as_name(plain(id))
-            if self._settings.scope:
-                tombstone.scope = as_label(plain(scope))
-            self._judge([tombstone])
+            [tombstone] = self._records([None])
+            self._judge([Event(tombstone, 0, *names)])
 
     @property
     def _engine(self) -> Engine:
@@ -98,21 +99,25 @@ class Deduplicator:
         self._engine.store.apply(judgement.delta)
         return judgement.verdicts
 
-    def _read(self, values: Sequence[bytes | Unreadable | None]) -> list[Event]:
+    def _records(self, values: Iterable[bytes | None]) -> list[Record]:
         numbered = enumerate(values, self._engine.store.summary.end + 1)
-        events = self._decoder.decode(
-            [Record(b"" if isinstance(v, Unreadable) else v, "python", n) for n, v in numbered]
-        )
+        return [Record(value, "python", number) for number, value in numbered]
+
+    def _read(self, values: Sequence[bytes | Unreadable]) -> list[Event]:
+        records = self._records(value if isinstance(value, bytes) else b"" for value in values)
+        events = self._decoder.decode(records)
         for event, value in zip(events, values, strict=True):
             if isinstance(value, Unreadable):
                 event.error = str(value)
         return events
 
 
-def _batches(values: list[bytes | Unreadable]) -> Iterator[list[bytes | Unreadable]]:
-    start = size = 0
-    for end, value in enumerate(values, 1):
-        size += len(value) if isinstance(value, bytes) else 0
-        if size >= BATCH_BYTES or end - start == BATCH_EVENTS or end == len(values):
-            yield values[start:end]
-            start, size = end, 0
+def _size(value: bytes | Unreadable) -> int:
+    return len(value) if isinstance(value, bytes) else 0
+
+
+def _named(naming: Naming, given: object) -> str | None:
+    parts = plain(given)
+    if naming.several and isinstance(parts, list) and len(parts) != len(naming.fields):
+        raise FirstcopyError(f"forget needs a value for each of {', '.join(naming.fields)}")
+    return naming.of_given(parts)

@@ -251,3 +251,8 @@ def test_an_empty_list_of_callers_admits_nobody():
     values = LEAST | {"networkPolicy": {"enabled": True, "checkFrom": []}}
     policy = render(CHECK, values=values)["NetworkPolicy"][0]["spec"]
     assert [rule["ports"] for rule in policy["ingress"]] == [[{"port": "metrics"}]]
+
+
+def test_an_id_and_a_scope_may_be_lists_of_fields(settings_of):
+    settings = settings_of(render("--set=settings.id={feed,id},settings.scope={site,area}"))
+    assert (settings.id, settings.scope) == ("feed,id", "site,area")

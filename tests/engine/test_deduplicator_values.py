@@ -13,7 +13,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 
-from firstcopy import Deduplicator
+from firstcopy import Deduplicator, FirstcopyError
 from tests.engine.helpers import edited, reasons, story
 
 A, B = story("a"), story("b")
@@ -148,3 +148,15 @@ def test_what_has_no_json_is_a_dead_letter_among_the_other_verdicts():
         verdicts = deduplicator.add_all([A, {"text": object()}, endless, {"id": 10**5000}, A])
     assert reasons(verdicts) == ["new", "error", "error", "error", "exact"]
     assert "object" in verdicts[1].error
+
+
+def test_forget_takes_the_parts_of_an_id_and_a_scope_of_several_fields():
+    with Deduplicator(id="feed,id", scope="site,area") as deduplicator:
+        events = [{"feed": "a,b", "id": 7, "site": "café", "area": n, "text": A} for n in (1, 2)]
+        deduplicator.add_all(events)
+        with pytest.raises(FirstcopyError, match="feed, id"):
+            deduplicator.forget([7])
+        deduplicator.forget(("a,b", np.int64(7)), ("cafe\u0301", 1.0))
+        [], [left] = map(deduplicator.similar, events)
+        deduplicator.forget(left.id)
+        assert deduplicator.similar(events[1]) == []

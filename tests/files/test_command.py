@@ -260,3 +260,8 @@ def test_a_name_that_promises_another_format_is_refused_before_any_work(flag, na
 def test_an_output_is_what_the_end_of_its_name_says(name, packed):
     assert run(save(FIRST), "--clean", name).exit_code == 0
     assert (gzip.decompress if packed else bytes)(content(name)) == FIRST
+
+
+@pytest.mark.parametrize("scope", ["@key", "site,@key", "site,@header.tenant"])
+def test_a_scope_outside_the_line_is_refused(scope):
+    assert "a line has no key or headers" in run(save(FIRST), "--scope", scope).stderr

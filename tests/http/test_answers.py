@@ -147,3 +147,10 @@ def test_the_example_in_the_description_works(start):
     body = DESCRIPTION["paths"]["/v1/check"]["post"]["requestBody"]["content"]["application/json"]
     answer = {"outcome": "clean", "reason": "new", "threshold": 0.7, "matches": []}
     assert start().check(body["example"]) == (200, answer)
+
+
+def test_the_key_is_needed_where_it_is_one_part_of_the_id(start):
+    replica, story = start(id="feed,@key"), STORIES["ferry-release"] | {"feed": "wire"}
+    replica.publish(story, key=b"7")
+    assert replica.check(story)[0] == 400
+    assert replica.check(story, "key=7")[1]["matches"][0]["id"] == "wire,7"

@@ -55,10 +55,11 @@ class Checker:
         return engine
 
     def _event(self, question: Question) -> Event:
-        if self._offered().settings.id == KEY and question.key is None:
+        self._offered()  # which also settles the decoder
+        if KEY in self._decoder.ids.fields and question.key is None:
             raise Refusal(
                 HTTPStatus.BAD_REQUEST,
-                "an event's id is its key, without which an edit would look like a copy. "
+                "an event's id comes from its key, without which an edit would look like a copy. "
                 "Add key=KEY to the query.",
             )
         record = Record(question.value, "request", 0, question.key, question.headers)

@@ -44,8 +44,8 @@ class FileSettings(EngineSettings):
         if self.format == "registry":
             raise ValueError("--format registry is for topics. A file is json or text.")
         for name in ("scope", "time"):
-            field = getattr(self, name) or ""
-            if field == "@key" or field.startswith("@header."):
+            fields = (getattr(self, name) or "").split(",")
+            if any(field == "@key" or field.startswith("@header.") for field in fields):
                 raise ValueError(f"a line has no key or headers. Set --{name} to a field.")
         return self
 
