@@ -3,6 +3,7 @@
 import pytest
 from confluent_kafka.admin import NewPartitions
 
+from firstcopy.kafka.shards import shard_of_scope
 from tests.kafka.stories import assert_exactly_once, feed, outputs_of, story
 from tests.support.cluster import Message, unique
 
@@ -88,6 +89,23 @@ def test_a_record_that_only_its_own_shard_cannot_read_is_not_left_to_the_other(k
     published = kafka.read(*outputs_of(topic), count=100)
     assert len({message.lineage["source"] for message in published}) == len(published) == 100
     assert any("error" in message.lineage for message in published)
+
+
+@pytest.mark.parametrize("scope", ["tenant", "@header.tenant"])
+def test_every_shard_applies_a_delete_without_a_scope_and_one_publishes_it(kafka, start, scope):
+    tenants = [next(t for t in TENANTS if shard_of_scope(t, 3) == shard) for shard in range(3)]
+
+    def posts(event):
+        return [Message(event | {"tenant": t}, headers=[("tenant", t)]) for t in tenants]
+
+    topic = kafka.topic()
+    kafka.produce(topic, [*posts(story(1)), Message(None, "1.0"), *posts(story(1, edit=1))])
+    for shard in shards_of(start, topic, 3, scope=scope):
+        group = shard.settings.shard_group
+        shard.wait_for(lambda group=group: kafka.committed(group, topic) == {0: 7})
+
+    reasons = [lineage.get("reason") for lineage in lineages(kafka, topic, 7)]
+    assert reasons == ["new"] * 3 + ["tombstone"] + ["new"] * 3
 
 
 def test_a_changed_partition_count_is_refused_when_partitions_are_shared_out(kafka, start):

@@ -96,6 +96,8 @@ class Outputs:
         """
         now = _now()
         for index, (event, verdict) in enumerate(zip(events, verdicts, strict=True)):
+            if event.foreign:
+                continue
             record = event.record
             if verdict.outcome == "dead_letter":
                 yield self._letter(record, verdict.error or "", now)

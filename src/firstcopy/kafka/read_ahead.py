@@ -1,10 +1,9 @@
 """Reads, decodes and signs the next batch on a thread, while the owner commits the last."""
 
 import threading
-from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
-from itertools import compress, repeat
+from itertools import compress
 
 from firstcopy.events.decoder import Decoder
 from firstcopy.events.model import Event, Record
@@ -48,8 +47,9 @@ class ReadAhead:
         self._closing = threading.Event()
         self._awaited = threading.Event()
         self._decoder = Decoder(settings, self._closing)
-        reads_all = settings.shards > 1 and not settings.partitioned_by_scope
-        self._router = Router(settings, self._closing) if reads_all else None
+        self._router = Router(settings, self._closing)
+        time_only = settings.model_copy(update={"text": (), "title": "", "id": "", "scope": None})
+        self._time_decoder = Decoder(time_only, self._closing) if settings.time else None
         self._guard = TextGuard(settings, self._decoder, committed.proven)
         self._offsets = committed.offsets
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="read-ahead")
@@ -76,15 +76,16 @@ class ReadAhead:
         self._thread.shutdown()
 
     def _read(self) -> Work | None:
-        records = self._source.poll(self._awaited.is_set, self._limit)
+        records = self._source.poll(self._awaited.is_set, self._times, self._limit)
         if self._guard.passed:
-            events = self._decode(list(compress(records, self._ours(records))))
+            events = self._decode(list(compress(records, self._router.judged_here(records))))
         elif (examined := self._guard.examine(self._decode(records))) is not None:
             # Every shard's records were decoded: with a wrong --scope none would be ours.
             records = [event.record for event in examined]
-            events = list(compress(examined, self._ours(records)))
+            events = list(compress(examined, self._router.judged_here(records)))
         else:
             return None
+        foreign = self._router.mark_foreign(events)
         moved, self._offsets = self._source.offsets != self._offsets, self._source.offsets
         ends = self._source.ends()
         # A partition that brings only others' scopes has no clock for expiry to wait for.
@@ -94,7 +95,7 @@ class ReadAhead:
             Progress(self._offsets, self._guard.proven),
             self._source.not_idle(ends, heard),
             sum(max(offset, ends.get(name, 0)) for name, offset in self._offsets.items()),
-            len(records) - len(events),
+            len(records) - len(events) + foreign,
         )
 
     def _decode(self, records: list[Record]) -> list[Event]:
@@ -108,7 +109,8 @@ class ReadAhead:
             self._outputs.screen(events)
             return self._engine.sign(events)
 
-    def _ours(self, records: list[Record]) -> Iterable[bool]:
-        if self._router is None:
-            return repeat(True)
-        return [shard == self._shard for shard in self._router.shards_of(records)]
+    def _times(self, records: list[Record]) -> list[int]:
+        """Only the times are read, since the merge may drop a record and fetch it again."""
+        if self._time_decoder:
+            return [event.time for event in self._time_decoder.decode(records)]
+        return [record.timestamp or 0 for record in records]

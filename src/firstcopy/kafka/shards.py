@@ -1,4 +1,4 @@
-"""Which shard a scope or a partition belongs to."""
+"""Which shards read a partition, which judge a record, and which one publishes it."""
 
 import threading
 from collections.abc import Sequence
@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from xxhash import xxh3_64_intdigest
 
 from firstcopy.events.decoder import Decoder
-from firstcopy.events.model import Record
+from firstcopy.events.model import Event, Record, parse_source
+from firstcopy.kafka.records import partition_of
 from firstcopy.settings.service import ServiceSettings
 
 
@@ -22,8 +23,14 @@ def shard_of_partition(partition: int, shards: int) -> int:
     return partition % shards
 
 
+def readers_of(partition: str, settings: ServiceSettings) -> Sequence[int]:
+    if settings.partitioned_by_scope:
+        return [shard_of_partition(partition_of(partition)[1], settings.shards)]
+    return range(settings.shards)
+
+
 class Router:
-    """Tells a record's shard by its scope, and reads no more of it than that.
+    """Tells a record's shard by its partition or its scope, and reads no more of it than that.
 
     Whether the rest is readable must have no say. That depends on settings which may differ for a
     while, and then two shards would each leave a record to the other.
@@ -33,11 +40,41 @@ class Router:
         scope_only = {"text": (), "title": "", "id": "", "time": None, "max_event_size": 2**40}
         self._decoder = Decoder(settings.model_copy(update=scope_only), stopping)
         self._shards = settings.shards
+        self._shard = settings.shard_index
+        self._by_scope = settings.shards > 1 and not settings.partitioned_by_scope
 
     def shards_of(self, records: Sequence[Record]) -> list[int]:
+        """The shard that publishes each. It takes records from any output, however malformed."""
+        if self._by_scope:
+            return self._shards_of(self._scopes(records))
+        if self._shards == 1:
+            return [0] * len(records)
+        return [shard_of_partition(parse_source(r.partition)[1], self._shards) for r in records]
+
+    def judged_here(self, records: Sequence[Record]) -> list[bool]:
+        """Of records that this shard has read. A delete without a scope concerns every shard."""
+        if not self._by_scope:
+            return [True] * len(records)
+        scopes = self._scopes(records)
+        return [
+            shard == self._shard or (scope is None and record.value is None)
+            for record, scope, shard in zip(records, scopes, self._shards_of(scopes), strict=True)
+        ]
+
+    def mark_foreign(self, events: list[Event]) -> int:
+        """Of events that are judged here, mark and count those that another shard publishes."""
+        if not self._by_scope:
+            return 0
+        deletes = [event for event in events if event.record.value is None]
+        for event, shard in zip(deletes, self.shards_of([e.record for e in deletes]), strict=True):
+            event.foreign = shard != self._shard
+        return sum(event.foreign for event in deletes)
+
+    def _scopes(self, records: Sequence[Record]) -> list[str | None]:
         if self._decoder.scope_before_decoding:
-            scopes = list(map(self._decoder.scope_of, records))
-        else:
-            scopes = [event.scope for event in self._decoder.decode(records)]
+            return list(map(self._decoder.scope_of, records))
+        return [event.scope for event in self._decoder.decode(records)]
+
+    def _shards_of(self, scopes: list[str | None]) -> list[int]:
         shards = {scope: shard_of_scope(scope, self._shards) for scope in set(scopes)}
         return [shards[scope] for scope in scopes]

@@ -1,10 +1,9 @@
-"""Reads a shard's input, from where its group left off."""
+"""Reads a shard's input, from where its group left off, with the partitions merged by time."""
 
 import logging
 import time
-from bisect import bisect_right
 from collections.abc import Callable
-from itertools import accumulate
+from itertools import filterfalse
 
 from confluent_kafka import (
     OFFSET_BEGINNING,
@@ -18,9 +17,11 @@ from firstcopy.events.model import Record
 from firstcopy.kafka.changelog import Offsets
 from firstcopy.kafka.clients import DEADLINE, Clients
 from firstcopy.kafka.errors import RefusalError
+from firstcopy.kafka.fetching import small_fetches
 from firstcopy.kafka.layout import Layout, is_our_note
+from firstcopy.kafka.merge import Merge
 from firstcopy.kafka.records import as_records, partition_name, partition_of
-from firstcopy.kafka.shards import shard_of_partition
+from firstcopy.kafka.shards import readers_of
 from firstcopy.kafka.topics import Topics
 from firstcopy.settings.service import ServiceSettings
 from firstcopy.store.sizing import Budget
@@ -28,7 +29,9 @@ from firstcopy.store.sizing import Budget
 log = logging.getLogger(__name__)
 
 BATCH_RECORDS = 4000
+MOST_HELD = 128 * 2**20  # bytes of records that wait for their turn
 GATHER = 0.04  # seconds that a batch at least waits to fill, since each commit has its cost
+PATIENCE = 5.0  # seconds that the others wait for a partition whose unread records do not come
 IDLE_AFTER = 300.0  # seconds of silence after which a partition no longer holds expiry back
 
 
@@ -40,17 +43,23 @@ class Source:
         self._group = settings.shard_group
         self._permission = f"Read on topic {', '.join(settings.input)}"
         self._partitions = {
-            partition_name(topic.name, number): TopicPartition(topic.name, number)
+            name: TopicPartition(topic.name, number)
             for topic in topics.inputs
             for number in range(topic.partitions)
-            if not settings.partitioned_by_scope
-            or shard_of_partition(number, settings.shards) == settings.shard_index
+            if settings.shard_index
+            in readers_of(name := partition_name(topic.name, number), settings)
         }
-        self._consumer = clients.consumer()
+        pinned = small_fetches(clients.consumer_config()) | {"enable.partition.eof": True}
+        self._consumer = clients.consumer(pinned)
+        self._merge = Merge(self._partitions, room=min(settings.memory // 32, MOST_HELD))
+        self._fetched: Offsets = {}  # what is before these is in the merge, or has been returned
+        self._exhausted: Offsets = {}  # where each last had nothing more that is committed
+        self._unsettled: set[str] = set()  # the client's position may be from before parking
+        self._waited = 0.0  # seconds spent with nothing to consume
+        self._moved_at = dict.fromkeys(self._partitions, 0.0)  # by that clock
         self._heard_at: dict[str, float] = {}
         self._batch_bytes = Budget.of(settings.memory).batch_bytes
         self._records_a_call = 1
-        self._held: list[Record] = []
         self.offsets: Offsets = {}
 
     def close(self) -> None:
@@ -87,30 +96,36 @@ class Source:
                     *(offset, earliest[name] - 1, name),
                 )
         self._heard_at = {name: time.monotonic() for name in offsets if self.offsets[name]}
-        self._consumer.assign(as_partitions(self.offsets))
+        self._fetched = dict(self.offsets)
+        self._consumer.incremental_assign(as_partitions(self.offsets))
         return sum(self.offsets.values()) - sum(offsets.values())
 
-    def poll(self, awaited: Callable[[], bool], limit: int | None = None) -> list[Record]:
-        """A full batch, or what has arrived once it is awaited. `offsets` then lie just past it.
+    def poll(
+        self,
+        awaited: Callable[[], bool],
+        times_of: Callable[[list[Record]], list[int]],
+        limit: int | None = None,
+    ) -> list[Record]:
+        """A full batch, or what is due once it is awaited. `offsets` then lie just past it.
 
         So batches grow when commits are slow, and a record never queues behind a half-empty one.
+        A batch has at most `limit` bytes, or one record.
         """
-        messages = [] if self._held else self._gather(awaited)
-        with self._clients.needing(self._permission):
-            for error in filter(Message.error, messages):
-                self._fail(error)
-        records = self._held or as_records(messages)
-        sizes = list(accumulate(len(r.value or b"") + len(r.key or b"") for r in records))
-        count = len(records) if limit is None else max(1, bisect_right(sizes, limit))
-        records, self._held = records[:count], records[count:]
-        read = {record.partition: record.offset + 1 for record in records}
-        # Unlike the records, the position passes commit markers and aborted transactions.
-        passed = self._offsets(self._consumer.position(list(self._partitions.values())))
-        passed |= {record.partition: record.offset for record in reversed(self._held)}
-        self.offsets = {
-            name: max(offset, read.get(name, 0), passed.get(name, 0))
-            for name, offset in self.offsets.items()
-        }
+        size = self._batch_bytes if limit is None else min(limit, self._batch_bytes)
+        deadline = time.monotonic() + GATHER
+        ends, hurried = self.ends(), False
+        while True:
+            self._park()
+            self._unpark(ends)
+            due = self._merge.due(self._unread(ends))
+            batch = self._merge.fitting(due[:BATCH_RECORDS], size)
+            if hurried or len(batch) < len(due):
+                break
+            ends = self.ends()  # before consuming, so a live stream is not found to be behind them
+            messages, hurried = self._gather(lambda: time.monotonic() > deadline and awaited())
+            self._receive(messages, times_of)
+        records = self._merge.take(batch)
+        self.offsets = self._fetched | self._merge.heads()
         return records
 
     def ends(self) -> Offsets:
@@ -131,35 +146,89 @@ class Source:
             or self._heard_at.get(name, long_ago) > long_ago
         ]
 
-    def _gather(self, awaited: Callable[[], bool]) -> list[Message]:
+    def _unread(self, ends: Offsets) -> list[str]:
+        """The partitions that may have records for us now, and have not been slow to give them."""
+        return [
+            name
+            for name, offset in self._fetched.items()
+            if offset < ends.get(name, offset + 1)
+            and offset != self._exhausted.get(name)
+            and self._waited - self._moved_at[name] < PATIENCE
+        ]
+
+    def _park(self) -> None:
+        if dropped := self._merge.park():
+            assigned = self._consumer.assignment()
+            self._consumer.incremental_unassign(
+                [at for at in assigned if partition_name(at.topic, at.partition) in dropped]
+            )
+            self._fetched |= dropped
+            self._unsettled.update(dropped)
+
+    def _unpark(self, ends: Offsets) -> None:
+        if names := self._merge.unpark(self._unread(ends)):
+            self._consumer.incremental_assign(as_partitions({n: self._fetched[n] for n in names}))
+            self._moved_at |= dict.fromkeys(names, self._waited)
+
+    def _gather(self, hurry: Callable[[], bool]) -> tuple[list[Message], bool]:
+        """About a batch of messages, and whether it is less because of the hurry."""
         messages: list[Message] = []
         size = 0
-        deadline = time.monotonic() + GATHER
         while len(messages) < BATCH_RECORDS and size < self._batch_bytes:
-            wanted = min(self._records_a_call, BATCH_RECORDS - len(messages))
+            wanted, began = self._records_a_call, time.monotonic()
             some = self._consumer.consume(wanted, GATHER / 4)
             messages += some
-            size += sum(map(len, some))
-            if messages:
+            if some_size := sum(map(len, some)):
+                size += some_size
                 # The client counts records, not bytes: ask for a quarter of a batch at a time.
                 quarter = self._batch_bytes // 4
-                self._records_a_call = min(1000, 1 + quarter * len(messages) // (size + 1))
-            if len(some) < wanted and time.monotonic() > deadline and awaited():
-                break
-        return messages
+                self._records_a_call = min(1000, 1 + quarter * len(some) // some_size)
+            elif len(some) == wanted:
+                self._records_a_call = min(1000, 2 * wanted)
+            if len(some) < wanted:
+                self._waited += min(time.monotonic() - began, GATHER / 4)
+                if hurry():
+                    return messages, True
+        return messages, False
 
-    def _fail(self, message: Message) -> None:
+    def _receive(
+        self, messages: list[Message], times_of: Callable[[list[Record]], list[int]]
+    ) -> None:
+        reached: Offsets = {}
+        if errors := list(filter(Message.error, messages)):
+            messages = list(filterfalse(Message.error, messages))
+            reached = dict(map(self._end_or_failure, errors))
+            self._exhausted |= reached
+        if records := as_records(messages):
+            times = times_of(records) if len(self._partitions) > 1 else [0] * len(records)
+            self._merge.add(records, times, time.time_ns() // 10**6)
+            self._advance({record.partition: record.offset + 1 for record in records})
+        self._advance(reached)
+        # Unlike the records, the position passes commit markers and aborted transactions.
+        settled = [at for name, at in self._partitions.items() if name not in self._unsettled]
+        self._advance(self._offsets(self._consumer.position(settled)))
+
+    def _advance(self, offsets: Offsets) -> None:
+        self._unsettled.difference_update(offsets)
+        for name, offset in offsets.items():
+            if offset > self._fetched[name]:
+                self._fetched[name], self._moved_at[name] = offset, self._waited
+
+    def _end_or_failure(self, message: Message) -> tuple[str, int]:
         error = message.error()
         assert error is not None
-        if error.code() in (KafkaError._AUTO_OFFSET_RESET, KafkaError._LOG_TRUNCATION):
-            name = partition_name(message.topic(), message.partition())
-            _, end = self._consumer.get_watermark_offsets(self._partitions[name], DEADLINE)
-            if self.offsets[name] > end:
-                raise RefusalError(
-                    f"group {self._group} is at offset {self.offsets[name]} of {name}, which ends "
-                    f"at {end}: it was truncated or made again. Reset the group's offsets."
-                )
-        raise KafkaException(error)  # `start` will say what retention took
+        name = partition_name(message.topic(), message.partition())
+        if error.code() == KafkaError._PARTITION_EOF:
+            return name, message.offset() or 0
+        with self._clients.needing(self._permission):
+            if error.code() in (KafkaError._AUTO_OFFSET_RESET, KafkaError._LOG_TRUNCATION):
+                _, end = self._consumer.get_watermark_offsets(self._partitions[name], DEADLINE)
+                if self.offsets[name] > end:
+                    raise RefusalError(
+                        f"group {self._group} is at offset {self.offsets[name]} of {name}, which "
+                        f"ends at {end}: it was truncated or made again. Reset the group's offsets."
+                    )
+            raise KafkaException(error)  # `start` will say what retention took
 
     def earliest(self) -> Offsets:
         asked = as_partitions(dict.fromkeys(self._partitions, OFFSET_BEGINNING))

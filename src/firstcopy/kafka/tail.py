@@ -17,6 +17,7 @@ from confluent_kafka import (
 
 from firstcopy.events.model import Record
 from firstcopy.kafka.clients import DEADLINE
+from firstcopy.kafka.fetching import small_fetches
 from firstcopy.kafka.records import as_records, partition_name, partition_of
 
 Offsets = dict[str, int]  # by `Record.partition`
@@ -51,7 +52,8 @@ class Tail:
     """A consumer that knows how far it has read. Its methods raise KafkaException."""
 
     def __init__(self, config: Mapping[str, Any], isolation: str = "read_committed") -> None:
-        self._consumer = Consumer({**config, **_PINNED, "isolation.level": isolation})
+        pinned = _PINNED | small_fetches(config) | {"isolation.level": isolation}
+        self._consumer = Consumer({**config, **pinned})
         self.positions: Offsets = {}
 
     def close(self) -> None:

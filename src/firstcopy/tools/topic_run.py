@@ -12,11 +12,10 @@ from firstcopy.events.published import Output, Published
 from firstcopy.kafka.clients import DEADLINE, Clients
 from firstcopy.kafka.cluster import Cluster
 from firstcopy.kafka.outputs import Limits
-from firstcopy.kafka.placement import Placement, published_from
-from firstcopy.kafka.records import UNREADABLE_HEADERS, partition_of
+from firstcopy.kafka.records import UNREADABLE_HEADERS, published_from
 from firstcopy.kafka.releases import notes, supersession
 from firstcopy.kafka.releases.notes import Answer, Note, Rewind, Skip
-from firstcopy.kafka.shards import shard_of_partition
+from firstcopy.kafka.shards import Router, readers_of
 from firstcopy.kafka.tail import Offsets, Tail, by_partition, scan
 from firstcopy.kafka.topic import Topic
 from firstcopy.settings.tools import ToolSettings
@@ -54,7 +53,7 @@ class TopicRun(Run):
         table = found[settings.input[0]].compacted
         super().__init__(settings.for_table() if table else settings, table=table)
         self.clients = clients
-        self._placement = Placement(self.settings)
+        self._router = Router(self.settings)
         self._cluster = Cluster(clients)
         self.input_partitions = partitions_of(*(found[name] for name in settings.input))
         self._outputs: dict[Output, Topic] = {
@@ -134,10 +133,8 @@ class TopicRun(Run):
         )
 
     def _least_commit(self, partition: str) -> int:
-        readers = self._committed
-        if self.settings.partitioned_by_scope:
-            readers = [readers[shard_of_partition(partition_of(partition)[1], len(readers))]]
-        return min(offsets.get(partition, 0) for offsets in readers)
+        readers = readers_of(partition, self.settings)
+        return min(self._committed[shard].get(partition, 0) for shard in readers)
 
     def _group_offsets(self, shard: int) -> Offsets:
         group = self.settings.of_shard(shard).shard_group
@@ -194,7 +191,7 @@ class TopicRun(Run):
                     yield from ((shard, note) for note in notes.decode(batch))
 
     def shards_of(self, records: list[Record]) -> list[int]:
-        return self._placement.shards_of(records)
+        return self._router.shards_of(records)
 
     def outputs_hold_all_since(self, timestamp: int) -> bool:
         """Whether each record that is stamped later, and was judged, is still in its output."""

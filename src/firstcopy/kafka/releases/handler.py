@@ -10,10 +10,11 @@ from confluent_kafka import KafkaError, KafkaException
 
 from firstcopy.events.decoder import Decoder
 from firstcopy.events.model import Event, Record, parse_source
-from firstcopy.kafka.placement import Placement, published_from
+from firstcopy.kafka.records import published_from
 from firstcopy.kafka.releases import notes
 from firstcopy.kafka.releases.notes import Answer, Request, Result, Rewind
 from firstcopy.kafka.releases.supersession import COMPACTED, superseded
+from firstcopy.kafka.shards import Router
 from firstcopy.kafka.tail import Offsets, Tail
 from firstcopy.settings.service import ServiceSettings
 
@@ -51,7 +52,7 @@ class ReleaseHandler:
         self._table = table
         self._unfit = unfit
         self._decoder = Decoder(settings, stopping)
-        self._placement = Placement(settings, stopping)
+        self._router = Router(settings, stopping)
         self._notes = Tail(consumer_config)
         self._notes.assign({f"{topic}:0": 0})
         self._pending: dict[str, Request] = {}
@@ -133,7 +134,7 @@ class ReleaseHandler:
         ours = (
             (record.source, notes.digest_of(record)) == (request.source, request.digest)
             and record.partition.rpartition(":")[0] in settings.input
-            and self._placement.shards_of([record]) == [settings.shard_index]
+            and self._router.shards_of([record]) == [settings.shard_index]
         )
         return event if ours else None
 
