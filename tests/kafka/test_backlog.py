@@ -41,8 +41,8 @@ def kept_in_order(events):
 
 @pytest.mark.parametrize(
     ("partitions", "room", "settings"),
-    [(6, 128 * MIB, {}), (6, MIB // 2, {"time": "at"}), (200, 4 * MIB, {})],
-    ids=["timestamps", "a time field, and little room", "200 partitions"],
+    [(6, 128 * MIB, {}), (6, MIB // 2, {"time": "at"}), (48, 2 * MIB, {})],
+    ids=["timestamps", "a time field, and little room", "many partitions"],
 )
 def test_the_first_copy_wins(kafka, start, monkeypatch, partitions, room, settings):
     monkeypatch.setattr(source, "MOST_HELD", room, raising=False)

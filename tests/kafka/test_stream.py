@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 
+import pytest
 from confluent_kafka.admin import NewPartitions
 
 from tests.kafka.stories import assert_exactly_once, feed, outputs_of, story, verdicts
@@ -118,14 +119,22 @@ def test_an_unreadable_record_does_not_stall_its_partition(kafka, start):
     assert second.lineage["source"] == f"{topic}:0:1"
 
 
-def test_a_registry_outage_commits_nothing_and_does_not_hinder_a_stop(kafka, start, caplog):
-    topic = kafka.topic()
+@pytest.mark.parametrize(
+    "settings",
+    [{}, {"time": "at"}, {"scope": "tenant", "shards": 2, "shard": 0}],
+    ids=["plain", "a time field", "shards"],
+)
+def test_a_registry_outage_commits_nothing_and_does_not_hinder_a_stop(
+    kafka, start, caplog, settings
+):
+    topic = kafka.topic(2)
     kafka.produce(topic, [b"\0\0\0\0\1a record in schema 1"])
-    replica = start(topic, format="registry", schema_registry=f"http://127.0.0.1:{free_port()}")
+    registry = f"http://127.0.0.1:{free_port()}"
+    replica = start(topic, format="registry", schema_registry=registry, **settings)
     replica.wait_for(lambda: "Registry" in caplog.text).stop()
 
     assert kafka.read(*outputs_of(topic)) == []
-    assert kafka.committed(f"firstcopy-{topic}", topic) == {}
+    assert kafka.committed(replica.settings.shard_group, topic) == {}
 
 
 def test_a_transactional_input_drains_to_no_lag_without_its_aborted_records(kafka, start):

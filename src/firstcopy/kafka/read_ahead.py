@@ -9,7 +9,7 @@ from firstcopy.events.decoder import Decoder
 from firstcopy.events.model import Event, Record
 from firstcopy.kafka.changelog import Progress
 from firstcopy.kafka.outputs import Outputs
-from firstcopy.kafka.shards import Router
+from firstcopy.kafka.shards import NO_CONTENT, Router
 from firstcopy.kafka.source import Source
 from firstcopy.kafka.text_guard import TextGuard
 from firstcopy.matching.engine import Batch, Engine
@@ -48,7 +48,7 @@ class ReadAhead:
         self._awaited = threading.Event()
         self._decoder = Decoder(settings, self._closing)
         self._router = Router(settings, self._closing)
-        time_only = settings.model_copy(update={"text": (), "title": "", "id": "", "scope": None})
+        time_only = settings.model_copy(update=NO_CONTENT | {"scope": None})
         self._time_decoder = Decoder(time_only, self._closing) if settings.time else None
         self._guard = TextGuard(settings, self._decoder, committed.proven)
         self._offsets = committed.offsets

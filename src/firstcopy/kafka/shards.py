@@ -10,6 +10,8 @@ from firstcopy.events.model import Event, Record, parse_source
 from firstcopy.kafka.records import partition_of
 from firstcopy.settings.service import ServiceSettings
 
+NO_CONTENT = {"text": ("",), "title": "", "id": ""}  # settings that name no field
+
 
 def shard_of_scope(scope: str | None, shards: int) -> int:
     """Records without a readable scope belong to shard 0."""
@@ -37,7 +39,7 @@ class Router:
     """
 
     def __init__(self, settings: ServiceSettings, stopping: threading.Event | None = None) -> None:
-        scope_only = {"text": (), "title": "", "id": "", "time": None, "max_event_size": 2**40}
+        scope_only = NO_CONTENT | {"time": None, "max_event_size": 2**40}
         self._decoder = Decoder(settings.model_copy(update=scope_only), stopping)
         self._shards = settings.shards
         self._shard = settings.shard_index
