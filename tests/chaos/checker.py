@@ -7,7 +7,7 @@ from typing import NamedTuple
 from tests.chaos.feed import SCOPE
 
 LONGEST_PAUSE = 30  # seconds
-MOST_HELD = 0.8  # of the kept events, at the end of a feed that is three windows long
+MOST_HELD = 0.65  # of the kept events, at the end of a feed that is three windows long
 MIB = 2**20
 
 

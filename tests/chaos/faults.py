@@ -38,7 +38,7 @@ class Vandal:
             self._upheave(fault.harm)
             return "the cluster"
         if fault.point == ANY_TIME:
-            self._fleet.wait_for(self._after(0, 0.5), "a moment", self._meanwhile)
+            self._fleet.wait_for(self._after(0, 0.3), "a moment", self._meanwhile)
             running = self._fleet.wait_for(self._running, "a running replica", self._meanwhile)
             return self._harm(self._chance.choice(running), fault)
         victim = self._catch(fault.point)

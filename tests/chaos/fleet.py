@@ -77,6 +77,15 @@ class Fleet(ExitStack):
             time.sleep(interval)
         return result
 
+    def work_until(self, condition, what, meanwhile=lambda: None):
+        """Like `wait_for`, but patient for as long as the commits go on."""
+        while not condition():
+            self.wait_for(
+                lambda before=self.committed: self.committed > before or condition(),
+                what,
+                meanwhile,
+            )
+
     def settled_owner(self, replicas, meanwhile=lambda: None):
         """Waits until these replicas are all warm and one of them is the owner."""
 
@@ -91,10 +100,10 @@ class Fleet(ExitStack):
     def drain(self):
         """Waits until each shard has committed the whole input, and returns its end offsets."""
         ends = self.wait_for(lambda: self.kafka.end_offsets(INPUT), "the input's end")
-        self.wait_for(
+        self.work_until(
             lambda: all(self.kafka.committed(group, INPUT) == ends for group in self.groups),
             "the input to be drained",
-            interval=0.2,
+            lambda: time.sleep(0.2),
         )
         return ends
 

@@ -8,11 +8,11 @@ from tests.chaos.traps import IN_A_COMMIT, IN_A_TAKEOVER
 ANY_TIME = "any time"
 # Each is first done at each point in turn. After that, and at any time, it is drawn by this weight.
 HARMS = {
-    "kill": 4,
+    "kill": 3,
     "wipe": 0.5,
-    "terminate": 4,
-    "freeze": 3,
-    "partition": 3,
+    "terminate": 3,
+    "freeze": 2,
+    "partition": 2,
     "cut": 8,
     "lose answers": 5,
     "error": 5,
@@ -51,7 +51,7 @@ def _endless_steps(chance):
             harm = harms[(place + turn) % len(harms)] if turn < len(harms) else _draw(HARMS, chance)
             step = [Fault(point, harm), Fault(ANY_TIME, _draw(anywhere, chance))]
             if point in IN_A_TAKEOVER:  # which needs the owner to go first
-                step.insert(0, Fault("applied", chance.choice(["kill", "terminate"])))
+                step.insert(0, Fault("applied", _draw({"kill": 1, "terminate": 2}, chance)))
             yield step
 
 

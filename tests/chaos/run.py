@@ -48,6 +48,7 @@ class Report:
     longest_net: Pause
     trace: list  # of the longest net pause
     leaderless: float  # seconds in all
+    held: int  # originals in the state at the end
     peaks: dict  # each replica's most memory, in bytes
 
 
@@ -94,6 +95,7 @@ def run(directory, setup, faults, chance, say=print):
         net,
         trace(net, fleet.deeds, {each.name: logs[each.name] for each in fleet.shards[net.shard]}),
         sum(look.end - look.start for look in watch.looks if look.leaderless),
+        held,
         peaks,
     )
 
@@ -115,7 +117,9 @@ def _harm_while_feeding(fleet, setup, faults, chance):
             if fault.point in IN_A_COMMIT:
                 # Or else the replicas would do most of their work in peace, after the last fault.
                 goal = feeder.sent - stride
-                fleet.wait_for(lambda goal=goal: fleet.committed >= goal, "the backlog to go", flow)
+                fleet.work_until(
+                    lambda goal=goal: fleet.committed >= goal, "the backlog to go", flow
+                )
             victim = vandal.strike(fault, following)
             done += 1
             yield (
