@@ -5,7 +5,8 @@ import pytest
 from confluent_kafka import ConsumerGroupTopicPartitions, TopicPartition
 from confluent_kafka.admin import AlterConfigOpType, ConfigEntry, ConfigResource, ResourceType
 
-from firstcopy.kafka import service, state, text_guard
+from firstcopy.kafka import attempt, lookout, service, state, text_guard, watch
+from firstcopy.kafka.errors import RefusalError
 from firstcopy.kafka.metrics import metrics_for
 from firstcopy.settings.base import build_settings
 from firstcopy.settings.service import ServiceSettings
@@ -35,7 +36,7 @@ class Replica:
     def refusal(self):
         """Waits for it to stop by itself, and returns the message."""
         error = self._run.exception(PATIENCE)
-        assert isinstance(error, service.RefusalError), repr(error)
+        assert isinstance(error, RefusalError), repr(error)
         return str(error)
 
     def failure(self):
@@ -67,7 +68,9 @@ class Replica:
 @pytest.fixture
 def start(kafka, tmp_path, monkeypatch):
     """Starts a Replica on an input. Those with the same `disk` use the same state directory."""
-    monkeypatch.setattr(service, "CHORES_EVERY", 0.3)
+    monkeypatch.setattr(attempt, "CHORES_EVERY", 0.3)
+    monkeypatch.setattr(lookout, "TOPICS_EVERY", 0.3)
+    monkeypatch.setattr(watch, "PATIENCE", PATIENCE)  # without the warm-up, a batch may compile
     monkeypatch.setattr(text_guard, "PATIENCE", 1.0)
     monkeypatch.setattr(state, "warm_up", lambda *_: None)  # processes do it
     replicas = []

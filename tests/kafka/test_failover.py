@@ -8,7 +8,7 @@ from contextlib import contextmanager
 import pytest
 from confluent_kafka import KafkaError, KafkaException, Producer
 
-from firstcopy.kafka import clients, transaction
+from firstcopy.kafka import clients, watch
 from firstcopy.kafka.transaction import Transactions
 from tests.kafka.stories import assert_exactly_once, feed, story
 from tests.support.broker import Broker
@@ -114,9 +114,9 @@ def test_a_call_that_ignores_its_timeout_is_left_behind(kafka, start, monkeypatc
         getattr(Producer, call)(producer, *arguments)
 
     monkeypatch.setattr(clients, "Producer", type("Hanging", (Producer,), {call: hanging}))
-    monkeypatch.setattr(transaction, "DEADLINE", 2.0)
     topic = kafka.topic()
     replica = start(topic).becomes("owner")
+    monkeypatch.setattr(watch, "PATIENCE", 3.0)
     may_hang.release()
     kafka.produce(topic, feed(20))
     replica.wait_for(lambda: kafka.committed(f"firstcopy-{topic}", topic) == {0: 20})
@@ -176,7 +176,7 @@ def test_it_resumes_after_a_long_outage_and_after_its_transactional_id_expired(s
         replica.judges(12)
 
         broker.kill()
-        replica.becomes("standby")  # and so stays ready
+        replica.wait_for(lambda: replica.metrics.role != "owner")
         broker.start()
         broker.produce(topic, [story(2, edit=1), story(10, edit=1)])
         assert_exactly_once(broker, topic)

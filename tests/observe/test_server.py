@@ -25,7 +25,8 @@ def get(port, path):
 
 
 @pytest.mark.parametrize(
-    ("role", "status"), [("starting", 503), ("restoring", 503), ("standby", 200), ("owner", 200)]
+    ("role", "status"),
+    [("starting", 503), ("restoring", 503), ("standby", 200), ("owner", 200), ("stalled", 503)],
 )
 def test_a_replica_is_always_live_and_ready_when_warm(metrics, port, role, status):
     metrics.become(role)

@@ -13,6 +13,7 @@ from confluent_kafka.admin import AdminClient
 
 from firstcopy.errors import FirstcopyError, SettingsError
 from firstcopy.kafka.errors import UnreachableError
+from firstcopy.kafka.pace import Throttle
 from firstcopy.kafka.security import AccessError, Security
 from firstcopy.settings.service import ServiceSettings
 
@@ -70,7 +71,6 @@ DEFAULTS: Config = {
 CONSUMER_DEFAULTS: Config = {
     "session.timeout.ms": 6000,
     "heartbeat.interval.ms": 500,
-    "max.poll.interval.ms": 60_000,  # an owner that hangs, yet sends heartbeats, is replaced then
     # Other requests to a broker queue behind a waiting fetch.
     "fetch.wait.max.ms": 100,
     "fetch.queue.backoff.ms": 10,
@@ -95,11 +95,17 @@ class Clients:
         options = user_options(settings)
         self.servers = options["bootstrap.servers"]
         self.debugging = "debug" in options
+        self.answered = False  # the cluster has described topics to this process
+        self.throttle = Throttle()
         self._security = Security(options, settings.shard_group)
         self._group = settings.shard_group
         self._queue = min(max(settings.memory // 64, MIB), 64 * MIB)
         self._heard: dict[int, tuple[float, KafkaError]] = {}  # the last of each kind
-        self._ours: Config = {"error_cb": self.hear, "allow.auto.create.topics": False}
+        self._ours: Config = {
+            "error_cb": self.hear,
+            "throttle_cb": self.throttle.hear,
+            "allow.auto.create.topics": False,
+        }
         # Errors reach us through the callback; librdkafka's own log would only repeat them.
         self._ours |= {"logger": self} | ({} if self.debugging else {"log_level": 0})
         self._log_level = logging.INFO if self.debugging else logging.DEBUG
@@ -115,6 +121,13 @@ class Clients:
 
     def consumer(self, pinned: Config | None = None) -> Consumer:
         return self._built(Consumer, self.consumer_config() | (pinned or {}))
+
+    def member(self) -> Consumer:
+        """A consumer for the election, which is polled all the time."""
+        config = self.consumer_config()
+        # It also bounds a rebalance, and the wait for the coordinator's answer to a join.
+        brief = {"max.poll.interval.ms": max(int(config["session.timeout.ms"]), 10_000)}
+        return self._built(Consumer, brief | config)
 
     def producer(self, pinned: Config | None = None) -> Producer:
         config = self._config(PRODUCER_DEFAULTS, PRODUCER_PINNED | (pinned or {}))

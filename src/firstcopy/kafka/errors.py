@@ -9,6 +9,16 @@ class RefusalError(FirstcopyError):
     """Going on would lose events, publish them twice or miss copies."""
 
 
+class IncompleteChangelogError(RefusalError):
+    def __init__(self, changelog: str) -> None:
+        super().__init__(
+            f"topic {changelog} lacks records that are still within the window, so copies would "
+            "pass as new. Stop all replicas, delete the topic, and reset the group's offsets: "
+            "--to-earliest to publish everything again, or --to-current to go on with an empty "
+            "index."
+        )
+
+
 class UnreachableError(FirstcopyError):
     """Kafka does not answer."""
 

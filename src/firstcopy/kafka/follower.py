@@ -7,8 +7,9 @@ from confluent_kafka import KafkaError, KafkaException, Message, TopicPartition
 
 from firstcopy.kafka.changelog import Change, Joiner, Position, Progress
 from firstcopy.kafka.clients import DEADLINE, Clients
-from firstcopy.kafka.errors import StaleStateError, timed_out
+from firstcopy.kafka.errors import StaleStateError
 from firstcopy.kafka.layout import Layout
+from firstcopy.kafka.watch import Watch
 from firstcopy.observe.metrics import Metrics
 from firstcopy.store.delta import Delta
 from firstcopy.store.store import Store
@@ -22,7 +23,12 @@ RECORDS_A_POLL = 8  # of up to 1 MiB each
 
 
 class Follower:
-    def __init__(self, clients: Clients, layout: Layout, store: Store, metrics: Metrics) -> None:
+    """Each advance, and each poll that finds it at the end, begins a new step of the watch."""
+
+    def __init__(
+        self, clients: Clients, layout: Layout, store: Store, metrics: Metrics, watch: Watch
+    ) -> None:
+        self._watch = watch
         self._clients = clients
         self._layout = layout
         self._store = store
@@ -33,9 +39,10 @@ class Follower:
         self.position = Position.decode(store.position)
         self.caught_up: bool | None = None  # None until it is known
         self._first = self._next = self._end = 0
-        self._looked_at = self._moved_at = self._reported_at = time.monotonic()
+        self._looked_at = self._reported_at = time.monotonic()
 
     def start(self) -> None:
+        self._watch.begin("follow")
         self._look_for_the_end()
         self._next = self.position.end if self.position else self._first
         if self._next < self._first:
@@ -47,6 +54,7 @@ class Follower:
 
     def poll(self) -> None:
         """Apply what has arrived, waiting a moment for it. May raise StaleStateError."""
+        self._watch.check()
         with self._clients.needing(f"Read on topic {self._layout.changelog}"):
             for message in self.consumer.consume(RECORDS_A_POLL, 0.05):
                 self._take(message)
@@ -65,7 +73,8 @@ class Follower:
             raise KafkaException(error)
         self._advance((message.offset() or 0) + 1)
         if change := self._joiner.add(message):
-            self._apply(change)
+            with self._watch.indexing():
+                self._apply(change)
 
     def _apply(self, change: Change) -> None:
         # The first change settles the layout. A rival's marker may have slipped in behind it.
@@ -86,7 +95,8 @@ class Follower:
 
     def _advance(self, offset: int) -> None:
         if offset > self._next:
-            self._next, self._moved_at = offset, time.monotonic()
+            self._next = offset
+            self._watch.begin("follow")
 
     def _take_stock(self) -> None:
         """Caught up means: reached, within WARM seconds, where the end then was."""
@@ -94,13 +104,11 @@ class Follower:
         if now - self._looked_at > WARM and self._next < self._end:
             self.caught_up = False
         if self._next >= self._end:
-            self._moved_at = now
+            self._watch.begin("follow")
             if now - self._looked_at <= WARM:
                 self.caught_up = True
             if now - self._looked_at > LOOK_EVERY:
                 self._look_for_the_end()
-        elif now - self._moved_at > 3 * DEADLINE:
-            raise timed_out(f"{self._layout.changelog} delivers nothing after offset {self._next}")
         self._report(now)
 
     def _look_for_the_end(self) -> None:

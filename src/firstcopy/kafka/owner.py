@@ -2,24 +2,23 @@
 
 import logging
 import threading
+import time
 from collections.abc import Collection, Sequence
 from contextlib import ExitStack, closing
 from itertools import chain
 
-from confluent_kafka import KafkaException
-
-from firstcopy.errors import FirstcopyError
 from firstcopy.events.model import Event
 from firstcopy.kafka.changelog import Offsets, Position, Progress
 from firstcopy.kafka.clients import Clients
-from firstcopy.kafka.cluster import Cluster
 from firstcopy.kafka.outputs import NOW, Output, Outputs
-from firstcopy.kafka.read_ahead import ReadAhead
+from firstcopy.kafka.pace import Pace
+from firstcopy.kafka.read_ahead import ReadAhead, Work
 from firstcopy.kafka.releases.handler import ReleaseHandler
 from firstcopy.kafka.releases.notes import rewind_note, skip_note
 from firstcopy.kafka.source import Source
 from firstcopy.kafka.topics import Topics
 from firstcopy.kafka.transaction import Transactions
+from firstcopy.kafka.watch import Watch
 from firstcopy.matching.engine import Batch, Engine
 from firstcopy.observe.metrics import Metrics
 from firstcopy.settings.service import ServiceSettings
@@ -37,6 +36,8 @@ class Owner:
         engine: Engine,
         transactions: Transactions,
         metrics: Metrics,
+        pace: Pace,
+        watch: Watch,
     ) -> None:
         self._settings = settings
         self._topics = topics
@@ -45,8 +46,8 @@ class Owner:
         self._metrics = metrics
         self._outputs = Outputs(topics, engine.lineage, tag=settings.mode == "tag")
         self._parts = ExitStack()
-        self._trimmed = 0
-        self._trim_failed = False
+        self._pace = pace
+        self._watch = watch
 
     def start(self, clients: Clients, marker: Position, stopping: threading.Event) -> None:
         """Begin where the last owner stopped. The store must have applied our marker."""
@@ -57,7 +58,13 @@ class Owner:
         self._progress = Progress(offsets, marker.progress.proven)
         self._note_moved_offsets(marker.progress.offsets, source.earliest())
         self._read_ahead = ReadAhead(
-            settings, source, self._engine, self._outputs, self._metrics, self._progress
+            settings,
+            source,
+            self._engine,
+            self._outputs,
+            self._metrics,
+            self._progress,
+            limit=self._pace.limit,
         )
         self._parts.callback(self._read_ahead.close)
         self._releases = ReleaseHandler(
@@ -69,6 +76,10 @@ class Owner:
             stopping,
         )
         self._parts.callback(self._releases.close)
+
+    @property
+    def partitions(self) -> list[str]:
+        return list(self._progress.offsets)
 
     def may_go_on(self) -> bool:
         return not self._transactions.doubtful()
@@ -83,23 +94,22 @@ class Owner:
             self._metrics.releases(published=len(release.events), refused=not release.events)
         elif work := self._read_ahead.poll():
             if work.batch is not None:
-                self._publish(work.batch, work.progress, work.behind)
-                self._metrics.skipped(work.skipped)
+                self._publish_batch(work.batch, work)
             self._metrics.input_offsets(sum(self._progress.offsets.values()), work.end)
 
-    def trim(self, cluster: Cluster) -> None:
-        """Delete the deltas that have expired. A failure stops nothing: the next call retries."""
-        expired = Position.decode(self._engine.store.expired_position())
-        if expired is None or expired.start <= self._trimmed:
-            return
-        try:
-            cluster.trim(self._topics.changelog.name, expired.start)
-        except (KafkaException, FirstcopyError) as error:
-            if not self._trim_failed:
-                log.warning("cannot trim %s, so it grows: %s", self._topics.changelog.name, error)
-            self._trim_failed = True
-        else:
-            self._trimmed, self._trim_failed = expired.start, False
+    def compare_with(self, ends: Offsets) -> None:
+        """Having nothing to read is as good as progress."""
+        if all(offset >= ends.get(name, 0) for name, offset in self._progress.offsets.items()):
+            self._watch.progress()
+
+    def _publish_batch(self, batch: Batch, work: Work) -> None:
+        seconds = self._publish(batch, work.progress, work.behind)
+        self._metrics.skipped(work.skipped)
+        size = sum(len(e.record.value or b"") + len(e.record.key or b"") for e in batch.events)
+        if work.skipped and work.end > sum(work.progress.offsets.values()):
+            size = max(size, self._pace.limit)  # other shards' records took the rest
+        self._pace.committed(size, seconds)
+        self._read_ahead.limit(self._pace.limit)
 
     def _publish(
         self,
@@ -107,18 +117,23 @@ class Owner:
         progress: Progress,
         behind: Collection[str],
         also: Sequence[Output] = (),
-    ) -> None:
-        timed = self._metrics.timed
-        with timed("judge"):
+    ) -> float:
+        """Returns the seconds that the commit took."""
+        timed, watch = self._metrics.timed, self._watch
+        with watch.indexing(), timed("judge"):
             judgement = self._engine.judge(batch, behind)
+        began = time.monotonic()
         with timed("commit"):
             outputs = self._outputs.route(batch.events, judgement.verdicts)
             position = self._transactions.commit(chain(outputs, also), judgement.delta, progress)
+        seconds = time.monotonic() - began
         self._metrics.committed(batch.events, judgement.verdicts)
         self._metrics.capped(judgement.capped_buckets, judgement.capped_comparisons)
-        with timed("apply"):
+        with watch.indexing(), timed("apply"):
             self._engine.store.apply(judgement.delta, position.encode())
         self._progress = progress
+        watch.progress()
+        return seconds
 
     def _note_moved_offsets(self, reached: Offsets, earliest: Offsets) -> None:
         """Put on record what an operator did, so that an audit can tell it from a fault."""
@@ -133,6 +148,6 @@ class Owner:
 
     def _publish_with_note(self, events: list[Event], note: bytes) -> None:
         """Publish outside the input's order, and say so in the releases topic."""
-        every_partition = list(self._progress.offsets)  # any of them may be behind
         entry: Output = (self._topics.releases.name, note, None, 0, NOW, None)
-        self._publish(self._engine.sign(events), self._progress, every_partition, [entry])
+        behind = self.partitions  # any of them may be
+        self._publish(self._engine.sign(events), self._progress, behind, [entry])

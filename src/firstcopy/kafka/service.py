@@ -1,50 +1,34 @@
-"""One replica's life: follow the changelog, take over when elected, work, and start again."""
+"""One replica's life: start an attempt, see that it gets somewhere, and start the next."""
 
 import logging
 import time
 from collections.abc import Callable
-from contextlib import ExitStack, closing
+from concurrent.futures import wait
 from threading import Event
-from typing import Protocol
 
 from confluent_kafka import KafkaException
 
 from firstcopy.errors import DeltaGapError, SettingsError, StateCorruptError
 from firstcopy.events.model import Stopped
-from firstcopy.kafka.changelog import Position
-from firstcopy.kafka.clients import Clients
+from firstcopy.kafka.attempt import Attempt, Borrower, Replica
+from firstcopy.kafka.clients import DEADLINE, Clients
 from firstcopy.kafka.cluster import Cluster
 from firstcopy.kafka.election import Election
-from firstcopy.kafka.errors import RefusalError, StaleStateError, is_fenced
-from firstcopy.kafka.follower import Follower
-from firstcopy.kafka.layout import Layout
+from firstcopy.kafka.errors import IncompleteChangelogError, StaleStateError, is_fenced
 from firstcopy.kafka.metrics import metrics_for
-from firstcopy.kafka.owner import Owner
+from firstcopy.kafka.pace import Pace
+from firstcopy.kafka.roles import Roles
 from firstcopy.kafka.security import AccessError
 from firstcopy.kafka.state import State
-from firstcopy.kafka.topics import Topics, prepare_topics
-from firstcopy.kafka.transaction import Transactions
-from firstcopy.matching.engine import Engine
-from firstcopy.observe.metrics import Metrics, Role
+from firstcopy.kafka.watch import WAITS_FOR, Patience, Watch
+from firstcopy.observe.metrics import Metrics
 from firstcopy.settings.service import ServiceSettings
 
 log = logging.getLogger(__name__)
 
-MOST_FAILURES = 3  # in a row, before another replica gets its chance
-IN_A_ROW = 60.0  # seconds between two failures
-CHORES_EVERY = 5.0
-REBUILD = (
-    "Stop all replicas, delete the topic, and reset the group's offsets: --to-earliest to "
-    "publish everything again, or --to-current to go on with an empty index."
-)
-
-
-class Borrower(Protocol):
-    """Reads the engine from another thread, for as long as it is offered."""
-
-    def offer(self, engine: Engine) -> None: ...
-
-    def withdraw(self) -> None: ...
+TICK = 0.25  # seconds between two looks at the attempt
+QUICK_FAILURE = 5.0  # seconds. After a longer wait, a second try would hold the shard up too long
+REST = 1.0  # seconds out of the election, in which a standby can win it
 
 
 class Service:
@@ -60,32 +44,57 @@ class Service:
             raise SettingsError(
                 f"a process serves one shard. Set --shard, from 0 to {settings.shards - 1}."
             )
-        self._settings = settings
         self._stopping = stopping
         self._metrics = metrics or metrics_for(settings)
-        self._checker = checker
         self._clients = Clients(settings)
-        self._cluster = cluster(self._clients)
         self._election = Election(self._clients, settings.shard_group, settings.changelog_topic)
-        self._state = State(settings.state_dir, before_closing=self._withdraw)
-        self._failures = 0
-        self._failed_at = self._chores_at = 0.0
+        self._roles = Roles(settings.shard_group, self._metrics)
+        self._state = State(settings.state_dir, before_closing=lambda: self._replica.withdraw())
+        self._replica: Replica = Replica(
+            settings=settings,
+            stopping=stopping,
+            clients=self._clients,
+            cluster=cluster,
+            election=self._election,
+            roles=self._roles,
+            state=self._state,
+            pace=Pace(),
+            metrics=self._metrics,
+            checker=checker,
+        )
+        self._patience = Patience()
+        self._second_try = False  # the attempt began with the election already won
 
     def run(self) -> None:
         """Blocks until `stopping` is set. Raises FirstcopyError for what no retry would mend."""
+        attempt = None
         try:
             while not self._stopping.is_set():
-                self._attempt()
+                attempt = Attempt(self._replica)
+                attempt.start()
+                self._see_through(attempt)
+                attempt.join(REST)  # so that two sets of clients seldom share the memory
         finally:
             self._election.leave()  # first, since a standby is waiting for it
+            if attempt is not None:
+                attempt.watch.abandon()
+                attempt.watch.wait_for_the_index()
+                attempt.join(DEADLINE)
             self._state.close()
+            self._election.close()
         log.info("stopped")
 
-    def _attempt(self) -> None:
+    def _see_through(self, attempt: Attempt) -> None:
+        watch = attempt.watch
+        if not self._ends_by_itself(attempt):
+            watch.abandon()
+            why = f"waited {watch.wait.seconds:.0f} s for {WAITS_FOR[watch.wait.step]}."
+            self._recover(watch, why, may_retry=False)
+            return
         try:
-            self._serve()
+            attempt.outcome.result()
         except KafkaException as error:
-            self._recover(error)
+            self._on_kafka_error(watch, error)
         except Stopped:  # while it waited for the Schema Registry
             return
         except StaleStateError as error:
@@ -93,130 +102,93 @@ class Service:
         except StateCorruptError as error:
             self._start_over(self._state.set_aside, error)
         except DeltaGapError as error:
-            if self._state.from_scratch and self._metrics.role == "restoring":
-                raise self._incomplete() from error
+            if self._state.from_scratch and self._roles.current == "restoring":
+                raise IncompleteChangelogError(self._replica.settings.changelog_topic) from error
             self._start_over(self._state.set_aside, error)
+        else:
+            self._on_return(watch)
 
-    def _serve(self) -> None:
-        """Returns when the topics change, the election is lost or the service is stopping."""
-        topics = prepare_topics(self._cluster, self._settings)
-        settings = self._settings.for_table() if topics.table else self._settings
-        layout = Layout.of(topics, settings)
-        engine = self._state.open(settings, layout)
-        with ExitStack() as term:
-            with closing(Follower(self._clients, layout, engine.store, self._metrics)) as follower:
-                if not self._follow(follower, engine) or topics.have_changed(self._cluster):
-                    return
-                layout.must_suit_other_shards(self._cluster, settings)
-                group = settings.shard_group, follower.consumer.consumer_group_metadata()
-                transactions = Transactions(self._clients, topics, layout, *group)
-                term.callback(transactions.close)
-                if not (marker := self._take_over(follower, transactions)):
-                    return
-            owner = Owner(settings, topics, engine, transactions, self._metrics)
-            term.callback(owner.close)
-            owner.start(self._clients, marker, self._stopping)
-            self._work(owner, topics, engine)
+    def _ends_by_itself(self, attempt: Attempt) -> bool:
+        """Waits for the attempt to end (True), or to outlast our patience with one of its steps."""
+        throttle = self._clients.throttle
+        looked_at, throttled_by_then = time.monotonic(), throttle.seconds()
+        while not wait([attempt.outcome], TICK).done:
+            now, throttled_by_now = time.monotonic(), throttle.seconds()
+            # While this thread could not run, as in a frozen process, neither could the attempt.
+            passed = min(now - looked_at, 2 * TICK)
+            throttled = max(0.0, throttled_by_now - throttled_by_then)
+            looked_at, throttled_by_then = now, throttled_by_now
+            self._metrics.throttled(throttled)
+            elected = self._election.won
+            if self._patience.is_exhausted(attempt.watch.wait, passed, throttled, elected=elected):
+                return False
+        return True
 
-    def _follow(self, follower: Follower, engine: Engine) -> bool:
-        """Apply the changelog until elected (True) or stopping. Only a warm replica stands."""
-        if not self._metrics.ready:
-            self._become("restoring")
-        follower.start()
-        while not self._stopping.is_set():
-            follower.poll()
-            if self._chores_are_due():
-                self._metrics.state(engine.store.originals, engine.store.disk_bytes())
-            if follower.caught_up:
-                if not engine.store.whole:
-                    raise self._incomplete()
-                self._election.join()
-                if self._election.won():
-                    return True
-                self._become("standby", engine)
-            elif follower.caught_up is False:
-                self._election.leave()
-                self._become("restoring")
-        return False
+    def _on_return(self, watch: Watch) -> None:
+        if self._stopping.is_set():
+            self._election.leave()
+        elif self._election.won and not self._may_try_again(watch):
+            self._recover(watch, "its clients had to be replaced twice.", may_retry=False)
+        else:
+            self._second_try = self._election.won
+            self._end_the_term()
 
-    def _take_over(self, follower: Follower, transactions: Transactions) -> Position | None:
-        """Afterwards the store holds all that any owner has committed, and no other can commit."""
-        marker = transactions.fence(follower.position.end if follower.position else 0)
-        while not follower.has_applied(marker):
-            if self._stopping.is_set():
-                return None
-            follower.poll()
-        return follower.position
-
-    def _work(self, owner: Owner, topics: Topics, engine: Engine) -> None:
-        self._become("owner", engine)
-        while not self._stopping.is_set():
-            if not self._election.won():
-                self._become("standby", engine)
-                return
-            if not owner.may_go_on():
-                log.info("a commit was slow or a connection was lost, so the producer is replaced")
-                return
-            owner.work()
-            if self._chores_are_due():
-                if topics.have_changed(self._cluster):
-                    log.info("a topic's partitions or settings have changed")
-                    return
-                owner.trim(self._cluster)
-                self._metrics.state(engine.store.originals, engine.store.disk_bytes())
-        self._election.leave()
-
-    def _recover(self, error: KafkaException) -> None:
-        """The batch and the producer are gone; the next attempt learns what was committed."""
+    def _on_kafka_error(self, watch: Watch, error: KafkaException) -> None:
         explained = self._clients.explain(error)
         # On a first start, a wrong address is likelier than an outage.
-        if isinstance(explained, AccessError) or not self._state.exists:
+        if isinstance(explained, AccessError) or not (self._clients.answered or self._state.exists):
             raise explained from None
-        now = time.monotonic()
-        self._failures = self._failures + 1 if now - self._failed_at < IN_A_ROW else 1
-        self._failed_at = now
-        self._withdraw()  # another owner may be going on without us
-        fenced = is_fenced(error)
-        if self._metrics.role == "owner":
-            self._metrics.transaction_lost("fenced" if fenced else "failed")
-            self._metrics.become("standby")
-        if fenced:
+        if is_fenced(error):
             log.warning("fenced: another replica has taken over, or a transaction timed out")
-        else:
-            log.warning("%s Trying again.", explained)
-        if fenced or self._failures >= MOST_FAILURES:
+            if self._roles.current == "owner":
+                self._metrics.transaction_lost("fenced")
             self._election.leave()
-            self._stopping.wait(min(self._failures, 5))
+            self._end_the_term()
+            self._rest()
         else:
-            self._stopping.wait(0.1)
+            quick = watch.wait.seconds < QUICK_FAILURE
+            self._recover(watch, str(explained), may_retry=quick and self._may_try_again(watch))
+
+    def _may_try_again(self, watch: Watch) -> bool:
+        """The elected replica gets a second try, but no third unless the second got somewhere."""
+        return watch.progressed or not self._second_try
+
+    def _recover(self, watch: Watch, why: str, *, may_retry: bool) -> None:
+        """The batch and the clients are gone; the next attempt learns what was committed."""
+        elected = self._election.won
+        self._second_try = elected and may_retry
+        if not self._second_try:
+            self._election.leave()
+        if self._roles.current == "owner":
+            self._metrics.transaction_lost("failed")
+            self._replica.pace.failed()
+        if elected and not may_retry:
+            step = watch.wait.step
+            log.error(
+                "stalled: %s It yields to a standby, and starts afresh.", why, extra={"step": step}
+            )
+            self._metrics.stalled(step)
+            self._roles.note("stalled")
+        else:
+            log.warning("%s Trying again.", why)
+            self._end_the_term()
+        watch.wait_for_the_index()
+        if self._second_try:
+            self._replica.withdraw()
+        else:
+            self._rest()
 
     def _start_over(self, clear: Callable[[str], None], error: Exception) -> None:
         self._election.leave()
-        self._become("restoring")
+        self._roles.note("fell behind")
         clear(str(error))
-        self._stopping.wait(1)
+        self._rest()
 
-    def _become(self, role: Role, engine: Engine | None = None) -> None:
-        if role != self._metrics.role:
-            log.info("%s is now %s here", self._settings.shard_group, role, extra={"role": role})
-            self._metrics.become(role)
-        if engine is None:
-            self._withdraw()
-        elif self._checker:
-            self._checker.offer(engine)
+    def _end_the_term(self) -> None:
+        if self._roles.current == "owner":
+            self._roles.note("term ended")
 
-    def _withdraw(self) -> None:
-        if self._checker:
-            self._checker.withdraw()
-
-    def _chores_are_due(self) -> bool:
-        due = time.monotonic() - self._chores_at > CHORES_EVERY
-        if due:
-            self._chores_at = time.monotonic()
-        return due
-
-    def _incomplete(self) -> RefusalError:
-        return RefusalError(
-            f"topic {self._settings.changelog_topic} lacks records that are still within the "
-            f"window, so copies would pass as new. {REBUILD}"
-        )
+    def _rest(self) -> None:
+        self._second_try = False
+        self._replica.withdraw()  # another owner may be going on without us
+        self._stopping.wait(REST)

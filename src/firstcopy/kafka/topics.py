@@ -11,6 +11,7 @@ from firstcopy.kafka.topic import MAX_BYTES, NO_LIMIT, OLD_TIMESTAMP_LIMIT, TIME
 from firstcopy.settings.service import ServiceSettings
 
 LINEAGE_ROOM = 64 * 1024
+SPREADS_WITHIN = 3.0  # seconds after which an input that a broker does not know is missing
 SMALLEST_LIMIT = 1024  # a dead letter that only points to its record fits in this
 
 
@@ -49,14 +50,16 @@ def prepare_topics(cluster: Cluster, settings: ServiceSettings) -> Topics:
     found = cluster.describe(names)
     if missing := [topic for topic in _wanted(inputs, settings) if topic.name not in found]:
         cluster.create(missing)
-        found = _once_visible(cluster, names)
+        found = _once_visible(cluster, names, DEADLINE)
+        if len(found) < len(names):
+            raise timed_out("the topics that were created have not appeared")
     topics = Topics(inputs, *(found[name] for name in names))
     _check_written(topics)
     return topics
 
 
 def _inputs(cluster: Cluster, settings: ServiceSettings) -> tuple[Topic, ...]:
-    found = cluster.describe(settings.input)
+    found = _once_visible(cluster, settings.input, SPREADS_WITHIN)
     for name in settings.input:
         if name not in found:
             raise RefusalError(
@@ -129,12 +132,13 @@ def _copied(topic: Topic, setting: str) -> dict[str, str]:
     return {setting: topic.config[setting]} if setting in topic.config else {}
 
 
-def _once_visible(cluster: Cluster, names: tuple[str, ...]) -> dict[str, Topic]:
-    deadline = time.monotonic() + DEADLINE
-    while len(found := cluster.describe(names)) < len(names):
-        if time.monotonic() > deadline:
-            raise timed_out("the topics that were created have not appeared")
+def _once_visible(cluster: Cluster, names: tuple[str, ...], patience: float) -> dict[str, Topic]:
+    """Brokers learn of a new topic one by one."""
+    found = cluster.describe(names)
+    deadline = time.monotonic() + patience
+    while len(found) < len(names) and time.monotonic() < deadline:
         time.sleep(0.1)
+        found |= cluster.describe(names)
     return found
 
 

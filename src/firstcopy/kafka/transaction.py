@@ -15,10 +15,12 @@ from firstcopy.kafka.layout import Layout
 from firstcopy.kafka.outputs import Output
 from firstcopy.kafka.source import as_partitions
 from firstcopy.kafka.topics import Topics
+from firstcopy.kafka.watch import Watch
 from firstcopy.store.delta import Delta
 
 SYSLOG_INFO = 6
 SLOW_COMMIT = 5.0  # seconds
+LONGEST_COMMIT = 30.0  # the watch gives up sooner, by how much a quota excuses
 FRAMING = 256  # bytes that a changelog record, or a batch of records, needs beyond its values
 
 
@@ -40,8 +42,15 @@ class Transactions:
     """After any exception from it, drop it: a commit that failed may yet have happened."""
 
     def __init__(
-        self, clients: Clients, topics: Topics, layout: Layout, group: str, group_metadata: Any
+        self,
+        clients: Clients,
+        topics: Topics,
+        layout: Layout,
+        group: str,
+        group_metadata: Any,
+        watch: Watch,
     ) -> None:
+        self._watch = watch
         self._connections = _Connections(clients)
         limits = [topic.max_bytes for topic in topics.written]
         self._producer = clients.producer(
@@ -80,8 +89,9 @@ class Transactions:
     def fence(self, applied: int) -> Position:
         """Shut the last owner out, settle its transaction, and commit a marker behind it all."""
         self._end = applied
+        self._watch.begin("fence")
         with self._clients.needing(f"Write on transactional id {self._group}"):
-            _in_time(self._producer.init_transactions)
+            self._call(self._producer.init_transactions, DEADLINE)
         return self._commit(Change(self._layout), ())
 
     def commit(self, outputs: Iterable[Output], delta: Delta, progress: Progress) -> Position:
@@ -95,6 +105,7 @@ class Transactions:
     def _commit(self, change: Change, outputs: Iterable[Output]) -> Position:
         producer = self._producer
         written: list[Message] = []
+        self._watch.begin("commit")
         with self._clients.needing(self._permissions):
             producer.begin_transaction()
             for key, value in split(change, self._part_size):
@@ -103,10 +114,16 @@ class Transactions:
                 )
             self._send(outputs)
             self._send_offsets(change.progress.offsets)
-            began = time.monotonic()
-            _in_time(producer.commit_transaction)
-        self._slow = time.monotonic() - began > SLOW_COMMIT
+            self._end_transaction()
         return self._position(change, written)
+
+    def _end_transaction(self) -> None:
+        def unthrottled() -> float:
+            return time.monotonic() - self._clients.throttle.seconds()
+
+        began = unthrottled()
+        self._call(self._producer.commit_transaction, LONGEST_COMMIT)
+        self._slow = unthrottled() - began > SLOW_COMMIT
 
     def _send(self, outputs: Iterable[Output]) -> None:
         produce: Any = self._producer.produce  # by position, which is quicker than by keyword
@@ -117,7 +134,8 @@ class Transactions:
         moved = {name: at for name, at in offsets.items() if self._sent.get(name) != at}
         if moved:
             partitions = as_partitions(moved, self._layout.note)
-            _in_time(self._producer.send_offsets_to_transaction, partitions, self._group_metadata)
+            send = self._producer.send_offsets_to_transaction
+            self._call(send, partitions, self._group_metadata, DEADLINE)
             self._sent |= moved
 
     def _position(self, change: Change, written: list[Message]) -> Position:
@@ -130,25 +148,26 @@ class Transactions:
         self._end = max(known) + 1
         return Position(min(known), self._end, self._layout, change.progress)
 
+    def _call(self, call: Callable[..., None], *arguments: object) -> None:
+        """Make a transactional call on a thread, and leave it behind if the attempt is abandoned.
 
-def _in_time(call: Callable[..., None], *arguments: object) -> None:
-    """Make a transactional call, and give it up if it outlasts its own timeout.
+        librdkafka may ignore its timeout after losing a connection (confluentinc/librdkafka#5456),
+        and the attempt's other clients must still be closed. Such a call does no harm: the next
+        take-over fences it, like any former owner.
+        """
+        failures: list[Exception] = []
 
-    librdkafka may ignore that after losing a connection (confluentinc/librdkafka#5456). A call
-    that is left behind does no harm: the next take-over fences it, like any former owner.
-    """
-    failures: list[Exception] = []
+        def run() -> None:
+            try:
+                call(*arguments)
+            except Exception as error:
+                failures.append(error)
 
-    def run() -> None:
-        try:
-            call(*arguments, DEADLINE)
-        except Exception as error:
-            failures.append(error)
-
-    thread = Thread(target=run, name="transaction", daemon=True)
-    thread.start()
-    thread.join(DEADLINE + 1)
-    if thread.is_alive():
-        raise timed_out(f"{call.__name__} did not return")
-    if failures:
-        raise failures.pop()  # left in the list, it would form a cycle that keeps the producer
+        self._watch.check()
+        thread = Thread(target=run, name="transaction", daemon=True)
+        thread.start()
+        while thread.is_alive():
+            self._watch.check()
+            thread.join(0.1)
+        if failures:
+            raise failures.pop()  # left in the list, it would form a cycle that keeps the producer

@@ -16,7 +16,8 @@ from firstcopy.observe.backlog import Backlog
 from firstcopy.observe.collectors import BatchHistogram, Labelled
 from firstcopy.settings.service import ServiceSettings
 
-Role = Literal["starting", "restoring", "standby", "owner"]
+Role = Literal["starting", "restoring", "standby", "owner", "stalled"]
+Step = Literal["prepare", "follow", "fence", "resume", "read", "index", "commit"]
 Stage = Literal["decode", "sign", "judge", "commit", "apply"]
 Failure = Literal["failed", "fenced"]
 
@@ -56,14 +57,14 @@ class Metrics:
 
     @property
     def ready(self) -> bool:
-        """Whether this replica is a warm copy of the state."""
+        """Whether this replica is a warm copy of the state, and able to work."""
         return self.role in ("standby", "owner")
 
     def become(self, role: Role) -> None:
-        if role == "owner" and self.role != "owner":
+        """Mirror a change of the service's role."""
+        if role == "owner":
             self._takeovers.inc()
             self._input_checked.set(self._clock())
-        if role == "owner":
             self._changelog_lag.set(0)
         else:
             self._backlog.clear()  # only the owner speaks for the input
@@ -95,6 +96,12 @@ class Metrics:
 
     def transaction_lost(self, failure: Failure) -> None:
         self._transactions.labels(failure).inc()
+
+    def stalled(self, step: Step) -> None:
+        self._stalls.labels(step).inc()
+
+    def throttled(self, seconds: float) -> None:
+        self._throttled.inc(seconds)
 
     def capped(self, buckets: int, comparisons: int) -> None:
         self._caps.labels("bucket").inc(buckets)
@@ -174,6 +181,12 @@ class Metrics:
             "transactions",
             "Transactions, by how they ended.",
             result=("committed", *get_args(Failure)),
+        )
+        self._stalls = self._counter(
+            "stalls", "Times that this replica was elected but got nowhere.", step=get_args(Step)
+        )
+        self._throttled = self._counter(
+            "throttled_seconds", "Time for which a broker's quota held this replica back."
         )
         self._stages = self._seconds(
             "stage_duration", "Time that a batch spent in a stage.", "stage"

@@ -1,0 +1,189 @@
+"""One try, with clients of its own: follow the changelog, take over when elected, and work."""
+
+import gc
+import logging
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from typing import Protocol
+
+from firstcopy.kafka.changelog import Position
+from firstcopy.kafka.clients import Clients
+from firstcopy.kafka.cluster import Cluster
+from firstcopy.kafka.election import Election
+from firstcopy.kafka.errors import IncompleteChangelogError
+from firstcopy.kafka.follower import Follower
+from firstcopy.kafka.layout import Layout
+from firstcopy.kafka.lookout import Lookout
+from firstcopy.kafka.owner import Owner
+from firstcopy.kafka.pace import Pace
+from firstcopy.kafka.roles import Roles
+from firstcopy.kafka.state import State
+from firstcopy.kafka.topics import Topics, prepare_topics
+from firstcopy.kafka.transaction import Transactions
+from firstcopy.kafka.watch import Watch
+from firstcopy.matching.engine import Engine
+from firstcopy.observe.metrics import Metrics
+from firstcopy.settings.service import ServiceSettings
+
+log = logging.getLogger(__name__)
+
+CHORES_EVERY = 5.0
+
+
+class Borrower(Protocol):
+    """Reads the engine from another thread, for as long as it is offered."""
+
+    def offer(self, engine: Engine) -> None: ...
+
+    def withdraw(self) -> None: ...
+
+
+@dataclass(frozen=True)
+class Replica:
+    """All that lasts from one attempt to the next."""
+
+    settings: ServiceSettings
+    stopping: threading.Event
+    clients: Clients
+    cluster: Callable[[Clients], Cluster]
+    election: Election
+    roles: Roles
+    state: State
+    pace: Pace
+    metrics: Metrics
+    checker: Borrower | None
+
+    def offer(self, engine: Engine) -> None:
+        if self.checker:
+            self.checker.offer(engine)
+
+    def withdraw(self) -> None:
+        if self.checker:
+            self.checker.withdraw()
+
+
+class Attempt(threading.Thread):
+    """A thread, so that the service can go on without it when a call never returns."""
+
+    def __init__(self, replica: Replica) -> None:
+        super().__init__(name="attempt", daemon=True)
+        self._replica = replica
+        self._parts = ExitStack()
+        self._chores_at = 0.0
+        self.watch = Watch()
+        self.outcome: Future[None] = Future()
+
+    def run(self) -> None:
+        gc.collect()  # the last attempt's error holds its batch and its clients in a cycle
+        with self._parts:  # closed after the outcome is told, since closing a client may block
+            try:
+                self._serve()
+            except BaseException as error:
+                self.outcome.set_exception(error)
+            else:
+                self.outcome.set_result(None)
+
+    def _serve(self) -> None:
+        """Returns when the clients must be replaced, the election is lost, or on a stop."""
+        replica, watch, keep = self._replica, self.watch, self._parts.enter_context
+        cluster = keep(closing(replica.cluster(replica.clients)))
+        topics = prepare_topics(cluster, replica.settings)
+        settings = replica.settings.for_table() if topics.table else replica.settings
+        layout = Layout.of(topics, settings)
+        with watch.indexing():
+            engine = replica.state.open(settings, layout)
+        follower = Follower(replica.clients, layout, engine.store, replica.metrics, watch)
+        if not self._follow(keep(closing(follower)), engine):
+            return
+
+        watch.begin("prepare")
+        if topics.have_changed(cluster):
+            return
+        layout.must_suit_other_shards(cluster, settings)
+        group = settings.shard_group, follower.consumer.consumer_group_metadata()
+        transactions = keep(closing(Transactions(replica.clients, topics, layout, *group, watch)))
+        if not (marker := self._take_over(follower, transactions)):
+            return
+
+        watch.begin("resume")
+        follower.close()
+        owner = Owner(settings, topics, engine, transactions, replica.metrics, replica.pace, watch)
+        keep(closing(owner)).start(replica.clients, marker, replica.stopping)
+        self._work(owner, cluster, topics, engine)
+
+    def _follow(self, follower: Follower, engine: Engine) -> bool:
+        """Apply the changelog until elected (True) or stopping. Only a warm replica stands."""
+        replica, election = self._replica, self._replica.election
+        with self.watch.speaking():
+            replica.roles.note("opened")
+        follower.start()
+        while not replica.stopping.is_set():
+            follower.poll()
+            if self._chores_are_due():
+                self._measure(engine)
+            if follower.caught_up:
+                if not engine.store.whole:
+                    raise IncompleteChangelogError(replica.settings.changelog_topic)
+                with self.watch.speaking():
+                    replica.offer(engine)
+                    replica.roles.note("caught up")
+                    election.join()
+                election.raise_failure()
+                if election.won:
+                    return True
+            elif follower.caught_up is False:
+                with self.watch.speaking():
+                    election.leave()
+                    replica.roles.note("fell behind")
+                replica.withdraw()
+        return False
+
+    def _take_over(self, follower: Follower, transactions: Transactions) -> Position | None:
+        """Afterwards the store holds all that any owner has committed, and no other can commit."""
+        if not self._replica.election.won:  # lost meanwhile: the new owner must not be fenced
+            return None
+        marker = transactions.fence(follower.position.end if follower.position else 0)
+        self.watch.begin("follow")
+        while not follower.has_applied(marker):
+            if self._replica.stopping.is_set():
+                return None
+            follower.poll()
+        return follower.position
+
+    def _work(self, owner: Owner, cluster: Cluster, topics: Topics, engine: Engine) -> None:
+        replica = self._replica
+        lookout = Lookout(cluster, topics, owner.partitions)
+        self._parts.callback(lookout.close)
+        with self.watch.speaking():
+            replica.roles.note("took over")
+        self.watch.begin("read")
+        while not replica.stopping.is_set() and replica.election.won:
+            self.watch.check()
+            if lookout.topics_changed:
+                log.info("a topic's partitions or settings have changed")
+                return
+            if not owner.may_go_on():
+                log.info("a commit was slow or a connection was lost, so the producer is replaced")
+                return
+            owner.work()
+            if (ends := lookout.new_ends()) is not None:
+                owner.compare_with(ends)
+            if self._chores_are_due():
+                self._measure(engine)
+                with self.watch.indexing():
+                    expired = Position.decode(engine.store.expired_position())
+                lookout.expired = expired.start if expired else 0
+
+    def _measure(self, engine: Engine) -> None:
+        with self.watch.indexing():
+            self._replica.metrics.state(engine.store.originals, engine.store.disk_bytes())
+
+    def _chores_are_due(self) -> bool:
+        due = time.monotonic() - self._chores_at > CHORES_EVERY
+        if due:
+            self._chores_at = time.monotonic()
+        return due
