@@ -18,6 +18,7 @@ UNCHECKED = 'events_total{outcome="clean",reason="unchecked"}'
 DEAD = 'events_total{outcome="dead_letter",reason="error"}'
 OWNER, STANDBY = 'role{role="owner"}', 'role{role="standby"}'
 COMMITTED, FAILED = 'transactions_total{result="committed"}', 'transactions_total{result="failed"}'
+STALLS = 'stalls_total{step="commit"}'
 CHECKED = "input_checked_timestamp_seconds"
 
 
@@ -78,6 +79,12 @@ CASES = {
     "every commit fails": case("Stalled", 132, a=STOPPED | {FAILED: rising(0, 1)}),
     "some commits fail": case(a={FAILED: rising(0, 1), COMMITTED: rising(50)}),
     "a broker restarts under an idle stream": case(minute=124, a=IDLE | {FAILED: level(0, 4)}),
+    "owners keep yielding": case("OwnersYielding", 126, a={STALLS: rising(0, 1)}),
+    "replicas yield in turn": case(
+        "OwnersYielding", 125, a={STALLS: level(0, 2)}, b={STALLS: level(0, 1)}
+    ),
+    "an owner yields twice": case(minute=125, a={STALLS: level(0, 2)}),
+    "owners yielded a while ago": case(a={STALLS: level(0, 5)}),
     "lag that is all another shard's": case(
         a=IDLE | {"input_lag_records": level(5), "input_skipped_records_total": rising(100)}
     ),

@@ -59,7 +59,7 @@ def test_a_table_changes_only_the_defaults():
 )
 def test_unusable_settings_are_refused(values, message):
     with pytest.raises(SettingsError, match=message):
-        Service(settings(**values), threading.Event())
+        Service(settings(**values), threading.Event()).run()
 
 
 def test_addresses():

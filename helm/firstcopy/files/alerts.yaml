@@ -75,6 +75,20 @@ groups:
             but has committed nothing.
           runbook_url: docs/runbook.md#firstcopystalled
 
+      # A yield is over in seconds, and a standby may hide it. One or two come with any outage.
+      - alert: FirstcopyOwnersYielding
+        expr: |
+          sum by (namespace, group, shard) (increase(firstcopy_stalls_total{group=~".+"}[15m])) > 2.5
+        for: 1m
+        labels:
+          severity: warning
+        annotations:
+          summary: Owners keep giving up.
+          description: >-
+            In 15 minutes, replicas of shard {{ $labels.shard }} of {{ $labels.group }} were elected
+            but got nowhere about {{ $value | humanize }} times. Their logs say why, after "stalled".
+          runbook_url: docs/runbook.md#firstcopyownersyielding
+
       # A backlog that shrinks is a backfill or a recovery, and needs nobody.
       - alert: FirstcopyFallingBehind
         expr: |
