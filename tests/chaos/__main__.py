@@ -60,7 +60,7 @@ def _show(report, planned):
         click.echo(f"{title}: {', '.join(f'{name} {n:,}' for name, n in tally.items())}")
     done = report.committed_at_faults
     click.echo(f"Faults done: {len(done)}, the last at event {max(done, default=0):,}")
-    click.echo(f"Originals held at the end: {report.held:,}")
+    click.echo(f"Originals held at the end: {report.held}")
     click.echo(f"Kafka lacked a leader for {report.leaderless:.0f} s in all")
     for kind, pause in {"raw": report.longest_raw, "net": report.longest_net}.items():
         click.echo(

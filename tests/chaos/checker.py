@@ -7,7 +7,7 @@ from typing import NamedTuple
 from tests.chaos.feed import SCOPE
 
 LONGEST_PAUSE = 30  # seconds
-MOST_HELD = 0.65  # of the kept events, at the end of a feed that is three windows long
+LEAST_HELD, MOST_HELD = 0.25, 0.65  # of the kept events, after a feed of three windows
 MIB = 2**20
 
 
@@ -34,16 +34,20 @@ def check(inputs, clean, duplicates, dead_letters, digests, rewinds=(), sharded=
         for record in inputs
         if record.offset in rewind.get(record.partition, ())
     }
+    moved = _in_two_outputs([each for each in published if each.source in rewound])
+    steady = [each for each in published if each.source not in moved]
+    kept = {each.source: each.headers["story"] for each in published if each.output == "clean"}
     return _gathered(
         *_once_and_unchanged(sources, published, rewound),
-        *_keys_in_order(published, sharded),
-        *_verdicts(published, rewound),
+        *(("another verdict after a rewind", source) for source in sorted(moved)),
+        *_keys_in_order(steady, sharded),
+        *_verdicts(steady, kept, rewound),
         *(("replicas differ", shard) for shard in digests if len(set(shard)) > 1),
     )
 
 
 def check_limits(pause, peaks, memory, held, kept):
-    """`peaks` has each replica's most memory. Of `kept` events, the state still holds `held`."""
+    """`peaks` has each replica's most memory. The state ends with `held` of `kept` events."""
     findings = [
         ("over --memory", f"{name}: {peak / MIB:.0f} of {memory / MIB:.0f} MiB")
         for name, peak in peaks.items()
@@ -51,8 +55,9 @@ def check_limits(pause, peaks, memory, held, kept):
     ]
     if pause.net > LONGEST_PAUSE:
         findings.append(("paused too long", f"{pause.net:.1f} s in shard {pause.shard}"))
-    if held > MOST_HELD * kept:
-        findings.append(("expiry stopped", f"{held:,} of {kept:,} kept events are still held"))
+    if held is not None and not LEAST_HELD * kept <= held <= MOST_HELD * kept:
+        kind = "expiry stopped" if held > MOST_HELD * kept else "too much forgotten"
+        findings.append((kind, f"{held:,} of {kept:,} kept events are still held"))
     return _gathered(*findings)
 
 
@@ -70,6 +75,11 @@ def _published(output, records):
         source = headers.get("firstcopy.source", b"").decode()
         yield Published(output, record, headers, source, source in seen)
         seen.add(source)
+
+
+def _in_two_outputs(published):
+    last = {each.source: each.output for each in published}
+    return {each.source for each in published if each.output != last[each.source]}
 
 
 def _once_and_unchanged(sources, published, rewound):
@@ -101,17 +111,9 @@ def _scope(record, headers):
     return json.loads(record.value)[SCOPE] if readable else None
 
 
-def _verdicts(published, rewound):
-    kept = {each.source: each.headers["story"] for each in published if each.output == "clean"}
-    outputs = {each.source: each.output for each in published if each.source in rewound}
-    moved = {
-        each.source for each in published if outputs.get(each.source, each.output) != each.output
-    }
-    yield from (("another verdict after a rewind", source) for source in sorted(moved))
+def _verdicts(published, kept, rewound):
     told = set()
     for output, _, headers, source, again in published:
-        if source in moved:
-            continue
         verdict = _verdict(output, headers)
         if output == "duplicates":
             original = headers.get("firstcopy.original_source", b"").decode()

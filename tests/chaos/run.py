@@ -48,7 +48,7 @@ class Report:
     longest_net: Pause
     trace: list  # of the longest net pause
     leaderless: float  # seconds in all
-    held: int  # originals in the state at the end
+    held: int | None  # originals in the state, if the run came to its end
     peaks: dict  # each replica's most memory, in bytes
 
 
@@ -81,7 +81,7 @@ def run(directory, setup, faults, chance, say=print):
     peaks = {replica.name: replica.peak for replica in fleet.replicas}
     raw, net = (max(gaps, key=attrgetter(kind), default=Pause()) for kind in ("raw", "net"))
     digests = [[state.digest for state in shard] for shard in states]
-    held = sum(shard[0].originals for shard in states)
+    held = sum(shard[0].originals for shard in states) if states else None
     findings |= _in_the_logs(logs, len(fleet.rewinds) * setup.shards)
     findings |= check(*records, digests, fleet.rewinds, setup.shards > 1)
     findings |= check_limits(net, peaks, setup.memory * MIB, held, len(records[1]))

@@ -13,5 +13,5 @@ class State(NamedTuple):
 
 
 def state_of(replica, settings):
-    with Engine(EngineSettings(**settings), replica.state_dir / "index") as engine:
+    with Engine(EngineSettings(**settings), replica.state_dir) as engine:
         return State(engine.store.digest(), engine.store.originals, engine.store.summary.scheme)

@@ -108,6 +108,7 @@ WITHIN_LIMITS = {
         (["paused too long"], {"pause": Pause(raw=45, leaderless=10, deserted=4)}),
         (["over --memory"], {"peaks": {"a": 300, "b": 513}}),
         (["expiry stopped"], {"held": 90}),
+        (["too much forgotten"], {"held": 0}),
     ],
 )
 def test_each_broken_limit_is_found(kinds, breach):

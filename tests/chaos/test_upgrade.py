@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from tests.chaos.checker import MOST_HELD, check
+from tests.chaos.checker import LEAST_HELD, MOST_HELD, check
 from tests.chaos.feed import PARTITIONS, SCOPE, feed, window
 from tests.chaos.feeder import Feeder
 from tests.chaos.run import NEVER_LOGGED
@@ -88,7 +88,7 @@ def test_replicas_are_upgraded_one_at_a_time_under_load(kafka, run_service):
     assert len(inputs) == EVENTS + len(originals)
     assert check(inputs, *published, [[state.digest for state in states]]) == {}
     assert [state.scheme for state in states] == ["word:3/v1"] * 2
-    assert states[0].originals < len(published[0]) * MOST_HELD
+    assert LEAST_HELD < states[0].originals / len(published[0]) < MOST_HELD
     found = {each.lineage["original_source"] for each in published[1] if each.key == b"afterwards"}
     assert found == {each.lineage["source"] for each in originals}
     assert [text for text in NEVER_LOGGED if text in first.log + second.log] == []
