@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from confluent_kafka import TopicPartition
 
 from firstcopy import Deduplicator
 from firstcopy.kafka import read_ahead, source
@@ -45,7 +46,7 @@ def kept_in_order(events):
     ids=["timestamps", "a time field, and little room", "many partitions"],
 )
 def test_the_first_copy_wins(kafka, start, monkeypatch, partitions, room, settings):
-    monkeypatch.setattr(source, "MOST_HELD", room, raising=False)
+    monkeypatch.setattr(source, "MOST_HELD", room)
     events, topic = timed_feed(5000), kafka.topic(partitions, FOR_EVER)
     kafka.produce(topic, spread(events, partitions, stamped=not settings))
     start(topic, **settings).judges(len(events))
@@ -56,7 +57,7 @@ def test_the_first_copy_wins(kafka, start, monkeypatch, partitions, room, settin
 
 
 def test_what_waits_for_its_turn_is_not_committed(kafka, start, monkeypatch):
-    monkeypatch.setattr(source, "MOST_HELD", MIB // 2, raising=False)
+    monkeypatch.setattr(source, "MOST_HELD", MIB // 2)
     monkeypatch.setattr(source, "BATCH_RECORDS", 100)
     events, topic = timed_feed(4000), kafka.topic(6, FOR_EVER)
     kafka.produce(topic, spread(events, 6))
@@ -69,7 +70,7 @@ def test_what_waits_for_its_turn_is_not_committed(kafka, start, monkeypatch):
 
 
 def test_markers_aborted_records_and_open_transactions_hold_nothing_up(kafka, start, monkeypatch):
-    monkeypatch.setattr(source, "PATIENCE", 3600, raising=False)
+    monkeypatch.setattr(source, "PATIENCE", 3600)
     topic = kafka.topic(4, FOR_EVER)
     producer = kafka.producer({"transactional.id": unique(), "transaction.timeout.ms": 300_000})
     producer.init_transactions()
@@ -85,6 +86,25 @@ def test_markers_aborted_records_and_open_transactions_hold_nothing_up(kafka, st
     replica.wait_for(lambda: kafka.committed(group, topic) == {0: 2, 1: 2, 2: 0, 3: 1})
     producer.commit_transaction()
     assert set(verdicts(kafka.read(*outputs_of(topic), count=3))) == {"0.0", "2.0", "3.0"}
+
+
+def test_a_partition_that_gives_nothing_is_waited_for_only_a_while(kafka, start, monkeypatch):
+    topic, begin = kafka.topic(2, FOR_EVER), source.Source.start
+    silent, clients = [TopicPartition(topic, 0)], []
+
+    def begin_without_a_leader(self, offsets):
+        lost = begin(self, offsets)
+        self._consumer.pause(silent)
+        clients.append(self._consumer)
+        return lost
+
+    monkeypatch.setattr(source.Source, "start", begin_without_a_leader)
+    monkeypatch.setattr(source, "PATIENCE", 0.5)
+    kafka.produce(topic, [Message(story(number), partition=number % 2) for number in range(20)])
+    start(topic).judges(10)
+    clients[-1].resume(silent)
+
+    assert_exactly_once(kafka, topic)
 
 
 def test_a_limit_bounds_the_bytes_of_each_batch(kafka, start, monkeypatch):

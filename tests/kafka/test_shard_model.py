@@ -1,0 +1,87 @@
+"""Shards, deletes, edits and rewinds against one plain pass, on real engines without a broker."""
+
+import json
+import random
+from contextlib import ExitStack
+from itertools import compress
+
+import pytest
+
+from firstcopy.events.decoder import Decoder
+from firstcopy.events.model import Record
+from firstcopy.kafka.shards import Router
+from firstcopy.matching.engine import Engine
+from firstcopy.settings.base import build_settings
+from firstcopy.settings.service import ServiceSettings
+from tests.kafka.stories import story
+
+START = 1_600_000_000_000
+
+
+def feed(generator, count):
+    """Few ids, stories and tenants, so that edits, copies, deletes and reposts keep meeting."""
+    records = []
+    for offset in range(count):
+        id, tenant = f"id-{generator.randrange(25)}", f"tenant-{generator.randrange(6)}"
+        event = story(generator.randrange(12), edit=generator.randrange(3), words=40)
+        value = json.dumps(event | {"id": id, "tenant": tenant}).encode()
+        headers = [("tenant", tenant.encode())]
+        if generator.random() < 0.1:
+            value, headers = None, generator.choice([headers, None])
+        elif generator.random() < 0.02:
+            value = b"junk"
+        records.append(Record(value, "in:0", offset, id.encode(), headers, START + offset))
+    return records
+
+
+class Shard:
+    def __init__(self, directory, **settings):
+        values = {"input": "in", "memory": "512MiB"} | settings
+        settings = build_settings(ServiceSettings, values)
+        self.engine = Engine(settings, directory)
+        self._router, self._decoder = Router(settings), Decoder(settings)
+
+    def read(self, records, size):
+        """The verdict and original of each record that it publishes, by offset."""
+        published = []
+        for start in range(0, len(records), size):
+            batch = records[start : start + size]
+            events = self._decoder.decode(list(compress(batch, self._router.judged_here(batch))))
+            self._router.mark_foreign(events)
+            judgement = self.engine.judge(self.engine.sign(events))
+            self.engine.store.apply(judgement.delta, b"")
+            published += [
+                (event.record.offset, verdict.reason, verdict.original and verdict.original.source)
+                for event, verdict in zip(events, judgement.verdicts, strict=True)
+                if not event.foreign
+            ]
+        return published
+
+
+@pytest.fixture
+def shards(tmp_path_factory):
+    def make(count, **settings):
+        made = [
+            Shard(tmp_path_factory.mktemp("state"), shards=count, shard=shard, **settings)
+            for shard in range(count)
+        ]
+        for shard in made:
+            stack.enter_context(shard.engine)
+        return made
+
+    with ExitStack() as stack:
+        yield make
+
+
+@pytest.mark.parametrize("scope", ["tenant", "@header.tenant"])
+@pytest.mark.parametrize("seed", range(3))
+def test_shards_give_the_verdicts_of_one_pass(shards, scope, seed):
+    generator = random.Random(seed)
+    records = feed(generator, 800)
+    [single] = shards(1, scope=scope)
+    plain = single.read(records, len(records))
+
+    spread = [shard.read(records, generator.randint(1, 99)) for shard in shards(3, scope=scope)]
+    assert all(spread)
+    assert sorted(verdict for published in spread for verdict in published) == plain
+    assert {"new", "revision", "near", "exact", "tombstone", "error"} <= {v[1] for v in plain}
