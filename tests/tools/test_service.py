@@ -64,6 +64,26 @@ def test_a_release_is_published_once_whatever_happens(topics, serve):
     assert run.json("audit")["unchecked"].keys() == {"retention"}
 
 
+def test_audit_takes_offsets_that_kafka_has_expired_from_the_changelog(topics, serve):
+    run = topics(partitions=2)
+    run.produce(Message(story(1), partition=0), Message(story(2), partition=0))
+    service = run.drained_by(serve(run))
+    for number in range(3, 15):  # commits in which the first partition is idle
+        run.produce(Message(story(number), partition=1))
+        run.drained_by(service)
+    service.stop()
+    run.produce(Message(story(20), partition=0))
+    run.kafka.admin.delete_consumer_groups([run.group])[run.group].result()
+
+    for remembered in ({}, {1: 12}):
+        if remembered:
+            run.move_offsets(remembered)
+        report = run.json("audit")
+        assert (report["records"], report["unchecked"], report["input"]["lag"]) == (14, {}, 1)
+    run.clean = run.kafka.topic(2)
+    assert ("missing", f"{run.input}:0:0") in run.breaches()
+
+
 def test_requests_wait_for_an_owner_which_sees_what_came_since(topics, serve):
     run = topics(partitions=3)
     run.produce(*map(story, range(1, 9)))

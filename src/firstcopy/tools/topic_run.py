@@ -3,12 +3,14 @@
 import time
 from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager
+from itertools import chain
 
-from confluent_kafka import ConsumerGroupTopicPartitions, KafkaException
+from confluent_kafka import ConsumerGroupTopicPartitions, KafkaException, Message
 
 from firstcopy.errors import FirstcopyError
 from firstcopy.events.model import Event, Record, parse_source
 from firstcopy.events.published import Output, Published
+from firstcopy.kafka.changelog import Joiner
 from firstcopy.kafka.clients import DEADLINE, Clients
 from firstcopy.kafka.cluster import Cluster
 from firstcopy.kafka.outputs import Limits
@@ -118,12 +120,12 @@ class TopicRun(Run):
         return found[0] if found else None
 
     def begin_audit(self) -> None:
-        self._committed = [self._group_offsets(shard) for shard in range(self.settings.shards)]
+        self._committed = [self._judged_by(shard) for shard in range(self.settings.shards)]
         if not any(self._committed):
             raise FirstcopyError(
                 f"group {self.settings.shard_group} has no offsets for the input, so there is "
                 "nothing to audit up to. Set --group and --shards as for `firstcopy run`, or start "
-                "the service: it has not run, or has been stopped for so long that they expired."
+                "the service."
             )
         self._releases_due = self._notes()[0]
         starts = self.input_starts()
@@ -135,6 +137,35 @@ class TopicRun(Run):
     def _least_commit(self, partition: str) -> int:
         readers = readers_of(partition, self.settings)
         return min(self._committed[shard].get(partition, 0) for shard in readers)
+
+    def _judged_by(self, shard: int) -> Offsets:
+        """As for an owner, the changelog's offsets stand in for those that Kafka has expired."""
+        offsets = self._group_offsets(shard)
+        written = [name for name, end in self._raw.ends(self.input_partitions).items() if end]
+        wanted = {name for name in written if shard in readers_of(name, self.settings)}
+        if wanted - offsets.keys():
+            for recorded in self._recorded_offsets(shard):
+                offsets = recorded | offsets
+                if wanted <= offsets.keys():
+                    break
+        return offsets
+
+    def _recorded_offsets(self, shard: int) -> Iterator[Offsets]:
+        """Those in ever longer ends of the changelog, which is too large to read without need."""
+        topic = self.settings.of_shard(shard).changelog_topic
+        if not self._cluster.describe([topic]):
+            return
+        name = f"{topic}:0"
+        first, ends = self._raw.starts([name])[name], self._raw.ends([name])
+        start = ends[name]
+        while start > first:
+            start = max(first, start - 3 * (ends[name] - start) - 8)
+            joiner, offsets = Joiner(), Offsets()
+            for part in chain.from_iterable(self.read({name: start}, ends)):
+                message = Message(topic, 0, part.offset, part.key, part.value)
+                if change := joiner.add(message):
+                    offsets |= change.progress.offsets
+            yield offsets
 
     def _group_offsets(self, shard: int) -> Offsets:
         group = self.settings.of_shard(shard).shard_group
