@@ -43,7 +43,6 @@ class ReadAhead:
         self._engine = engine
         self._outputs = outputs
         self._metrics = metrics
-        self._shard = settings.shard_index
         self._closing = threading.Event()
         self._awaited = threading.Event()
         self._decoder = Decoder(settings, self._closing)
