@@ -6,6 +6,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from itertools import zip_longest
 from operator import attrgetter
+from subprocess import TimeoutExpired
 
 from tests.chaos.brokers import BrokerFaults
 from tests.chaos.checker import MIB, check, check_limits
@@ -69,6 +70,8 @@ def run(directory, setup, faults, chance, say=print):
                 states = [[state_of(each, settings) for each in shard] for shard in fleet.shards]
             except BreakdownError as breakdown:
                 findings[breakdown.args[0]] = [breakdown.args[1]]
+            except (TimeoutError, TimeoutExpired) as error:  # the topics are still worth checking
+                findings["stalled"] = [str(error)]
             # A pause that never ended counts too.
             gaps = _pauses(fleet, watch, [began] if drained else [began, time.monotonic()])
         for replica in fleet.replicas:
