@@ -76,6 +76,17 @@ def test_random_bytes_fit_a_topic_that_the_broker_compresses(kafka, start):
     assert {"pointer" in m.lineage for m in kafka.read(f"{topic}.dead-letter")} == {True, False}
 
 
+def test_random_bytes_up_to_the_limit_do_not_grow_in_our_compression(kafka, start):
+    topic = kafka.topic()
+    kafka.topic(name=f"{topic}.dead-letter", config={"max.message.bytes": 1_000_000})
+    noise = random.Random(1).randbytes(1_000_000)
+    junk = [noise[:size] for size in range(999_500, 999_900, 20)]
+    kafka.produce(topic, [story(1), *junk], {"message.max.bytes": 2**21})
+    start(topic).judges(1 + len(junk))
+
+    assert {"pointer" in m.lineage for m in kafka.read(f"{topic}.dead-letter")} == {True, False}
+
+
 def test_what_clean_cannot_take_is_a_whole_dead_letter_and_no_original(kafka, start):
     topic = kafka.topic()
     kafka.topic(name=f"{topic}.clean", config={"max.message.bytes": 4096})

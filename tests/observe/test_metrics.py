@@ -53,6 +53,14 @@ def test_a_batch_is_counted_by_outcome_and_reason(metrics):
     assert value(metrics, "transactions_total", result="committed") == 2
 
 
+def test_a_tombstone_that_another_shard_publishes_is_not_counted(metrics):
+    ours, theirs = event(None), event(None)
+    theirs.foreign = True
+    metrics.committed([ours, theirs], [TOMBSTONE, TOMBSTONE])
+
+    assert value(metrics, "events_total", reason="tombstone") == 1
+
+
 def test_similarity_is_that_of_duplicates_alone(metrics):
     commit_a_mixed_batch(metrics)
 

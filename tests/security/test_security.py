@@ -2,9 +2,11 @@ import base64
 import os
 import sys
 import time
+from datetime import UTC, datetime, timedelta
 from urllib.parse import parse_qs, urlparse
 
 import pytest
+from botocore.credentials import BaseAssumeRoleCredentialFetcher
 from confluent_kafka import KafkaError
 
 from firstcopy.errors import SettingsError
@@ -30,9 +32,9 @@ def aws(monkeypatch, tmp_path):
     return monkeypatch
 
 
-def signed_request(security):
+def signed_request(security, lasting=900):
     token, expiry = security.config["oauth_cb"]("")
-    assert 800 < expiry - time.time() <= 900
+    assert lasting - 100 < expiry - time.time() <= lasting
     return parse_qs(urlparse(base64.urlsafe_b64decode(token + "==").decode()).query)
 
 
@@ -75,6 +77,7 @@ def test_a_java_login_is_refused_with_the_way_out():
     ("code", "text"),
     [
         (KafkaError._TRANSPORT, "Connect to ipv4#127.0.0.1:1 failed: Connection refused"),
+        (KafkaError._AUTHENTICATION, "Cannot change principals during re-authentication from A: B"),
         (KafkaError._SSL, "SSL handshake failed: unexpected eof while reading"),
         (
             KafkaError._AUTHENTICATION,
@@ -114,6 +117,36 @@ def test_msk_tokens_follow_rotated_credentials(aws):
     security = Security(MSK)
     aws.setenv("AWS_ACCESS_KEY_ID", "ROTATED")
     assert signed_request(security)["X-Amz-Credential"][0].startswith("ROTATED/")
+
+
+@pytest.mark.parametrize("role_of", ["pod", "profile"])
+def test_msk_renews_a_role_under_one_session_name(aws, tmp_path, role_of):
+    sessions = []
+
+    def assume_role(fetcher):
+        """In place of the call to AWS, with credentials that are due for renewal at once."""
+        sessions.append(fetcher._assume_kwargs["RoleSessionName"])
+        expiry = (datetime.now(UTC) + timedelta(minutes=4)).isoformat()
+        key = f"KEY{len(sessions)}"
+        return {"access_key": key, "secret_key": SECRET, "token": "t", "expiry_time": expiry}
+
+    aws.setattr(BaseAssumeRoleCredentialFetcher, "fetch_credentials", assume_role)
+    aws.delenv("AWS_ACCESS_KEY_ID")
+    role = "arn:aws:iam::000000000000:role/made-up"
+    if role_of == "pod":
+        (tmp_path / "token").write_text("made-up")
+        aws.setenv("AWS_ROLE_ARN", role)
+        aws.setenv("AWS_WEB_IDENTITY_TOKEN_FILE", str(tmp_path / "token"))
+    else:
+        keys = f"aws_access_key_id=MADEUPKEYID\naws_secret_access_key={SECRET}"
+        config = f"[default]\nrole_arn={role}\nsource_profile=base\n[profile base]\n{keys}"
+        (tmp_path / "config").write_text(config)
+        aws.setenv("AWS_CONFIG_FILE", str(tmp_path / "config"))
+    security = Security(MSK)
+    time.sleep(1.1)  # a session is named after the second
+
+    assert not signed_request(security, 300)["X-Amz-Credential"][0].startswith("KEY1/")
+    assert len(set(sessions)) == 1
 
 
 @pytest.mark.parametrize(

@@ -105,7 +105,8 @@ class Attempt(threading.Thread):
             return
         layout.must_suit_other_shards(cluster, settings)
         group = settings.shard_group, follower.consumer.consumer_group_metadata()
-        transactions = keep(closing(Transactions(replica.clients, topics, layout, *group, watch)))
+        transactions = Transactions(replica.clients, topics, follower.layout, *group, watch)
+        keep(closing(transactions))
         if not (marker := self._take_over(follower, transactions)):
             return
 
@@ -177,6 +178,8 @@ class Attempt(threading.Thread):
                 with self.watch.indexing():
                     expired = Position.decode(engine.store.expired_position())
                 lookout.expired = expired.start if expired else 0
+        if replica.stopping.is_set() and replica.election.won and owner.may_go_on():
+            owner.finish()
 
     def _measure(self, engine: Engine) -> None:
         with self.watch.indexing():

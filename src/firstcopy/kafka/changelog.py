@@ -10,6 +10,7 @@ from firstcopy.kafka.errors import RefusalError
 from firstcopy.kafka.layout import Layout
 
 FORMAT = 1
+FEW_PARTITIONS = 16  # the offsets of so many cost too little to leave out
 
 Offsets = dict[str, int]  # the next offset to read, by `topic:partition`
 
@@ -20,12 +21,21 @@ class Progress(Struct, frozen=True, array_like=True):
     offsets: Offsets = {}
     proven: int = 0  # hash of the settings with which an event was last found to have text
 
+    def since(self, recorded: Offsets) -> "Progress":
+        """For a change: only the offsets that have moved, where that saves much. Never none."""
+        moved = {name: at for name, at in self.offsets.items() if recorded.get(name) != at}
+        saves_much = len(self.offsets) - len(moved) > FEW_PARTITIONS
+        return Progress(moved, self.proven) if moved and saves_much else self
+
+    def then(self, change: "Progress") -> "Progress":
+        return Progress(self.offsets | change.offsets, change.proven)
+
 
 class Change(Struct, frozen=True, array_like=True):
     """One transaction's share of the changelog. Without a delta, it is a new owner's marker."""
 
     layout: Layout
-    progress: Progress = Progress()
+    progress: Progress = Progress()  # offsets that it lacks are as in the changes before
     delta: bytes | None = None
 
 

@@ -84,7 +84,12 @@ CONSUMER_PINNED: Config = {
     "group.protocol": "classic",
     "partition.assignment.strategy": "cooperative-sticky",
 }
-PRODUCER_DEFAULTS: Config = {"linger.ms": 10, "transaction.timeout.ms": 30_000}
+PRODUCER_DEFAULTS: Config = {
+    "linger.ms": 10,
+    "transaction.timeout.ms": 30_000,
+    # No size limit is at risk: librdkafka sends a batch as it is if that is smaller.
+    "compression.type": "lz4",
+}
 PRODUCER_PINNED: Config = {"enable.idempotence": True, "partitioner": "murmur2_random"}
 
 

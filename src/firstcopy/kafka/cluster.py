@@ -26,17 +26,17 @@ from confluent_kafka.admin import (  # type: ignore[attr-defined]
 )
 
 from firstcopy.kafka.clients import DEADLINE, Clients
-from firstcopy.kafka.errors import RefusalError
+from firstcopy.kafka.errors import PolicyError, RefusalError
 from firstcopy.kafka.records import partition_name, partition_of
 from firstcopy.kafka.topic import SETTINGS, Topic
 
 log = logging.getLogger(__name__)
 
+AGAINST_POLICY = (KafkaError.POLICY_VIOLATION, KafkaError.INVALID_CONFIG)
 MAY_NOT_CREATE = (
+    *AGAINST_POLICY,
     KafkaError.TOPIC_AUTHORIZATION_FAILED,
     KafkaError.CLUSTER_AUTHORIZATION_FAILED,
-    KafkaError.POLICY_VIOLATION,
-    KafkaError.INVALID_CONFIG,
     KafkaError.INVALID_REPLICATION_FACTOR,
     KafkaError.TOPIC_EXCEPTION,
 )
@@ -78,15 +78,19 @@ class Cluster:
         """Raises RefusalError, with the commands to run, for those that we may not create."""
         wanted = [NewTopic(t.name, t.partitions, t.replicas, config=t.config) for t in topics]
 
-        def ask(admin: AdminClient, timeout: float) -> list[tuple[Topic, str]]:
+        def ask(admin: AdminClient, timeout: float) -> list[tuple[Topic, KafkaError]]:
             asked = admin.create_topics(wanted, request_timeout=timeout)
             return [(t, why) for t in topics if (why := self._not_created(t, asked[t.name]))]
 
         if refused := self._ask(ask):
             commands = "".join(f"\n  {topic.create_command(self.servers)}" for topic, _ in refused)
-            raise RefusalError(
-                f"Kafka would not create topic {refused[0][0].name}: {refused[0][1]} "
-                f"Grant Create on these topics, or have them created:{commands}"
+            topic, why = refused[0]
+            kind, remedy = RefusalError, "Grant Create on these topics, or have them created"
+            if why.code() in AGAINST_POLICY:
+                kind, remedy = PolicyError, "Create them with settings that the cluster allows"
+            raise kind(
+                f"Kafka would not create topic {topic.name}: {why.str().rstrip('.')}. "
+                f"{remedy}:{commands}"
             )
 
     def trim(self, topic: str, offset: int) -> None:
@@ -181,13 +185,14 @@ class Cluster:
                 configured[topic.name] = replace(topic, config=config)
         return configured
 
-    def _not_created(self, topic: Topic, answer: Future[Any]) -> str | None:
+    def _not_created(self, topic: Topic, answer: Future[Any]) -> KafkaError | None:
         try:
             answer.result()
         except KafkaException as error:
-            if error.args[0].code() in MAY_NOT_CREATE:
-                return f"{error.args[0].str().rstrip('.')}."
-            if error.args[0].code() != KafkaError.TOPIC_ALREADY_EXISTS:  # by another replica
+            cause: KafkaError = error.args[0]
+            if cause.code() in MAY_NOT_CREATE:
+                return cause
+            if cause.code() != KafkaError.TOPIC_ALREADY_EXISTS:  # by another replica
                 raise
         else:
             log.info("created topic %s, with unlimited retention", topic.name)

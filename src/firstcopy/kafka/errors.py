@@ -9,6 +9,10 @@ class RefusalError(FirstcopyError):
     """Going on would lose events, publish them twice or miss copies."""
 
 
+class PolicyError(RefusalError):
+    """The cluster does not allow a topic's settings."""
+
+
 class IncompleteChangelogError(RefusalError):
     def __init__(self, changelog: str) -> None:
         super().__init__(

@@ -30,13 +30,13 @@ class Follower:
     ) -> None:
         self._watch = watch
         self._clients = clients
-        self._layout = layout
         self._store = store
         self._metrics = metrics
         self._joiner = Joiner()
         self._partition = TopicPartition(layout.changelog, 0)
-        self.consumer = clients.consumer()
         self.position = Position.decode(store.position)
+        self.layout = layout.continuing(self.position.layout) if self.position else layout
+        self.consumer = clients.consumer()
         self.caught_up: bool | None = None  # None until it is known
         self._first = self._next = self._end = 0
         self._looked_at = self._reported_at = time.monotonic()
@@ -47,7 +47,7 @@ class Follower:
         self._next = self.position.end if self.position else self._first
         if self._next < self._first:
             raise self._stale()
-        self.consumer.assign([TopicPartition(self._layout.changelog, 0, self._next)])
+        self.consumer.assign([TopicPartition(self.layout.changelog, 0, self._next)])
 
     def close(self) -> None:
         self.consumer.close()
@@ -55,7 +55,7 @@ class Follower:
     def poll(self) -> None:
         """Apply what has arrived, waiting a moment for it. May raise StaleStateError."""
         self._watch.check()
-        with self._clients.needing(f"Read on topic {self._layout.changelog}"):
+        with self._clients.needing(f"Read on topic {self.layout.changelog}"):
             for message in self.consumer.consume(RECORDS_A_POLL, 0.05):
                 self._take(message)
         # Unlike the records, the position passes commit markers and aborted transactions.
@@ -79,19 +79,19 @@ class Follower:
     def _apply(self, change: Change) -> None:
         # The first change settles the layout. A rival's marker may have slipped in behind it.
         if change.delta is not None or self.position is None:
-            self._layout.must_equal(change.layout)
+            self.layout = self.layout.continuing(change.layout)
         start = self._joiner.start
+        progress = self.position.progress if self.position else Progress()
         if change.delta is None:
-            progress = self.position.progress if self.position else Progress()
-            self.position = Position(start, self._next, self._layout, progress)
+            self.position = Position(start, self._next, self.layout, progress)
             self._store.set_position(self.position.encode())
         else:
-            self.position = Position(start, self._next, self._layout, change.progress)
+            self.position = Position(start, self._next, self.layout, progress.then(change.progress))
             with self._metrics.timed("apply"):
                 self._store.apply(Delta.decode(change.delta), self.position.encode())
 
     def _stale(self) -> StaleStateError:
-        return StaleStateError(f"{self._layout.changelog} no longer has offset {self._next}")
+        return StaleStateError(f"{self.layout.changelog} no longer has offset {self._next}")
 
     def _advance(self, offset: int) -> None:
         if offset > self._next:
@@ -113,7 +113,7 @@ class Follower:
 
     def _look_for_the_end(self) -> None:
         # Under read_committed this end stops at an open transaction, so it can be reached.
-        with self._clients.needing(f"Read on topic {self._layout.changelog}"):
+        with self._clients.needing(f"Read on topic {self.layout.changelog}"):
             self._first, self._end = self.consumer.get_watermark_offsets(self._partition, DEADLINE)
         self._looked_at = time.monotonic()
 

@@ -3,6 +3,7 @@
 from typing import Self
 
 from msgspec import Struct
+from msgspec.structs import replace
 from xxhash import xxh3_64_hexdigest
 
 from firstcopy.events.paths import outside_value
@@ -11,6 +12,7 @@ from firstcopy.kafka.errors import RefusalError
 from firstcopy.kafka.topics import Topics
 from firstcopy.settings.service import ServiceSettings
 
+UNKNOWN_ID = "A" * 22  # all zeros: the broker has no ids yet, and an upgrade may bring them
 START_ANEW = "To start anew, use a new --group and a new --state-dir."
 
 
@@ -46,9 +48,19 @@ class Layout(Struct, frozen=True, array_like=True):
         spread = xxh3_64_hexdigest(repr((sorted(self.inputs), self.sharding)).encode())
         return f"firstcopy {self.changelog_id} {spread}"
 
-    def must_equal(self, recorded: Self) -> None:
-        if self != recorded:
-            raise RefusalError(self._difference(recorded))
+    def continuing(self, recorded: Self) -> Self:
+        """What to record next. Raises RefusalError unless only unknown ids set the two apart."""
+        if self == recorded:
+            return self
+        ours, theirs = self._completed(recorded), recorded._completed(self)
+        if ours != theirs:
+            raise RefusalError(ours._difference(theirs))
+        return replace(ours, changelog_id=recorded.changelog_id)  # as in the group's notes
+
+    def has_a_new_changelog(self, recorded: Self) -> bool:
+        """Whether that topic was deleted and made again."""
+        ids = {self.changelog_id, recorded.changelog_id} - {UNKNOWN_ID}
+        return self.changelog == recorded.changelog and len(ids) == 2
 
     def must_suit_other_shards(self, cluster: Cluster, settings: ServiceSettings) -> None:
         """Shards that disagree on who serves a record would each leave it to the other."""
@@ -60,6 +72,14 @@ class Layout(Struct, frozen=True, array_like=True):
                     "Give all shards the same --input, --format, --scope and "
                     "--partitioned-by-scope."
                 )
+
+    def _completed(self, other: Self) -> Self:
+        def known(ours: str, theirs: str) -> str:
+            return theirs if ours == UNKNOWN_ID else ours
+
+        inputs = {name: known(id, other.inputs.get(name, id)) for name, id in self.inputs.items()}
+        changelog_id = known(self.changelog_id, other.changelog_id)
+        return replace(self, changelog_id=changelog_id, inputs=inputs)
 
     def _difference(self, recorded: Self) -> str:
         if self.changelog != recorded.changelog:

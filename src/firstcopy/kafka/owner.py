@@ -56,6 +56,7 @@ class Owner:
         offsets = source.resume_at(marker.layout, marker.progress.offsets)
         self._metrics.lost_to_retention(source.start(offsets))
         self._progress = Progress(offsets, marker.progress.proven)
+        self._on_record = bool(marker.progress.offsets)
         self._note_moved_offsets(marker.progress.offsets, source.earliest())
         self._read_ahead = ReadAhead(
             settings,
@@ -99,8 +100,16 @@ class Owner:
 
     def compare_with(self, ends: Offsets) -> None:
         """Having nothing to read is as good as progress."""
-        if all(offset >= ends.get(name, 0) for name, offset in self._progress.offsets.items()):
+        offsets = self._progress.offsets
+        if all(offset >= ends.get(name, 0) for name, offset in offsets.items()):
+            if self._on_record:  # offsets in the group alone would tell of a lost changelog
+                self._transactions.renew(offsets)
             self._watch.progress()
+
+    def finish(self) -> None:
+        """Leave all offsets in the last change, for a reader that looks no further back."""
+        if self._transactions.abridged:
+            self._publish(self._engine.sign([]), self._progress, self.partitions)
 
     def _publish_batch(self, batch: Batch, work: Work) -> None:
         seconds = self._publish(batch, work.progress, work.behind)
@@ -131,7 +140,7 @@ class Owner:
         self._metrics.capped(judgement.capped_buckets, judgement.capped_comparisons)
         with watch.indexing(), timed("apply"):
             self._engine.store.apply(judgement.delta, position.encode())
-        self._progress = progress
+        self._progress, self._on_record = progress, True
         watch.progress()
         return seconds
 

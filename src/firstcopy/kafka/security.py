@@ -3,6 +3,7 @@
 import logging
 import os
 import re
+import time
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -14,6 +15,7 @@ log = logging.getLogger(__name__)
 
 MSK_IAM = "AWS_MSK_IAM"  # the name that Amazon's Java client gives the mechanism
 MSK_HOST = re.compile(r"\.kafka(?:-serverless)?\.([a-z0-9-]+)\.amazonaws\.com")
+ROLE_LASTS = 300.0  # seconds at least, for the credentials that botocore hands out
 MECHANISM_KEYS = ("sasl.mechanism", "sasl.mechanisms")
 
 SECRET_KEY = re.compile(r"password|passphrase|secret|key\.pem|oauthbearer\.config")
@@ -22,8 +24,11 @@ SECRET_PART = re.compile(r"(://[^/:@\s]*:)[^/\s]+(?=@)|(oauthbearer\.config\b.*?
 HIDDEN = "[redacted]"
 
 # A login that got no answer, from the broker or from a token endpoint, is worth another try.
+# So is one that failed on an old connection, because AWS has renamed the role's session.
 CUT_SHORT = re.compile(
-    r"transport failure|handle destroyed|timed out|could not (connect|resolve)", re.IGNORECASE
+    r"transport failure|handle destroyed|timed out|could not (connect|resolve)"
+    r"|cannot change principals",
+    re.IGNORECASE,
 )
 CLIENT_CERTIFICATE_ALERT = re.compile(r"alert (bad certificate|certificate \w+|unknown ca)")
 DENIALS = (
@@ -159,21 +164,42 @@ def _msk_region(bootstrap_servers: str) -> str:
 
 def _msk_signer(region: str) -> Callable[[], tuple[str, float]]:
     try:
-        from aws_msk_iam_sasl_signer.MSKAuthTokenProvider import generate_auth_token
+        from aws_msk_iam_sasl_signer.MSKAuthTokenProvider import (
+            generate_auth_token_from_credentials_provider,
+        )
+        from botocore.credentials import CredentialProvider, RefreshableCredentials
         from botocore.exceptions import BotoCoreError, ClientError
+        from botocore.session import Session
     except ImportError:
         raise SettingsError(f"{MSK_IAM} needs AWS's signer. Install the extra `msk`.") from None
 
+    class Chain(CredentialProvider):  # type: ignore[misc]
+        """A role is assumed once, and then renews itself under the same session name.
+
+        That name is part of the principal, which a connection may not change.
+        """
+
+        found: Any = None
+
+        def load(self) -> Any:
+            if not isinstance(self.found, RefreshableCredentials):  # keys may have been rotated
+                self.found = Session().get_credentials()
+            if self.found is None:
+                raise AccessError(
+                    f"{MSK_IAM}: no AWS credentials were found. Give this process an IAM role, "
+                    "or set AWS_PROFILE, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY."
+                )
+            return self.found.get_frozen_credentials()
+
+    chain = Chain()
+
     def sign() -> tuple[str, float]:
         try:
-            token, expiry_ms = generate_auth_token(region)
-        except AttributeError:  # how the signer fails when the credential chain finds nothing
-            raise AccessError(
-                f"{MSK_IAM}: no AWS credentials were found. Give this process an IAM role, "
-                "or set AWS_PROFILE, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY."
-            ) from None
-        except (BotoCoreError, ClientError, ValueError) as error:
+            token, expiry_ms = generate_auth_token_from_credentials_provider(region, chain)
+        except (BotoCoreError, ClientError, OSError, ValueError) as error:
             raise AccessError(f"{MSK_IAM}: cannot get AWS credentials: {error}") from None
+        if isinstance(chain.found, RefreshableCredentials):
+            return token, time.time() + ROLE_LASTS
         return token, expiry_ms / 1000
 
     return sign

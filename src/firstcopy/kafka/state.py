@@ -30,7 +30,7 @@ class State:
         return (self._directory / INDEX).exists()
 
     def open(self, settings: ServiceSettings, layout: Layout) -> Engine:
-        """The engine, open already or not. Raises RefusalError if the state is another's."""
+        """The engine, open already or not. Raises RefusalError if it was made from files."""
         if self._engine is None or layout != self._layout:
             self.close()
             self._engine = Engine(settings, self._directory, table=layout.table)
@@ -42,14 +42,10 @@ class State:
                 f"the state in {self._directory} was made from files, and its originals are in no "
                 "topic. Choose another --state-dir."
             )
-        if position := Position.decode(self._engine.store.position):
-            recorded = position.layout
-            if recorded.changelog == layout.changelog and (
-                recorded.changelog_id != layout.changelog_id
-            ):
-                self.set_aside(f"{layout.changelog} was deleted and made again")
-                return self.open(settings, layout)
-            layout.must_equal(recorded)
+        position = Position.decode(self._engine.store.position)
+        if position and layout.has_a_new_changelog(position.layout):
+            self.set_aside(f"{layout.changelog} was deleted and made again")
+            return self.open(settings, layout)
         return self._engine
 
     def close(self) -> None:

@@ -1,15 +1,21 @@
 """Finds or creates the service's topics, and refuses those that would break a guarantee."""
 
+import logging
 import re
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import product
 
 from firstcopy.kafka.clients import DEADLINE, MIB
 from firstcopy.kafka.cluster import Cluster
-from firstcopy.kafka.errors import RefusalError, timed_out
+from firstcopy.kafka.errors import PolicyError, RefusalError, timed_out
 from firstcopy.kafka.topic import MAX_BYTES, NO_LIMIT, OLD_TIMESTAMP_LIMIT, TIMESTAMP_LIMITS, Topic
 from firstcopy.settings.service import ServiceSettings
 
+log = logging.getLogger(__name__)
+
+USUAL_CAPS = (8 * MIB, 4 * MIB, 2 * MIB)  # on max.message.bytes, in clusters with a policy
+ESSENTIAL = ("cleanup.policy", "retention.ms", "retention.bytes", MAX_BYTES)
 LINEAGE_ROOM = 64 * 1024
 SPREADS_WITHIN = 3.0  # seconds after which an input that a broker does not know is missing
 SMALLEST_LIMIT = 1024  # a dead letter that only points to its record fits in this
@@ -49,7 +55,7 @@ def prepare_topics(cluster: Cluster, settings: ServiceSettings) -> Topics:
     _check_shard_count(cluster, settings)
     found = cluster.describe(names)
     if missing := [topic for topic in _wanted(inputs, settings) if topic.name not in found]:
-        cluster.create(missing)
+        _create(cluster, missing, max(topic.max_bytes for topic in inputs))
         found = _once_visible(cluster, names, DEADLINE)
         if len(found) < len(names):
             raise timed_out("the topics that were created have not appeared")
@@ -126,6 +132,30 @@ def _wanted(inputs: tuple[Topic, ...], settings: ServiceSettings) -> list[Topic]
         Topic(settings.changelog_topic, 1, internal, model.replicas),
         Topic(settings.releases_topic, 1, internal, model.replicas),
     ]
+
+
+def _create(cluster: Cluster, wanted: list[Topic], input_limit: int) -> None:
+    """Ask for less and less, until the cluster's policy allows it. The owner heeds what it gets."""
+    caps = sorted({NO_LIMIT, *USUAL_CAPS, input_limit + LINEAGE_ROOM, input_limit}, reverse=True)
+    for essential_only, cap in product((False, True), caps):
+        asked = [_reduced(topic, cap, essential_only=essential_only) for topic in wanted]
+        try:
+            cluster.create(asked)
+        except PolicyError:
+            if essential_only and cap == caps[-1]:
+                raise
+            continue
+        if asked != wanted:
+            log.warning(
+                "the cluster's policy refused the usual settings, so topic %s has only %s",
+                *(asked[0].name, ", ".join(f"{k}={v}" for k, v in asked[0].config.items())),
+            )
+        return
+
+
+def _reduced(topic: Topic, cap: int, *, essential_only: bool) -> Topic:
+    config = {k: v for k, v in topic.config.items() if k in ESSENTIAL or not essential_only}
+    return replace(topic, config=config | {MAX_BYTES: str(min(int(config[MAX_BYTES]), cap))})
 
 
 def _copied(topic: Topic, setting: str) -> dict[str, str]:

@@ -21,6 +21,7 @@ from firstcopy.store.delta import Delta
 SYSLOG_INFO = 6
 SLOW_COMMIT = 5.0  # seconds
 LONGEST_COMMIT = 30.0  # the watch gives up sooner, by how much a quota excuses
+RENEW_EVERY = 30.0  # Kafka expires each offset that is not committed again, at worst in a minute
 FRAMING = 256  # bytes that a changelog record, or a batch of records, needs beyond its values
 
 
@@ -73,7 +74,10 @@ class Transactions:
             f"Write on topics {', '.join(topic.name for topic in topics.written)}, "
             f"Read on group {group} and on topic {', '.join(layout.inputs)}"
         )
-        self._sent: Offsets = {}
+        self._sent: Offsets = {}  # to the group
+        self._recorded: Offsets = {}  # in the changelog
+        self._renewed_at = time.monotonic()
+        self.abridged = False  # the last change left offsets out
         self._end = 0
         self._slow = False
 
@@ -92,17 +96,29 @@ class Transactions:
         self._watch.begin("fence")
         with self._clients.needing(f"Write on transactional id {self._group}"):
             self._call(self._producer.init_transactions, DEADLINE)
-        return self._commit(Change(self._layout), ())
+        return self._commit(Change(self._layout), (), Progress())
 
     def commit(self, outputs: Iterable[Output], delta: Delta, progress: Progress) -> Position:
         """Write the outputs, the delta and the input offsets, all or none. Blocks until done."""
-        return self._commit(Change(self._layout, progress, delta.encode()), outputs)
+        # The changelog is only trimmed up to a tick of the clock, so a restore meets all offsets.
+        recorded = progress if delta.clock else progress.since(self._recorded)
+        self._recorded, self.abridged = progress.offsets, recorded is not progress
+        return self._commit(Change(self._layout, recorded, delta.encode()), outputs, progress)
+
+    def renew(self, offsets: Offsets) -> None:
+        """While no batch does it, commit the group's offsets again whenever that is due."""
+        if self._renewal_is_due():
+            self._watch.begin("commit")
+            with self._clients.needing(self._permissions):
+                self._producer.begin_transaction()
+                self._send_offsets(offsets)
+                self._end_transaction()
 
     def close(self) -> None:
         # The next owner aborts what is open. Closing would wait for a broker that may be gone.
         del self._producer
 
-    def _commit(self, change: Change, outputs: Iterable[Output]) -> Position:
+    def _commit(self, change: Change, outputs: Iterable[Output], progress: Progress) -> Position:
         producer = self._producer
         written: list[Message] = []
         self._watch.begin("commit")
@@ -113,9 +129,9 @@ class Transactions:
                     self._layout.changelog, value, key, 0, lambda _, sent: written.append(sent)
                 )
             self._send(outputs)
-            self._send_offsets(change.progress.offsets)
+            self._send_offsets(progress.offsets)
             self._end_transaction()
-        return self._position(change, written)
+        return self._position(progress, written)
 
     def _end_transaction(self) -> None:
         def unthrottled() -> float:
@@ -130,7 +146,12 @@ class Transactions:
         for topic, value, key, partition, timestamp, headers in outputs:
             produce(topic, value, key, partition, None, None, timestamp, headers)
 
+    def _renewal_is_due(self) -> bool:
+        return time.monotonic() - self._renewed_at > RENEW_EVERY
+
     def _send_offsets(self, offsets: Offsets) -> None:
+        if self._renewal_is_due():
+            self._sent, self._renewed_at = {}, time.monotonic()
         moved = {name: at for name, at in offsets.items() if self._sent.get(name) != at}
         if moved:
             partitions = as_partitions(moved, self._layout.note)
@@ -138,7 +159,7 @@ class Transactions:
             self._call(send, partitions, self._group_metadata, DEADLINE)
             self._sent |= moved
 
-    def _position(self, change: Change, written: list[Message]) -> Position:
+    def _position(self, progress: Progress, written: list[Message]) -> Position:
         offsets = [message.offset() for message in written]
         known = [offset for offset in offsets if offset is not None and offset >= 0]
         if len(known) < len(offsets):  # as after a retry that the broker had seen before
@@ -146,7 +167,7 @@ class Transactions:
         if min(known) < self._end:
             raise StaleStateError(f"{self._layout.changelog} has lost records that were applied")
         self._end = max(known) + 1
-        return Position(min(known), self._end, self._layout, change.progress)
+        return Position(min(known), self._end, self._layout, progress)
 
     def _call(self, call: Callable[..., None], *arguments: object) -> None:
         """Make a transactional call on a thread, and leave it behind if the attempt is abandoned.

@@ -82,6 +82,8 @@ class Metrics:
         counts = dict.fromkeys(OUTCOMES, 0)
         sizes = counts.copy()
         for event, verdict in zip(events, verdicts, strict=True):
+            if event.foreign:
+                continue
             reason = verdict.reason
             counts[reason] += 1
             sizes[reason] += len(event.record.value or b"")
