@@ -9,6 +9,7 @@ from firstcopy.matching.engine import Engine
 from firstcopy.settings.engine import EngineSettings
 from firstcopy.store.delta import Delta
 from firstcopy.store.sizing import Budget
+from tests.support.words import word
 
 DAY = 86_400_000
 START = 1_600_000_000_000
@@ -17,13 +18,13 @@ _offsets = count()
 
 def story(seed, words=60):
     rng = random.Random(seed)
-    return " ".join(f"w{rng.randrange(10**6)}" for _ in range(words))
+    return " ".join(word(rng.randrange(10**6)) for _ in range(words))
 
 
-def edited(text, *places, word="changed"):
+def edited(text, *places, mark="changed"):
     words = text.split()
     for place in places:
-        words[place] = f"{word}{place}"
+        words[place] = word(f"{mark}{place}")
     return " ".join(words)
 
 

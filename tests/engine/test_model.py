@@ -29,7 +29,7 @@ def stream(seed, length, step=DAY // 50):
         text = story(rng.random(), rng.randint(20, 60))
         if texts and rng.random() < 0.5:
             places = rng.sample(range(20), rng.randint(0, 3))
-            text = edited(rng.choice(texts[-400:]), *places, word=f"n{number}x")
+            text = edited(rng.choice(texts[-400:]), *places, mark=f"n{number}x")
         texts.append(text)
         if roll < 0.03:
             events.append(tombstone(known, scope=scope, time=time))
@@ -101,7 +101,7 @@ def crowded_stream():
     rng, template = random.Random(1), story("template", 100)
     events = stream(2, 4000, step=DAY // 40)
     for number in range(0, len(events), 2):
-        text = edited(template, *rng.sample(range(100), rng.randint(2, 6)), word=f"t{number}x")
+        text = edited(template, *rng.sample(range(100), rng.randint(2, 6)), mark=f"t{number}x")
         id = f"t{rng.randrange(number // 2 + 1)}"
         events[number] = event(text, id=id, scope="red", time=events[number].time)
     return events

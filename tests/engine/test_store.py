@@ -47,7 +47,7 @@ def test_a_changed_threshold_indexes_the_same_entries_anew(tmp_path):
 def test_another_shingle_is_refused_with_both_schemes_and_the_way_out(tmp_path):
     fill(tmp_path)
     with pytest.raises(
-        StateMismatchError, match=r"word:3/v1.*char:5/v1.*--shingle word:3.*--state-dir"
+        StateMismatchError, match=r"word:3/v2.*char:5/v2.*--shingle word:3.*--state-dir"
     ):
         open_engine(tmp_path, shingle="char:5")
     open_engine(tmp_path).close()
@@ -64,8 +64,8 @@ def test_a_changelog_of_another_scheme_or_format_or_with_a_gap_is_refused(tmp_pa
         follow(other, changelog)
     with open_engine(tmp_path / "standby") as standby, pytest.raises(DeltaGapError):
         follow(standby, changelog[::2])
-    with pytest.raises(StateMismatchError, match="format version 2"):
-        Delta.decode(msgspec.msgpack.encode({"version": 2, "entries": "of a new kind"}))
+    with pytest.raises(StateMismatchError, match="format version 3"):
+        Delta.decode(msgspec.msgpack.encode({"version": 3, "entries": "of a new kind"}))
 
 
 def test_a_replica_s_state_takes_nothing_but_its_changelog(tmp_path):

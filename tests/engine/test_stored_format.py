@@ -15,6 +15,7 @@ from msgspec import msgpack
 from firstcopy.kafka.changelog import Joiner, Position
 from firstcopy.store.delta import FORMAT_VERSION, Delta
 from tests.engine.helpers import event, open_engine, reasons
+from tests.rules.stories import ENGLISH
 
 STORED = Path(__file__).parent / "stored"
 VERSIONS = range(1, FORMAT_VERSION + 1)
@@ -62,3 +63,44 @@ def test_a_changelog_restores_whole(tmp_path, version):
             if entry := joiner.add(Message(key=key, value=value, offset=offset)):
                 engine.store.apply(Delta.decode(entry.delta))
         assert_knows_the_stories(engine, version)
+
+
+@pytest.fixture
+def first_release(tmp_path):
+    with tarfile.open(STORED / "1.tar.gz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    with open_engine(tmp_path / "state") as engine:
+        yield engine
+
+
+def test_an_entry_without_tokens_keeps_what_has_other_figures_or_boilerplate(first_release):
+    def judged(text, title):
+        events = [event(text, title=title, scope="news")]
+        [verdict] = first_release.judge(first_release.sign(events)).verdicts
+        return verdict.difference or verdict.reason
+
+    ferries = stories(1)[0]
+    assert judged(f"By Ann Lee. {ferries.text}", ferries.title) == "near"
+    assert judged(ferries.text.replace("three battery", "3 battery"), ferries.title) == "figure"
+    assert judged(ferries.text.replace(" ordered", " has not ordered"), ferries.title) == "negation"
+    assert judged(ferries.text, f"Corrected: {ferries.title}") == "correction"
+    [choir] = [one for one in stories(1) if "choir" in one.title]
+    footer = choir.text.partition(". ")[2]
+    assert (
+        judged(f"Pickers are wanted for the plums. {footer}", "Orchard needs hands")
+        == "boilerplate"
+    )
+
+
+def test_state_of_the_first_release_goes_on_in_its_format_with_every_rule(first_release):
+    text = ENGLISH.story + " See https://a.example/tram?utm_source=%s for the stop at %s today."
+    texts = [text % fillings for fillings in [(1, "Alder"), (2, "Alder"), (1, "Birch")]]
+    deltas, verdicts = [], []
+    for one in map(event, texts):
+        judgement = first_release.judge(first_release.sign([one]))
+        first_release.store.apply(judgement.delta, b"a position")
+        deltas.append(Delta.decode(judgement.delta.encode()))
+        verdicts += judgement.verdicts
+    assert [one.difference or one.reason for one in verdicts] == ["new", "near", "name"]
+    assert {(delta.version, delta.scheme) for delta in deltas} == {(1, "word:3/v1")}
+    assert first_release.store.summary.version == 1

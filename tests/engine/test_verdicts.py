@@ -138,7 +138,7 @@ def test_numbers_strict_keeps_an_event_whose_figures_differ(judged):
     events = [
         event(f"{A} {sum} billion {end}") for sum, end in [(1.5, "a"), (2.5, "a"), (2.5, "b")]
     ]
-    assert reasons(judged(*events)) == ["new", "near", "near"]
+    assert reasons(judged(*events, differences="ignore")) == ["new", "near", "near"]
     strict = judged(*events, numbers="strict")
     assert reasons(strict) == ["new", "new", "near"]
     assert strict[2].original.source == events[1].record.source
@@ -200,7 +200,7 @@ def test_lineage_falls_back_on_the_source_and_never_rounds_to_one(tmp_path):
             "similarity": 0.9999,
             "match": "near",
             "threshold": 0.7,
-            "scheme": "word:3/v1",
+            "scheme": "word:3/v2",
         },
     ]
 
@@ -212,3 +212,37 @@ def test_any_record_timestamp_can_be_judged_and_told(tmp_path, time):
         verdicts = feed(engine, events)
         assert reasons(verdicts[:3]) == ["new", "exact", "new"]
         assert engine.lineage(events[1], verdicts[1])["original_time"]
+
+
+def on_kafka(*events):
+    for one in events:
+        one.record.timestamp = one.time
+    return events
+
+
+def test_a_rewind_does_not_take_a_duplicate_for_an_edit_of_its_later_version(judged):
+    first, copy, edit = on_kafka(event(A, id="a"), event(edited(A, 9), id="b"), event(B, id="b"))
+    verdicts = judged(first, copy, edit, first, copy, edit)
+    assert reasons(verdicts) == ["new", "near", "new", "replay", "near", "replay"]
+
+
+def test_a_rewind_ends_in_the_state_of_one_pass(judged):
+    events = on_kafka(
+        event(A, id="a"), event(B, id="a"), tombstone("c"), event(story("c"), id="c"),
+    )  # fmt: skip
+    later = on_kafka(event(A, id="x"), event(B, id="y"), event(story("c"), id="z"))
+    assert reasons(judged(*events, *events, *later))[4:] == [
+        "new", "replay", "tombstone", "replay", "new", "exact", "exact",
+    ]  # fmt: skip
+
+
+def test_a_topic_or_a_file_that_counts_from_the_start_again_is_no_rewind(judged):
+    assert reasons(judged(event(A, offset=9), event(edited(A, 3), offset=1)))[1] == "near"
+    again = on_kafka(event(A, offset=9), event(edited(A, 3), offset=1, time=START + 1))
+    assert reasons(judged(*again))[1] == "near"
+
+
+def test_a_withheld_text_leaves_the_entry_as_it_was(judged):
+    events = event(A, id="1"), event("", id="1", text_withheld=True), event(A, id="2")
+    for table in (False, True):
+        assert reasons(judged(*events, table=table)) == ["new", "unchecked", "exact"]

@@ -10,7 +10,7 @@ from firstcopy.matching.warm_up import warm_up
 from firstcopy.settings.engine import EngineSettings
 from tests.engine.helpers import feed, open_engine
 from tests.engine.test_model import SMALL, crowded_stream
-from tests.engine.test_shortcut import footers_and_figures
+from tests.rules.fuzz import footers_and_figures
 
 
 def compiled():

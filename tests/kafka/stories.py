@@ -4,6 +4,7 @@ import random
 from collections import defaultdict
 
 from tests.support.cluster import Message
+from tests.support.words import word
 
 OUTPUTS = ("clean", "duplicates", "dead-letter")
 
@@ -11,9 +12,9 @@ OUTPUTS = ("clean", "duplicates", "dead-letter")
 def story(number, *, edit=0, words=80):
     """An event. Stories share no shingle; edits of one story are about 0.95 similar."""
     generator = random.Random(number)
-    text = [f"w{generator.getrandbits(30):x}" for _ in range(words)]
+    text = [word(f"{generator.getrandbits(30):x}") for _ in range(words)]
     if edit:
-        text[-1] = f"edit{edit}"
+        text[-1] = word(f"edit{edit}")
     return {"id": f"{number}.{edit}", "text": " ".join(text)}
 
 

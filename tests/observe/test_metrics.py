@@ -3,8 +3,10 @@ import shutil
 import pytest
 
 from firstcopy.events.model import Event, Record
-from firstcopy.matching.verdict import NEW, TOMBSTONE, Original, Verdict
+from firstcopy.matching.verdict import Original, Verdict
 from firstcopy.observe.backlog import MOST_SIGHTINGS, Backlog
+
+NEW, TOMBSTONE = Verdict("clean", "new"), Verdict("clean", "tombstone")
 
 
 def samples(metrics):

@@ -8,7 +8,8 @@ import pytest
 
 from firstcopy.signing.alphabet import CODE_POINT, Alphabet
 from firstcopy.signing.folding import fold
-from firstcopy.signing.scheme import Scheme
+from firstcopy.signing.scheme import VERSION, Scheme
+from firstcopy.signing.traits import pack
 from tests.signing import twins
 from tests.signing.twins import awkward_text, digests, hashes, sign
 
@@ -43,7 +44,7 @@ def test_shingles_and_digests_stand_for_what_the_twin_spells_out(scheme):
 def test_folding_agrees_with_unicode_on_awkward_neighbours():
     rng = random.Random(1)
     texts = [awkward_text(rng) for _ in range(10_000)]
-    assert folded_texts(texts, Alphabet()) == [twins.fold(text) for text in texts]
+    assert folded_texts(texts, Alphabet(VERSION)) == [twins.fold(text) for text in texts]
 
 
 def test_folding_agrees_with_unicode_on_every_character_composed_or_not():
@@ -53,11 +54,11 @@ def test_folding_agrees_with_unicode_on_every_character_composed_or_not():
         if unicodedata.category(letter) not in ("Cn", "Co")
     ]
     texts = letters + [apart for c in letters if (apart := unicodedata.normalize("NFD", c)) != c]
-    assert folded_texts(texts, Alphabet()) == [twins.fold(text) for text in texts]
+    assert folded_texts(texts, Alphabet(VERSION)) == [twins.fold(text) for text in texts]
 
 
 def test_threads_may_meet_new_characters_at_the_same_time():
-    alphabet = Alphabet()
+    alphabet = Alphabet(VERSION)
     texts = ["a".join(map(chr, range(start, start + 900))) for start in range(0x100, 0x3400, 300)]
     with ThreadPoolExecutor(4) as pool:
         folded = list(pool.map(lambda text: folded_texts([text], alphabet)[0], texts))
@@ -73,24 +74,30 @@ def test_an_event_signs_alike_in_any_batch():
         assert hashes(alone, 0) == hashes(together, number)
         assert digests(alone)[0] == digests(together)[number]
         assert alone.figures[0] == together.figures[number]
-        assert alone.outlines[0] == together.outlines[number]
+        start, end = together.token_bounds[2 * number : 2 * number + 3 : 2]
+        assert alone.tokens.tolist() == together.tokens[start:end].tolist()
 
 
-def test_stored_hashes_change_only_with_the_scheme_version():
-    shingled = sign(("Tram fares", "Fall by 1.5% in 東京"))
-    assert (
-        shingled.scheme.fingerprint,
-        hashes(shingled, 0)[:3],
-        digests(shingled)[0].hex(),
-        shingled.figures[0],
-        shingled.outlines[0].hex(),
-    ) == (
-        "word:3/v1",
-        [226816941, 2923377740, 41130566],
-        "55748cd1e1ff8fe2d6f2650c51f39aab",
-        5500393609864657696,
-        "0200a97dd6f6",
+@pytest.mark.parametrize(
+    ("version", "first_shingles"),
+    [(1, [226816941, 2923377740, 41130566]), (2, [527023042, 367498067, 3537686694])],
+)
+def test_stored_hashes_change_only_with_the_scheme_version(version, first_shingles):
+    shingled = sign(("Tram fares", "Fall by 1.5% in 東京"), version=version)
+    assert shingled.scheme.fingerprint == f"word:3/v{version}"
+    assert hashes(shingled, 0)[:3] == first_shingles
+    assert digests(shingled)[0].hex() == "55748cd1e1ff8fe2d6f2650c51f39aab"
+    assert shingled.figures[0] == 5500393609864657696
+    assert pack(shingled.tokens).tobytes().hex() == (
+        "043cd6f676f58da97d04b44261cc76a2fa784f041100000009"
+        "5100000029410e1eb610622f2c2f0483691e9403436a65ea13"
     )
+
+
+def test_the_first_version_reads_addresses_hyphens_and_vowel_marks_as_they_are_written():
+    texts = ["see https://a.example/b", "see https a example b", "north-\nern", "north ern"]
+    shingled = sign(*texts, "كَتَبَ", "كتب", version=1)
+    assert [digests(shingled).index(one) for one in digests(shingled)] == [0, 0, 2, 2, 4, 5]
 
 
 @pytest.mark.parametrize(
@@ -101,6 +108,15 @@ def test_stored_hashes_change_only_with_the_scheme_version():
         ("the ﬁrst ＴＲＡＭ", "the first tram"),
         ("it’s “done”…", "it's done"),
         ("pages 3-4", "pages 3 4"),
+        ("the north-\r\n  ern channel, NORTH-\nERN", "the northern channel, northern"),
+        ("pages 3-\n4, Anglo-\nSaxon, one-\n\ntwo", "pages 3 4 anglo saxon one two"),
+        ("أَعْلَنَ إلى الآن جـــديد", "اعلن الي الان جديد"),
+        ("کتابخانه مرکزی", "كتابخانه مركزي"),
+        ("שָׁלוֹם", "שלום"),
+        ("see https://a.example/x_(y)?z=1#w, or WWW.B.EXAMPLE.", "see, or"),
+        ("[the board](http://a.example/b) met", "the board met"),
+        ("详见https://a.example/b请查看", "详见请查看"),
+        ("https://a.example/b?utm_source=x", "http://www.a.example/b/"),
         ("  !!! ", "!!!"),
         (("Tram opens", "on Monday"), "Tram opens on Monday"),
     ],
@@ -115,6 +131,7 @@ def test_texts_with_the_same_tokens(one, other):
     ("one", "other"),
     [
         ("cat", "dog"),
+        ("https://a.example/b", "https://a.example/c"),
         ("cat", "cat cat"),
         ("the rapist", "therapist"),
         ("!!!", "???"),

@@ -5,6 +5,7 @@ import unicodedata
 import regex
 
 from firstcopy.settings.engine import EngineSettings
+from firstcopy.signing.scheme import VERSION, Scheme
 from firstcopy.signing.shingler import Shingler
 
 WIDTHS = {
@@ -14,6 +15,8 @@ WIDTHS = {
     "word": (3, regex.compile(r"[\p{L}\p{M}\p{N}]")),
 }
 MINUS = regex.compile(r"(?<![\p{L}\p{N}])-\d")
+OPTIONAL_MARKS = r"(?V1)[\u0640\u064b-\u0652\u0670[[\u0591-\u05c7]&&\p{M}]]"
+HYPHENATED = regex.compile(r"[\p{L}\p{M}\p{N}][-‐]\s*\n")
 
 PIECES = [
     *["the", "The", "tram", "TRAM", "a", "x9", "10", "3", "-", "-", "+", "#", "%", "$", "€"],
@@ -29,12 +32,14 @@ PIECES = [
 
 def awkward_text(rng, most=30):
     pieces = rng.sample(PIECES, rng.choice([2, 5, 20, len(PIECES)]))
-    return "".join(rng.choices(pieces, k=rng.randrange(most)))
+    text = "".join(rng.choices(pieces, k=rng.randrange(most)))
+    return awkward_text(rng, most) if HYPHENATED.search(fold(text)) else text
 
 
 def fold(text):
     visible = regex.sub(r"\p{Default_Ignorable_Code_Point}", "", text)
-    return unicodedata.normalize("NFKC", visible).casefold()
+    normal = regex.sub(OPTIONAL_MARKS, "", unicodedata.normalize("NFKC", visible))
+    return normal.translate(str.maketrans("أإآٱیىک", "ااااييك")).casefold()
 
 
 def tokens(text):
@@ -71,7 +76,11 @@ def shingles(text, scheme="word:3"):
 
 
 def _words(found):
-    return [(spelling, WIDTHS.get(kind, [3])[0]) for spelling, kind in found]
+    return [(_in_ascii_digits(spelling), WIDTHS.get(kind, [3])[0]) for spelling, kind in found]
+
+
+def _in_ascii_digits(spelling):
+    return "".join(str(int(digit)) for digit in spelling) if spelling.isdecimal() else spelling
 
 
 def _letters(found):
@@ -84,11 +93,14 @@ def _letters(found):
     return [(letter, 3) for letter in letters]
 
 
-def sign(*texts, **settings):
+def sign(*texts, version=VERSION, **settings):
     """What the kernels make of texts, or of (title, text) pairs."""
     events = [("", text) if isinstance(text, str) else text for text in texts]
     titles, bodies = [title for title, _ in events], [text for _, text in events]
-    return Shingler(EngineSettings(**settings)).shingle(titles, bodies)
+    settings = EngineSettings(**settings)
+    return Shingler(settings, Scheme.parse(f"{settings.shingle}/v{version}")).shingle(
+        titles, bodies
+    )
 
 
 def hashes(shingled, number):

@@ -12,11 +12,12 @@ from confluent_kafka.admin import AlterConfigOpType, ConfigEntry, ConfigResource
 from firstcopy.cli import main
 from tests.support.cluster import Cluster, Message
 from tests.support.processes import wait_for
+from tests.support.words import word
 
 
 def story(seed, id=None, **fields):
     chance = random.Random(seed)
-    text = " ".join(f"w{chance.randrange(10**6)}" for _ in range(80))
+    text = " ".join(word(chance.randrange(10**6)) for _ in range(80))
     return {"id": id or f"story-{seed}", "text": text, **fields}
 
 

@@ -1,5 +1,6 @@
 import json
 import re
+from pathlib import Path
 
 import pytest
 
@@ -21,6 +22,7 @@ def test_a_duplicate_has_its_original_similarity_and_diff(which):
         "reason": "near",
         "released": False,
         "locations": ["duplicates.jsonl:1"],
+        "difference": None,
         "copy_count": 0,
         "copies": [],
     }
@@ -101,3 +103,25 @@ def test_escapes_and_markup_in_a_story_do_nothing(as_json):
         unstyled = re.sub(r"\x1b\[(0|1|2|(1;)?3[123])m", "", output)
         assert unstyled.replace("\n", "").isprintable(), command
         assert "[blink]b[/blink][link=x]l[/link][/nope]:smile:" in unstyled, command
+
+
+def test_a_line_that_differs_is_shown_beside_what_it_resembles():
+    run = Files([copy(1, "cheap", word="41"), copy(1, "dear", word="43")])
+    [event] = run.json("explain", "dear")["events"]
+    assert (event["verdict"], event["reason"], event["difference"]) == (
+        "clean",
+        "differs",
+        "figure",
+    )
+    shown = " ".join(run.run("explain", "dear").stdout.split())
+    assert "kept (differs): it has another figure or date" in shown
+    assert "resembles cheap (in.jsonl:1) similarity" in shown
+    assert "[-41-]{+43+}" in shown
+
+
+def test_copies_past_the_limit_are_counted_once_though_a_rewind_repeats_them():
+    run = Files([story(1), *(copy(1, f"copy-{number}") for number in range(30))])
+    duplicates = Path("duplicates.jsonl")
+    duplicates.write_bytes(duplicates.read_bytes() * 2)
+    [event] = run.json("explain", "story-1")["events"]
+    assert (event["copy_count"], len(event["copies"])) == (30, 20)

@@ -7,6 +7,7 @@ from firstcopy.events import batches
 from firstcopy.store.sizing import estimate
 from firstcopy.tools.tune import sample, trial, wording
 from firstcopy.tools.tune.page import SHOWN_CHARACTERS, abridged_diff
+from tests.events.helpers import STORY
 from tests.support.cluster import Message
 from tests.tune.feed import feed, lines
 from tests.tune.helpers import FIELDS, run, save, step, tune
@@ -86,7 +87,9 @@ def test_sizing_follows_from_the_rate_the_window_and_what_is_kept(tmp_path, few_
     report = tune(tmp_path, save(tmp_path, lines(events)), "--time", "time", "--window", "10d")
     assert report["events_per_day"] == pytest.approx(1440)
     [row] = [row for row in step(report, 0.7)["sizing"] if row["this_stream"]]
-    assert (row["events"], row["disk_bytes"]) == (14_400, estimate(7200, 50, 0.7).disk_bytes)
+    assert row["events"] == 14_400
+    assert estimate(7200, 52 * 5, 0.7).disk_bytes < row["disk_bytes"]
+    assert row["disk_bytes"] < estimate(7200, 52 * 5 + 250, 0.7).disk_bytes
     assert "shorter than the window" in report["notes"][0]
 
 
@@ -173,3 +176,13 @@ def test_a_similarity_is_never_rounded_up_to_a_threshold():
     assert list(map(wording.similarity, (0.69996, 0.7, 0.57, 1))) == [
         "0.699", "0.700", "0.570", "1.000",
     ]  # fmt: skip
+
+
+def test_what_differs_is_counted_and_shown_by_kind(tmp_path, few_steps):
+    events = [{"text": STORY.replace("eleven", weeks)} for weeks in ("eleven", "nine", "six")]
+    events.append({"text": STORY.replace("will dredge", "will not dredge")})
+    at = step(tune(tmp_path, save(tmp_path, lines(events))), 0.7)
+    assert (at["removed"], at["differs"]) == (0, {"figure": 2, "negation": 1})
+    assert [pair["difference"] for pair in at["kept_as_different"]] == ["figure", "negation"]
+    page = next(tmp_path.glob("*.html")).read_text()
+    assert "It has another figure or date" in page and "<ins>nine</ins>" in page

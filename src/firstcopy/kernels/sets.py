@@ -26,3 +26,11 @@ def find_slot(table: Uint32s, shingle: np.uint32, salt: int) -> np.uint64:
     while table[slot] != 0 and table[slot] != shingle:
         slot = slot + np.uint64(1) & mask
     return slot
+
+
+@kernel
+def set_of(shingles: Uint32s, salt: int) -> Uint32s:
+    table = np.zeros(table_size(len(shingles)), np.uint32)
+    for shingle in shingles:
+        table[find_slot(table, shingle, salt)] = shingle
+    return table

@@ -4,7 +4,7 @@ import time
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from functools import lru_cache
+from functools import cache, lru_cache, partial
 from itertools import compress
 from pathlib import Path
 from typing import Self
@@ -13,13 +13,15 @@ import numpy as np
 
 from firstcopy.events.model import Event
 from firstcopy.matching.batch import Batch, sign
-from firstcopy.matching.judge import Judge
+from firstcopy.matching.hearing import Hearing
 from firstcopy.matching.verdict import Lineage, Original, Verdict
 from firstcopy.settings.engine import EngineSettings
 from firstcopy.signing.bands import Banding
+from firstcopy.signing.scheme import Scheme
 from firstcopy.signing.shingler import Shingler
-from firstcopy.store.delta import FORMAT_VERSION, Delta
+from firstcopy.store.delta import Delta
 from firstcopy.store.expiry import HOLD_EXPIRY, Ticker
+from firstcopy.store.rows import BUCKET_CAP
 from firstcopy.store.sizing import Budget
 from firstcopy.store.store import Store
 
@@ -53,11 +55,10 @@ class Engine:
     ) -> None:
         self.settings = settings
         self._table = table
-        self._shingler = Shingler(settings)
-        self._scheme = self._shingler.scheme.fingerprint
+        self._shingler = cache(partial(Shingler, settings))
         self._banding = Banding.for_threshold(settings.threshold)
         budget = budget or Budget.of(settings.memory)
-        self.store = Store(directory, self._scheme, self._banding, budget, logged)
+        self.store = Store(directory, Scheme.parse(settings.shingle), self._banding, budget, logged)
 
     def __enter__(self) -> Self:
         return self
@@ -69,36 +70,36 @@ class Engine:
         self.store.close()
 
     def sign(self, events: list[Event]) -> Batch:
-        """Touches no state, so any thread may run it ahead of `judge`."""
-        return sign(events, self._shingler, self._banding, self._table)
+        """Changes no state, so any thread may run it ahead of `judge`."""
+        return sign(events, self._shingler(self.store.scheme), self._banding, self._table)
 
     def judge(self, batch: Batch, behind: Collection[str] = ()) -> Judgement:
         """Verdicts, and the delta to apply before the next batch is judged.
 
         Expiry waits for the partitions in `behind`, and altogether for `HOLD_EXPIRY`.
         """
-        summary, entries = self.store.summary, batch.keyed.entries
+        summary, entries = self.store.summary, batch.entries
         ticker = Ticker(self.settings.window, time.time_ns() // 10**6, behind)
         clock, samples, floors = ticker.advance(
             summary.clock, summary.samples, batch.samples, summary.end
         )
 
-        judge = Judge(self.settings, self._table, self.store, batch, floors)
-        verdicts = judge.verdicts()
-        kept = np.flatnonzero(judge.indexed)
+        hearing = Hearing(self.settings, self._table, self.store, batch, floors)
+        verdicts = hearing.verdicts()
+        kept = np.flatnonzero(hearing.indexed)
         delta = Delta(
-            FORMAT_VERSION,
-            self._scheme,
+            summary.version,
+            batch.shingled.scheme.fingerprint,
             first=summary.end,
             end=summary.end + len(entries),
             numbers=(kept + summary.end).tolist(),
-            entries=list(compress(entries, judge.indexed.tolist())),
-            forgotten=judge.forgotten,
+            entries=list(compress(entries, hearing.indexed.tolist())),
+            forgotten=hearing.forgotten,
             clock=clock,
             samples=samples,
-            keys=batch.keyed.keys[kept],
+            keys=batch.keys[kept],
         )
-        return Judgement(verdicts, delta, *judge.search.capped)
+        return Judgement(verdicts, delta, *hearing.capped)
 
     def preview(self, event: Event, k: int) -> tuple[Verdict, list[Original]]:
         """The verdict that the event would get now, and the `k` originals most like it.
@@ -108,16 +109,16 @@ class Engine:
         batch = self.sign([event])
         with self.store.lock:
             floors = np.array([self.store.summary.clock.floor])
-            judge = Judge(self.settings, self._table, self.store, batch, floors)
-        matches = judge.matches()[0][:k]  # first, since a verdict may forget entries
-        return judge.verdicts()[0], matches
+            hearing = Hearing(self.settings, self._table, self.store, batch, floors)
+        [verdict] = hearing.verdicts(copies=min(k, len(batch.keys[0]) * BUCKET_CAP))
+        return verdict, hearing.copied()[:k]
 
     def expire(self) -> None:
         """Expire what `HOLD_EXPIRY` held back, and free its disk. Not for a Kafka replica."""
         summary = self.store.summary
         clock, end = summary.clock.expired(self.settings.window), summary.end
         self.store.apply(
-            Delta(FORMAT_VERSION, self._scheme, end, end, [], [], [], clock, summary.samples)
+            Delta(summary.version, summary.scheme, end, end, [], [], [], clock, summary.samples)
         )
         self.store.settle()
 
@@ -135,8 +136,10 @@ class Engine:
             lineage["similarity"] = _rounded(original.similarity, self.settings.threshold)
             if verdict.outcome == "duplicate":
                 lineage["match"] = verdict.reason
+            if verdict.difference:
+                lineage["difference"] = verdict.difference
             lineage["threshold"] = self.settings.threshold
-            lineage["scheme"] = self._scheme
+            lineage["scheme"] = self.store.summary.scheme
         return lineage
 
 

@@ -1,195 +1,245 @@
-"""The rules that give each event its verdict. They read the store, and write nothing."""
+"""Each event's verdict, from its table of pairs. Kernels that read no store and no clock."""
 
-from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
-from firstcopy.events.model import Event
-from firstcopy.kernels.compiling import Int64s
-from firstcopy.matching.batch import Batch
-from firstcopy.matching.boilerplate import only_boilerplate
-from firstcopy.matching.candidates import BY_ID, BY_TOKENS, Hit, Search
-from firstcopy.matching.shortcut import Shortcut
-from firstcopy.matching.verdict import (
-    NEW,
-    RELEASED,
-    REPLAY,
-    REVISION,
-    TOMBSTONE,
-    UNCHECKED,
-    Original,
-    Verdict,
+from firstcopy.kernels.compiling import Bools, Bytes, Int64s, Uint32s, kernel
+from firstcopy.kernels.routines import owning_routine, routine
+from firstcopy.matching.buckets import NOTHING
+from firstcopy.matching.candidates import (
+    BY_ID,
+    BY_TOKENS,
+    FOUND_BY,
+    SHARED,
+    gather,
+    post,
+    same_tokens,
+    verify,
 )
-from firstcopy.settings.engine import EngineSettings
-from firstcopy.store.entry import Entry
-from firstcopy.store.store import Store
+from firstcopy.matching.pool import (
+    ALIVE,
+    CAPPED_COMPARISONS,
+    CONTENT,
+    FIGURES,
+    PLACE,
+    SCOPE,
+    SOURCE,
+    TIME,
+    TITLE_LENGTH,
+    Pool,
+    links_at,
+    shingles_at,
+    tokens_at,
+)
+from firstcopy.matching.rules.boilerplate import has_unrelated_headline
+from firstcopy.matching.rules.comparison import Policy, compare
+from firstcopy.matching.rules.kinds import FIGURE, NO_DIFFERENCE, ONLY_BOILERPLATE
+from firstcopy.matching.rules.lexicon import Lexicon, annotated
+from firstcopy.matching.rules.marks import TITLE, all_shared
+from firstcopy.matching.rules.spelling import Spelling
+from firstcopy.matching.tokenless import stand_in
+from firstcopy.signing.shingler import Units
+from firstcopy.store.columns import Texts
+
+# In the order of `verdict.Reason`. WITHHELD is an `unchecked` that leaves its id's entry alone.
+(
+    NEW, ERROR, TOMBSTONE, UNCHECKED, RELEASED, REPLAY, REVISION, BOILERPLATE, DIFFERS, EXACT, NEAR,
+    WITHHELD,
+) = range(12)  # fmt: skip
+# The columns of a table of verdicts.
+REASON, ORIGINAL, SHARED_SHINGLES, DIFFERENCE = range(4)
+
+READING_CAP = 6  # similar originals whose wording is read; twice as many with the same figures
+OFTEN = 2  # originals with one text under unrelated headlines, that show it to be boilerplate
 
 
-class Judge:
-    """Judges one batch, in order, each event as if those before it were already stored."""
+class Rules(NamedTuple):
+    threshold: float
+    window: int
+    compare_edits: bool
+    strict_numbers: bool
+    policy: Policy
+    lexicon: Lexicon
+    salt: int
 
-    def __init__(
-        self, settings: EngineSettings, table: bool, store: Store, batch: Batch, floors: Int64s
-    ) -> None:
-        self._settings = settings
-        self._table = table
-        self._window = settings.window
-        self._compare_edits = settings.revisions == "compare"
-        self._strict_numbers = settings.numbers == "strict"
-        self._spare_boilerplate = settings.boilerplate == "on"
-        self._batch = batch
-        self.search = Search(store, batch.keyed, floors, settings.threshold, settings.window)
-        self._entry = self.search.entry
-        self._sizes: list[int] = np.diff(self.search.columns.bounds).tolist()
-        self.forgotten: list[int] = []  # numbers
-        self.indexed = np.diff(batch.shingled.bounds) > 0  # even if forgotten since
 
-    def verdicts(self) -> list[Verdict]:
-        """Most events resemble nothing, and the search passes over them without a word."""
-        events, keep = self._batch.events, self.indexed
-        verdicts = [NEW] * len(events)
-        for place in [*np.flatnonzero(~keep).tolist(), *self._batch.released]:
-            verdicts[place] = _by_itself(events[place], has_text=self._sizes[place] > 0)
-        if self._table:
-            # A key that is in clean must be known, text or no text, or its next value could be
-            # set aside and leave this one standing.
-            keep |= [
-                v is UNCHECKED and e.id is not None for v, e in zip(verdicts, events, strict=True)
-            ]
+class Wording(NamedTuple):
+    """Of the batch's own events."""
 
-        shortcut = Shortcut(self._settings, self._batch, self.search)
-        for place, hits in shortcut.contested(keep):
-            if events[place].error is not None:
+    characters: Uint32s
+    ends: Uint32s
+    units: Units
+
+
+@kernel
+def judge_all(
+    pool: Pool, wording: Wording, rules: Rules, anywhere: Bools, keep: Bools, verdicts: Int64s,
+    forgotten: Bytes, copies: Int64s,
+) -> None:  # fmt: skip
+    """In order, each event as if those before it were already stored.
+
+    `verdicts` and `keep` come with what each event is by itself. Its id counts in every scope if
+    it is marked in `anywhere`. If `copies` has several rows, they are left with the originals
+    that the last event copies, whatever its verdict.
+    """
+    table, _, _, buckets, heads, links, pairs, counters = pool
+    for event in range(len(keep)):
+        reason = verdicts[event, REASON]
+        if reason in (ERROR, WITHHELD):
+            continue
+        named, count = gather(event, table, buckets, heads, links, pairs, counters, rules.window)
+        if count:  # most events resemble nothing
+            count = verify(event, pool, named, count, rules.threshold, rules.salt)
+            count = _within_scope(event, table, pairs[:count], anywhere[event])
+        if count and (reason in (NEW, RELEASED)):
+            settled = _by_history(event, table, pairs[:count], rules, verdicts[event])
+            if not settled or len(copies) > 1:
+                _by_wording(event, pool, count, wording, rules, copies)
+            if not settled and (verdicts[event, REASON] == NEW or copies[0, REASON] >= EXACT):
+                for column in range(copies.shape[1]):
+                    verdicts[event, column] = copies[0, column]
+            reason = verdicts[event, REASON]
+        if reason < EXACT:
+            _forget_versions(event, table, pairs[:count], forgotten)
+        keep[event] &= reason != REPLAY and reason < EXACT
+        if keep[event]:
+            post(event, table, buckets, heads, links, counters)
+
+
+@routine
+def _forget_versions(event: int, table: Int64s, pairs: Int64s, forgotten: Bytes) -> None:
+    for pair in range(len(pairs)):
+        version = pairs[pair, PLACE]
+        if pairs[pair, FOUND_BY] == BY_ID and not _is_same_record(table, event, version):
+            table[version, ALIVE], forgotten[version] = False, True
+
+
+@routine
+def _within_scope(event: int, table: Int64s, pairs: Int64s, id_anywhere: bool) -> int:
+    count = 0
+    for pair in range(len(pairs)):
+        same = table[pairs[pair, PLACE], SCOPE] == table[event, SCOPE]
+        if same or (id_anywhere and pairs[pair, FOUND_BY] == BY_ID):
+            for column in range(pairs.shape[1]):
+                pairs[count, column] = pairs[pair, column]
+            count += 1
+    return count
+
+
+@routine
+def _by_history(event: int, table: Int64s, pairs: Int64s, rules: Rules, verdict: Int64s) -> bool:
+    """Whether the event's source or id settles its verdict. The first rule that fits decides."""
+    for pair in range(len(pairs)):
+        if pairs[pair, FOUND_BY] <= BY_TOKENS and _is_same_record(table, event, pairs[pair, PLACE]):
+            verdict[REASON] = REPLAY
+            return True
+    if verdict[REASON] == RELEASED:
+        return True
+    for pair in range(len(pairs)):
+        version = pairs[pair, PLACE]
+        if pairs[pair, FOUND_BY] != BY_ID:
+            break
+        if not _has_same_bytes(table, event, version):
+            verdict[REASON] = REVISION
+        elif abs(table[version, TIME] - table[event, TIME]) <= rules.window:
+            _write(verdict, EXACT, version, pairs[pair, SHARED], NO_DIFFERENCE)
+            return True
+    return bool(verdict[REASON] == REVISION) and not rules.compare_edits
+
+
+@routine
+def _has_same_bytes(table: Int64s, event: int, other: int) -> bool:
+    # Text and scope may come from the key or a header, which CONTENT does not cover.
+    same = table[event, CONTENT] == table[other, CONTENT]
+    return same and table[event, SCOPE] == table[other, SCOPE] and same_tokens(table, event, other)
+
+
+@routine
+def _is_same_record(table: Int64s, event: int, other: int) -> bool:
+    return table[event, SOURCE] == table[other, SOURCE] and _has_same_bytes(table, event, other)
+
+
+@owning_routine
+def _by_wording(
+    event: int, pool: Pool, count: int, wording: Wording, rules: Rules, rows: Int64s
+) -> None:
+    """Fill `rows` with the originals that the event copies.
+
+    If there are none, the first row names the closest that it resembles, and why it is no copy.
+    """
+    table, own, stored, _, _, _, pairs, counters = pool
+    _write(rows[0], NEW, NOTHING, 0, NO_DIFFERENCE)
+    ends = wording.ends[own.token_bounds[event] : own.token_bounds[event + 1]]
+    spelling = Spelling(wording.characters, ends, rules.lexicon.prefixes)
+    our_links, ours = links_at(own, stored, event), np.empty(0, np.int64)
+    copies = read = unrelated = start = end = 0
+    for pair in range(count):
+        other, shared = pairs[pair, PLACE], pairs[pair, SHARED]
+        same_figures = table[event, FIGURES] == table[other, FIGURES]
+        if pairs[pair, FOUND_BY] == BY_ID or (rules.strict_numbers and not same_figures):
+            continue
+        same = same_tokens(table, event, other)
+        tokens, their_links = tokens_at(own, stored, other), links_at(own, stored, other)
+        found = NO_DIFFERENCE
+        if _needs_reading(same and same_figures, our_links, their_links, rules.policy):
+            if read >= len(rows) - 1 + READING_CAP * (1 + same_figures):
+                counters[CAPPED_COMPARISONS] += pair == count - 1
                 continue
-            versions = self._versions(place, hits)
-            if self._sizes[place]:
-                verdicts[place] = verdict = self._verdict(place, hits, versions)
-                if verdict.outcome == "duplicate" or verdict is REPLAY:
-                    keep[place] = False
-                    continue
-            for version in versions:
-                self.search.forget(version)
-                self.forgotten.append(self.search.number(version))
-        for place, other, shared in shortcut.copies():
-            verdicts[place] = self._of_plain_copy(place, other, shared)
-        return verdicts
-
-    def matches(self) -> list[list[Original]]:
-        """For each event, the stored originals of which it is a copy, the most similar first."""
-        found: list[list[Original]] = [[] for _ in self._batch.events]
-        for place, hits in self.search.contested(np.zeros(len(found), np.bool_)):
-            found[place] = [
-                _original(self._entry(other), similarity)
-                for other, similarity, same in self._ranked(place, hits)
-                if same or not self._only_boilerplate(place, other)
-            ]
-        return found
-
-    def _verdict(self, place: int, hits: list[Hit], versions: list[int]) -> Verdict:
-        """The first rule that fits decides."""
-        entry = self._entry(place)
-        same_bytes = [
-            other
-            for other, shared in hits
-            if shared in (BY_ID, BY_TOKENS) and _same_bytes(entry, self._entry(other))
-        ]
-        if any(self._entry(other).source == entry.source for other in same_bytes):
-            return REPLAY
-        if self._batch.events[place].released:
-            return RELEASED
-
-        edited = False
-        for version in versions:
-            if version not in same_bytes:
-                edited = True
-            elif abs(self._entry(version).time - entry.time) <= self._window:
-                return Verdict("duplicate", "exact", _original(self._entry(version), 1.0))
-        if edited and not self._compare_edits:
-            return REVISION
-
-        resembled = None
-        for other, similarity, same_tokens in self._ranked(place, hits):
-            original = _original(self._entry(other), similarity)
-            if same_tokens:
-                return Verdict("duplicate", "exact", original)
-            if not self._only_boilerplate(place, other):
-                return Verdict("duplicate", "near", original)
-            resembled = resembled or original
-        if edited:
-            return REVISION
-        return Verdict("clean", "boilerplate", resembled) if resembled else NEW
-
-    def _of_plain_copy(self, place: int, other: int, shared: int) -> Verdict:
-        theirs = self._entry(other)
-        if shared != BY_TOKENS:
-            similarity = self._similarity(place, other, shared)
-            return Verdict("duplicate", "near", _original(theirs, similarity))
-        same_source = self._batch.events[place].record.source == theirs.source
-        if same_source and _same_bytes(self._entry(place), theirs):
-            return REPLAY
-        return Verdict("duplicate", "exact", _original(theirs, 1.0))
-
-    def _versions(self, place: int, hits: list[Hit]) -> list[int]:
-        """The kept events that have this one's id."""
-        event = self._batch.events[place]
-        # A tombstone has no value from which to read a scope.
-        anywhere = self._table or (event.scope is None and event.record.value is None)
-        return [
-            other
-            for other, shared in hits
-            if shared == BY_ID
-            and self._entry(other).id == event.id
-            and (anywhere or self._entry(other).scope == event.scope)
-        ]
-
-    def _ranked(self, place: int, hits: list[Hit]) -> Iterator[tuple[int, float, bool]]:
-        """Each similar entry's place, its similarity and whether it has the same tokens.
-
-        Those with the same tokens come first, then the most similar; on a tie, the earliest.
-        """
-        entry, ranks = self._entry(place), {}
-        for other, shared in hits:
-            theirs = self._entry(other)
-            if shared == BY_ID or theirs.scope != entry.scope:
-                continue
-            if self._strict_numbers and theirs.figures != entry.figures:
-                continue
-            if theirs.digest == entry.digest:
-                ranks[other] = (False, -1.0)
-            elif shared != BY_TOKENS:
-                ranks[other] = (True, -self._similarity(place, other, shared))
-        order = list(ranks)
-        if len(order) > 1:
-            order.sort(key=lambda other: (ranks[other], self.search.number(other)))
-        return ((other, -ranks[other][1], not ranks[other][0]) for other in order)
-
-    def _similarity(self, place: int, other: int, shared: int) -> float:
-        return shared / (self._sizes[place] + self._sizes[other] - shared)
-
-    def _only_boilerplate(self, place: int, other: int) -> bool:
-        theirs = self._entry(other)
-        return self._spare_boilerplate and only_boilerplate(
-            self._batch.shingled, place, theirs.shingles, theirs.outline
-        )
+            if not read:
+                ours = tokens_at(own, stored, event)
+                ours = annotated(ours, table[event, TITLE_LENGTH], rules.lexicon.table)
+                unrelated = _unrelated_headlines(ours, table, own, stored, pairs[:count])
+            read, marked, title_length = read + 1, ours.copy(), table[other, TITLE_LENGTH]
+            if len(tokens):
+                theirs = annotated(tokens, title_length, rules.lexicon.table)
+            else:
+                shingles = shingles_at(own, stored, other)
+                theirs = stand_in(ours, ends, wording.units, event, shingles, rules.salt)
+            found, first, last = compare(
+                marked, theirs, our_links, their_links, spelling, rules.policy, unrelated >= OFTEN
+            )
+            if not found and not len(tokens) and not same_figures and rules.policy.differences:
+                found = FIGURE  # as far as can be told without their tokens
+            if not found and not all_shared(marked[start:end]):
+                continue  # it only lacks what set the event apart from a closer original
+            if found and start == end and not copies:
+                start, end = first, last
+        if not found:
+            _write(rows[copies], EXACT if same else NEAR, other, shared, found)
+            copies += 1
+            if copies == len(rows):
+                break
+        elif rows[0, REASON] == NEW:
+            reason = BOILERPLATE if found == ONLY_BOILERPLATE else DIFFERS
+            _write(rows[0], reason, other, shared, found)
 
 
-def _by_itself(event: Event, has_text: bool) -> Verdict:
-    """The verdicts that no other event has a part in."""
-    if event.error is not None:
-        return Verdict("dead_letter", "error", error=event.error)
-    if event.record.value is None:
-        return TOMBSTONE
-    return RELEASED if has_text else UNCHECKED
+@routine
+def _write(row: Int64s, reason: int, original: int, shared: int, difference: int) -> None:
+    row[REASON], row[ORIGINAL], row[SHARED_SHINGLES] = reason, original, shared
+    row[DIFFERENCE] = difference
 
 
-def _same_bytes(entry: Entry, other: Entry) -> bool:
-    # Text and scope may come from the key or a header, which `content` does not cover.
-    return (
-        entry.content == other.content
-        and entry.digest == other.digest
-        and entry.scope == other.scope
-    )
+@routine
+def _needs_reading(same_text: bool, ours: Uint32s, theirs: Uint32s, policy: Policy) -> bool:
+    """Of the same text, only the links can differ."""
+    if not same_text:
+        return policy.differences or policy.boilerplate
+    differ = len(ours) != len(theirs)
+    for link in range(min(len(ours), len(theirs))):
+        differ |= ours[link] != theirs[link]
+    return policy.differences and differ
 
 
-def _original(entry: Entry, similarity: float) -> Original:
-    return Original(entry.id, entry.source, entry.time, similarity)
+@owning_routine
+def _unrelated_headlines(
+    ours: Int64s, table: Int64s, own: Texts, stored: Texts, pairs: Int64s
+) -> int:
+    unrelated = 0
+    if len(pairs) >= OFTEN and ours[0] & TITLE:
+        for pair in range(min(len(pairs), READING_CAP)):
+            other = pairs[pair, PLACE]
+            title = tokens_at(own, stored, other)[: table[other, TITLE_LENGTH]]
+            unrelated += pairs[pair, FOUND_BY] != BY_ID and has_unrelated_headline(ours, title)
+    return unrelated

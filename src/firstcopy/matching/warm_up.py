@@ -6,7 +6,6 @@ from pathlib import Path
 
 from firstcopy.events.model import Event, Record
 from firstcopy.matching.engine import Engine
-from firstcopy.matching.shortcut import FEW_STOPS
 from firstcopy.settings.engine import EngineSettings
 from firstcopy.store.delta import Delta
 from firstcopy.store.merging import FAN_IN
@@ -20,7 +19,6 @@ def warm_up(settings: EngineSettings, scratch: Path) -> None:
     """Run a few events through a throwaway store in `scratch`, which is then removed."""
     settings = EngineSettings(shingle=settings.shingle, ignore=settings.ignore)
     budget = replace(Budget.of(settings.memory), recent_postings=1)  # each batch makes a run
-    edit = Event(Record(b"", "warm-up", 0), 1, "an id", text="which leads past the shortcut")
     shutil.rmtree(scratch, ignore_errors=True)
     with Engine(settings, scratch, budget=budget) as engine:
         for turn in range(FAN_IN + 1):
@@ -28,7 +26,6 @@ def warm_up(settings: EngineSettings, scratch: Path) -> None:
                 Event(Record(b"", "warm-up", turn), 1, title=f"Headline {place}", text=text)
                 for place, text in enumerate([*TEXTS, f"turn {turn}"])
             ]
-            events += [edit] * (FEW_STOPS + 2)
             engine.store.apply(Delta.decode(engine.judge(engine.sign(events)).delta.encode()))
         engine.preview(events[1], 1)
     shutil.rmtree(scratch)

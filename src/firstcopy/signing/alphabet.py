@@ -25,11 +25,12 @@ ALPHANUMERIC = 1 << 24
 DIGIT = 1 << 25
 SPACE = 1 << 26
 VALUE_SHIFT = 27  # four bits: a digit's value
+UPPER = 1 << 31  # was a capital; no hash takes this in
 NEWLINE = ord("\n") | SPACE
 
 # A table entry is 0 while unknown, a character if the code point simply folds to that one, and
 # otherwise INDIRECT plus the number of a row of `details`.
-INDIRECT = 1 << 31
+INDIRECT = UPPER | 15 << VALUE_SHIFT  # no digit is a capital
 LENGTH, LEADING_CLASS, TRAILING_CLASS, COMPOSES, CHARACTERS = range(5)
 _LONGEST_FOLDING = 18  # U+FDFA
 _MAX_DETAILS = 1 << 14  # Unicode needs under half of this
@@ -52,6 +53,14 @@ _KINDS = {
     "alone": WORD_WIDTH << WIDTH_SHIFT,
     "word": WORD_WIDTH << WIDTH_SHIFT | JOINS,
 }
+# Spellings that writers of Arabic, Persian and Hebrew take or leave.
+_OPTIONAL_SPELLINGS = str.maketrans(
+    dict.fromkeys("أإآٱ", "ا")
+    | dict.fromkeys("یى", "ي")
+    | {"ک": "ك", "\u0640": None, "\u0670": None}
+    | dict.fromkeys(map(chr, range(0x064B, 0x0653)))
+    | {mark: None for mark in map(chr, range(0x0591, 0x05C8)) if unicodedata.combining(mark)}
+)
 _NUL = 1 << VALUE_SHIFT  # a spare bit, so that U+0000 is not taken for unknown
 
 
@@ -90,7 +99,8 @@ def _character(folded: str) -> int:
 class Alphabet:
     """Only ever grows, and an entry is written last, so kernels read it without the lock."""
 
-    def __init__(self) -> None:
+    def __init__(self, version: int) -> None:
+        self._spellings = _OPTIONAL_SPELLINGS if version > 1 else {}
         self.table = np.zeros(CODE_POINTS, np.uint32)
         self.details = np.zeros((_MAX_DETAILS, CHARACTERS + _LONGEST_FOLDING), np.uint32)
         self.takes_marks = np.zeros(CODE_POINTS, np.bool_)  # may compose with what follows
@@ -105,13 +115,17 @@ class Alphabet:
                     self.table[code_point] = self._entry(chr(code_point))
 
     def _entry(self, letter: str) -> int:
-        normal = normalise(letter)
+        normal = normalise(letter).translate(self._spellings)
         self.takes_marks[ord(letter)] = (
             not normal or unicodedata.normalize("NFD", normal[-1])[0] in _bases()
         )
         if not normal:
             return INDIRECT
-        characters = [_character(folded) for folded in normal.casefold()]
+        characters = [
+            _character(folded) | UPPER * part.isupper()
+            for part in normal
+            for folded in part.casefold()
+        ]
         context = [
             unicodedata.combining(normal[0]),
             unicodedata.combining(normal[-1]),
@@ -126,5 +140,5 @@ class Alphabet:
 
 
 @cache
-def shared_alphabet() -> Alphabet:
-    return Alphabet()
+def shared_alphabet(version: int) -> Alphabet:
+    return Alphabet(version)

@@ -104,7 +104,7 @@ def _fold_text(
     last_class, last_class_ends = 0, 0
     for at in range(len(text)):
         entry = table[text[at]]
-        if np.int32(entry) > 0:
+        if np.uint32(entry - 1) < INDIRECT - 1:
             characters[np.uint64(count)] = entry
             count += 1
             continue

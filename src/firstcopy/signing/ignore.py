@@ -1,7 +1,7 @@
 """Leaves the passages and patterns that the user named out of the comparison."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 import numpy as np
@@ -9,8 +9,8 @@ import regex
 
 from firstcopy.events.markup import without_markup
 from firstcopy.kernels.compiling import Bools, Int64s, Uint32s, Uint64s, kernel
-from firstcopy.signing.alphabet import NEWLINE, Alphabet
-from firstcopy.signing.folding import Folded, fold
+from firstcopy.signing.alphabet import NEWLINE
+from firstcopy.signing.folding import Folded
 from firstcopy.signing.tokens import Tokens, token_start, tokenise
 
 
@@ -33,9 +33,9 @@ class Patterns:
 class Passages:
     """Plain text, matched by its tokens, so that spacing, case and punctuation do not matter."""
 
-    def __init__(self, passages: Sequence[str], alphabet: Alphabet) -> None:
+    def __init__(self, passages: Sequence[str], fold: Callable[[list[str]], Folded]) -> None:
         readings = [reading for passage in passages for reading in _readings(passage)]
-        folded = fold([text for reading in readings for text in ("", reading)], alphabet)
+        folded = fold([text for reading in readings for text in ("", reading)])
         tokens, _ = tokenise(folded, np.ones(len(readings), np.bool_))
         self._hashes = tokens.hashes
         self._bounds = np.unique(tokens.bounds)  # a passage without tokens is ignored already

@@ -9,7 +9,7 @@ from firstcopy.kernels.hashing import avalanche
 from firstcopy.kernels.sets import SALT, find_slot, table_size
 from firstcopy.settings.shingle import MAX_SIZE
 from firstcopy.signing.scheme import WORD_WIDTH
-from firstcopy.signing.tokens import Tokens
+from firstcopy.signing.traits import IDENTITY
 
 _BASE = np.uint64(0xD6E8FEB86659FD93)
 _POWERS = np.array([pow(int(_BASE), n, 2**64) for n in range(MAX_SIZE * WORD_WIDTH)], np.uint64)
@@ -21,13 +21,17 @@ class Shingles(NamedTuple):
     bounds: Int64s  # of each event's in `distinct`
 
 
-def make_shingles(tokens: Tokens, width: int) -> Shingles:
-    by_token, distinct = np.empty((2, tokens.bounds[-1]), np.uint32)
-    bounds = np.zeros(len(tokens.bounds) // 2 + 1, np.int64)
-    _shingle_all(
-        tokens.hashes, tokens.widths, tokens.bounds, width, SALT, by_token, distinct, bounds
-    )
+def make_shingles(hashes: Uint64s, widths: Bytes, token_bounds: Int64s, width: int) -> Shingles:
+    """`token_bounds` are those of each event's tokens."""
+    by_token, distinct = np.empty((2, token_bounds[-1]), np.uint32)
+    bounds = np.zeros(len(token_bounds), np.int64)
+    _shingle_all(hashes, widths, token_bounds, width, SALT, by_token, distinct, bounds)
     return Shingles(by_token, distinct[: bounds[-1]], bounds)
+
+
+def shingles_of(tokens: Int64s, widths: Bytes, token_bounds: Int64s, width: int) -> Shingles:
+    """From tokens as they are stored."""
+    return make_shingles((tokens & IDENTITY).view(np.uint64), widths, token_bounds, width)
 
 
 @kernel
@@ -42,7 +46,7 @@ def _shingle_all(
     bounds: Int64s,
 ) -> None:
     for event in range(len(bounds) - 1):
-        own = slice(token_bounds[2 * event], token_bounds[2 * event + 2])
+        own = slice(token_bounds[event], token_bounds[event + 1])
         _roll(hashes[own], widths[own], width, by_token[own])
         count = _without_repeats(by_token[own], salt, distinct[bounds[event] :])
         bounds[event + 1] = bounds[event] + count

@@ -6,16 +6,20 @@ import numpy as np
 
 from firstcopy.kernels.compiling import Bools, Bytes, Int64s, Uint32s, Uint64s, kernel
 from firstcopy.kernels.hashing import SEED, absorb, avalanche
-from firstcopy.signing.alphabet import JOINS, SPACE, WIDTH, WIDTH_SHIFT
+from firstcopy.signing.alphabet import DIGIT, JOINS, SPACE, UPPER, WIDTH, WIDTH_SHIFT
 from firstcopy.signing.figures import read_figures
 from firstcopy.signing.folding import Folded
 from firstcopy.signing.scheme import WORD_WIDTH
+
+LENGTH = DIGIT - 1
+_UNCASED = np.uint64(UPPER - 1)
 
 
 class Tokens(NamedTuple):
     hashes: Uint64s
     widths: Bytes
     ends: Uint32s  # where each one's last character is
+    shapes: Uint32s  # its LENGTH in characters, and DIGIT if it has any
     bounds: Int64s  # of each title's and each text's tokens
 
 
@@ -45,6 +49,7 @@ def _room_for_tokens(folded: Folded) -> Tokens:
         np.empty(room, np.uint64),
         np.empty(room, np.uint8),
         np.empty(room, np.uint32),
+        np.empty(room, np.uint32),
         np.zeros(len(folded.bounds), np.int64),
     )
 
@@ -52,7 +57,7 @@ def _room_for_tokens(folded: Folded) -> Tokens:
 @kernel
 def _tokenise_all(folded: Folded, trimmed: Bools, tokens: Tokens, summaries: Summaries) -> None:
     characters, character_bounds = folded
-    hashes, widths, ends, bounds = tokens
+    hashes, widths, ends, shapes, bounds = tokens
     digests, figures = summaries
     for event in range(len(figures)):
         start, end = character_bounds[2 * event], character_bounds[2 * event + 2]
@@ -61,7 +66,7 @@ def _tokenise_all(folded: Folded, trimmed: Bools, tokens: Tokens, summaries: Sum
         for part in range(2 * event, 2 * event + 2):
             span = character_bounds[part], character_bounds[part + 1]
             bounds[part + 1], check = _cut(
-                characters, span, hashes, widths, ends, bounds[part], check
+                characters, span, hashes, widths, ends, shapes, bounds[part], check
             )
         first = bounds[2 * event]
         # Punctuation alone is one token, unless it is only what ignoring has left behind.
@@ -69,6 +74,7 @@ def _tokenise_all(folded: Folded, trimmed: Bools, tokens: Tokens, summaries: Sum
             check = _hash_stripped(characters[start:end])
             if check != SEED:
                 hashes[first], widths[first], ends[first] = check, WORD_WIDTH, end - 1
+                shapes[first] = 0
                 bounds[2 * event + 2] += 1
         state = SEED
         for token_hash in hashes[first : bounds[2 * event + 2]]:
@@ -83,6 +89,7 @@ def _cut(
     hashes: Uint64s,
     widths: Bytes,
     ends: Uint32s,
+    shapes: Uint32s,
     count: int,
     check: np.uint64,
 ) -> tuple[int, np.uint64]:
@@ -92,13 +99,14 @@ def _cut(
     written as if it ended a token, and the slot moves on only if it did. Indexes are unsigned
     to spare numba's test for negative ones.
     """
-    slot, state, last = np.uint64(count), SEED, np.uint64(0)
+    slot, state, shape, last = np.uint64(count), SEED, np.uint64(0), np.uint64(0)
     for at in range(np.uint64(span[0]), np.uint64(span[1])):
-        character = np.uint64(characters[at])
+        character = np.uint64(characters[at]) & _UNCASED
         joined = (character & last & np.uint64(JOINS)) != 0
         slot += np.uint64(((last & np.uint64(WIDTH)) != 0) & ~joined)
         state = absorb(state if joined else SEED, character)
-        hashes[slot] = state
+        shape = (shape if joined else np.uint64(0)) + np.uint64(1) | character & np.uint64(DIGIT)
+        hashes[slot], shapes[slot] = state, shape
         widths[slot] = character >> np.uint64(WIDTH_SHIFT) & np.uint64(3)
         ends[slot] = at
         check = absorb(check, character) if character & np.uint64(WIDTH) else check
@@ -112,7 +120,7 @@ def _hash_stripped(characters: Uint32s) -> np.uint64:
     state = stripped = SEED
     for character in characters:
         if stripped != SEED or not character & SPACE:
-            state = absorb(state, np.uint64(character))
+            state = absorb(state, character & _UNCASED)
         if not character & SPACE:
             stripped = state
     return stripped
@@ -143,7 +151,7 @@ def _spell_out_all(characters: Uint32s, tokens: Tokens, letters: Tokens) -> None
                 elif start == end:  # also the one token of a text that is only punctuation
                     letters.hashes[count] = tokens.hashes[token]
                 else:
-                    letters.hashes[count] = absorb(SEED, np.uint64(characters[at]))
+                    letters.hashes[count] = absorb(SEED, characters[at] & _UNCASED)
                 letters.widths[count], letters.ends[count] = WORD_WIDTH, at
                 count += 1
         letters.bounds[part + 1] = count

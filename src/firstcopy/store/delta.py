@@ -5,9 +5,12 @@ from msgspec import Struct, msgpack
 
 from firstcopy.errors import StateMismatchError
 from firstcopy.kernels.compiling import Uint64s
+from firstcopy.signing.scheme import VERSION, Scheme
 from firstcopy.store.expiry import Clock, Sample
 
-FORMAT_VERSION = 1
+# State keeps the format that it began with, as it keeps its scheme. So while replicas are upgraded
+# one at a time, each can read what the others write.
+FORMAT_VERSION = 2
 
 
 class Versioned(Struct):
@@ -18,20 +21,24 @@ class Versioned(Struct):
 
 def require_format(stored: bytes, holder: str) -> None:
     version = msgpack.decode(stored, type=Versioned).version
-    if version != FORMAT_VERSION:
+    if not 1 <= version <= FORMAT_VERSION:
         raise StateMismatchError(
-            f"{holder} has format version {version}, and this release reads {FORMAT_VERSION}. "
-            "Run the release that wrote it, or a later one."
+            f"{holder} has format version {version}, and this release reads up to "
+            f"{FORMAT_VERSION}. Run the release that wrote it, or a later one."
         )
 
 
-def require_scheme(stored: str, ours: str, holder: str) -> None:
-    if stored != ours:
+def require_scheme(stored: str, ours: Scheme, holder: str, *, any_version: bool) -> Scheme:
+    scheme = Scheme.parse(stored)
+    if scheme != ours and not (
+        any_version and str(scheme) == str(ours) and scheme.version <= VERSION
+    ):
         raise StateMismatchError(
-            f"{holder} was signed with scheme {stored}, and these settings give {ours}. "
-            f"Go back to --shingle {stored.partition('/')[0]}, or start afresh with a new "
+            f"{holder} was signed with scheme {stored}, and these settings give "
+            f"{ours.fingerprint}. Go back to --shingle {scheme}, or start afresh with a new "
             "--state-dir and, on Kafka, a new --group."
         )
+    return scheme
 
 
 class Delta(Versioned, gc=False):

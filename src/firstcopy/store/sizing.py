@@ -13,7 +13,7 @@ FILTER_SHARE = 0.5
 POSTING_BYTES = 12
 RECENT_POSTING_BYTES = 32  # its node and slot, and its copy while a run is written
 FILTER_BYTES = 1.5  # a posting
-ENTRY_BYTES = 130  # beside its shingles: hashes, a usual id and source, and RocksDB's own
+ENTRY_OVERHEAD = 40  # its key, and RocksDB's own
 
 
 @dataclass(frozen=True)
@@ -44,10 +44,10 @@ class Needs:
     memory_bytes: int  # the least `--memory` that runs at full speed
 
 
-def estimate(originals: int, shingles_each: float, threshold: float) -> Needs:
+def estimate(originals: int, entry_bytes: float, threshold: float) -> Needs:
     """What it takes to remember so many kept events."""
     postings = originals * (Banding.for_threshold(threshold).bands + 2)
-    entries = originals * (ENTRY_BYTES + 4 * shingles_each)
+    entries = originals * (ENTRY_OVERHEAD + entry_bytes)
     return Needs(
         disk_bytes=int(entries + postings * (POSTING_BYTES + FILTER_BYTES)),
         changelog_bytes=int(entries),

@@ -18,6 +18,7 @@ from xxhash import xxh3_128
 from firstcopy.errors import DeltaGapError, StateMismatchError
 from firstcopy.kernels.compiling import Int32s, Int64s, Uint32s, Uint64s
 from firstcopy.signing.bands import Banding
+from firstcopy.signing.scheme import Scheme
 from firstcopy.store.columns import Columns, keys_of
 from firstcopy.store.database import ENTRIES, META, Database, explained, number_keys
 from firstcopy.store.delta import FORMAT_VERSION, Delta, Versioned, require_format, require_scheme
@@ -59,7 +60,7 @@ class Store:
     """One thread applies, and may read freely. Any other holds `lock` while it reads."""
 
     def __init__(
-        self, directory: Path, scheme: str, banding: Banding, budget: Budget, logged: bool
+        self, directory: Path, scheme: Scheme, banding: Banding, budget: Budget, logged: bool
     ) -> None:
         self.lock = threading.RLock()
         self._directory = directory
@@ -69,7 +70,8 @@ class Store:
             self._database = Database(stack.enter_context(claimed(directory)), budget, logged)
             self._compactor = stack.enter_context(ThreadPoolExecutor(1, "compactor"))
             stack.callback(self._database.close)
-            self.summary = self._read_summary(scheme)
+            self.scheme = scheme  # until the first delta, or the stored state, settles its version
+            self.summary = self._read_summary()
             self._postings = Postings(self._database, budget)
             stack.callback(self._postings.close)
             if self.summary.banding != (banding.bands, banding.rows):
@@ -110,7 +112,10 @@ class Store:
 
     def apply(self, delta: Delta, position: bytes = b"") -> None:
         """Write the delta and the position that it brings the store to, both or neither."""
+        first = self.summary.origin is None
+        scheme = require_scheme(delta.scheme, self.scheme, "The changelog", any_version=first)
         self._require_next(delta, position)
+        self.scheme = scheme
         rows = self._rows(delta.numbers, delta.entries, delta.keys)
         with self._writing():
             batch, family = WriteBatch(raw_mode=True), self._database.handle(ENTRIES)
@@ -169,20 +174,19 @@ class Store:
         with self.lock, explained(self._directory):
             yield
 
-    def _read_summary(self, scheme: str) -> Summary:
+    def _read_summary(self) -> Summary:
         stored = self._database[META].get(SUMMARY)
         if stored is None:
-            return Summary(FORMAT_VERSION, scheme)
+            return Summary(FORMAT_VERSION, self.scheme.fingerprint)
         holder = f"The state in {self._directory}"
         require_format(stored, holder)
         summary = msgpack.decode(stored, type=Summary)
         if summary.origin is None:  # nothing was signed with it
-            return replace(summary, scheme=scheme)
-        require_scheme(summary.scheme, scheme, holder)
+            return replace(summary, version=FORMAT_VERSION, scheme=self.scheme.fingerprint)
+        self.scheme = require_scheme(summary.scheme, self.scheme, holder, any_version=True)
         return summary
 
     def _require_next(self, delta: Delta, position: bytes) -> None:
-        require_scheme(delta.scheme, self.summary.scheme, "The changelog")
         if self.position and not position:
             raise StateMismatchError(
                 f"The state in {self._directory} follows a Kafka changelog, and nothing else may "
@@ -205,7 +209,7 @@ class Store:
         return rows_of(keys, np.array(numbers, np.int64))
 
     def _keys(self, entries: list[Entry]) -> Uint64s:
-        return keys_of(Columns.of(entries), [entry.id for entry in entries], self._banding)
+        return keys_of(Columns.of(entries, self.scheme), self.scheme, self._banding)
 
     def _live_entries(self) -> Iterator[tuple[bytes, bytes]]:
         start, end = number_keys([self.summary.clock.floor, self.summary.end])
@@ -262,6 +266,8 @@ def _after(summary: Summary, delta: Delta, position: bytes) -> Summary:
     clock = delta.clock or summary.clock
     return replace(
         summary,
+        version=delta.version,
+        scheme=delta.scheme,
         position=position,
         origin=delta.first if summary.origin is None else summary.origin,
         end=delta.end,

@@ -10,6 +10,7 @@ from rich.console import Console
 from rich.text import Text
 
 from firstcopy.files.report import counted
+from firstcopy.matching.verdict import IN_WORDS
 from firstcopy.terminal import excerpt, printable
 from firstcopy.tools.diff import Passage
 
@@ -196,6 +197,8 @@ def _verdict(account: "Account") -> tuple[str, str]:
         return f"dead letter: {reason}", "red"
     if account.verdict == "duplicate":
         return f"{reason} duplicate" + ", since released to clean" * account.released, "yellow"
+    if account.difference in IN_WORDS:
+        return f"kept ({reason}): it {IN_WORDS[account.difference]}", "green"
     why = f": {REASONS[reason]}" if reason in REASONS else ""
     return f"kept ({reason}){why}" if reason else "kept", "green"
 
@@ -205,7 +208,7 @@ def _score(similarity: float | None) -> str:
 
 
 def _original(original: "Resemblance", duplicate: bool) -> Iterator[Text]:
-    name = f"{_named(original.id, original.source)}, of {original.time}"
+    name = _named(original.id, original.source) + (f", of {original.time}" if original.time else "")
     yield _row("original" if duplicate else "resembles", name)
     rule = f"threshold {original.threshold}, {original.scheme}"
     yield _row("similarity", f"{_score(original.similarity)} ({rule})")

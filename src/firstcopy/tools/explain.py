@@ -14,7 +14,7 @@ from firstcopy.tools.run import Run
 
 
 class Resemblance(Struct):
-    """An original, or what an event resembled only through boilerplate."""
+    """An original, or what an event resembled and was kept all the same."""
 
     id: str | None
     source: str
@@ -43,6 +43,7 @@ class Account(Struct):
     released: bool
     locations: list[str]
     original: Resemblance | None
+    difference: str | None = None  # of an event that `differs`
     copy_count: int = 0
     copies: list[Copy] = []
 
@@ -55,6 +56,7 @@ class Explanation(Struct):
 def explain(run: Run, which: str, limit: int) -> Explanation:
     """Accounts for up to `limit` events with this id or source, and as many copies of each."""
     history = History(run, which, limit)
+    _add_reasons(run, history.traces)
     accounts = [_account(trace) for trace in history.traces]
     _add_copies(run, [a for a in accounts if a.verdict == "clean" or a.released], limit)
     wanted = {run.spelled(account.original.source) for account in accounts if account.original}
@@ -63,6 +65,16 @@ def explain(run: Run, which: str, limit: int) -> Explanation:
         if (named := account.original) and (found := originals.get(run.spelled(named.source))):
             _compare(named, found, trace.event)
     return Explanation(accounts, history.cut_short)
+
+
+def _add_reasons(run: Run, traces: list[Trace]) -> None:
+    entries = (entry for trace in traces for entry in trace.entries)
+    silent = {e.record.source: e for e in entries if e.output == "clean" and not e.reason}
+    if silent:
+        from firstcopy.tools.rejudge import resemblances  # the engine takes a while to import
+
+        for source, lineage in resemblances(run, silent).items():
+            silent[source].lineage = lineage
 
 
 def _account(trace: Trace) -> Account:
@@ -85,6 +97,7 @@ def _account(trace: Trace) -> Account:
     if kept and not (duplicate and (trace.released or kept[0].reason in ("exact", "near"))):
         account.verdict, account.reason = "clean", kept[0].reason or None
         account.original = _resemblance(kept[0])
+        account.difference = kept[0].lineage.get("difference")
     elif duplicate:
         account.verdict, account.reason = "duplicate", duplicate.reason
         account.original = _resemblance(duplicate)
@@ -116,20 +129,21 @@ def _number(entry: Published, name: str) -> float | None:
 
 def _add_copies(run: Run, originals: list[Account], limit: int) -> None:
     by_source = {account.source: account for account in originals}
+    counted: set[str] = set()  # a rewind repeats them
     for entries in run.entries("duplicates") if originals else ():
         for entry in entries:
             account = by_source.get(run.spelled(entry.lineage.get("original_source", "")))
-            if account and _is_named(account.id, entry.lineage.get("original_id")):
+            named = account and _is_named(account.id, entry.lineage.get("original_id"))
+            if account and named and entry.record.source not in counted:
+                counted.add(entry.record.source)
                 _add_copy(account, entry, limit)
 
 
 def _add_copy(account: Account, entry: Published, limit: int) -> None:
-    source = entry.record.source
-    if all(copy.source != source for copy in account.copies):  # a rewind repeats them
-        account.copy_count += 1
-        if len(account.copies) < limit:
-            name, similarity = entry.lineage.get("id"), _number(entry, "similarity")
-            account.copies.append(Copy(name, source, entry.reason, similarity))
+    account.copy_count += 1
+    if len(account.copies) < limit:
+        name, similarity = entry.lineage.get("id"), _number(entry, "similarity")
+        account.copies.append(Copy(name, entry.record.source, entry.reason, similarity))
 
 
 def _is_named(id: str | None, named: str | None) -> bool:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from firstcopy.settings.engine import EngineSettings
-from firstcopy.signing.scheme import Scheme
+from firstcopy.signing.scheme import VERSION, Scheme
 from firstcopy.signing.shingler import Shingler
 
 Text = tuple[str, str]  # title and text
@@ -17,16 +17,14 @@ class Measure:
         self._shinglers: dict[str, Shingler] = {}
 
     def similarity(self, fingerprint: str, one: Text, other: Text) -> float | None:
-        """None for another version's scheme. Raises ValueError if it names no scheme at all."""
-        spelling, _, version = fingerprint.partition("/v")
-        scheme = Scheme.parse(spelling)
-        if not version.isdigit():
+        """None for a later release's scheme. Raises ValueError if it names no scheme at all."""
+        if not fingerprint.partition("/v")[2].isdigit():
             raise ValueError(f"{fingerprint!r} has no version")
-        if scheme.fingerprint != fingerprint:
+        scheme = Scheme.parse(fingerprint)
+        if not 1 <= scheme.version <= VERSION:
             return None
         if fingerprint not in self._shinglers:
-            settings = self._settings.model_copy(update={"shingle": str(scheme)})
-            self._shinglers[fingerprint] = Shingler(settings)
+            self._shinglers[fingerprint] = Shingler(self._settings, scheme)
         shingled = self._shinglers[fingerprint].shingle([one[0], other[0]], [one[1], other[1]])
         either = len(np.unique(shingled.shingles))
         return (len(shingled.shingles) - either) / max(either, 1)

@@ -13,6 +13,7 @@ class Pair(Struct):
     similarity: float
     original: Story
     later: Story
+    difference: str | None = None  # that kept the later one
 
 
 class Family(Struct):
@@ -40,8 +41,10 @@ class Step(Struct):
     exact: int
     near: int
     boilerplate: int
+    differs: dict[str, int]  # by difference
     just_removed: list[Pair]
     just_kept: list[Pair]
+    kept_as_different: list[Pair]  # the closest pair with each difference
     families: list[Family]
     sizing: list[Sizing]
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
+from firstcopy.matching.verdict import IN_WORDS
 from firstcopy.terminal import printable
 from firstcopy.tools.diff import Passage, word_diff
 from firstcopy.tools.tune import wording
@@ -44,6 +45,7 @@ def render(report: Report, sample: Sample) -> str:
         report=report,
         settings=sample.settings,
         say=wording,
+        in_words=IN_WORDS,
         diff=diff,
         script=Markup(script),
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),

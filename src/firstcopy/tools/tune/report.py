@@ -65,8 +65,12 @@ class _Steps:
             exact=reasons["exact"],
             near=reasons["near"],
             boilerplate=reasons["boilerplate"],
+            differs=dict(
+                Counter(v.difference for v in trial.verdicts if v.difference).most_common()
+            ),
             just_removed=self._nearest(copies, trial.threshold),
             just_kept=self._nearest(self._spared(trial), trial.threshold),
+            kept_as_different=self._different(trial),
             families=self._families(copies, trial),
             sizing=self._sizing(trial),
         )
@@ -96,6 +100,17 @@ class _Steps:
                     break
         return pairs
 
+    def _different(self, trial: Trial) -> list[Pair]:
+        closest: dict[str, Copy] = {}
+        for event, verdict in zip(self._events, trial.verdicts, strict=True):
+            if (kind := verdict.difference) and (original := verdict.original):
+                pairs = closest.get(kind, (event, original)), (event, original)
+                closest[kind] = max(pairs, key=lambda pair: pair[1].similarity)
+        return [
+            Pair(original.similarity, self._story(original.source), _story(event), kind)
+            for kind, (event, original) in sorted(closest.items())
+        ]
+
     def _families(self, copies: list[Copy], trial: Trial) -> list[Family]:
         members = defaultdict(list)
         for event, original in copies:
@@ -111,7 +126,7 @@ class _Steps:
         rows = []
         for events in sorted({*STREAM_SIZES, self._in_window} - {0}):
             originals = events * trial.originals // len(self._events)
-            needs = estimate(originals, trial.shingles_each, trial.threshold)
+            needs = estimate(originals, trial.entry_bytes, trial.threshold)
             sizes = needs.disk_bytes, needs.changelog_bytes, needs.memory_bytes
             rows.append(Sizing(events, events == self._in_window, *sizes))
         return rows

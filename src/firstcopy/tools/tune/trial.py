@@ -8,8 +8,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import numpy as np
-
 from firstcopy.errors import FirstcopyError
 from firstcopy.events.batches import batches
 from firstcopy.matching.engine import HOLD_EXPIRY, Engine
@@ -24,7 +22,7 @@ class Trial:
     threshold: float
     verdicts: list[Verdict]
     originals: int  # in the index at the end
-    shingles_each: float
+    entry_bytes: float  # on average
 
 
 def thresholds(sample: Sample) -> list[float]:
@@ -44,13 +42,8 @@ def run_trial(sample: Sample, threshold: float) -> Trial:
             judgement = engine.judge(batch, HOLD_EXPIRY)
             engine.store.apply(judgement.delta)
             verdicts += judgement.verdicts
-            sizes += np.diff(batch.shingled.bounds).tolist()
+            sizes += map(len, judgement.delta.entries)
         originals = engine.store.originals
-    kept = [
-        size
-        for size, verdict in zip(sizes, verdicts, strict=True)
-        if size and verdict.outcome == "clean"
-    ]
-    if not kept:
+    if not sizes:
         raise FirstcopyError("no event has any words to compare. Check --text and --ignore.")
-    return Trial(threshold, verdicts, originals, sum(kept) / len(kept))
+    return Trial(threshold, verdicts, originals, sum(sizes) / len(sizes))

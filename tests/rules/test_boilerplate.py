@@ -2,18 +2,16 @@ import random
 
 import pytest
 
-from firstcopy.matching.boilerplate import only_boilerplate
-from tests.signing.stories import ENGLISH, SITES
-from tests.signing.twins import hashes, sign
+from tests.rules.helpers import found, verdicts
+from tests.rules.stories import ENGLISH, SITES
+from tests.support.words import word
 
 
 def is_kept(original, event, **settings):
-    """Whether the rule keeps an event that similarity alone would set aside."""
-    shingled = sign(original, event, **settings)
-    theirs, own = set(hashes(shingled, 0)), set(hashes(shingled, 1))
-    assert 0.6 <= len(theirs & own) / len(theirs | own) < 1
-    stored = shingled.shingles[: shingled.bounds[1]].tobytes()
-    return only_boilerplate(shingled, 1, stored, shingled.outlines[0])
+    """Whether this rule alone keeps an event that similarity would set aside."""
+    reason = found(original, event, differences="ignore", **settings)
+    assert reason in ("boilerplate", "near")
+    return reason == "boilerplate"
 
 
 @pytest.fixture(params=SITES)
@@ -101,18 +99,37 @@ def test_scattered_edits_are_not_a_story_of_their_own():
     def edited():
         words = f"{ENGLISH.story} {ENGLISH.footer}".split()
         for place in rng.sample(range(len(words)), len(words) // 15):
-            words[place] = f"changed{place}"
+            words[place] = word(place)
         return " ".join(words)
 
     assert not any(is_kept(f"{ENGLISH.story} {ENGLISH.footer}", edited()) for _ in range(300))
 
 
-def test_an_outline_is_small_whatever_the_title(site):
-    outlines = sign(site.story, (site.story * 20, "text")).outlines
-    assert outlines[0] == b""
-    assert len(outlines[1]) == 100
-
-
-def test_titles_too_long_for_an_outline_are_still_weighed(both_ways):
+def test_a_title_as_long_as_a_story_is_still_weighed(both_ways):
     story, footer = ENGLISH.story, ENGLISH.footer
     assert both_ways((story, story + footer), (f"Breaking: {story}", story + footer)) == {False}
+
+
+@pytest.mark.parametrize("layout", ["{story}\n{footer}", "{header}\n{story}\n{footer}"])
+def test_a_headline_on_the_first_line_or_a_story_of_a_few_words_is_kept(site, layout, both_ways):
+    parts = {"footer": site.footer, "header": site.story}
+    assert both_ways(*(layout.format(story=line, **parts) for line in site.headlines)) == {True}
+
+
+def test_a_copy_whose_first_line_is_a_new_headline_is_set_aside(site, both_ways):
+    assert both_ways(*(f"{line}\n{site.story}" for line in site.story_headlines)) == {False}
+
+
+def test_a_name_and_a_word_that_the_sidebar_has_do_not_make_a_headline_its_own(both_ways):
+    lines = "Exampleton statement on flooding", "Exampleton statement on ferries"
+    sidebar = f"Exampleton has made a statement. {ENGLISH.footer}"
+    assert {found(*((line, sidebar) for line in lines[::way])) for way in (1, -1)} == {"headline"}
+    assert both_ways((lines[0], sidebar), ("Mayor welcomes library funds", sidebar)) == {True}
+
+
+def test_text_seen_under_several_unrelated_headlines_is_boilerplate_whatever_its_words():
+    in_its_words = "Passengers may contact customer services about lost property"
+    events = [(line, ENGLISH.footer) for line in (*ENGLISH.headlines, in_its_words)]
+    assert found(*events[1:]) == "near"
+    assert [verdict.reason for verdict in verdicts(*events)] == ["new", *["boilerplate"] * 2]
+    assert found(*events, (f"Update: {in_its_words}", ENGLISH.footer)) == "near"

@@ -1,0 +1,189 @@
+"""Whether a headline has lost the word that it turns on, as against being reworded."""
+
+from firstcopy.kernels.compiling import Int64s
+from firstcopy.kernels.routines import routine
+from firstcopy.matching.rules.alignment import FEW_CHANGES
+from firstcopy.matching.rules.asides import is_aside
+from firstcopy.matching.rules.figures import is_figure
+from firstcopy.matching.rules.keywords import is_unspaced
+from firstcopy.matching.rules.marks import (
+    CALENDAR,
+    COMMON,
+    KNOWN,
+    MINOR,
+    PLAIN,
+    PROPER,
+    QUALIFIER,
+    SHARED,
+    TITLE,
+    TOLD,
+    alike,
+    sense,
+    title_length,
+    value,
+    words,
+)
+from firstcopy.matching.rules.spelling import Spelling, is_mistyped, is_respaced
+from firstcopy.signing.scheme import WORD_WIDTH
+from firstcopy.signing.traits import (
+    CAPITAL,
+    CAPITALS,
+    COLON,
+    GLUE,
+    LETTERS,
+    LINE,
+    STEM_LETTERS,
+    UNKNOWN,
+    WORD,
+    gap,
+    kind,
+    stem,
+)
+
+# In words.
+LONGEST_FIRST_LINE = 20  # that passes for the headline of an event without a title
+LONGEST_SWAP = 3
+LONGEST_WITH_A_QUALIFIER = 4  # a headline in which any added word matters: Senior Baker
+
+
+@routine
+def turns_otherwise(ours: Int64s, theirs: Int64s, changes: Int64s, spelling: Spelling) -> int:
+    """The row of the change in which it does, or else -1."""
+    our_end, their_end = _headline_length(ours), _headline_length(theirs)
+    if not our_end or not their_end:
+        return -1
+    found, count, our_words, their_words = -1, 0, 0.0, 0.0
+    for row in range(len(changes)):
+        i0, i1, j0, j1 = changes[row, 0], changes[row, 1], changes[row, 2], changes[row, 3]
+        if i1 > our_end or j1 > their_end or is_aside(ours, i0, i1) or is_aside(theirs, j0, j1):
+            continue
+        if is_respaced(spelling, i0, i1, theirs[j0:j1]) or _has_unknown(theirs[j0:j1]):
+            continue
+        swap = max(i1 - i0, j1 - j0) == 1
+        if _has_subject(ours, i0, i1, theirs, swap) and _has_subject(theirs, j0, j1, ours, swap):
+            return row
+        our_words, their_words = our_words + words(ours[i0:i1]), their_words + words(theirs[j0:j1])
+        found, count = row, count + 1
+    most = LONGEST_SWAP * (2 if is_unspaced(ours[0]) else 1)
+    if count != 1 or len(changes) > FEW_CHANGES or max(our_words, their_words) > most:
+        return -1
+    i0, i1, j0, j1 = changes[found, 0], changes[found, 1], changes[found, 2], changes[found, 3]
+    if i0 == i1:
+        turns = _qualifies(theirs[:their_end], j0, j1, ours)
+    elif j0 == j1:
+        turns = _qualifies(ours[:our_end], i0, i1, theirs)
+    else:
+        turns = _is_swap(ours, i0, i1, theirs, j0, j1, spelling, len(changes) == 1)
+    return found if turns else -1
+
+
+@routine
+def _headline_length(tokens: Int64s) -> int:
+    if tokens[0] & TITLE:
+        return title_length(tokens)
+    for end in range(1, min(len(tokens), LONGEST_FIRST_LINE * WORD_WIDTH)):
+        if gap(tokens[end]) == LINE:
+            return end if words(tokens[:end]) <= LONGEST_FIRST_LINE else 0
+    return 0
+
+
+@routine
+def _has_unknown(tokens: Int64s) -> bool:
+    found = False
+    for token in tokens:
+        found |= kind(token) == UNKNOWN
+    return found
+
+
+@routine
+def _has_subject(tokens: Int64s, start: int, end: int, other: Int64s, swap: bool) -> bool:
+    """A word that its own text repeats, and that the other event lacks altogether."""
+    for at in range(start, min(end, start + LONGEST_FIRST_LINE)):
+        token = tokens[at]
+        named = swap or token & (PROPER | COMMON) == PROPER
+        if token & TITLE and token & TOLD and named and _says(tokens, at, at + 1, other, 3):
+            return not is_unspaced(token)
+    return False
+
+
+@routine
+def _is_swap(
+    ours: Int64s, i0: int, i1: int, theirs: Int64s, j0: int, j1: int, spelling: Spelling,
+    only_change: bool,
+) -> bool:  # fmt: skip
+    for at in range(i0, i1):
+        for token in theirs[j0:j1]:
+            listed = sense(token) > MINOR and sense(token) == sense(ours[at])
+            same = listed and value(token) == value(ours[at])
+            if same or is_mistyped(spelling, at, ours[at], token):
+                return False
+    letter_for_letter = i1 - i0 == j1 - j0 == 1 and kind(ours[i0]) == kind(theirs[j0]) == CAPITAL
+    least = 1 if letter_for_letter else 2
+    we_say, they_say = _says(ours, i0, i1, theirs, least), _says(theirs, j0, j1, ours, least)
+    # The text may name both, or the one place for both: a head office, say.
+    we_name, they_name = _is_proper(ours[i0:i1]), _is_proper(theirs[j0:j1])
+    names = _is_capitalised(ours[i0:i1]) and _is_capitalised(theirs[j0:j1])
+    return (we_say and they_say) or (
+        names and only_change and (we_say or we_name) and (they_say or they_name)
+    )
+
+
+@routine
+def _is_proper(tokens: Int64s) -> bool:
+    proper = False
+    for token in tokens:
+        proper |= token & PROPER != 0
+    return proper
+
+
+@routine
+def _is_capitalised(tokens: Int64s) -> bool:
+    capitalised = True
+    for token in tokens:
+        capitalised &= kind(token) == CAPITAL
+    return capitalised
+
+
+@routine
+def _qualifies(headline: Int64s, start: int, end: int, other: Int64s) -> bool:
+    """Whether an added word makes it another thing. A label before a colon does not."""
+    if (
+        start == 0
+        and end < len(headline)
+        and (gap(headline[end]) >= COLON or gap(headline[end]) == GLUE)
+    ):
+        return False
+    listed = False
+    for token in headline[start:end]:
+        listed |= sense(token) == QUALIFIER
+    short = words(headline) <= LONGEST_WITH_A_QUALIFIER and headline[0] & TITLE != 0
+    return (listed or short) and _says(headline, start, end, other, 2)
+
+
+@routine
+def _says(tokens: Int64s, start: int, end: int, other: Int64s, least: int) -> bool:
+    """Whether they hold a word that the other event lacks, in any form."""
+    if is_unspaced(tokens[start]):
+        # One character is seldom a word, so it is looked for with its neighbour.
+        return not _occurs(tokens[start : max(end, start + 2)], other)
+    for token in tokens[start:end]:
+        wordy = WORD <= kind(token) <= CAPITALS and token & LETTERS >= least
+        telling = sense(token) == PLAIN or sense(token) >= CALENDAR or least == 1
+        if not (token & (KNOWN | SHARED)) and ((wordy and telling) or is_figure(token)):
+            related = False
+            for theirs in other[: len(other) * (token & LETTERS >= STEM_LETTERS)]:
+                related |= stem(theirs) == stem(token)
+            if not related:
+                return True
+    return False
+
+
+@routine
+def _occurs(phrase: Int64s, tokens: Int64s) -> bool:
+    for start in range(len(tokens) - len(phrase) + 1):
+        length = 0
+        while length < len(phrase) and alike(phrase[length], tokens[start + length]):
+            length += 1
+        if length == len(phrase):
+            return True
+    return False

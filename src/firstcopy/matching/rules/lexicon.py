@@ -1,0 +1,116 @@
+"""The word lists of words.toml, as a table in which kernels can look tokens up."""
+
+import tomllib
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from firstcopy.kernels.compiling import Int64s, Uint32s
+from firstcopy.kernels.routines import owning_routine, routine
+from firstcopy.matching.rules import marks
+from firstcopy.matching.rules.marks import MEMBER_BITS, REST, SENSE_SHIFT, TITLE, VALUE_SHIFT
+from firstcopy.settings.engine import EngineSettings
+from firstcopy.signing.figures import SCALE_WORDS
+from firstcopy.signing.scheme import Scheme
+from firstcopy.signing.shingler import Shingler
+from firstcopy.signing.traits import IDENTITY
+
+SLOTS = 1 << 13
+_KEY, _MEANING = range(2)
+_GOES_ON = 1  # in a meaning: a longer entry starts like this
+_LISTS = {
+    "negation": marks.NEGATION, "correction": marks.CORRECTION,
+    "quote_follows": marks.QUOTE_FOLLOWS, "attribution": marks.ATTRIBUTION,
+    "byline": marks.BYLINE, "credit": marks.CREDIT, "contact": marks.CONTACT,
+    "address": marks.ADDRESS, "outlet": marks.OUTLET, "minor": marks.MINOR,
+}  # fmt: skip
+_GROUPS = {"calendar": marks.CALENDAR, "qualifiers": marks.QUALIFIER, "contrasts": marks.CONTRAST}
+
+
+class Lexicon(NamedTuple):
+    table: Int64s  # a key and a meaning for each entry, and for each start of one
+    prefixes: Uint32s  # those that negate, as characters, each closed by a newline
+
+
+@cache
+def lexicon(version: int) -> Lexicon:
+    """For tokens of this version of the scheme."""
+    lists = tomllib.loads(Path(__file__).with_name("words.toml").read_text(encoding="utf-8"))
+    shingler = Shingler(EngineSettings(), Scheme("word", 1, version))
+    spellings, meanings = zip(*_entries(lists), strict=True)
+    signed = shingler.shingle(list(spellings), [""] * len(spellings))
+    tokens, bounds = signed.tokens.tolist(), signed.token_bounds[::2].tolist()
+    known: dict[int, int] = {}
+    for meaning, start, end in zip(meanings, bounds, bounds[1:], strict=False):
+        key = 0
+        for token in tokens[start : end - 1]:
+            key = _extended(key, token)
+            known[key] = known.get(key, 0) | _GOES_ON
+        key = _extended(key, tokens[end - 1])
+        if known.get(key, 0) <= _GOES_ON:
+            known[key] = known.get(key, 0) | meaning
+    table = np.zeros((SLOTS, 2), np.int64)
+    for key, meaning in known.items():
+        table[_slot(table, key)] = key, meaning
+    prefixes = shingler.shingle([""], ["\n".join(lists["negating_prefix"].split())]).characters
+    return Lexicon(table, prefixes[1:].copy())
+
+
+def _entries(lists: dict[str, object]) -> Iterator[tuple[str, int]]:
+    for name, sense in _LISTS.items():
+        yield from _meaning(str(lists[name]).split(), sense, 0)
+    for name, sense in _GROUPS.items():
+        for group, line in enumerate(str(lists[name]).splitlines()):
+            for member, spellings in enumerate(line.split()):
+                yield from _meaning(spellings.split("/"), sense, group << MEMBER_BITS | member)
+    for valued, sense in (
+        (lists["numbers"], marks.NUMBER_WORD),
+        (lists["scales"], marks.SCALE),
+        (SCALE_WORDS, marks.SCALE),
+    ):
+        assert isinstance(valued, dict)
+        for value, spellings in valued.items():
+            yield from _meaning(spellings.split(), sense, int(value))
+
+
+def _meaning(spellings: list[str], sense: int, value: int) -> Iterator[tuple[str, int]]:
+    return ((spelling, sense << SENSE_SHIFT | value << VALUE_SHIFT) for spelling in spellings)
+
+
+@routine
+def _extended(key: int, token: int) -> int:
+    return ((key & 0xFFFFFFFFFF) * 8_388_593 + (key >> 40) + (token & IDENTITY) + 1) & 2**62 - 1
+
+
+@routine
+def _slot(table: Int64s, key: int) -> int:
+    slot = (key ^ key >> 16) & SLOTS - 1
+    while table[slot, _KEY] and table[slot, _KEY] != key:
+        slot = slot + 1 & SLOTS - 1
+    return slot
+
+
+@owning_routine
+def annotated(tokens: Int64s, title_length: int, table: Int64s) -> Int64s:
+    """A copy for the rules to write on, with the title and the longest known phrases marked."""
+    copy = tokens.copy()
+    for at in range(title_length):
+        copy[at] |= TITLE
+    at = 0
+    while at < len(copy):
+        key, meaning, end = 0, 0, at + 1
+        for last in range(at, len(copy)):
+            key = _extended(key, copy[last])
+            found = table[_slot(table, key), _MEANING]
+            if found > _GOES_ON:
+                meaning, end = found & ~_GOES_ON, last + 1
+            if not found & _GOES_ON:
+                break
+        copy[at] |= meaning
+        for rest in range(at + 1, end):
+            copy[rest] |= meaning | REST
+        at = end
+    return copy

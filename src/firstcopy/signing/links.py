@@ -1,0 +1,154 @@
+"""Addresses in a text: not wording, but all that tells two short captions apart."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from xxhash import xxh32_intdigest
+
+from firstcopy.kernels.compiling import Int64s, Uint32s, kernel
+from firstcopy.kernels.routines import routine
+from firstcopy.signing.alphabet import ALPHANUMERIC, CODE_POINT, JOINS, SPACE, UPPER, WIDTH
+from firstcopy.signing.folding import Folded
+
+A_FILE = 1  # the low bit of a link's hash: it leads to a picture, a recording or a document
+CAPTION_CHARACTERS = 320  # no rule asks for the links of a longer event
+MOST_LINKS = 16
+LONGEST_ADDRESS = 2048
+
+_PARTS = re.compile(r"(?:(?:[a-z]+:)?//|(?=www\.))(?:www\.|m\.)?([^/?#]*)|", re.IGNORECASE)
+_TRACKING = re.compile(
+    r"(?:(?:utm|mc|pk|mtm|at|ns|hsa|ref)_\w+|\w*clid|[gw]braid|igshi?d?|mkt_tok|_ga|_gl|_hs\w+"
+    r"|ref|referrer|source|src|from|via|share|si|s?cmp(?:id)?|ncid|ocid|smid|feature|campaign)=",
+    re.IGNORECASE,
+)
+_FILE = re.compile(
+    r"\.(?:a?png|jpe?g|gif|webp|avif|svg|heic|mp[34]|m4a|mov|webm|ogg|wav|pdf|docx?|xlsx?|pptx?"
+    r"|csv|zip)$|/(?:embed|watch|shorts|videos?)\b|^youtu\.be/",
+    re.IGNORECASE,
+)
+_COLON, _SLASH, _POINT, _W, _A = map(ord, ":/.wa")
+_ROUND, _ROUND_END = map(ord, "()")
+_ENDS_ADDRESS = np.isin(np.arange(128), list(b'<>"[]`*|'))
+_ENDS_SENTENCE = np.isin(np.arange(128), list(b".,;:!?'"))
+_LETTER = WIDTH | JOINS | ALPHANUMERIC
+
+
+def take_links(folded: Folded, marked_up: Sequence[Sequence[str]], blank: bool) -> list[bytes]:
+    """For each short event, the hashes of its addresses: those in its text, and in its markup.
+
+    With `blank`, addresses in the text become white space. Where they are all that an event
+    has, they become one word instead.
+    """
+    characters, bounds = folded
+    spans = _find_all(characters, bounds, blank)
+    links = [b""] * (len(bounds) // 2)
+    if not len(spans) and not any(marked_up):
+        return links
+    taken = np.bincount(spans[:, 0], spans[:, 2] - spans[:, 1], len(links))
+    short = np.diff(bounds[::2]) - taken <= CAPTION_CHARACTERS
+    found: dict[int, list[tuple[int, int]]] = defaultdict(list)
+    for event, start, end in spans[short[spans[:, 0]]].tolist():
+        if len(found[event]) < MOST_LINKS:
+            found[event].append((start, min(end, start + LONGEST_ADDRESS)))
+    for event in np.flatnonzero(short).tolist():
+        written = [_spelling(characters[start:end]) for start, end in found.get(event, ())]
+        links[event] = _hashes([*written, *marked_up[event][:MOST_LINKS]])
+        if written and blank:
+            own = characters[bounds[2 * event] : bounds[2 * event + 2]]
+            _name_if_wordless(own, found[event][0][0] - bounds[2 * event], links[event])
+    return links
+
+
+def without_tracking(address: str) -> str:
+    """Alike for two addresses that lead to the same thing, as far as their spelling can tell."""
+    address = address.strip().partition("#")[0]
+    opening = _PARTS.match(address)
+    assert opening  # it may match nothing
+    path, _, query = address[opening.end() :].partition("?")
+    kept = sorted(part for part in query.split("&") if part and not _TRACKING.match(part))
+    return "?".join([(opening[1] or "").lower() + path.rstrip("/"), *kept])
+
+
+def _hashes(addresses: Iterable[str]) -> bytes:
+    hashes = {
+        xxh32_intdigest(address.encode(errors="replace")) & ~A_FILE
+        | bool(_FILE.search(address.partition("?")[0]))
+        for address in map(without_tracking, addresses)
+    }
+    return b"".join(one.to_bytes(4, "little") for one in sorted(hashes))
+
+
+def _spelling(characters: Uint32s) -> str:
+    return "".join(
+        chr(one & CODE_POINT).upper() if one & UPPER else chr(one & CODE_POINT)
+        for one in characters.tolist()
+    )
+
+
+def _name_if_wordless(characters: Uint32s, at: int, links: bytes) -> None:
+    if not (characters & WIDTH).any():
+        name = xxh32_intdigest(links)
+        characters[at : at + 6] = [_A + (name >> 5 * place & 31) | _LETTER for place in range(6)]
+
+
+@kernel
+def _find_all(characters: Uint32s, bounds: Int64s, blank: bool) -> Int64s:
+    """A row for each address: its event, its start and its end."""
+    spans, count = np.empty((len(characters) // 6 + 1, 3), np.int64), 0
+    for part in range(len(bounds) - 1):
+        text = characters[bounds[part] : bounds[part + 1]]
+        at = 3 if _may_have_address(text) else len(text)
+        while at < len(text) - 3:
+            start = _start(text, at)
+            end = _end(text, at) if start >= 0 else at
+            if end > at + 3:
+                spans[count, 0] = part // 2
+                spans[count, 1], spans[count, 2] = bounds[part] + start, bounds[part] + end
+                count += 1
+                for inside in range(start, end if blank else start):
+                    text[inside] = text[inside] & (CODE_POINT | UPPER) | SPACE
+            at = max(end, at) + 1
+    return spans[:count]
+
+
+@routine
+def _may_have_address(text: Uint32s) -> bool:
+    """Without a branch, so that the processor can look at many characters at once."""
+    found = 0
+    for at in range(len(text) - 2):
+        one, two, three = text[at], text[at + 1], text[at + 2]
+        found |= (one == _COLON) & (two == _SLASH)
+        found |= (one & 255 == _W) & (two & 255 == _W) & (three == _POINT)
+    return found != 0
+
+
+@routine
+def _start(text: Uint32s, at: int) -> int:
+    """Where an address starts that has the `://` or the point of `www.` here; or else -1."""
+    start = at
+    if text[at] == _COLON and text[at + 1] == text[at + 2] == _SLASH:
+        while start > max(at - 5, 0) and text[start - 1] & (_LETTER | 0x1FFF80) == _LETTER:
+            start -= 1
+        start += at - start == 5 and text[at - 1] & CODE_POINT != ord("s")  # after a word
+    elif text[at] == _POINT:
+        while start > max(at - 3, 0) and text[start - 1] & CODE_POINT == _W:
+            start -= 1
+    return start if at - start >= 3 and not text[start] & SPACE else -1
+
+
+@routine
+def _end(text: Uint32s, at: int) -> int:
+    end, depth = at, 0
+    while not text[end] & SPACE:
+        code_point = text[end] & CODE_POINT
+        depth += 1 if code_point == _ROUND else -1 if code_point == _ROUND_END else 0
+        # Scripts without spaces go on straight after an address.
+        foreign = code_point >= 128 and not (text[end] & JOINS and code_point < 0x900)
+        if depth < 0 or foreign or (code_point < 128 and _ENDS_ADDRESS[code_point]):
+            break
+        end += 1
+    while end > at and text[end - 1] < 128 and _ENDS_SENTENCE[text[end - 1]]:
+        end -= 1
+    return end

@@ -1,0 +1,330 @@
+"""What makes news of a similar event, and what leaves it a copy."""
+
+import random
+
+import pytest
+
+from tests.rules.helpers import both_ways, found, verdicts
+from tests.rules.stories import CHINESE, ENGLISH, RUSSIAN, THAI
+
+STORY = " ".join(ENGLISH.story.split())
+ARABIC = (
+    "أعلنت إدارة الميناء أن أعمال تعميق القناة الشمالية ستبدأ في الشهر المقبل وأن العبارة ستغادر "
+    "من الرصيف القديم إلى أن تنتهي الأعمال. وقال مدير الميناء إن الصيادين طالبوا بهذا المشروع "
+    "منذ أن علق قاربان في الربيع الماضي وإن المجلس البلدي سيتحمل معظم التكاليف."
+)
+JAPANESE = (
+    "市議会は火曜日、空港までの新しい路面電車の建設を承認した。工事は来年の春に始まり、沿線の商店には"
+    "税の軽減が約束されている。計画図は今月いっぱい図書館で展示され、住民は意見を寄せることができる。"
+)
+AROUND = {"en": STORY, "ru": RUSSIAN.story, "zh": CHINESE.story, "th": THAI.story}
+AROUND |= {"ar": ARABIC, "ja": JAPANESE}
+
+
+def within(language, sentence, *fillings):
+    """The sentence with each filling, in the middle of a story."""
+    return [
+        f"{AROUND[language]}\n{sentence.format(one)}\n{AROUND[language][::-1]}" for one in fillings
+    ]
+
+
+@pytest.mark.parametrize(
+    ("language", "sentence", "one", "other", "difference"),
+    [
+        *(
+            ("en", "It will cost {} in all.", one, other, "figure")
+            for one, other in [
+                ("1.5 billion", "2.5 billion"), ("1.5", "15"), ("1.5", "1,500"), ("5", "-5"),
+                ("5", "−5"), ("2 million", "2 billion"), ("2 million", "2"), ("seven", "six"),
+                ("twenty-one", "twenty"), ("1.5 billion", "two billion"), ("6-3/16", "6-1/4"),
+                ("168 1/2", "168"), ("3-1", "1-3"), ("from 3 to 5", "from 5 to 3"), ("$5", "€5"),
+                ("A320", "A380"), ("2:05AM", "2:44AM"), ("1234567890123", "1234567890124"),
+                ("more by March", "more by April"), ("more by Monday", "more by Friday"),
+            ]
+        ),
+        *(
+            ("en", "The depot is in {} and opens soon.", one, other, "name")
+            for one, other in [
+                ("Northwick", "Northwold"), ("Iran", "Iraq"), ("Gambia", "Zambia"), ("UK", "USA"),
+                ("Austria", "Australia"), ("zone A", "zone B"), ("Hill Street", "North Street"),
+                ("Alder", "Birch, Cedar and Upper Elm"), ("Alder to Birch", "Birch to Cedar"),
+            ]
+        ),
+        ("en", "{} was appointed to run it.", "Harriet", "Desmond", "name"),
+        ("en", "Fares {} last year.", "rose", "fell", "term"),
+        ("en", "Take 5 {} with water.", "mg", "ml", "term"),
+        *(
+            ("en", "The water {} to drink.", "is safe", other, "negation")
+            for other in ["is not safe", "isn't safe", "is unsafe", "is no longer safe"]
+        ),
+        ("ru", "Пострадали {} человека.", "два", "три", "figure"),
+        ("ru", "Депо построят в {} к лету.", "Твери", "Казани", "name"),
+        ("ru", "Вода {} для питья.", "пригодна", "не пригодна", "negation"),
+        ("ru", "Вода {} для питья.", "пригодна", "непригодна", "negation"),
+        ("zh", "事故造成{}人受伤。", "3", "5", "figure"),
+        ("zh", "事故造成{}人受伤。", "十三", "三十", "figure"),
+        ("zh", "车库将建在{}附近。", "松江", "浦东", "name"),
+        ("zh", "自来水{}饮用。", "可以", "不可以", "negation"),
+        ("ja", "水道水は{}。", "飲めます", "飲めません", "negation"),
+        ("th", "มีผู้บาดเจ็บ {} คนจากเหตุนี้", "๑๒", "๑๕", "figure"),
+        ("th", "น้ำประปา{}สำหรับดื่ม", "ปลอดภัย", "ไม่ปลอดภัย", "negation"),
+        ("ar", "وأصيب {} أشخاص في الحادث.", "٣", "٥", "figure"),
+        ("ar", "وسيقام المستودع في {} هذا العام.", "جدة", "الدمام", "name"),
+        ("ar", "والمياه {} للشرب اليوم.", "صالحة", "غير صالحة", "negation"),
+    ],
+)  # fmt: skip
+def test_a_replaced_fact_is_news(language, sentence, one, other, difference):
+    assert both_ways(*within(language, sentence, one, other)) == {difference}
+
+
+@pytest.mark.parametrize(
+    ("language", "sentence", "one", "other"),
+    [
+        *(
+            ("en", "It will cost {} in all.", one, other)
+            for one, other in [
+                ("1,200,000", "1200000"), ("1.2 million", "1,200,000"), ("1 200 000", "1.200.000"),
+                ("1,200,000,000", "1200000000"), ("3.0", "3"), ("3.50", "3,5"), ("nine", "9"),
+                ("twenty-eight", "28"), ("two hundred thousand", "200,000"), ("5%", "5 per cent"),
+                ("2 million", "2 mln"), ("11-20", "11 to 20"), ("-5", "−5"), ("5km", "5 km"),
+                ("03", "3"), ("more by Jan", "more by January"), ("the first", "the 1st"),
+            ]
+        ),
+        *(
+            ("en", "The depot is in {} and opens soon.", "Northwick", other)
+            for other in ["Nortwhick", "Northwik", "Northwicke", "Northwack", "North Wick"]
+        ),
+        ("en", "{} nobody objected.", "But", "However,"),
+        ("en", "Fares {} last year.", "rose", "increased"),
+        ("en", "The water {} safe.", "is not", "isn't"),
+        ("en", "They {} the plan.", "backed", "supported"),
+        ("zh", "事故造成{}人受伤。", "十三", "13"),
+        ("zh", "车库将建在{}附近。", "松江", "淞江"),
+        ("th", "มีผู้บาดเจ็บ {} คนจากเหตุนี้", "๑๒", "12"),
+        ("ar", "وأصيب {} أشخاص في الحادث.", "٣٥", "35"),
+    ],
+)  # fmt: skip
+def test_another_spelling_or_a_typing_error_is_a_copy(language, sentence, one, other):
+    assert both_ways(*within(language, sentence, one, other)) <= {"near", "exact"}
+
+
+@pytest.mark.parametrize(
+    ("layout", "one", "other", "difference"),
+    [
+        ("{} people were hurt. " + STORY, "3", "5", "figure"),
+        ("{} Marsh will run the line. " + STORY, "Harriet", "Desmond", "name"),
+        (STORY + "\nPrice: {}", "£450", "£495", "figure"),
+        (STORY + "\nLocation: {}", "Northwick", "Eastmere", "name"),
+        (STORY + " Comments close on {} March 2026.", "3", "9", "figure"),
+        ("Amount due {} pounds. " + STORY, "61.20", "74.85", "figure"),
+        ("WHERE...{} County.\n" + STORY, "Alder", "Birchmoor", "name"),
+    ],
+    ids=lambda value: value[:12],
+)
+def test_a_fact_counts_at_the_very_start_or_end_too(layout, one, other, difference):
+    assert both_ways(layout.format(one), layout.format(other)) == {difference}
+
+
+@pytest.mark.parametrize("title", ["", "Council approves airport tram line"])
+@pytest.mark.parametrize(
+    ("layout", "one", "other"),
+    [
+        ("By {}\n" + STORY, "Harriet Marsh", "Desmond Okafor"),
+        ("By {}, staff writer. " + STORY, "Harriet Marsh", "Desmond Okafor"),
+        ("{} (Wire) - " + STORY, "EXAMPLETON, March 5", "SAMPLEFORD, March 6"),
+        ("{} — " + STORY, "EXAMPLETON", "NEW SAMPLEFORD"),
+        ("Updated {} minutes ago\n" + STORY, "5", "12"),
+        ("{}\n" + STORY, "2026-03-05 10:45", "2026-03-06 11:02"),
+        (STORY + "\n{} views", "41", "1,207"),
+        (STORY + "\nViews: {}", "41", "7"),
+        (STORY + " For more information, contact {}.", "Ann Lee on 555-0100", "Bo Ray on 555-0188"),
+        (STORY + " (Reporting by {}; editing by Ann Lee)", "Harriet Marsh", "Desmond Okafor"),
+        (STORY + "\nhttps://news.example/tram?id={}", "1", "2"),
+        (RUSSIAN.story + "\nПросмотров: {}", "41", "7"),
+        ("{}，记者报道。" + CHINESE.story, "三月五日", "三月六日"),
+        ("{} واس\n" + ARABIC, "الرياض 05 مارس 2026", "جدة 06 مارس 2026"),
+    ],
+    ids=lambda value: value[:12],
+)
+def test_another_byline_dateline_counter_or_contact_line_is_a_copy(title, layout, one, other):
+    pair = (title, layout.format(one)), (title, layout.format(other))
+    assert both_ways(*pair) <= {"near", "exact"}
+
+
+def test_a_cut_added_or_moved_paragraph_is_a_copy_whatever_it_says():
+    first, second = (
+        "On 3 March Harriet Marsh did not vote.",
+        "On 5 March Desmond Okafor spoke at length about it.",
+    )
+    assert both_ways(f"{STORY} {first} {second}", f"{STORY} {second}") == {"near"}
+    assert both_ways(f"{first} {STORY} {second}", f"{second} {STORY} {first}") == {"near"}
+    assert both_ways(STORY, f"{STORY}\n{ENGLISH.articles[0]} It is not safe.") == {"near"}
+
+
+def test_a_fact_is_found_in_a_moved_paragraph_and_beside_a_cut_one():
+    fact = "The harbour bridge will close for {} weeks while its rusted cables are replaced."
+    assert both_ways(f"{fact.format(3)} {STORY}", f"{STORY} {fact.format(5)}") == {"figure"}
+    cut = f"{STORY} The fare will be 3 crowns. {ENGLISH.articles[0]} {ENGLISH.footer}"
+    assert both_ways(cut, f"{STORY} The fare will be 5 crowns. {ENGLISH.footer}") == {"figure"}
+
+
+@pytest.mark.parametrize("titled", [True, False])
+@pytest.mark.parametrize(
+    ("one", "other", "text"),
+    [
+        ("Storm watch for the coast", "Storm warning for the coast", STORY),
+        ("Fennick enamel stock pot, teal", "Fennick enamel stock pot, ochre", STORY),
+        ("Fennick enamel stock pot, size M", "Fennick enamel stock pot, size L", STORY),
+        ("Senior tram engineer for the airport line", "Tram engineer for the airport line", STORY),
+        (
+            "Tram engineer, airport line - Northwick",
+            "Tram engineer, airport line - Eastmere",
+            STORY,
+        ),
+        ("Tram line costs 4 million", "Tram line costs 9 million", STORY),
+        ("Куртка зимняя мужская, чёрная", "Куртка зимняя мужская, белая", RUSSIAN.story),
+        ("市气象台发布大风预警", "市气象台发布暴雨预警", CHINESE.story),
+        ("ประกาศเตือนพายุในเมืองตัวอย่าง", "ประกาศเตือนน้ำท่วมในเมืองตัวอย่าง", THAI.story),
+    ],
+    ids=lambda value: value[:40],
+)
+def test_the_word_that_a_headline_turns_on_is_news(one, other, text, titled):
+    pair = [(line, text) if titled else f"{line}\n{text}" for line in (one, other)]
+    assert both_ways(*pair) <= {"headline", "term", "figure", "name"}
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        "Airport tram line approved by council", "Council approves new tram line",
+        "Green light at last",
+        "Council apporves airport tram line", "BREAKING: Council approves airport tram line",
+        "UPDATE 2-Council approves airport tram line", "Council approves airport tram route",
+        "Council approves airport tram line | Sampleford Echo",
+    ],
+)  # fmt: skip
+def test_a_reworded_or_labelled_headline_is_a_copy(other):
+    assert both_ways(("Council approves airport tram line", STORY), (other, STORY)) == {"near"}
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [("{} | Example Echo", "{} | Sampleford Bugle"), ("{} - Example Post", "{} - Sample Courier"),
+     ("UPDATE 1-{}", "UPDATE 2-{}")],
+)  # fmt: skip
+def test_another_sites_name_or_another_label_is_a_copy(one, other):
+    line = "Council approves airport tram line"
+    assert both_ways((one.format(line), STORY), (other.format(line), STORY)) == {"near"}
+
+
+@pytest.mark.parametrize(
+    ("text", "corrected"),
+    [
+        (("Tram line", STORY), ("CORRECTED-Tram line", STORY)),
+        (STORY, f"{STORY} (Corrects the day of the vote.)"),
+        (RUSSIAN.story, f"Исправлено. {RUSSIAN.story}"),
+        (CHINESE.story, f"（更正）{CHINESE.story}"),
+        (ARABIC, f"تصحيح: {ARABIC}"),
+    ],
+    ids=["title", "note", "russian", "chinese", "arabic"],
+)
+def test_a_correction_is_kept_once(text, corrected):
+    assert [v.difference or v.reason for v in verdicts(text, corrected, corrected)] == [
+        "new", "correction", "exact",
+    ]  # fmt: skip
+
+
+QUOTED = "\n".join(f"> {line.strip()}" for line in ENGLISH.story.splitlines())
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "{}\n\n" + QUOTED,
+        "On Monday, Ann Lee wrote:\n" + QUOTED + "\n\n{}",
+        "{}\n\n-----Original Message-----\nFrom: Ann Lee\n\n" + STORY,
+    ],
+    ids=["above", "below", "outlook"],
+)
+def test_replies_are_kept_and_their_own_copies_are_not(layout):
+    replies = [
+        layout.format(own) for own in ("+1", "Call me today.", "同意", "What will it cost us?")
+    ]
+    again = f"{replies[-1]}\n-- \nYou get this because you are on the transport list."
+    assert [v.difference or v.reason for v in verdicts(STORY, *replies, again)] == [
+        "new", *["reply"] * 4, "near",
+    ]  # fmt: skip
+    assert found(replies[-1], STORY) == "reply"
+
+
+def test_a_bare_forward_or_a_story_with_a_quotation_is_no_reply():
+    assert found(STORY, f"Ann Lee wrote:\n{QUOTED}") == "near"
+    quotation = ENGLISH.articles[0]
+    assert both_ways(f"{STORY}\n> {quotation}", f"By Ann Lee\n{STORY}\n{quotation}") == {"near"}
+
+
+CAPTION = "The otters buy a boat today"
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "expected"),
+    [
+        ("https://a.example/0411.png", "https://a.example/0412.png", "link"),
+        ("https://a.example/watch?v=aB", "https://a.example/watch?v=Ab", "link"),
+        ("https://a.example/p/1?utm_source=x&id=2", "http://www.A.example/p/1/?id=2#top", "exact"),
+    ],
+)
+def test_a_short_caption_is_told_by_its_link(one, other, expected):
+    assert both_ways(f"{CAPTION} {one}", f"{CAPTION} {other}") == {expected}
+    assert both_ways(("", CAPTION, one), f"{CAPTION} {other}") == {expected}
+    assert both_ways(f"{STORY} {one}", f"{STORY} {other}") == {"exact"}
+    assert both_ways(CAPTION, f"{CAPTION} {other}") == {"exact"}
+
+
+def test_a_copy_is_found_among_any_number_of_one_caption():
+    strips = [("", CAPTION, f"/strips/{number}.png") for number in range(200)]
+    *firsts, again = verdicts(*strips, strips[3])
+    assert {verdict.outcome for verdict in firsts} == {"clean"}
+    assert again.reason == "exact"
+
+
+def test_a_copy_of_a_kept_event_names_that_one_though_another_is_closer():
+    alder, birch = within("en", "The depot is in {} and opens soon.", "Alder", "Birch")
+    *_, kept, copy = verdicts(f"By Ann Lee\n{alder}", birch, f"By Ann Lee\n{birch}")
+    assert (kept.reason, copy.reason, copy.original.similarity < 1) == ("differs", "near", True)
+
+
+def test_an_original_that_only_lacks_the_fact_does_not_swallow_what_differs_from_a_closer_one():
+    alder, birch, cut = within("en", "The depot is in {} and opens soon.", "Alder", "Birch", "")
+    assert found(alder, f"Correction: {cut}", birch) == "name"
+
+
+def test_the_rules_can_be_switched_off():
+    pair = within("en", "It will cost {} in all.", "3", "5")
+    assert both_ways(*pair, differences="ignore") == {"near"}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_replaced_figure_is_found_among_harmless_edits(seed):
+    rng, words = random.Random(seed), f"{STORY} {ENGLISH.footer}".split()
+    for _ in range(100):
+        at, other = rng.randrange(25, len(words) - 60), words.copy()
+        for place in rng.sample(range(len(words)), 6):
+            if (
+                words[place].islower()
+                and words[place] not in ("no", "never")
+                and abs(place - at) > 2
+            ):
+                other[place] = words[place][0] + "x" + words[place][1:]
+        one, copy, news = (
+            " ".join([*some[:at], figure, *some[at:]])
+            for some, figure in ((words, "41"), (other, "41"), (other, "43"))
+        )
+        assert (found(one, copy), found(one, news)) in [("near", "figure"), ("exact", "figure")]
+
+
+def test_one_figure_in_a_million_words():
+    rng = random.Random(1)
+    words = ["".join(rng.choices("abcdefghij", k=6)) for _ in range(1_000_000)]
+    one, other = (" ".join([*words[:600_000], n, *words[600_000:]]) for n in ("41", "43"))
+    assert found(one, other.replace(" abc", " xyz")) == "figure"
