@@ -16,14 +16,16 @@ from firstcopy.settings.service import ServiceSettings
 from tests.kafka.stories import story
 
 START = 1_600_000_000_000
+ERA = 200  # records; no edit or delete reaches back into an earlier era, but copies do
 
 
 def feed(generator, count):
     """Few ids, stories and tenants, so that edits, copies, deletes and reposts keep meeting."""
     records = []
     for offset in range(count):
-        id, tenant = f"id-{generator.randrange(25)}", f"tenant-{generator.randrange(6)}"
-        event = story(generator.randrange(12), edit=generator.randrange(3), words=40)
+        id = f"id-{offset // ERA}-{generator.randrange(12)}"
+        tenant = f"tenant-{generator.randrange(6)}"
+        event = story(generator.randrange(25), edit=generator.randrange(3), words=40)
         value = json.dumps(event | {"id": id, "tenant": tenant}).encode()
         headers = [("tenant", tenant.encode())]
         if generator.random() < 0.1:
@@ -85,3 +87,42 @@ def test_shards_give_the_verdicts_of_one_pass(shards, scope, seed):
     assert all(spread)
     assert sorted(verdict for published in spread for verdict in published) == plain
     assert {"new", "revision", "near", "exact", "tombstone", "error"} <= {v[1] for v in plain}
+
+
+def outcomes(published):
+    """A kept event comes back as a `replay`. Of equally similar originals, a copy may name any."""
+    return [
+        (offset, original is not None, reason == "error") for offset, reason, original in published
+    ]
+
+
+@pytest.mark.parametrize("count", [1, 3])
+@pytest.mark.parametrize("seed", range(4))
+def test_a_rewind_gives_the_first_outcomes_and_changes_no_later_one(shards, count, seed):
+    """So long as what was kept before the point of the rewind has not been edited or deleted since.
+
+    The index has forgotten such an event, so its copies and its next version are judged without it.
+    """
+    generator = random.Random(seed)
+    records = feed(generator, 4 * ERA)
+    [single] = shards(1, scope="tenant")
+    plain = {verdict[0]: verdict for verdict in single.read(records, len(records))}
+
+    for shard in shards(count, scope="tenant"):
+        start = 0
+        for end in [*sorted(generator.sample(range(len(records)), 4)), len(records)]:
+            published = shard.read(records[start:end], generator.randint(1, 99))
+            assert outcomes(published) == outcomes(plain[verdict[0]] for verdict in published)
+            start = ERA * generator.randint(0, end // ERA)
+
+
+def test_a_rewind_does_not_make_a_duplicate_a_revision_of_its_later_edit(shards):
+    events = [story(1), story(1, edit=1), story(2) | {"id": "1.1"}]
+    records = [
+        Record(json.dumps(event).encode(), "in:0", offset, timestamp=START + offset)
+        for offset, event in enumerate(events)
+    ]
+    [shard] = shards(1)
+
+    assert [reason for _, reason, _ in shard.read(records, 1)] == ["new", "near", "new"]
+    assert [reason for _, reason, _ in shard.read(records, 1)] == ["replay", "near", "replay"]
