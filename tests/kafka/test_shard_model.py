@@ -102,6 +102,7 @@ def test_a_rewind_gives_the_first_outcomes_and_changes_no_later_one(shards, coun
     """So long as what was kept before the point of the rewind has not been edited or deleted since.
 
     The index has forgotten such an event, so its copies and its next version are judged without it.
+    And only within a partition do offsets tell which kept events the first reading had yet to meet.
     """
     generator = random.Random(seed)
     records = feed(generator, 4 * ERA)

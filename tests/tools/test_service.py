@@ -65,7 +65,7 @@ def test_a_release_is_published_once_whatever_happens(topics, serve):
 
 
 def test_audit_takes_offsets_that_kafka_has_expired_from_the_changelog(topics, serve):
-    run = topics(partitions=2)
+    run = topics(partitions=20)  # so many that a change has only the offsets that moved
     run.produce(Message(story(1), partition=0), Message(story(2), partition=0))
     service = run.drained_by(serve(run))
     for number in range(3, 15):  # commits in which the first partition is idle

@@ -10,7 +10,7 @@ from confluent_kafka import ConsumerGroupTopicPartitions, KafkaException, Messag
 from firstcopy.errors import FirstcopyError
 from firstcopy.events.model import Event, Record, parse_source
 from firstcopy.events.published import Output, Published
-from firstcopy.kafka.changelog import Joiner
+from firstcopy.kafka.changelog import Joiner, Progress
 from firstcopy.kafka.clients import DEADLINE, Clients
 from firstcopy.kafka.cluster import Cluster
 from firstcopy.kafka.outputs import Limits
@@ -160,12 +160,12 @@ class TopicRun(Run):
         start = ends[name]
         while start > first:
             start = max(first, start - 3 * (ends[name] - start) - 8)
-            joiner, offsets = Joiner(), Offsets()
+            joiner, progress = Joiner(), Progress()
             for part in chain.from_iterable(self.read({name: start}, ends)):
                 message = Message(topic, 0, part.offset, part.key, part.value)
                 if change := joiner.add(message):
-                    offsets |= change.progress.offsets
-            yield offsets
+                    progress = progress.then(change.progress)
+            yield progress.offsets
 
     def _group_offsets(self, shard: int) -> Offsets:
         group = self.settings.of_shard(shard).shard_group
