@@ -32,6 +32,15 @@ def test_a_copy_is_set_aside_with_its_evidence():
     assert files() == ["clean", "duplicates", "in"]
 
 
+def test_the_summary_counts_events_that_are_kept_for_a_difference():
+    priced = [
+        line(text=f"{STORY} It will cost {cost} million in all. {OTHER}") for cost in (48, 84)
+    ]
+    result = run(save(b"".join(priced)))
+    assert content("clean") == b"".join(priced)
+    assert "(1 new, 1 differs)" in result.stderr
+
+
 def test_several_inputs_and_gzip_both_ways():
     inputs = save(FIRST.rstrip(), "one"), save(gzip.compress(SECOND + THIRD), "two.gz")
     assert run(*inputs, "--clean", "clean.gz").exit_code == 0

@@ -1,9 +1,11 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from typing import get_args
 
 import pytest
 
 from firstcopy.kafka.shards import shard_of_scope
+from firstcopy.matching.verdict import Difference
 from tests.http.replica import DESCRIPTION, STORIES
 from tests.support.processes import free_port
 
@@ -24,18 +26,32 @@ def test_each_answer_is_the_verdict_that_follows(start, settings):
         assert status == 200
         assert answer["reason"] == lineage.get("match", lineage.get("reason"))
         assert (answer["outcome"] == "duplicate") == ("match" in lineage)
-        if "match" in lineage:
-            assert answer["matches"][0] == {
+        assert answer.get("difference") == lineage.get("difference")
+        if "match" in lineage or "difference" in lineage:
+            assert (answer.get("differs_from") or answer["matches"][0]) == {
                 "id": lineage["original_id"],
                 "source": lineage["original_source"],
                 "time": lineage["original_time"],
                 "similarity": lineage["similarity"],
             }
-        elif answer["reason"] != "revision":
+        if "match" not in lineage and answer["reason"] != "revision":
             assert answer["matches"] == []
         reasons.add(answer["reason"])
     assert reasons >= {"new", "exact", "near"}
     assert settings or reasons >= {"revision", "boilerplate"}
+
+
+def test_names_the_difference_that_would_keep_an_event(replica):
+    dearer = RELEASE | {"id": "dearer", "text": RELEASE["text"].replace("48", "84")}
+    _, answer = replica.check(dearer)
+    assert (answer["outcome"], answer["reason"], answer["matches"]) == ("clean", "differs", [])
+    assert (answer["difference"], answer["differs_from"]["id"]) == ("figure", "ferry-release")
+    assert replica.check(WIRE)[1].keys() == {"outcome", "reason", "threshold", "matches"}
+
+
+def test_the_description_has_every_kind_of_difference():
+    described = DESCRIPTION["components"]["schemas"]["Answer"]["properties"]["difference"]
+    assert set(described["enum"]) == set(get_args(Difference))
 
 
 def test_names_the_k_most_similar_best_first(start):

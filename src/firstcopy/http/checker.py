@@ -44,7 +44,11 @@ class Checker:
             why = self._decoder.no_text_message([event.record])
             raise Refusal(HTTPStatus.UNPROCESSABLE_ENTITY, why)
         matches = [_match(engine, event, original) for original in originals]
-        return Answer(verdict.outcome, verdict.reason, engine.settings.threshold, matches)
+        answer = Answer(verdict.outcome, verdict.reason, engine.settings.threshold, matches)
+        if verdict.difference and verdict.original:
+            answer.difference = verdict.difference
+            answer.differs_from = _match(engine, event, verdict.original)
+        return answer
 
     def _offered(self) -> Engine:
         if (engine := self._engine) is None:

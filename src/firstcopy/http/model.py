@@ -6,7 +6,7 @@ from urllib.parse import parse_qsl
 from msgspec import Struct
 
 from firstcopy.events.model import Headers
-from firstcopy.matching.verdict import Outcome, Reason
+from firstcopy.matching.verdict import Difference, Outcome, Reason
 from firstcopy.terminal import excerpt
 
 DEFAULT_K = 5
@@ -63,11 +63,13 @@ class Match(Struct):
     similarity: float
 
 
-class Answer(Struct):
+class Answer(Struct, omit_defaults=True):
     outcome: Outcome
     reason: Reason
     threshold: float
     matches: list[Match]
+    difference: Difference | None = None
+    differs_from: Match | None = None
 
 
 def _whole_number(name: str, typed: str, least: int, most: int) -> int:

@@ -105,14 +105,21 @@ components:
           enum: [clean, duplicate]
         reason:
           type: string
-          enum: [new, revision, boilerplate, exact, near]
-          description: The first three go with `clean`, the last two with `duplicate`.
+          enum: [new, revision, boilerplate, differs, exact, near]
+          description: The first four go with `clean`, the last two with `duplicate`.
         threshold: {type: number, minimum: 0.5, maximum: 1}
         matches:
           type: array
           maxItems: 100
-          description: Kept events at or above the threshold, most similar first.
+          description: The kept events that it copies, most similar first.
           items: {$ref: "#/components/schemas/Match"}
+        difference:
+          type: string
+          enum: [figure, name, term, headline, negation, correction, reply, link]
+          description: With the reason `differs`, the kind of difference that keeps the event.
+        differs_from:
+          $ref: "#/components/schemas/Match"
+          description: With the reason `differs`, the kept event that it resembles.
     Match:
       type: object
       required: [id, source, time, similarity]
