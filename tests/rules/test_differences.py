@@ -87,7 +87,8 @@ def test_a_replaced_fact_is_news(language, sentence, one, other, difference):
                 ("1,200,000,000", "1200000000"), ("3.0", "3"), ("3.50", "3,5"), ("nine", "9"),
                 ("twenty-eight", "28"), ("two hundred thousand", "200,000"), ("5%", "5 per cent"),
                 ("2 million", "2 mln"), ("11-20", "11 to 20"), ("-5", "−5"), ("5km", "5 km"),
-                ("03", "3"), ("more by Jan", "more by January"), ("the first", "the 1st"),
+                ("03", "3"), ("2 billion", "2 billon"),
+                ("more by Jan", "more by January"), ("the first", "the 1st"),
             ]
         ),
         *(
@@ -191,6 +192,14 @@ def test_a_fact_is_found_in_a_moved_paragraph_and_beside_a_cut_one():
 def test_the_word_that_a_headline_turns_on_is_news(one, other, text, titled):
     pair = [(line, text) if titled else f"{line}\n{text}" for line in (one, other)]
     assert both_ways(*pair) <= {"headline", "term", "figure", "name"}
+
+
+def test_a_headline_and_a_text_that_change_together_are_another_item():
+    title = "Plans of the airport tram line and the high street"
+    part = (f"{title} (drawings)", f"{STORY} This set has the drawings.")
+    assert both_ways((title, STORY), part) == {"headline"}
+    assert both_ways((title, STORY), (f"{title} (A3)", STORY)) == {"headline"}
+    assert both_ways(*((line, f"{line}\n{STORY}") for line in (title, f"New {title}"))) == {"near"}
 
 
 @pytest.mark.parametrize(

@@ -207,8 +207,8 @@ def cross_refer(ours: Int64s, theirs: Int64s) -> None:
 def _evidence(token: int) -> int:
     in_text = not token & TITLE
     proper = in_text and kind(token) == CAPITAL and gap(token) == BLANK
-    moved = not token & SHARED
-    return KNOWN | MOVED * moved | COMMON * (kind(token) == WORD) | PROPER * proper | TOLD * in_text
+    unshared = 0 if token & SHARED else MOVED | TOLD * in_text
+    return KNOWN | unshared | COMMON * (kind(token) == WORD) | PROPER * proper
 
 
 @routine

@@ -13,7 +13,6 @@ from firstcopy.matching.rules.marks import (
     NUMBER_WORD,
     OUTLET,
     PLAIN,
-    SCALE,
     TITLE,
     sense,
     title_length,
@@ -30,6 +29,7 @@ from firstcopy.signing.traits import (
     COMMA,
     DASH,
     GLUE,
+    HAN,
     LETTERS,
     LINE,
     NARROW,
@@ -46,7 +46,9 @@ from firstcopy.signing.traits import (
 LEAST_EDGE, MOST_EDGE = 20, 70  # of a text, at either end; between these, a sixth of it
 LONGEST = 25
 PLAIN_BESIDE_CREDIT = 4  # words that are neither names nor figures
+PLAIN_BESIDE_COUNTER = 2
 PLAIN_BESIDE_CONTACT = 9
+MOST_NAMES = 6  # more capitals than that are a way of writing, as in a headline
 SHORTEST_WITH_AFFIX = 4  # a headline
 FARTHEST = LONGEST * WORD_WIDTH  # tokens
 
@@ -111,7 +113,7 @@ def _in_address(tokens: Int64s, at: int) -> bool:
 def _is_aside_phrase(phrase: Int64s, opening: bool) -> bool:
     if words(phrase) > LONGEST:
         return False
-    plain = caseless = figures = credit = contact = in_prose = 0
+    plain = caseless = names = figures = credit = contact = in_prose = 0
     for at, token in enumerate(phrase):
         meaning = sense(token)
         credit += meaning in (CREDIT, ATTRIBUTION)
@@ -121,17 +123,20 @@ def _is_aside_phrase(phrase: Int64s, opening: bool) -> bool:
         figures += is_number(token)
         if not BYLINE <= meaning <= OUTLET and meaning != CALENDAR and meaning != NUMBER_WORD:
             plain += width(token) * (kind(token) == WORD)
+            names += CAPITAL <= kind(token) <= CAPITALS and token & LETTERS > 1
             caseless += width(token) * (NARROW <= kind(token) <= CASELESS and kind(token) != WORD)
     # Where there are no capitals, half of the words may be names.
-    plain_words = (plain + caseless / 2) / WORD_WIDTH
+    plain_words = (plain + caseless / 2) / WORD_WIDTH + max(names - MOST_NAMES, 0)
     dated = _is_dated(phrase)
     if contact or _has_phone_number(phrase):
         return plain_words <= (PLAIN_BESIDE_CONTACT if contact else 1)
     if credit > in_prose * (figures > 0) or (sense(phrase[0]) == BYLINE and (dated or not figures)):
-        return plain_words <= PLAIN_BESIDE_CREDIT
+        counter = figures and not dated and not caseless
+        return plain_words <= (PLAIN_BESIDE_COUNTER if counter else PLAIN_BESIDE_CREDIT)
     if not opening:
         return dated and _only_date(phrase)
-    return dated and plain_words <= (PLAIN_BESIDE_CREDIT if caseless else 1)
+    few_plain = plain_words <= (PLAIN_BESIDE_CREDIT if caseless else 1)
+    return dated and names <= MOST_NAMES - 2 and few_plain
 
 
 @routine
@@ -164,7 +169,7 @@ def _is_dated(phrase: Int64s) -> bool:
     named = figures = groups = 0
     for at, token in enumerate(phrase):
         named += sense(token) == CALENDAR and value(token) >> MEMBER_BITS != 1
-        figures += is_number(token) or sense(token) == NUMBER_WORD or sense(token) == SCALE
+        figures += is_number(token) or (kind(token) == HAN and sense(token) >= NUMBER_WORD)
         if not is_number(token):
             groups = 0
             continue

@@ -41,7 +41,7 @@ SHORT_STORY_LETTERS = 12  # will do, for whole sentences that are none of those
 
 
 @owning_routine
-def is_boilerplate(ours: Int64s, theirs: Int64s, changes: Int64s, often_seen: bool) -> bool:
+def is_boilerplate(ours: Int64s, theirs: Int64s, often_seen: bool) -> bool:
     """`often_seen`: the stream has had this text under several other headlines."""
     our_title, their_title = title_length(ours), title_length(theirs)
     size, start, end = _own_passage(ours, our_title)
@@ -73,11 +73,15 @@ def is_boilerplate(ours: Int64s, theirs: Int64s, changes: Int64s, often_seen: bo
             _is_about(ours, start, end, vocabulary)
             or _is_about(theirs, their_start, their_end, vocabulary)
         )
-    for row in range(len(changes) * (not about_text)):
-        i0, i1, j0, j1 = changes[row, 0], changes[row, 1], changes[row, 2], changes[row, 3]
-        if i0 >= our_title and j0 >= their_title and i0 < end and i1 > start:
-            return _is_story(ours, i0, i1, vocabulary) and _is_story(theirs, j0, j1, vocabulary)
-    return False
+    if about_text or min(size, their_size) < SHORT_STORY_LETTERS:
+        return False
+    # Shorter passages count if they are whole sentences, in the same place, and have text after.
+    i0, i1 = _sentences(ours, start, end)
+    j0, j1 = _sentences(theirs, their_start, their_end)
+    apart = _shared_letters(ours[our_title:i0]) - _shared_letters(theirs[their_title:j0])
+    if abs(apart) > SHORT_STORY_LETTERS or (is_aside(ours, i0, i1) and is_aside(theirs, j0, j1)):
+        return False
+    return _is_story(ours, i0, i1, vocabulary) and _is_story(theirs, j0, j1, vocabulary)
 
 
 @owning_routine
@@ -167,13 +171,20 @@ def _is_about(tokens: Int64s, start: int, end: int, vocabulary: Int64s) -> bool:
 
 
 @routine
+def _sentences(tokens: Int64s, start: int, end: int) -> tuple[int, int]:
+    while gap(tokens[start]) < DASH:
+        start -= 1
+    while end < len(tokens) and gap(tokens[end]) < DASH:
+        end += 1
+    return start, end
+
+
+@routine
 def _is_story(tokens: Int64s, start: int, end: int, vocabulary: Int64s) -> bool:
-    """Whole sentences, with text after them, that are no byline and no rewording of the other's."""
-    if start == end or end == len(tokens) or min(gap(tokens[start]), gap(tokens[end])) < DASH:
-        return False
-    letters, moved = letters_in(tokens[start:end]), 0
+    """Whether it is mostly new words, and no rewording of what the other has there."""
+    new = 0
     for token in tokens[start:end]:
-        moved += token & LETTERS if token & MOVED else 0
-    if letters - moved < SHORT_STORY_LETTERS or 2 * moved > letters:
-        return False
-    return not is_aside(tokens, start, end) and not _is_about(tokens, start, end, vocabulary)
+        moved = token & MOVED and not is_unspaced(token)
+        new += 0 if token & SHARED or moved else token & LETTERS
+    mostly_new = 3 * new >= 2 * letters_in(tokens[start:end])
+    return end < len(tokens) and mostly_new and not _is_about(tokens, start, end, vocabulary)

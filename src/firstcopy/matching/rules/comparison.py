@@ -61,7 +61,7 @@ def compare(
             return HEADLINE, changes[row, 0], changes[row, 1]
         if _is_on_another_link(ours, our_links, their_links):
             return LINK, 0, 0
-    if policy.boilerplate and is_boilerplate(ours, theirs, changes, often_seen):
+    if policy.boilerplate and is_boilerplate(ours, theirs, often_seen):
         return ONLY_BOILERPLATE, 0, 0
     return NO_DIFFERENCE, 0, 0
 

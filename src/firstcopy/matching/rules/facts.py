@@ -15,6 +15,7 @@ from firstcopy.matching.rules.marks import (
     MINOR,
     MOVED,
     NEGATION,
+    PLAIN,
     PROPER,
     REST,
     SHARED,
@@ -170,7 +171,7 @@ def _difference(
     ours: Int64s, theirs: Int64s, change: Change, spelling: Spelling, changes: int
 ) -> int:
     i0, i1, j0, j1 = change
-    if is_respaced(spelling, i0, i1, theirs[j0:j1]):
+    if is_respaced(spelling, i0, i1, theirs[j0:j1]) or _is_typo(ours, theirs, change, spelling):
         return NO_DIFFERENCE
     # A figure or a known phrase may begin or end in the shared wording.
     while i0 and j0 and change[0] - i0 < LETTERS and (_is_tied(ours, i0) or _is_tied(theirs, j0)):
@@ -201,6 +202,17 @@ def _difference(
         changes <= FEW_CHANGES and _swaps_caseless_word(ours, theirs, change, spelling)
     )
     return NAME if named else NO_DIFFERENCE
+
+
+@routine
+def _is_typo(ours: Int64s, theirs: Int64s, change: Change, spelling: Spelling) -> bool:
+    """In a known word: 2 billon is still 2 billion."""
+    i0, i1, j0, j1 = change
+    if i1 - i0 != 1 or j1 - j0 != 1 or (sense(ours[i0]) == PLAIN) == (sense(theirs[j0]) == PLAIN):
+        return False
+    return NEGATION not in (sense(ours[i0]), sense(theirs[j0])) and is_mistyped(
+        spelling, i0, ours[i0], theirs[j0]
+    )
 
 
 @routine

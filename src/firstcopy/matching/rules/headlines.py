@@ -11,6 +11,7 @@ from firstcopy.matching.rules.marks import (
     COMMON,
     KNOWN,
     MINOR,
+    MOVED,
     PLAIN,
     PROPER,
     QUALIFIER,
@@ -28,6 +29,7 @@ from firstcopy.signing.scheme import WORD_WIDTH
 from firstcopy.signing.traits import (
     CAPITAL,
     CAPITALS,
+    CODE,
     COLON,
     GLUE,
     LETTERS,
@@ -52,7 +54,9 @@ def turns_otherwise(ours: Int64s, theirs: Int64s, changes: Int64s, spelling: Spe
     our_end, their_end = _headline_length(ours), _headline_length(theirs)
     if not our_end or not their_end:
         return -1
-    found, count, our_words, their_words = -1, 0, 0.0, 0.0
+    reworded = len(changes) > FEW_CHANGES
+    slight = len(changes) < FEW_CHANGES and _longest(ours, theirs, changes) <= LONGEST_FIRST_LINE
+    turn, count, our_words, their_words = -1, 0, 0.0, 0.0
     for row in range(len(changes)):
         i0, i1, j0, j1 = changes[row, 0], changes[row, 1], changes[row, 2], changes[row, 3]
         if i1 > our_end or j1 > their_end or is_aside(ours, i0, i1) or is_aside(theirs, j0, j1):
@@ -63,18 +67,61 @@ def turns_otherwise(ours: Int64s, theirs: Int64s, changes: Int64s, spelling: Spe
         if _has_subject(ours, i0, i1, theirs, swap) and _has_subject(theirs, j0, j1, ours, swap):
             return row
         our_words, their_words = our_words + words(ours[i0:i1]), their_words + words(theirs[j0:j1])
-        found, count = row, count + 1
+        count += 1
+        if reworded:
+            continue
+        if slight and _echo(ours, i0, i1, theirs) + _echo(theirs, j0, j1, ours) > 1:
+            return row
+        if (i0 == i1 and _has_code(theirs[j0:j1])) or (j0 == j1 and _has_code(ours[i0:i1])):
+            return row
+        if i0 == i1:
+            turns = _qualifies(theirs[:their_end], j0, j1, ours)
+        elif j0 == j1:
+            turns = _qualifies(ours[:our_end], i0, i1, theirs)
+        else:
+            turns = _is_swap(ours, i0, i1, theirs, j0, j1, spelling, len(changes) == 1)
+        turn = row if turns else turn
     most = LONGEST_SWAP * (2 if is_unspaced(ours[0]) else 1)
-    if count != 1 or len(changes) > FEW_CHANGES or max(our_words, their_words) > most:
-        return -1
-    i0, i1, j0, j1 = changes[found, 0], changes[found, 1], changes[found, 2], changes[found, 3]
-    if i0 == i1:
-        turns = _qualifies(theirs[:their_end], j0, j1, ours)
-    elif j0 == j1:
-        turns = _qualifies(ours[:our_end], i0, i1, theirs)
-    else:
-        turns = _is_swap(ours, i0, i1, theirs, j0, j1, spelling, len(changes) == 1)
-    return found if turns else -1
+    return turn if count == 1 and max(our_words, their_words) <= most else -1
+
+
+@routine
+def _longest(ours: Int64s, theirs: Int64s, changes: Int64s) -> float:
+    longest = 0.0
+    for row in range(len(changes)):
+        i0, i1, j0, j1 = changes[row, 0], changes[row, 1], changes[row, 2], changes[row, 3]
+        longest = max(longest, words(ours[i0:i1]), words(theirs[j0:j1]))
+    return longest
+
+
+@routine
+def _echo(tokens: Int64s, start: int, end: int, other: Int64s) -> int:
+    """Whether the text has changed with the title: "… (drawings)", "This set has the drawings".
+
+    It counts twice if the other event lacks the word, and not at all if the text only repeats
+    the title.
+    """
+    length = title_length(tokens)
+    text, echo = tokens[length:], 0
+    if start == end or end > length:
+        return 0
+    if is_unspaced(tokens[start]):
+        phrase = tokens[start : min(end, start + LONGEST_SWAP)]
+        echo = 2 * (len(phrase) > 1 and _occurs(phrase, text) and not _occurs(phrase, other))
+    for token in tokens[start:end]:
+        word = WORD <= kind(token) <= CODE and token & LETTERS > 2 and sense(token) != MINOR
+        if word and token & (TOLD | MOVED) == TOLD:
+            echo = max(echo, 1 if token & KNOWN else 2)
+    return 0 if not echo or _occurs(tokens[: min(length, LONGEST_FIRST_LINE)], text) else echo
+
+
+@routine
+def _has_code(tokens: Int64s) -> bool:
+    """A model or a variant that the other event does not mention, such as A3 or 32bit."""
+    found = False
+    for token in tokens:
+        found |= kind(token) == CODE and sense(token) == PLAIN and token & (TITLE | KNOWN) == TITLE
+    return found
 
 
 @routine

@@ -12,7 +12,7 @@ KNOWN = 1 << 42  # …somewhere in the other event
 MOVED = 1 << 43  # …among what the other event does not share
 COMMON = 1 << 44  # …in lower case in either
 PROPER = 1 << 45  # …capitalised in the middle of a sentence, in either's text
-TOLD = 1 << 46  # …in its own event's text
+TOLD = 1 << 46  # …among what its own event's text does not share
 TWICE = 1 << 47  # …more than once in its own event
 
 # From words.toml: a sense, and a value within it. Of several tokens, all but the first are a REST.
