@@ -1,7 +1,6 @@
 PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
-KIT ?= ../shared
 
 .PHONY: demo test lint kafka chaos bench
 
@@ -24,7 +23,7 @@ chaos: $(VENV)/with-dev ## A long run under faults
 	$(BIN)/python -m tests.chaos $(ARGS)
 
 bench: $(VENV)/with-bench ## The figures of docs/performance.md
-	$(BIN)/python -m benchmarks --kit $(KIT) $(ARGS)
+	$(BIN)/python -m benchmarks $(ARGS)
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.version_info < (3, 11) and sys.exit("firstcopy needs Python 3.11 or later: try make PYTHON=python3.11")'

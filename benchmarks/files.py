@@ -1,67 +1,91 @@
-"""`firstcopy file`, against its peers and against itself."""
+"""`firstcopy file`, against itself."""
 
+import os
+import re
 import shutil
+import sys
 from functools import partial
+from pathlib import Path
 
-from benchmarks import chart
-from benchmarks.measure import table, typical, usage_of
+from click import ClickException
+
+from benchmarks.invented import TEMPLATES
+from benchmarks.measure import USAGE, table, typical, usage_of
 from benchmarks.peers import PEERS
 
-FEEDS = {"reuters": 1_000_000, "press-releases": 200_000, "telegram-ru": 300_000}
+SAMPLES_A_SECOND = 100
 
 
-def deduplicate(contender, feed, scratch, *options):
+def deduplicate(contender, path, scratch, *options, under=()):
     clean, duplicates = scratch / "clean.jsonl", scratch / "duplicates.jsonl"
     clean.unlink(missing_ok=True)
     duplicates.unlink(missing_ok=True)
     if contender in PEERS:
-        return usage_of("-m", "benchmarks.peers", contender, feed, clean, duplicates)
+        return usage_of("-m", "benchmarks.peers", contender, path, clean, duplicates)
     outputs = ["--clean", clean, "--duplicates", duplicates]
-    return usage_of("-m", "firstcopy", "file", feed, *outputs, *options)
+    return usage_of("-m", "firstcopy", "file", path, *outputs, *options, under=under)
 
 
-def peers(kit, scratch):
-    """From the same lines to the same two files, with default settings."""
-    rates = {}
-    for corpus, events in FEEDS.items():
-        feed, count, rows = kit.feed(corpus, events), kit.count(events), []
-        for contender in ["firstcopy", *PEERS]:
-            deduplicate(contender, kit.plain(corpus), scratch)  # which also compiles the kernels
-            score = kit.score(kit.plain(corpus), scratch / "duplicates.jsonl")
-            runs = 1 if contender == "datasketch" else kit.runs  # it alone takes nine minutes
-            usage = typical(partial(deduplicate, contender, feed, scratch), runs)
-            rates.setdefault(corpus, {})[contender] = count / usage.wall
-            rows.append([contender, *_figures(usage, count), score["wrong_drops"], score["missed"]])
-        table(f"{corpus}, {count:,} events", ["", *_HEADER, "wrong drops", "missed"], rows)
-    if kit.scale == 1:
-        chart.draw(rates)
+def cores(plan, scratch):
+    """Two cores against one."""
+    feed, allowed = _warmed_up(plan, scratch), sorted(os.sched_getaffinity(0))
+    if len(allowed) < 2:
+        print("\ncores: left out, as there is only one", file=sys.stderr)
+        return
+    usages = {}
+    for number in (1, 2):
+        taskset = ["taskset", "--cpu-list", ",".join(map(str, allowed[:number]))]
+        run = partial(deduplicate, "firstcopy", feed.path, scratch, under=taskset)
+        usages[number] = typical(run, plan.runs)
+    rows = [
+        [number, *usage.cells(feed.events), f"{usages[1].wall / usage.wall:.2f}"]
+        for number, usage in usages.items()
+    ]
+    table(f"Cores: {plan.title('short')}", ["cores", *USAGE, "against one"], rows)
 
 
-def scale(kit, scratch):
-    """Ten times the events in the same memory, a stream of templates, and the least memory."""
-    least = "--memory", "512MiB"
-    feeds = {
-        "reuters, 1M": (kit.feed("reuters", 1_000_000), kit.count(1_000_000)),
-        "reuters, 10M": (kit.feed("reuters", 10_000_000), kit.count(10_000_000)),
-        "templates, 1M": (kit.templates(1_000_000), kit.count(1_000_000)),
-        "reuters, 1M, 512 MiB": (kit.feed("reuters", 1_000_000), kit.count(1_000_000), *least),
-    }
-    state, rows = scratch / "state", []
-
-    def run(feed, options):
-        shutil.rmtree(state, ignore_errors=True)
-        return deduplicate("firstcopy", feed, scratch, "--state-dir", state, *options)
-
-    for name, (feed, count, *options) in feeds.items():
-        usage = typical(partial(run, feed, options), kit.runs)
-        with (scratch / "clean.jsonl").open("rb") as clean:
-            kept = sum(1 for _ in clean)
-        disk = sum(file.stat().st_size for file in state.rglob("*"))
-        rows.append([name, *_figures(usage, count), f"{kept:,}", round(disk / kept)])
-    table("With --state-dir", ["", *_HEADER, "kept", "bytes on disk each"], rows)
+def gil(plan, scratch):
+    """The share of the wall time, start included, for which some thread holds the GIL."""
+    places = os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()])
+    if not (spy := shutil.which("py-spy", path=places)):
+        raise ClickException("py-spy is missing: run pip install py-spy")
+    feed = _warmed_up(plan, scratch)
+    record = [spy, "record", "--gil", "--nonblocking", "--rate", SAMPLES_A_SECOND]
+    record += ["--format", "raw", "--output", scratch / "stacks", "--"]
+    run = partial(deduplicate, "firstcopy", feed.path, scratch, under=record)
+    usage = typical(run, plan.runs)
+    # py-spy does not pass on the exit status.
+    if _lines(scratch / "clean.jsonl") + _lines(scratch / "duplicates.jsonl") != feed.events:
+        raise ClickException(f"firstcopy did not finish under py-spy:\n{usage.output}")
+    # A stack that changed while it was read counts as an error, and its thread had the GIL.
+    samples = sum(map(int, re.search(r"Samples: (\d+) Errors: (\d+)", usage.output).groups()))
+    row = [f"{usage.wall:.1f}", f"{samples / SAMPLES_A_SECOND / usage.wall:.0%}"]
+    table(f"The GIL: {plan.title('short')}", ["wall, s", "held"], [row])
 
 
-def start(kit, scratch):
+def templates(plan, scratch):
+    """The usual feed, and three of one template each, whose events must all be kept."""
+    feeds = {plan.title("short"): _warmed_up(plan, scratch)}
+    feeds |= {name: plan.templates(make) for name, make in TEMPLATES.items()}
+    runs = {name: _with_state(plan, feed, scratch) for name, feed in feeds.items()}
+    usual = runs[plan.title("short")][0]
+    rows = [[name, *cells, f"{usual / wall:.2f}"] for name, (wall, cells) in runs.items()]
+    table("Templates", ["", *_WITH_STATE, "against the usual rate"], rows)
+
+
+def memory(plan, scratch):
+    """The usual feed, in the least memory."""
+    _, cells = _with_state(plan, _warmed_up(plan, scratch), scratch, "--memory", "512MiB")
+    table(f"In 512 MiB: {plan.title('short')}", _WITH_STATE, [cells])
+
+
+def large(plan, scratch):
+    """Ten times the usual feed, in the default memory."""
+    _, cells = _with_state(plan, _warmed_up(plan, scratch, times=10), scratch)
+    table(f"More state: {plan.title('short')}", _WITH_STATE, [cells])
+
+
+def start(plan, scratch):
     """Start-up, once the kernels are compiled."""
     feed = scratch / "two.jsonl"
     feed.write_text('{"text": "one two three four"}\n{"text": "one two three four five"}\n')
@@ -74,13 +98,31 @@ def start(kit, scratch):
     table("Start", ["", "seconds"], [[n, f"{typical(run, 5).wall:.2f}"] for n, run in runs.items()])
 
 
-_HEADER = ["events a second", "wall, s", "CPU, s", "peak memory, MiB"]
+_WITH_STATE = ["events", *USAGE, "kept", "bytes on disk each"]
 
 
-def _figures(usage, count):
-    return [
-        f"{count / usage.wall:,.0f}",
-        f"{usage.wall:.1f}",
-        f"{usage.cpu:.1f}",
-        f"{usage.peak_mib:,.0f}",
-    ]
+def _with_state(plan, feed, scratch, *options):
+    """The wall time, and a table's cells."""
+    state = scratch / "state"
+
+    def run():
+        shutil.rmtree(state, ignore_errors=True)
+        return deduplicate("firstcopy", feed.path, scratch, "--state-dir", state, *options)
+
+    usage, kept = typical(run, plan.runs), _lines(scratch / "clean.jsonl")
+    disk = sum(file.stat().st_size for file in state.rglob("*"))
+    cells = [f"{feed.events:,}", *usage.cells(feed.events), f"{kept:,}", f"{disk / kept:,.0f}"]
+    return usage.wall, cells
+
+
+def _warmed_up(plan, scratch, times=1):
+    """The usual feed, once the kernels are compiled."""
+    deduplicate("firstcopy", plan.corpus("short"), scratch)
+    return plan.feed("short", times)
+
+
+def _lines(path):
+    if not path.exists():
+        return 0
+    with path.open("rb", buffering=2**20) as lines:
+        return sum(1 for _ in lines)

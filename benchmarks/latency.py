@@ -10,7 +10,7 @@ import numpy as np
 from confluent_kafka import TopicPartition
 
 from benchmarks.measure import table
-from benchmarks.service import EVENTS, broker_in, lines_of, running
+from benchmarks.service import broker_in, lines_of, running
 from tests.support.processes import free_port
 
 RATE, SECONDS, CHECKS_A_SECOND = 1000, 120, 20
@@ -18,10 +18,10 @@ BACKLOG = 300_000  # so that look-ups reach the disk, and a run is written along
 PARTITIONS = 6
 
 
-def latency(kit, scratch):
+def latency(plan, scratch):
     """From the call that produces an event until a `read_committed` consumer has its output."""
-    backlog, count = kit.count(BACKLOG), kit.count(RATE * SECONDS)
-    lines = list(lines_of(kit.feed("reuters", EVENTS), backlog + count))
+    backlog, count = plan.count(BACKLOG), plan.count(RATE * SECONDS)
+    lines = list(lines_of(plan.feed().path, backlog + count))
     port, token, done = free_port(), secrets.token_hex(), threading.Event()
     options, env = ["--check-listen", f"127.0.0.1:{port}"], {"FIRSTCOPY_CHECK_TOKEN": token}
     with broker_in(scratch) as broker:
@@ -33,7 +33,7 @@ def latency(kit, scratch):
         ):
             service.wait_for(lambda: service.metric("firstcopy_events_total") == backlog)
             consumer = _at_the_end(broker, [f"{topic}.clean", f"{topic}.duplicates"])
-            checks = pool.submit(_check, port, token, lines[:: backlog // 1000], done)
+            checks = pool.submit(_check, port, token, lines[:: backlog // 1000 + 1], done)
             sending = pool.submit(_send, broker.producer({"linger.ms": 0}), topic, lines[backlog:])
             try:
                 events = _receive(consumer, count)

@@ -2,8 +2,9 @@
 
     python -m benchmarks.peers PEER IN.jsonl CLEAN.jsonl DUPLICATES.jsonl
 
-Each keeps the first copy and names an original for the rest, at 0.7 over word 3-grams. Those
-that need shingles from Python get the cheapest: lower case, split at spaces.
+Each keeps the first copy and names an original for the rest, at 0.7 over word 3-grams, or for
+SimHash within 3 bits of 64. Those that need shingles from Python get the cheapest: lower case,
+split at spaces.
 """
 
 import sys
@@ -47,6 +48,24 @@ def gaoya():
     return judge
 
 
+def simhash():
+    """gaoya's, on all cores. Its index cannot take duplicates out, so they are passed over."""
+    from gaoya.simhash import SimHashStringIndex
+
+    index, aside = SimHashStringIndex(64, 6, 3, "word", True, (3, 3)).index, set()
+
+    def judge(numbers, texts):
+        index.par_bulk_insert_docs(list(numbers), texts)
+        originals = {}
+        for number, similar in zip(numbers, index.par_bulk_query(texts), strict=True):
+            if earlier := [other for other in similar if other < number and other not in aside]:
+                originals[number] = min(earlier)
+                aside.add(number)
+        return originals
+
+    return judge
+
+
 def rensa():
     from rensa import RMinHash, RMinHashDeduplicator
 
@@ -85,7 +104,8 @@ def datasketch():
     return judge
 
 
-PEERS = {"gaoya": gaoya, "rensa": rensa, "datasketch": datasketch}
+PEERS = {"gaoya": gaoya, "rensa": rensa, "simhash": simhash, "datasketch": datasketch}
+SLOW = {"datasketch"}  # run once
 
 
 def main(peer, source, clean_path, duplicates_path):

@@ -10,13 +10,13 @@ from itertools import islice
 from statistics import median_low
 
 import psutil
+from click import ClickException
 
 from benchmarks.measure import table
 from tests.support.broker import Broker
 from tests.support.cluster import Message, unique
 from tests.support.service import Service
 
-EVENTS = 1_000_000
 SHARDED_EVENTS = 300_000
 PARTITIONS, SCOPES = 8, 256
 
@@ -51,6 +51,8 @@ def timed_from_first_to_last(service, progress, goal):
     """Wall and CPU seconds from the first sign of progress until the goal, and how far that is."""
     os.sync()
     first = service.wait_for(progress, "the first batch")
+    if first >= goal:
+        raise ClickException("it was over before it could be timed: raise --scale")
     started, cpu = time.perf_counter(), cpu_of(service.process)
     while (done := progress()) < goal:
         assert service.running, service.log
@@ -60,30 +62,30 @@ def timed_from_first_to_last(service, progress, goal):
     return time.perf_counter() - started, cpu_of(service.process) - cpu, goal - first
 
 
-def drain(kit, scratch):
+def drain(plan, scratch):
     """A backlog through one replica, a restore of its state, and a bare copy of the same topic."""
-    count, rows = kit.count(EVENTS), []
+    count, rows = plan.feed().events, []
 
     def measure(name, group, metric, goal):
         with running(scratch, broker, topic, "--group", group, *_outputs(group)) as service:
             wall, cpu, done = timed_from_first_to_last(
                 service, lambda: service.metric(metric), goal
             )
-            events, peak = count * done / goal, _peak_mib(service)
+            events, peak = count * done / goal, service.peak_memory >> 20
             service.stop()
         print(f"{name}: {events / wall:,.0f} events a second", flush=True)
         return events / wall, [name, f"{events / wall:,.0f}", f"{cpu / events * 1e6:.1f}", peak]
 
     with broker_in(scratch) as broker:
         topic = broker.topic(6)
-        broker.produce(topic, lines_of(kit.feed("reuters", EVENTS), count))
+        broker.produce(topic, lines_of(plan.feed().path, count))
         copy = [sys.executable, "-m", "benchmarks.copy", broker.bootstrap_servers, topic]
         # The first copy warms the broker's compiler.
         for _ in range(2):
             seconds = float(subprocess.check_output([*copy, broker.topic(6), str(count)]))
         rows.append(["bare transactional copy", f"{count / seconds:,.0f}", "", ""])
 
-        groups = [unique("drain") for _ in range(kit.runs)]
+        groups = [unique("drain") for _ in range(plan.runs)]
         for name, metric, goal in [
             ("`firstcopy run`", "firstcopy_events_total", count),
             ("restore", "firstcopy_restore_progress_ratio", 1),
@@ -93,12 +95,12 @@ def drain(kit, scratch):
     table(f"On Kafka, {count:,} events", header, rows)
 
 
-def shards(kit, scratch):
+def shards(plan, scratch):
     """The CPU time of each shard, run one after another, for each way of reading."""
-    count, rows = kit.count(SHARDED_EVENTS), []
+    count, rows = plan.count(SHARDED_EVENTS), []
     with broker_in(scratch) as broker:
         topic = broker.topic(PARTITIONS)
-        broker.produce(topic, _scoped(lines_of(kit.feed("reuters", EVENTS), count)))
+        broker.produce(topic, _scoped(lines_of(plan.feed().path, count)))
         ways = {
             "whole input, scope in the value": ["--scope", "tenant"],
             "whole input, scope in the key": ["--scope", "@key"],
@@ -141,8 +143,3 @@ def _outputs(group):
 def _passed(service):
     names = ("firstcopy_events_total", "firstcopy_input_skipped_records_total")
     return sum(map(service.metric, names))
-
-
-def _peak_mib(service):
-    with open(f"/proc/{service.process.pid}/status") as status:  # noqa: PTH123
-        return next(int(line.split()[1]) // 1024 for line in status if line.startswith("VmHWM"))
