@@ -144,9 +144,10 @@ def test_msk_renews_a_role_under_one_session_name(aws, tmp_path, role_of):
         aws.setenv("AWS_CONFIG_FILE", str(tmp_path / "config"))
     security = Security(MSK)
     time.sleep(1.1)  # a session is named after the second
+    security.config["oauth_cb"]("")
 
-    assert not signed_request(security, 300)["X-Amz-Credential"][0].startswith("KEY1/")
     assert len(set(sessions)) == 1
+    assert not signed_request(security, 300)["X-Amz-Credential"][0].startswith("KEY1/")
 
 
 @pytest.mark.parametrize(

@@ -3,13 +3,14 @@
 import logging
 import threading
 import time
-from math import inf
+from math import exp, inf
 
 from confluent_kafka import ThrottleEvent
 
 log = logging.getLogger(__name__)
 
 TARGET = 4.0  # seconds for a commit
+MEMORY = 10.0  # seconds of commits over which their rate is taken
 FIRST_LIMIT = 256 * 1024
 LEAST_LIMIT = 16 * 1024
 WARN_EVERY = 300.0
@@ -20,16 +21,22 @@ class Pace:
 
     def __init__(self) -> None:
         self.limit = FIRST_LIMIT
+        self._bytes = self._seconds = 0.0  # of recent commits
 
     def committed(self, size: int, seconds: float) -> None:
-        fitting = int(size * TARGET / max(seconds, TARGET / 2))  # at most twice the size
+        # One quick commit proves little: a broker takes a batch at once, and throttles the next.
+        kept = exp(-seconds / MEMORY)
+        self._bytes = kept * self._bytes + size
+        self._seconds = kept * self._seconds + seconds
         if seconds > TARGET:
-            self.limit = max(LEAST_LIMIT, min(self.limit, fitting))
+            self.limit = max(LEAST_LIMIT, min(self.limit, int(TARGET * size / seconds)))
         else:
-            self.limit = max(self.limit, fitting)
+            fitting = int(TARGET * self._bytes / self._seconds)
+            self.limit = max(self.limit, min(2 * size, fitting))
 
     def failed(self) -> None:
         self.limit = max(LEAST_LIMIT, min(self.limit // 2, FIRST_LIMIT))
+        self._bytes = self._seconds = 0.0
 
 
 class Throttle:

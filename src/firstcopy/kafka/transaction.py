@@ -20,7 +20,7 @@ from firstcopy.store.delta import Delta
 
 SYSLOG_INFO = 6
 SLOW_COMMIT = 5.0  # seconds
-LONGEST_COMMIT = 30.0  # the watch gives up sooner, by how much a quota excuses
+LONGEST_CALL = 30.0  # within a commit. The watch gives up sooner, and knows what a quota excuses
 RENEW_EVERY = 30.0  # Kafka expires each offset that is not committed again, at worst in a minute
 FRAMING = 256  # bytes that a changelog record, or a batch of records, needs beyond its values
 
@@ -138,7 +138,7 @@ class Transactions:
             return time.monotonic() - self._clients.throttle.seconds()
 
         began = unthrottled()
-        self._call(self._producer.commit_transaction, LONGEST_COMMIT)
+        self._call(self._producer.commit_transaction, LONGEST_CALL)
         self._slow = unthrottled() - began > SLOW_COMMIT
 
     def _send(self, outputs: Iterable[Output]) -> None:
@@ -156,7 +156,7 @@ class Transactions:
         if moved:
             partitions = as_partitions(moved, self._layout.note)
             send = self._producer.send_offsets_to_transaction
-            self._call(send, partitions, self._group_metadata, DEADLINE)
+            self._call(send, partitions, self._group_metadata, LONGEST_CALL)
             self._sent |= moved
 
     def _position(self, progress: Progress, written: list[Message]) -> Position:
@@ -187,8 +187,10 @@ class Transactions:
         self._watch.check()
         thread = Thread(target=run, name="transaction", daemon=True)
         thread.start()
+        thread.join(0.1)
         while thread.is_alive():
             self._watch.check()
+            self._producer.poll(0)  # to hear of a throttle, which may be what the call waits for
             thread.join(0.1)
         if failures:
             raise failures.pop()  # left in the list, it would form a cycle that keeps the producer
