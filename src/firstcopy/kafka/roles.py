@@ -5,7 +5,7 @@ from typing import Literal
 
 from firstcopy.observe.metrics import Metrics, Role
 
-log = logging.getLogger(__name__)
+log = logging.getLogger("firstcopy.kafka.service")  # the manual names it
 
 Happening = Literal[
     "opened",  # the state is open, and the changelog is about to be read
