@@ -1,5 +1,6 @@
 """The engine for use from Python."""
 
+import logging
 import threading
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
@@ -13,10 +14,12 @@ from firstcopy.events.decoder import Decoder
 from firstcopy.events.model import Event, Record, Unreadable
 from firstcopy.events.naming import Naming
 from firstcopy.events.python import plain, rows, to_value
-from firstcopy.matching.engine import Engine
+from firstcopy.matching.engine import HOLD_EXPIRY, Engine
 from firstcopy.matching.verdict import Original, Verdict
 from firstcopy.settings.base import build_settings
 from firstcopy.settings.engine import EngineSettings
+
+log = logging.getLogger(__name__)
 
 Content = Mapping[str, object] | bytes | str
 
@@ -39,6 +42,7 @@ class Deduplicator:
         self._settings = build_settings(EngineSettings, settings)
         self._decoder = Decoder(self._settings)
         self._lock = threading.Lock()
+        self.late = 0  # events that were kept when originals within their window had expired
         with ExitStack() as stack:
             directory = self._settings.state_dir or Path(
                 stack.enter_context(TemporaryDirectory(prefix="firstcopy-"))
@@ -62,15 +66,20 @@ class Deduplicator:
         return self.add_all([event])[0]
 
     def add_all(self, events: Iterable[Content] | Table) -> list[Verdict]:
-        """As `add` on each event, or each row of a table, in turn. It is many times faster."""
+        """As `add` on each event, or each row of a table, in turn. It is many times faster.
+
+        Nothing expires before the last, so they need not be in time order.
+        """
         # All are taken first, so that a source that fails leaves none remembered without a verdict.
         values = [to_value(event, self._settings) for event in rows(events)]
         with self._lock:
-            return [
+            verdicts = [
                 verdict
                 for batch in batches(values, _size)
                 for verdict in self._judge(self._read(batch))
             ]
+            self._engine.expire()
+            return verdicts
 
     def similar(self, event: Content, k: int = 5) -> list[Original]:
         """The kept events that this one copies, the most similar first. Remembers nothing."""
@@ -95,8 +104,11 @@ class Deduplicator:
         return self._opened
 
     def _judge(self, events: list[Event]) -> list[Verdict]:
-        judgement = self._engine.judge(self._engine.sign(events))
+        judgement = self._engine.judge(self._engine.sign(events), HOLD_EXPIRY)
         self._engine.store.apply(judgement.delta)
+        if judgement.late and not self.late:
+            log.warning("Some kept events %s", self._engine.lateness())
+        self.late += judgement.late
         return judgement.verdicts
 
     def _records(self, values: Iterable[bytes | None]) -> list[Record]:

@@ -72,3 +72,18 @@ def test_of_copies_from_many_threads_one_is_kept():
 def test_a_misspelt_setting_is_refused_with_the_nearest():
     with pytest.raises(FirstcopyError, match="threshold"):
         Deduplicator(treshold=0.8)
+
+
+def archive(name):
+    times = range(1_600_000_000, 1_600_900_000, 300)
+    return [{"id": f"{name}{at}", "text": story(at, 12), "at": at} for at in times]
+
+
+def test_one_call_sees_all_its_events_and_a_later_one_is_told_what_expired(caplog):
+    with Deduplicator(time="at", window="1d") as deduplicator:
+        assert reasons(deduplicator.add_all(archive("a") + archive("b"))).count("exact") == 3000
+        assert deduplicator.late == 0 and not caplog.records
+
+        missed = reasons(deduplicator.add_all(archive("c"))).count("new")
+        assert deduplicator.late == missed > 2000
+        assert caplog.text.count("have expired") == 1

@@ -1,9 +1,23 @@
 """Entries leave the disk after the window, and never before."""
 
+import random
+import time
+
 import pytest
+from msgspec.structs import replace
 
 from firstcopy.matching.engine import HOLD_EXPIRY
-from tests.engine.helpers import DAY, START, event, feed, follow, open_engine, reasons, story
+from tests.engine.helpers import (
+    DAY,
+    START,
+    event,
+    feed,
+    follow,
+    open_engine,
+    reasons,
+    story,
+    tombstone,
+)
 from tests.support.processes import wait_for
 
 YEAR_2100 = 4_102_444_800_000
@@ -67,6 +81,71 @@ def test_the_few_events_of_a_partition_far_ahead_outlive_their_neighbours(tmp_pa
     with open_engine(tmp_path) as engine:
         feed(engine, events)
         assert set(reasons(feed(engine, copies(ahead)))) == {"exact"}
+
+
+@pytest.mark.parametrize("live", [False, True], ids=["backfill", "live"])
+@pytest.mark.parametrize("every", [10**6, 700], ids=["once", "often"])
+def test_bursts_dated_2100_do_not_stop_expiry(tmp_path, monkeypatch, live, every):
+    events = steady(8 * A_WINDOW)
+    with open_engine(tmp_path) as engine:
+        for start in range(0, len(events), 100):
+            if live:
+                monkeypatch.setattr(time, "time_ns", lambda: events[start].time * 10**6)  # noqa: B023
+            if start % every == 300:
+                feed(engine, steady(200, start=YEAR_2100 + start))
+            feed(engine, events[start : start + 100])
+        from_2100 = 200 * len(range(300, len(events), every))
+        assert engine.store.originals < 1.8 * A_WINDOW + (600 if live else 2 * from_2100)
+
+
+def test_a_clock_that_release_0_1_0_left_stuck_heals(tmp_path):
+    events = steady(7 * A_WINDOW)
+    events[300:500] = future = steady(200, start=YEAR_2100)
+    with open_engine(tmp_path) as engine:
+        delta = engine.judge(engine.sign(events[: 5 * A_WINDOW]), HOLD_EXPIRY).delta
+        marks = [(end, YEAR_2100 if 300 < end < 700 else at) for end, at in delta.clock.marks]
+        stuck = replace(delta.clock, marks=tuple(marks), ahead={})
+        engine.store.apply(replace(delta, clock=stuck))
+        feed(engine, events[5 * A_WINDOW :][:1000])
+        assert A_WINDOW < engine.store.originals < 1.6 * A_WINDOW + len(future)
+
+
+@pytest.mark.parametrize("behind", [(), HOLD_EXPIRY], ids=["stream", "file"])
+def test_live_events_amid_a_backfill_outlive_it_and_do_not_hold_it_up(tmp_path, behind):
+    events, now = steady(8 * A_WINDOW), time.time_ns() // 10**6
+    events[500::1000] = live = [event(story(n), time=now) for n in range(12)]
+    with open_engine(tmp_path) as engine:
+        feed(engine, events, behind=behind)
+        engine.expire()
+        assert set(reasons(feed(engine, copies(live)))) == {"exact"}
+        assert A_WINDOW < engine.store.originals < 1.6 * A_WINDOW
+
+
+def test_what_is_carried_forward_is_the_same_in_any_batch_and_after_a_restore(tmp_path):
+    rng, events, template = random.Random(1), steady(6000, each=400), story("template", 40)
+    for place in rng.sample(range(len(events)), 900):
+        id, far = f"e{rng.randrange(150)}", START + 2000 * DAY
+        crowded = f"{template} {story(rng.randrange(200), 12)}"
+        text = rng.choice([crowded, story(rng.randrange(100))])
+        events[place] = event(text, id=id, time=far) if place % 9 else tombstone(id)
+    results = []
+    for size, budget in [(6000, {}), (7, {"recent_postings": 3000}), (128, {"read_bytes": 900})]:
+        with open_engine(tmp_path / str(size), budget=budget) as engine:
+            changelog = []
+            verdicts = feed(engine, events, size, changelog=changelog)
+            results.append((verdicts, engine.store.digest(), engine.store.originals))
+            assert engine.store.summary.end > len(events) + 1000  # the carried took numbers
+            start = int(engine.store.expired_position() or -1) + 1
+    assert results[0] == results[1] == results[2]
+    with open_engine(tmp_path / "never expires") as engine:
+        assert reasons(feed(engine, events, behind=HOLD_EXPIRY)).count("new") == pytest.approx(
+            reasons(verdicts).count("new"), abs=5
+        )
+
+    assert start > 0.5 * len(changelog)
+    with open_engine(tmp_path / "restored") as restored:
+        follow(restored, changelog, start)
+        assert (restored.store.digest(), restored.store.originals) == results[0][1:]
 
 
 def test_a_stream_that_resumes_after_a_long_gap_goes_on_expiring(tmp_path):

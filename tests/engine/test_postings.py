@@ -9,6 +9,7 @@ from rocksdict import WriteBatch
 
 from firstcopy.store import bloom
 from firstcopy.store.database import Database
+from firstcopy.store.lookup import Lookup
 from firstcopy.store.postings import Postings
 from firstcopy.store.rows import BUCKET_CAP, halves, rows_of
 from firstcopy.store.sizing import Budget
@@ -29,8 +30,12 @@ def test_a_key_gives_its_newest_postings(tmp_path, start, filter_bytes, window):
     hot, warm = random_keys(rng, 3), random_keys(rng, 50_000)
     twin, entries = defaultdict(list), {}
     asked = dict.fromkeys([*hot.tolist(), *random_keys(rng, 50).tolist()], 0)  # by which event
+
+    def keys_of(numbers):
+        return np.array([entries[number] for number in numbers], np.uint64)
+
     database = Database(tmp_path, budget, logged=True)
-    postings = Postings(database, budget)
+    postings = Postings(database, budget, keys_of)
     postings.clear(start)
 
     for turn, end in enumerate(range(start + 1000, start + 80_000, 1000)):
@@ -53,14 +58,12 @@ def test_a_key_gives_its_newest_postings(tmp_path, start, filter_bytes, window):
             postings.close()
             database.close()
             database = Database(tmp_path, budget, logged=True)
-            postings = Postings(database, budget)
+            postings = Postings(database, budget, keys_of)
 
-        places, found = postings.find(
-            np.array(list(asked), np.uint64),
-            np.array(sorted(asked.values()), np.int32),
-            floor,
-            lambda numbers: np.array([entries[number] for number in numbers], np.uint64),
-        )
+        wanted, askers = np.array(list(asked), np.uint64), np.array(sorted(asked.values()), "i4")
+        lookup = Lookup(database, wanted, askers, floor, keys_of, BUCKET_CAP)
+        postings.find(lookup)
+        places, found = lookup.found.postings()
         for place, key in enumerate(asked):
             live = [number for number in twin[key][-BUCKET_CAP:] if number >= floor]
             assert found[places == place].tolist() == live[::-1]

@@ -2,14 +2,17 @@
 
 import os
 import pty
+import re
 import signal
 import sys
+import time
 from contextlib import suppress
 from pathlib import Path
 from subprocess import PIPE
 
 import pytest
 
+from tests.engine.helpers import START, story
 from tests.files.helpers import FIRST, OUTPUTS, SECOND, THIRD, content, files, line, run, save
 from tests.support.processes import spawn, wait_for
 
@@ -27,6 +30,29 @@ def test_a_slow_stream_gets_each_answer_before_the_next_line():
         wait_for(lambda: b'"source":"stdin:2"' in content("duplicates"), "the duplicate", 60)
         assert process.communicate(THIRD)[0] == THIRD
     assert process.returncode == 0
+
+
+def archive(name, step):
+    times = range(START, START + 3000 * step, step)
+    return b"".join(line(id=f"{name}{at}", text=story(at, 12), at=at) for at in times)
+
+
+def test_two_archives_of_one_period_get_the_same_verdicts_through_a_pipe():
+    with start("-", "--time", "at", "--window", "1d", stdin=PIPE) as process:
+        said = process.communicate(archive("a", 300_000) + archive("b", 300_000))[1]
+    assert content("duplicates").count(b"\n") == 3000 and b"expired" not in said
+
+
+def test_a_pipe_that_outlasts_the_window_expires_and_says_so():
+    with start("-", "--time", "at", "--window", "1s", stdin=PIPE) as process:
+        process.stdin.write(FIRST[:-2] + b', "at": 1600000000}\n')
+        process.stdin.flush()
+        wait_for(lambda: Path("clean").exists() and content("clean"), "the first line", 120)
+        time.sleep(1)
+        said = process.communicate(archive("a", 4) + archive("b", 4))[1].decode()
+    missed = 3000 - content("duplicates").count(b"\n")
+    counted = re.search(r"([\d,]+) kept events may have missed .* up to 2020-09-13T", said)
+    assert 2000 < missed <= int(counted[1].replace(",", "")) <= 3000
 
 
 @pytest.mark.parametrize("interruption", [signal.SIGINT, signal.SIGKILL])

@@ -2,7 +2,8 @@
 
 import sys
 import threading
-from collections.abc import Collection, Iterable, Iterator, Sequence
+import time
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from itertools import chain
@@ -36,16 +37,16 @@ def deduplicate(inputs: Sequence[str], settings: FileSettings) -> None:
     with _state(settings) as directory, ExitStack() as stack:
         engine = stack.enter_context(Engine(settings, directory, logged=False))
         writer = stack.enter_context(Writer(settings, engine.lineage, live=size is None))
-        feed = _Feed(inputs, settings, engine)
-        # An archive is often not in time order, so nothing expires before its end.
-        behind = () if size is None else HOLD_EXPIRY
-        with progress_bar(size, _bar_fits(settings)) as progress, feed.judged(behind) as batches:
+        feed = _Feed(inputs, settings, engine, endless=size is None)
+        with progress_bar(size, _bar_fits(settings)) as progress, feed.judged() as batches:
             for events, verdicts in batches:
                 writer.write(events, verdicts)
                 tally.add(events, verdicts)
                 progress(feed.bytes_read, tally.events)
         writer.finish(durable=settings.state_dir is not None)
         say(tally.summary())
+        if feed.late:
+            say(f"{counted(feed.late, 'kept event')} {engine.lateness()}")
         if tally.unreadable and not settings.dead_letter:
             raise FirstcopyError(
                 f"{counted(tally.unreadable, 'line')} could not be read, and went to no output. "
@@ -53,6 +54,7 @@ def deduplicate(inputs: Sequence[str], settings: FileSettings) -> None:
             )
         if settings.state_dir:
             engine.expire()
+            engine.store.settle()
             engine.store.flush()
 
 
@@ -74,33 +76,41 @@ def _bar_fits(settings: FileSettings) -> bool:
 class _Feed:
     """The inputs, as batches of events with their verdicts."""
 
-    def __init__(self, inputs: Sequence[str], settings: FileSettings, engine: Engine) -> None:
+    def __init__(
+        self, inputs: Sequence[str], settings: FileSettings, engine: Engine, endless: bool
+    ) -> None:
         self._stopping = threading.Event()
         limits = settings.max_event_size, self._stopping, Budget.of(settings.memory).batch_bytes
         self._readers = [LineReader(path, *limits) for path in inputs]
         self._decoder, self._engine = Decoder(settings), engine
         self._guard = Guard(settings, self._decoder)
+        # An archive is often not in time order, so nothing expires before its end. A pipe may have
+        # none, and is taken for a stream once it has been open for as long as the window.
+        self._held_until = time.monotonic() + settings.window / 1000 if endless else float("inf")
+        self.late = 0
 
     @property
     def bytes_read(self) -> int:
         return sum(reader.bytes_read for reader in self._readers)
 
     @contextmanager
-    def judged(self, behind: Collection[str]) -> Iterator[Iterator[Judged]]:
+    def judged(self) -> Iterator[Iterator[Judged]]:
         decoded = self._guarded(map(self._decoder.decode, chain.from_iterable(self._readers)))
         with (
             ThreadPoolExecutor(1, "sign") as signer,
             ahead(signer.submit(self._engine.sign, events) for events in decoded) as signing,
-            ahead(self._judge(signed.result(), behind) for signed in signing) as judged,
+            ahead(self._judge(signed.result()) for signed in signing) as judged,
         ):
             try:
                 yield judged
             finally:
                 self._stopping.set()  # or the threads would wait for the next line of stdin
 
-    def _judge(self, batch: Batch, behind: Collection[str]) -> Judged:
+    def _judge(self, batch: Batch) -> Judged:
+        behind = HOLD_EXPIRY if time.monotonic() < self._held_until else ()
         judgement = self._engine.judge(batch, behind)
         self._engine.store.apply(judgement.delta)
+        self.late += judgement.late
         return batch.events, judgement.verdicts
 
     def _guarded(self, decoded: Iterable[list[Event]]) -> Iterator[list[Event]]:

@@ -61,7 +61,7 @@ def gather(
         if buckets[event, column] == NOTHING or (by_id and column != table[event, ID_COLUMN]):
             continue
         link, depth = heads[buckets[event, column]], 0
-        while link != NOTHING and depth < BUCKET_CAP:
+        while link != NOTHING and (by_id or depth < BUCKET_CAP):
             place, link = links[link, PLACE], links[link, OLDER]
             if table[place, NUMBER] < table[event, FLOOR]:
                 break
@@ -101,24 +101,33 @@ def _is_yet_to_come(table: Int64s, place: int, event: int) -> bool:
 def verify(event: int, pool: Pool, named: int, count: int, threshold: float, salt: int) -> int:
     """Keep the candidates that reach the threshold, and rank all. Gives the count of pairs."""
     table, pairs = pool.table, pool.pairs
-    for pair in range(named):
-        if pairs[pair, FOUND_BY] == BY_TOKENS:
-            table[pairs[pair, PLACE], VOTES] = 0  # listed already
-    count = _shortlist(table[event, SIZE], table, pairs[named:count], pool.counters, threshold)
+    count = shortlist(event, table, pairs, named, count, pool.counters, threshold)
     if count:
         count = _compare(event, pool.own, pool.stored, pairs[named:][:count], threshold, salt)
-    _rank(event, table, pairs[: named + count])
+    if table[event, SIZE]:  # a delete needs no order, and may have any number of pairs
+        _rank(event, table, pairs[: named + count])
     return named + count
 
 
 @routine
-def _shortlist(size: int, table: Int64s, pairs: Int64s, counters: Int64s, threshold: float) -> int:
+def sizes_allow(ours: int, theirs: int, threshold: float) -> bool:
+    return min(ours, theirs) / max(ours, theirs) >= threshold
+
+
+@routine
+def shortlist(
+    event: int, table: Int64s, gathered: Int64s, named: int, end: int, counters: Int64s,
+    threshold: float,
+) -> int:  # fmt: skip
     """Keep the candidates whose size allows a match, and of too many, those with most votes."""
-    count = 0
+    for pair in range(named):
+        if gathered[pair, FOUND_BY] == BY_TOKENS:
+            table[gathered[pair, PLACE], VOTES] = 0  # listed already
+    pairs, count = gathered[named:end], 0
     for candidate in range(len(pairs)):
         place = pairs[candidate, PLACE]
         votes, table[place, VOTES] = table[place, VOTES], 0
-        if votes and min(size, table[place, SIZE]) / max(size, table[place, SIZE]) >= threshold:
+        if votes and sizes_allow(table[event, SIZE], table[place, SIZE], threshold):
             pairs[count, PLACE], pairs[count, SHARED] = place, votes
             count += 1
     if count <= COMPARISON_CAP:

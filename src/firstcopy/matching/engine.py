@@ -36,6 +36,7 @@ class Judgement:
     delta: Delta
     capped_buckets: int
     capped_comparisons: int
+    late: int  # events that were kept when originals within their window may have expired
 
 
 class Engine:
@@ -78,28 +79,29 @@ class Engine:
 
         Expiry waits for the partitions in `behind`, and altogether for `HOLD_EXPIRY`.
         """
-        summary, entries = self.store.summary, batch.entries
-        ticker = Ticker(self.settings.window, time.time_ns() // 10**6, behind)
-        clock, samples, floors = ticker.advance(
-            summary.clock, summary.samples, batch.samples, summary.end
-        )
+        draft, ticker = self.store.draft(), self._ticker(behind)
+        draft.delta.scheme = batch.shingled.scheme.fingerprint
+        verdicts: list[Verdict] = []
+        counts = np.zeros(3, np.int64)
+        while len(verdicts) < len(batch.events):
+            samples = batch.samples[len(verdicts) :]
+            stretch = ticker.advance(draft.clock, draft.waiting, samples, draft.delta.end)
+            part, count = batch, len(stretch.floors)
+            if count < len(batch.events):
+                part = self.sign(batch.events[len(verdicts) :][:count])
 
-        hearing = Hearing(self.settings, self._table, self.store, batch, floors)
-        verdicts = hearing.verdicts()
-        kept = np.flatnonzero(hearing.indexed)
-        delta = Delta(
-            summary.version,
-            batch.shingled.scheme.fingerprint,
-            first=summary.end,
-            end=summary.end + len(entries),
-            numbers=(kept + summary.end).tolist(),
-            entries=list(compress(entries, hearing.indexed.tolist())),
-            forgotten=hearing.forgotten,
-            clock=clock,
-            samples=samples,
-            keys=batch.keys[kept],
-        )
-        return Judgement(verdicts, delta, *hearing.capped)
+            hearing = Hearing(self.settings, self._table, draft, part, stretch.floors)
+            verdicts += hearing.verdicts()
+            kept = np.flatnonzero(hearing.indexed)
+            entries = list(compress(part.entries, hearing.indexed.tolist()))
+            late = part.columns.times[kept] - self.settings.window <= stretch.gone[kept]
+            counts += (*hearing.capped, int(late.sum()))
+
+            draft.add(count, kept, entries, part.keys[kept], hearing.forgotten)
+            draft.set_clock(stretch.clock, stretch.samples)
+            if stretch.ends_in_sweep:
+                draft.sweep(ticker)
+        return Judgement(verdicts, draft.delta, *counts.tolist())
 
     def preview(self, event: Event, k: int) -> tuple[Verdict, list[Original]]:
         """The verdict that the event would get now, and the `k` originals most like it.
@@ -109,18 +111,34 @@ class Engine:
         batch = self.sign([event])
         with self.store.lock:
             floors = np.array([self.store.summary.clock.floor])
-            hearing = Hearing(self.settings, self._table, self.store, batch, floors)
-        [verdict] = hearing.verdicts(copies=min(k, len(batch.keys[0]) * BUCKET_CAP))
+            hearing = Hearing(self.settings, self._table, self.store.draft(), batch, floors)
+            [verdict] = hearing.verdicts(copies=min(k, len(batch.keys[0]) * BUCKET_CAP))
         return verdict, hearing.copied()[:k]
 
     def expire(self) -> None:
-        """Expire what `HOLD_EXPIRY` held back, and free its disk. Not for a Kafka replica."""
-        summary = self.store.summary
-        clock, end = summary.clock.expired(self.settings.window), summary.end
-        self.store.apply(
-            Delta(summary.version, summary.scheme, end, end, [], [], [], clock, summary.samples)
+        """Expire what `HOLD_EXPIRY` held back. Not for a Kafka replica."""
+        ticker = self._ticker(())
+        while True:
+            clock = ticker.expired(self.store.summary.clock)
+            sweep = ticker.to_sweep(clock)
+            if not sweep and clock is self.store.summary.clock:
+                return
+            draft = self.store.draft()
+            draft.set_clock(clock, draft.waiting)
+            if sweep:
+                draft.sweep(ticker)
+            self.store.apply(draft.delta)
+
+    def lateness(self) -> str:
+        """What to tell of a judgement's `late` events, to follow their count."""
+        gone = _as_text(self.store.summary.clock.gone)
+        return (
+            f"may have missed an original, since those up to {gone} have expired. "
+            "Put the events in time order, or set a longer window."
         )
-        self.store.settle()
+
+    def _ticker(self, behind: Collection[str]) -> Ticker:
+        return Ticker(self.settings.window, time.time_ns() // 10**6, behind)
 
     def lineage(self, event: Event, verdict: Verdict) -> Lineage:
         lineage: Lineage = {"source": event.record.source}

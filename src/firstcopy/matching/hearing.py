@@ -5,17 +5,18 @@ from typing import get_args
 import numpy as np
 
 from firstcopy.events.model import Event
-from firstcopy.kernels.compiling import Int64s
+from firstcopy.kernels.compiling import Bools, Int64s
 from firstcopy.kernels.sets import SALT
 from firstcopy.matching import judge
 from firstcopy.matching.batch import Batch
 from firstcopy.matching.buckets import NOTHING
-from firstcopy.matching.pool import CAPPED_BUCKETS, CAPPED_COMPARISONS, NUMBER, SIZE, make_pool
+from firstcopy.matching.pool import CAPPED_BUCKETS, CAPPED_COMPARISONS, NUMBER, SIZE
+from firstcopy.matching.pooling import Pooling
 from firstcopy.matching.rules.comparison import Policy
 from firstcopy.matching.rules.lexicon import lexicon
 from firstcopy.matching.verdict import Difference, Original, Reason, Verdict
 from firstcopy.settings.engine import EngineSettings
-from firstcopy.store.store import Store
+from firstcopy.store.draft import Draft
 
 _REASONS: tuple[Reason, ...] = (*get_args(Reason), "unchecked")
 _DIFFERENCES: tuple[Difference | None, ...] = (None, None, *get_args(Difference))
@@ -23,15 +24,14 @@ _PLAIN = [Verdict("clean", reason) for reason in _REASONS]
 
 
 class Hearing:
-    """Reads the store when it is made, and never writes it."""
+    """Reads the store until it has given its verdicts, and never writes it."""
 
     def __init__(
-        self, settings: EngineSettings, table: bool, store: Store, batch: Batch, floors: Int64s
+        self, settings: EngineSettings, table: bool, draft: Draft, batch: Batch, floors: Int64s
     ) -> None:
         self._batch, self._table = batch, table
-        posted = store.find(batch.buckets.keys, batch.buckets.askers)
-        self._stored = posted.entries
-        self._pool = make_pool(batch, posted, store.summary.end, floors)
+        self._pooling = Pooling(batch, draft, floors)
+        self._pool = self._pooling.pool
         self._sizes = self._pool.table[:, SIZE]
         shingled = batch.shingled
         self._wording = judge.Wording(shingled.characters, shingled.ends, shingled.units)
@@ -68,18 +68,7 @@ class Hearing:
             # A key that is in clean must be known, text or no text, or its next value could be
             # set aside and leave this one standing.
             self.indexed[place] = self._table and reason == judge.UNCHECKED and event.id is not None
-        forgotten = np.zeros(len(self._sizes), np.uint8)
-        judge.judge_all(
-            self._pool,
-            self._wording,
-            self._rules,
-            anywhere,
-            self.indexed,
-            rows,
-            forgotten,
-            self._copies,
-        )
-        self.forgotten = self._pool.table[forgotten > 0, NUMBER].tolist()
+        self._judge(anywhere, rows)
 
         verdicts = list(map(_PLAIN.__getitem__, rows[:, judge.REASON].tolist()))
         for place in np.flatnonzero(rows[:, judge.REASON] == judge.ERROR).tolist():
@@ -96,6 +85,19 @@ class Hearing:
         rows = self._copies[self._copies[:, judge.REASON] >= judge.EXACT]
         verdicts = self._with_originals(np.zeros(len(rows), np.int64), rows)
         return [verdict.original for verdict in verdicts if verdict.original]
+
+    def _judge(self, anywhere: Bools, rows: Int64s) -> None:
+        rules, forgotten = self._rules, np.zeros(len(self._sizes), np.uint8)
+        open_rows, start = rows.copy(), 0
+        for pool, end in self._pooling.portions(rules.window, rules.threshold):
+            keep = self.indexed[:end]
+            judge.judge_all(
+                pool, self._wording, rules, anywhere, keep, open_rows, forgotten, self._copies
+            )
+            rows[start:end] = open_rows[start:end]
+            open_rows[start:end, judge.REASON], start = judge.ERROR, end  # which it passes over
+            del pool  # before the next portion is read
+        self.forgotten = self._pool.table[forgotten > 0, NUMBER].tolist()
 
     def _with_originals(self, places: Int64s, rows: Int64s) -> list[Verdict]:
         shared, sizes = rows[:, judge.SHARED_SHINGLES], self._sizes
@@ -117,7 +119,7 @@ class Hearing:
         if place < len(events):
             event = events[place]
             return Original(event.id, self._batch.columns.sources[place], event.time, similarity)
-        entry = self._stored[place - len(events)]
+        entry = self._pooling.entries[place - len(events)]
         return Original(entry.id, entry.source, entry.time, similarity)
 
 

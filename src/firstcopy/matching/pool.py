@@ -5,16 +5,9 @@ Both share one set of buckets, so an event meets the same candidates wherever a 
 
 from typing import NamedTuple
 
-import numpy as np
-
-from firstcopy.kernels.compiling import Int32s, Int64s, Uint32s, brief_kernel
+from firstcopy.kernels.compiling import Int32s, Int64s, Uint32s
 from firstcopy.kernels.routines import owning_routine
-from firstcopy.matching.batch import Batch
-from firstcopy.matching.buckets import NOTHING
-from firstcopy.store.columns import Columns, Texts
-from firstcopy.store.entry import FORGOTTEN
-from firstcopy.store.rows import BUCKET_CAP
-from firstcopy.store.store import Posted
+from firstcopy.store.columns import Texts
 
 # The columns of the pool's table. SCOPE, SOURCE and PARTITION are hashes that no one stores.
 (
@@ -38,58 +31,6 @@ class Pool(NamedTuple):
     links: Int32s
     pairs: Int64s  # of the event that is being judged: see candidates.py
     counters: Int64s
-
-
-def make_pool(batch: Batch, posted: Posted, first: int, floors: Int64s) -> Pool:
-    """`first` is the number of the batch's first event."""
-    own, stored = len(batch.events), Columns.of(posted.entries, batch.shingled.scheme)
-    table = np.zeros((own + len(posted.entries), 16), np.int64)
-    _fill(table[:own], batch.columns)
-    _fill(table[own:], stored)
-    table[:own, NUMBER], table[own:, NUMBER] = first + np.arange(own), posted.numbers
-    table[own:, ALIVE] = [entry is not FORGOTTEN for entry in posted.entries]
-    table[:own, FLOOR], table[:own, ID_COLUMN] = floors, batch.id_columns
-    _note_offsets(table, batch, stored.sources)
-
-    pool = Pool(
-        table,
-        batch.columns.texts,
-        stored.texts,
-        batch.buckets.of_events,
-        heads=np.full(batch.keys.size, NOTHING, np.int32),
-        links=np.empty((len(posted.places) + batch.keys.size, 2), np.int32),
-        pairs=np.empty((batch.keys.shape[1] * BUCKET_CAP, 3), np.int64),
-        counters=np.array([len(posted.places), 0, 0], np.int64),
-    )
-    _chain(pool.heads, pool.links, posted.keys, posted.places + own)
-    return pool
-
-
-def _fill(table: Int64s, columns: Columns) -> None:
-    table[:, TIME], table[:, SIZE] = columns.times, np.diff(columns.texts.shingle_bounds)
-    table[:, TITLE_LENGTH] = columns.title_lengths
-    table[:, SCOPE] = np.fromiter(map(hash, columns.scopes), np.int64, len(table))
-    table[:, SOURCE] = np.fromiter(map(hash, columns.sources), np.int64, len(table))
-    table[:, CONTENT], table[:, FIGURES] = columns.contents.view(np.int64), columns.figures
-    table[:, DIGEST : DIGEST_CHECK + 1] = columns.digests.view(np.int64)
-
-
-def _note_offsets(table: Int64s, batch: Batch, stored_sources: list[str]) -> None:
-    """Only on Kafka. The next file of the same name is no rewind, though it counts from 1 again."""
-    records = [event.record for event in batch.events]
-    if not records or records[0].timestamp is None:
-        return
-    places = [source.rpartition(":") for source in stored_sources]
-    table[:, PARTITION] = [hash(r.partition) for r in records] + [hash(p[0]) for p in places]
-    table[:, OFFSET] = [record.offset for record in records] + [int(p[2] or 0) for p in places]
-
-
-@brief_kernel
-def _chain(heads: Int32s, links: Int32s, buckets: Int32s, places: Int64s) -> None:
-    """Link postings, given newest first, so that a bucket's head is its newest."""
-    for link in range(len(places) - 1, -1, -1):
-        links[link, PLACE], links[link, OLDER] = places[link], heads[buckets[link]]
-        heads[buckets[link]] = link
 
 
 @owning_routine

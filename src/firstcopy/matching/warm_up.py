@@ -9,6 +9,7 @@ from firstcopy.matching.engine import Engine
 from firstcopy.settings.engine import EngineSettings
 from firstcopy.store.delta import Delta
 from firstcopy.store.merging import FAN_IN
+from firstcopy.store.rows import BUCKET_CAP
 from firstcopy.store.sizing import Budget
 
 STORY = " ".join(f"word{number}" for number in range(200))
@@ -18,7 +19,8 @@ TEXTS = [STORY, f"{STORY} and more", f"Å Привет ﬁn 東京 {STORY}"]
 def warm_up(settings: EngineSettings, scratch: Path) -> None:
     """Run a few events through a throwaway store in `scratch`, which is then removed."""
     settings = EngineSettings(shingle=settings.shingle, ignore=settings.ignore)
-    budget = replace(Budget.of(settings.memory), recent_postings=1)  # each batch makes a run
+    # Each batch makes a run, and reads its originals in portions.
+    budget = replace(Budget.of(settings.memory), recent_postings=1, read_bytes=1)
     shutil.rmtree(scratch, ignore_errors=True)
     with Engine(settings, scratch, budget=budget) as engine:
         for turn in range(FAN_IN + 1):
@@ -27,5 +29,11 @@ def warm_up(settings: EngineSettings, scratch: Path) -> None:
                 for place, text in enumerate([*TEXTS, f"turn {turn}"])
             ]
             engine.store.apply(Delta.decode(engine.judge(engine.sign(events)).delta.encode()))
+        edits = [
+            Event(Record(b"", "edits", edit), 1, "id", text=f"edit {edit}")
+            for edit in range(BUCKET_CAP)
+        ]
+        engine.store.apply(engine.judge(engine.sign(edits)).delta)
+        engine.preview(edits[0], 1)
         engine.preview(events[1], 1)
     shutil.rmtree(scratch)

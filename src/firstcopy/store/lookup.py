@@ -5,15 +5,13 @@ So one page is read for each event. The entry that it names accounts for those o
 other keys that it has too, where the filter says that nothing else in the run has them.
 """
 
-from collections.abc import Callable
-
 import numpy as np
 
 from firstcopy.kernels.compiling import Int32s, Int64s, Uint32s, Uint64s, brief_kernel, kernel
 from firstcopy.store import bloom, runs
+from firstcopy.store.crowding import KeysOf
 from firstcopy.store.database import Database, number_keys
 from firstcopy.store.rows import (
-    BUCKET_CAP,
     HIGH,
     LOW,
     NUMBER,
@@ -28,27 +26,31 @@ from firstcopy.store.sizing import POSTING_BYTES
 
 PAGES_A_READ = 2048  # bounds the memory of a look-up when filters are too small to help
 
-KeysOf = Callable[[Int64s], Uint64s]  # a row of keys for each entry's number
-
 
 class Lookup:
     """`askers` tells, for each key, which event it is of. It never decreases."""
 
     def __init__(
-        self, database: Database, keys: Uint64s, askers: Int32s, floor: int, keys_of: KeysOf
+        self,
+        database: Database,
+        keys: Uint64s,
+        askers: Int32s,
+        floor: int,
+        keys_of: KeysOf,
+        cap: int,
     ) -> None:
         self._database = database
         self._keys = keys
         self._askers = askers
-        self._floor = floor
+        self.floor = floor
         self._keys_of = keys_of
         self.halves = halves(keys)
-        self.found = Found.for_keys(len(keys))
+        self.found = Found.for_keys(len(keys), cap)
 
     def search(self, run: PostingRun, blocks: Uint32s) -> None:
         """Add the run's postings to `found`. Runs must be searched from the newest back."""
         found = self.found
-        leading, others, frequent = _sort_out(blocks, self.halves, self._askers, found.counts)
+        leading, others, frequent = _sort_out(blocks, self.halves, self._askers, found)
         start = found.total[0]
         self._read(run, leading)
         leads = slice(start, found.total[0])
@@ -63,12 +65,12 @@ class Lookup:
             keys = number_keys(_pages_of(self.halves, asked, run.pages))
             pages = runs.read(self._database, run, keys)
             sizes = np.array([len(page) // POSTING_BYTES for page in pages], np.int64)
-            _scan(runs.as_rows(pages), sizes, self.halves, asked, self._floor, run.end, self.found)
+            _scan(runs.as_rows(pages), sizes, self.halves, asked, self.floor, run.end, self.found)
 
 
 @kernel
 def _sort_out(
-    blocks: Uint32s, keys: Uint32s, askers: Int32s, counts: Int32s
+    blocks: Uint32s, keys: Uint32s, askers: Int32s, found: Found
 ) -> tuple[Int64s, Int64s, Int64s]:
     """Of the keys that the run has at most once, each event's first and its others; then the rest.
 
@@ -77,7 +79,7 @@ def _sort_out(
     occurrences = bloom.occurrences(blocks, keys)
     kinds, sizes, asker = np.empty((3, len(keys)), np.int64), np.zeros(3, np.int64), -1
     for key in range(len(keys)):
-        if occurrences[key] == bloom.ABSENT or counts[key] == BUCKET_CAP:
+        if occurrences[key] == bloom.ABSENT or found.counts[key] == found.cap:
             continue
         kind = 2
         if occurrences[key] == bloom.ONCE:
@@ -105,7 +107,7 @@ def _scan(
         for row in range(start + sizes[place] - 1, start - 1, -1):
             if rows[row, LOW] == low and rows[row, HIGH] == high:
                 number = whole_number(rows[row, NUMBER], end)
-                if number < floor or found.counts[key] == BUCKET_CAP:
+                if number < floor or found.counts[key] == found.cap:
                     break
                 note(found, key, number)
         start += sizes[place]

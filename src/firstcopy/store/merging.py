@@ -7,6 +7,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import islice
 
 from firstcopy.store import runs
+from firstcopy.store.crowding import KeysOf
 from firstcopy.store.database import Database
 from firstcopy.store.rows import LONGEST_SPAN
 from firstcopy.store.runs import PostingRun
@@ -18,7 +19,12 @@ class Merge:
     """While it is under way, no family may be made or dropped: `wait` first."""
 
     def __init__(
-        self, database: Database, sources: list[PostingRun], family: str, floor: int
+        self,
+        database: Database,
+        sources: list[PostingRun],
+        family: str,
+        floor: int,
+        keys_of: KeysOf,
     ) -> None:
         live = sum(run.sections * _live_share(run, floor) for run in sources)
         first, end = max(floor, sources[0].first), sources[-1].end
@@ -27,7 +33,7 @@ class Merge:
         self.run = PostingRun(family, first, end, level, max(1, round(live)))
         database.create(family)
         self._steps = runs.write(
-            database, self.run, runs.merged(database, sources, self.run), floor
+            database, self.run, runs.merged(database, sources, self.run), floor, keys_of
         )
         self._thread = ThreadPoolExecutor(1, "merge")
         self._under_way: Future[bool] | None = None

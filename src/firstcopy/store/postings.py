@@ -9,13 +9,14 @@ import numpy as np
 from msgspec import Struct, msgpack
 from rocksdict import WriteBatch
 
-from firstcopy.kernels.compiling import Int32s, Int64s, Uint32s, Uint64s
+from firstcopy.kernels.compiling import Int64s, Uint32s, Uint64s
 from firstcopy.store import runs
+from firstcopy.store.crowding import KeysOf
 from firstcopy.store.database import ENTRIES, META, Database, damaged
-from firstcopy.store.lookup import KeysOf, Lookup
+from firstcopy.store.lookup import Lookup
 from firstcopy.store.merging import Merge, due_for_merge
 from firstcopy.store.recent import Recent
-from firstcopy.store.rows import LONGEST_SPAN
+from firstcopy.store.rows import LONGEST_SPAN, halves
 from firstcopy.store.runs import PostingRun
 from firstcopy.store.sizing import Budget
 
@@ -34,7 +35,8 @@ def _log_key(end: int) -> bytes:
 
 
 class Postings:
-    def __init__(self, database: Database, budget: Budget) -> None:
+    def __init__(self, database: Database, budget: Budget, keys_of: KeysOf) -> None:
+        self._keys_of = keys_of
         self._database = database
         self._budget = budget
         stored = database[META].get(MANIFEST)
@@ -53,17 +55,16 @@ class Postings:
         for key, rows in database.scan(META, LOG, _log_key(2**63)):
             self.add(np.frombuffer(bytearray(rows), np.uint32).reshape(-1, 3), _end_of(key))
 
-    def find(
-        self, keys: Uint64s, askers: Int32s, floor: int, keys_of: KeysOf
-    ) -> tuple[Int32s, Int64s]:
-        """Each key's newest postings, newest first: the key's place, and an entry's number."""
-        lookup = Lookup(self._database, keys, askers, floor, keys_of)
-        found = lookup.found
-        self._recent.find(lookup.halves, floor, self._end, found)
+    def find(self, lookup: Lookup) -> None:
+        """Add each key's newest postings to what the look-up has found, newest first."""
+        self._recent.find(lookup.halves, lookup.floor, self._end, lookup.found)
         for run in reversed(self._manifest.runs):
-            if run.end > floor:
+            if run.end > lookup.floor:
                 lookup.search(run, self._filters[run])
-        return found.keys[: found.total[0]], found.numbers[: found.total[0]]
+
+    def drop(self, ids: Uint64s, forgotten: Int64s) -> None:
+        """So that an id's look-up need not pass all its edits. Runs shed them when written."""
+        self._recent.drop(halves(ids), forgotten, self._end)
 
     def log(self, batch: WriteBatch, rows: Uint32s, end: int) -> None:
         """Make postings durable with the batch. Once it is written, `add` them."""
@@ -114,7 +115,7 @@ class Postings:
             return
         run = PostingRun(self._free_name(), first, self._end, 0, runs.sections_for(len(rows)))
         self._database.create(run.family)
-        for _ in runs.write(self._database, run, runs.split(rows, run), floor):
+        for _ in runs.write(self._database, run, runs.split(rows, run), floor, self._keys_of):
             pass
         self._manifest.recent_first = self._end
         self._replace([], [run], unlog=self._end)
@@ -132,7 +133,7 @@ class Postings:
                 self._replace(expired, [])
             if not (sources := due_for_merge(self._manifest.runs, floor)):
                 return False
-            self._merge = Merge(self._database, sources, self._free_name(), floor)
+            self._merge = Merge(self._database, sources, self._free_name(), floor, self._keys_of)
         self._merge.go_on(sections)
         return True
 

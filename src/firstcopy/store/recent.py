@@ -4,9 +4,9 @@ from bisect import bisect_left
 
 import numpy as np
 
-from firstcopy.kernels.compiling import Uint32s, kernel
+from firstcopy.kernels.compiling import Int64s, Uint32s, kernel
 from firstcopy.kernels.prefetch import AHEAD, prefetch
-from firstcopy.store.rows import BUCKET_CAP, HIGH, LOW, NUMBER, Found, note, share, whole_number
+from firstcopy.store.rows import HIGH, LOW, NUMBER, Found, note, share, whole_number
 
 OLDER = 3  # a node is a posting's row, and then a link to the last node that had its slot
 NEWEST, TAGS = range(2)  # a slot has a link, and a tiny Bloom filter that spares most walks
@@ -33,6 +33,10 @@ class Recent:
 
     def find(self, keys: Uint32s, floor: int, end: int, found: Found) -> None:
         _walk(self._slots, self._nodes, keys, floor, end, found)
+
+    def drop(self, keys: Uint32s, numbers: Int64s, end: int) -> None:
+        """Spare later walks these keys' postings of these entries. Others may walk meanwhile."""
+        _unlink(self._slots, self._nodes, keys, np.sort(numbers), end)
 
     def clear(self) -> None:
         self._slots.fill(0)
@@ -69,7 +73,7 @@ def _walk(
     for key in range(len(keys)):
         prefetch(nodes, max(links[min(key + AHEAD, len(keys) - 1)], 1) - 1)
         link = links[key]
-        while link != NO_NODE and found.counts[key] < BUCKET_CAP:
+        while link != NO_NODE and found.counts[key] < found.cap:
             node = link - 1
             if nodes[node, HIGH] == keys[key, HIGH] and nodes[node, LOW] == keys[key, LOW]:
                 number = whole_number(nodes[node, NUMBER], end)
@@ -77,3 +81,28 @@ def _walk(
                     break
                 note(found, key, number)
             link = nodes[node, OLDER]
+
+
+@kernel
+def _unlink(slots: Uint32s, nodes: Uint32s, keys: Uint32s, numbers: Int64s, end: int) -> None:
+    for key in range(len(keys)):
+        slot = share(keys[key, HIGH], len(slots))
+        link, newer = np.int64(slots[slot, NEWEST]), np.int64(-1)
+        while link != NO_NODE:
+            node, link = link - 1, np.int64(nodes[link - 1, OLDER])
+            ours = nodes[node, HIGH] == keys[key, HIGH] and nodes[node, LOW] == keys[key, LOW]
+            if not (ours and _has(numbers, whole_number(nodes[node, NUMBER], end))):
+                newer = node
+            elif newer < 0:
+                slots[slot, NEWEST] = link
+            else:
+                nodes[newer, OLDER] = link
+
+
+@kernel
+def _has(ordered: Int64s, number: int) -> bool:
+    low, high = 0, len(ordered)
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (middle + 1, high) if ordered[middle] < number else (low, middle)
+    return low < len(ordered) and ordered[low] == number

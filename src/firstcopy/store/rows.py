@@ -13,8 +13,8 @@ from firstcopy.kernels.compiling import Int32s, Int64s, Uint32s, Uint64s, brief_
 LOW, HIGH, NUMBER = range(3)  # as a little-endian machine lays a key out
 LONGEST_SPAN = 2**31
 
-# Only a key's newest postings are ever looked at. More than this means a template, and copies
-# of an event made from a template are found through the bands in which it differs.
+# Only a key's newest postings are looked at, unless it is an id. More than this means a template,
+# and copies of an event made from a template are found through the bands in which it differs.
 BUCKET_CAP = 32
 
 
@@ -25,16 +25,21 @@ class Found(NamedTuple):
     keys: Int32s  # for each posting, its key's place in the list
     numbers: Int64s
     total: Int64s  # of one element, so that kernels can raise it
+    cap: int  # for each key
 
     @classmethod
-    def for_keys(cls, count: int) -> "Found":
-        room = count * BUCKET_CAP
+    def for_keys(cls, count: int, cap: int) -> "Found":
+        room = count * cap
         return cls(
             np.zeros(count, np.int32),
             np.empty(room, np.int32),
             np.empty(room, np.int64),
             np.zeros(1, np.int64),
+            cap,
         )
+
+    def postings(self) -> tuple[Int32s, Int64s]:
+        return self.keys[: self.total[0]], self.numbers[: self.total[0]]
 
 
 @kernel
@@ -98,12 +103,3 @@ def grouped(
                 result[bounds[part + 1], word] = rows[row, word]
             bounds[part + 1] += 1
     return result, bounds[:-1]
-
-
-def capped(rows: Uint32s) -> Uint32s:
-    """Without the postings that are too far down their key's bucket ever to be read."""
-    keys = rows[:, HIGH].astype(np.uint64) << np.uint64(32) | rows[:, LOW]
-    order = np.argsort(keys, kind="stable")
-    ordered = keys[order]
-    newer = np.searchsorted(ordered, ordered, side="right") - np.arange(len(keys)) - 1
-    return rows[np.sort(order[newer < BUCKET_CAP])]

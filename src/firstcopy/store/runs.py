@@ -13,11 +13,9 @@ from rocksdict import WriteBatch
 
 from firstcopy.kernels.compiling import Uint32s
 from firstcopy.store import bloom
+from firstcopy.store.crowding import KeysOf, Thinner
 from firstcopy.store.database import Database, damaged, number_keys
-from firstcopy.store.rows import (
-    capped,
-    grouped,
-)
+from firstcopy.store.rows import grouped
 
 PAGE_POSTINGS = 128
 SECTION_PAGES = 256
@@ -66,9 +64,10 @@ def as_rows(pages: Iterable[bytes]) -> Uint32s:
 
 
 def write(
-    database: Database, run: PostingRun, sections: Iterable[Uint32s], floor: int
+    database: Database, run: PostingRun, sections: Iterable[Uint32s], floor: int, keys_of: KeysOf
 ) -> Iterator[None]:
     """Fill a run's family from rows that include each section's, pausing after every section."""
+    thinner = Thinner(keys_of, run.first, run.end)
     for section, rows in enumerate(sections):
         first = section * SECTION_PAGES
         rows, bounds = grouped(rows, run.pages, first, SECTION_PAGES, floor, run.end)
@@ -76,8 +75,8 @@ def write(
         batch.set_default_column_family(database.handle(run.family))
         keys = number_keys(np.arange(first, first + SECTION_PAGES))
         for key, (start, end) in zip(keys, pairwise(bounds.tolist()), strict=True):
-            crowded = end - start > 2 * PAGE_POSTINGS
-            batch.put(key, (capped(rows[start:end]) if crowded else rows[start:end]).tobytes())
+            page, crowded = rows[start:end], end - start > 2 * PAGE_POSTINGS
+            batch.put(key, (thinner.thinned(page) if crowded else page).tobytes())
         blocks = bloom.section_filter(rows, section, run.sections, run.section_blocks)
         batch.put(_filter_key(section), blocks.tobytes())
         database.write(batch, logged=False)

@@ -23,6 +23,7 @@ class Budget:
     write_buffer_bytes: int
     cache_bytes: int
     batch_bytes: int  # of values; all that is made of those in flight takes some fifty times that
+    read_bytes: int  # of entries in hand at once; unpacked, they take some eight times that
 
     @classmethod
     def of(cls, memory: int) -> "Budget":
@@ -34,6 +35,7 @@ class Budget:
             write_buffer_bytes=min(shared // 32, 256 * MIB),
             cache_bytes=shared // 12,
             batch_bytes=min(MIB + shared // 160, 4 * MIB),
+            read_bytes=min(3 * MIB + shared // 64, 16 * MIB),
         )
 
 

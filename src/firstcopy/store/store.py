@@ -5,9 +5,7 @@ import threading
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 from msgspec import field, msgpack
@@ -16,16 +14,17 @@ from rocksdict import WriteBatch
 from xxhash import xxh3_128
 
 from firstcopy.errors import DeltaGapError, StateMismatchError
-from firstcopy.kernels.compiling import Int32s, Int64s, Uint32s, Uint64s
+from firstcopy.events.batches import batches
+from firstcopy.kernels.compiling import Int64s, Uint32s, Uint64s
 from firstcopy.signing.bands import Banding
 from firstcopy.signing.scheme import Scheme
-from firstcopy.store.columns import Columns, keys_of
 from firstcopy.store.database import ENTRIES, META, Database, explained, number_keys
 from firstcopy.store.delta import FORMAT_VERSION, Delta, Versioned, require_format, require_scheme
 from firstcopy.store.directory import claimed
-from firstcopy.store.entry import FORGOTTEN, Entry, decode_entry
+from firstcopy.store.draft import Draft
 from firstcopy.store.expiry import Clock, Sample
 from firstcopy.store.postings import Postings
+from firstcopy.store.reader import Reader
 from firstcopy.store.rows import rows_of
 from firstcopy.store.sizing import Budget
 
@@ -34,7 +33,6 @@ log = logging.getLogger(__name__)
 SUMMARY = b"summary"
 MILESTONE = b"milestone:"  # and a delta's first number: the position just before that delta
 RECLAIM_SHARE = 8  # disk is freed once one entry in so many has expired
-REINDEX_BATCH = 2048
 
 
 class Summary(Versioned):
@@ -47,13 +45,7 @@ class Summary(Versioned):
     samples: list[Sample] = field(default_factory=list)
     reclaimed: int = 0  # entries below this number have left the disk
     tallies: dict[int, int] = field(default_factory=dict)  # of entries, by where their mark starts
-
-
-class Posted(NamedTuple):
-    keys: Int32s  # for each posting, newest first, its key's place among those asked for
-    places: Int64s  # and its entry's place in the next two
-    numbers: Int64s
-    entries: list[Entry]
+    largest: int = 2**19  # bytes of an entry; a guess, where release 0.1.0 kept no count
 
 
 class Store:
@@ -65,6 +57,7 @@ class Store:
         self.lock = threading.RLock()
         self._directory = directory
         self._banding = banding
+        self._budget = budget
         self._compaction: Future[None] | None = None
         with ExitStack() as stack, explained(directory):
             self._database = Database(stack.enter_context(claimed(directory)), budget, logged)
@@ -72,7 +65,7 @@ class Store:
             stack.callback(self._database.close)
             self.scheme = scheme  # until the first delta, or the stored state, settles its version
             self.summary = self._read_summary()
-            self._postings = Postings(self._database, budget)
+            self._postings = Postings(self._database, budget, self._keys_at)
             stack.callback(self._postings.close)
             if self.summary.banding != (banding.bands, banding.rows):
                 self._reindex()
@@ -91,24 +84,13 @@ class Store:
         """Whether it has seen every delta that has not expired."""
         return (self.summary.origin or 0) <= self.summary.clock.floor
 
-    def find(self, keys: Uint64s, askers: Int32s) -> Posted:
-        """What is posted under these keys. `askers` groups them by event, which saves reads."""
-        loaded: dict[int, Entry] = {}
-
-        def load(numbers: Int64s) -> list[Entry]:
-            wanted = numbers.tolist()
-            missing = [number for number in wanted if number not in loaded]
-            stored = self._database.get(ENTRIES, number_keys(missing))
-            for number, entry in zip(missing, stored, strict=True):
-                loaded[number] = decode_entry(entry) if entry else FORGOTTEN
-            return [loaded[number] for number in wanted]
-
-        with explained(self._directory):
-            found_keys, found_numbers = self._postings.find(
-                keys, askers, self.summary.clock.floor, lambda numbers: self._keys(load(numbers))
-            )
-            numbers, places = np.unique(found_numbers, return_inverse=True)
-            return Posted(found_keys, places, numbers, load(numbers))
+    def draft(self) -> Draft:
+        """Of the next delta. It is good until one is applied."""
+        summary, end = self.summary, self.summary.end
+        empty = Delta(summary.version, self.scheme.fingerprint, end, end, [], [], [], None, [])
+        return Draft(
+            self._database, self._postings, self._reader(), empty, summary.clock, summary.samples
+        )
 
     def apply(self, delta: Delta, position: bytes = b"") -> None:
         """Write the delta and the position that it brings the store to, both or neither."""
@@ -159,7 +141,7 @@ class Store:
     def digest(self) -> str:
         """Equal on replicas that will give equal verdicts. Reads every entry."""
         summary = self.summary
-        digest = xxh3_128(msgpack.encode((summary.end, summary.clock, summary.samples)))
+        digest = xxh3_128(msgpack.encode((summary.end, summary.clock.shared(), summary.samples)))
         with self._writing():
             for key, entry in self._live_entries():
                 digest.update(key + entry)
@@ -177,7 +159,7 @@ class Store:
     def _read_summary(self) -> Summary:
         stored = self._database[META].get(SUMMARY)
         if stored is None:
-            return Summary(FORMAT_VERSION, self.scheme.fingerprint)
+            return Summary(FORMAT_VERSION, self.scheme.fingerprint, largest=0)
         holder = f"The state in {self._directory}"
         require_format(stored, holder)
         summary = msgpack.decode(stored, type=Summary)
@@ -205,11 +187,15 @@ class Store:
 
     def _rows(self, numbers: list[int], encoded: list[bytes], keys: Uint64s | None) -> Uint32s:
         if keys is None:
-            keys = self._keys(list(map(decode_entry, encoded)))
+            keys = self._reader().keys_of(encoded)
         return rows_of(keys, np.array(numbers, np.int64))
 
-    def _keys(self, entries: list[Entry]) -> Uint64s:
-        return keys_of(Columns.of(entries, self.scheme), self.scheme, self._banding)
+    def _reader(self) -> Reader:
+        room, largest = self._budget.read_bytes, self.summary.largest
+        return Reader(self._database, self.scheme, self._banding, room, largest)
+
+    def _keys_at(self, numbers: Int64s) -> Uint64s:
+        return self._reader().keys_at(numbers)
 
     def _live_entries(self) -> Iterator[tuple[bytes, bytes]]:
         start, end = number_keys([self.summary.clock.floor, self.summary.end])
@@ -230,8 +216,8 @@ class Store:
         floor = self.summary.clock.floor
         self._commit(WriteBatch(raw_mode=True), replace(self.summary, banding=None))
         self._postings.clear(floor)
-        stored = self._live_entries()
-        while chunk := dict(islice(stored, REINDEX_BATCH)):
+        stored = batches(self._live_entries(), lambda item: len(item[1]), self._budget.batch_bytes)
+        for chunk in map(dict, stored):
             numbers = list(map(int.from_bytes, chunk))
             rows = self._rows(numbers, list(chunk.values()), None)
             batch = WriteBatch(raw_mode=True)
@@ -274,6 +260,7 @@ def _after(summary: Summary, delta: Delta, position: bytes) -> Summary:
         clock=clock,
         samples=delta.samples if delta.clock else summary.samples + delta.samples,
         tallies=_tallied(summary.tallies, delta, clock),
+        largest=max(summary.largest, max(map(len, delta.entries), default=0)),
     )
 
 

@@ -1,0 +1,146 @@
+"""Fill a batch's pool. Of more stored text than there is room for, it gets a portion at a time."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from msgspec.structs import replace
+from numpy.typing import NDArray
+
+from firstcopy.kernels.compiling import Bools, Int32s, Int64s, brief_kernel
+from firstcopy.matching.batch import Batch
+from firstcopy.matching.buckets import NOTHING
+from firstcopy.matching.pool import (
+    ALIVE,
+    CONTENT,
+    DIGEST,
+    DIGEST_CHECK,
+    FIGURES,
+    FLOOR,
+    ID_COLUMN,
+    NUMBER,
+    OFFSET,
+    OLDER,
+    PARTITION,
+    PLACE,
+    SCOPE,
+    SIZE,
+    SOURCE,
+    TIME,
+    TITLE_LENGTH,
+    Pool,
+)
+from firstcopy.matching.portions import next_portion
+from firstcopy.signing.traits import TOKEN_BYTES
+from firstcopy.store.columns import Columns, Texts
+from firstcopy.store.draft import Draft
+from firstcopy.store.entry import FORGOTTEN, Entry
+from firstcopy.store.rows import BUCKET_CAP
+
+
+class Pooling:
+    def __init__(self, batch: Batch, draft: Draft, floors: Int64s) -> None:
+        own, buckets = len(batch.events), batch.buckets
+        ids = buckets.of_events[np.arange(own), batch.id_columns]
+        posted = draft.find(buckets.keys, buckets.askers, ids[ids != NOTHING])
+        self._own, self._scheme, self._reader = own, batch.shingled.scheme, draft.reader
+
+        self.table = table = np.zeros((own + len(posted.numbers), 16), np.int64)
+        _fill(table[:own], batch.columns)
+        table[:own, NUMBER], table[own:, NUMBER] = draft.delta.end + np.arange(own), posted.numbers
+        table[:own, FLOOR], table[:own, ID_COLUMN] = floors, batch.id_columns
+        self.entries: list[Entry] = []  # the stored ones, perhaps without their text
+        self._lengths = np.zeros((3, len(table)), np.int64)  # of shingles, tokens and links
+        stored = self._read(posted.numbers)
+        _note_offsets(table, batch, self.entries)
+
+        self.pool = Pool(
+            table,
+            batch.columns.texts,
+            stored,
+            buckets.of_events,
+            heads=np.full(batch.keys.size, NOTHING, np.int32),
+            links=np.empty((len(posted.places) + batch.keys.size, 2), np.int32),
+            pairs=np.empty((batch.keys.shape[1] * BUCKET_CAP + len(table), 3), np.int64),
+            counters=np.array([len(posted.places), 0, 0], np.int64),
+        )
+        _chain(self.pool.heads, self.pool.links, posted.keys, posted.places + own)
+
+    def portions(self, window: int, threshold: float) -> Iterator[tuple[Pool, int]]:
+        """A pool with the texts that the next events need, and where those events end.
+
+        They must be judged before the next portion is asked for.
+        """
+        if not self._lengths.any():
+            yield self.pool, self._own
+            return
+        sizes, end = self._lengths.max(axis=0) * TOKEN_BYTES, 0
+        while end < self._own:
+            wanted = np.zeros(len(self.table), bool)
+            end = next_portion(self.pool, end, sizes, self._reader.room, window, threshold, wanted)
+            yield self.pool._replace(stored=self._texts(wanted[self._own :])), end
+
+    def _read(self, numbers: Int64s) -> Texts:
+        """Fill the stored entries' rows. Gives their texts if they are of one piece, else none."""
+        for piece in self._reader.pieces(numbers):
+            start = self._own + len(self.entries)
+            places, columns = slice(start, start + len(piece)), Columns.of(piece, self._scheme)
+            _fill(self.table[places], columns)
+            self.table[places, ALIVE] = [entry is not FORGOTTEN for entry in piece]
+            if len(piece) == len(numbers):
+                self.entries = piece
+                return columns.texts
+            self.entries += [replace(one, shingles=b"", tokens=b"", links=b"") for one in piece]
+            self._lengths[:, places] = np.diff(columns.texts[1::2])
+            del columns  # before the next is made
+        return self._texts(np.zeros(len(numbers), bool))
+
+    def _texts(self, wanted: Bools) -> Texts:
+        """Those of the stored entries that are not wanted are empty."""
+        bounds = np.zeros((3, len(wanted) + 1), np.int64)
+        np.cumsum(self._lengths[:, self._own :] * wanted, axis=1, out=bounds[:, 1:])
+        shingles, tokens, links = bounds[:, -1]
+        texts = Texts(
+            np.empty(shingles, np.uint32), bounds[0],
+            np.empty(tokens, np.int64), bounds[1],
+            np.empty(links, np.uint32), bounds[2],
+        )  # fmt: skip
+        filled = [0, 0, 0]
+        for piece in self._reader.pieces(self.table[self._own :, NUMBER][wanted]):
+            read = Columns.of(piece, self._scheme).texts
+            parts: list[tuple[NDArray[Any], NDArray[Any]]] = [
+                (texts.shingles, read.shingles[: read.shingle_bounds[-1]]),
+                (texts.tokens, read.tokens),
+                (texts.links, read.links),
+            ]
+            for kind, (whole, part) in enumerate(parts):
+                whole[filled[kind] :][: len(part)] = part
+                filled[kind] += len(part)
+        return texts
+
+
+def _fill(table: Int64s, columns: Columns) -> None:
+    table[:, TIME], table[:, SIZE] = columns.times, np.diff(columns.texts.shingle_bounds)
+    table[:, TITLE_LENGTH] = columns.title_lengths
+    table[:, SCOPE] = np.fromiter(map(hash, columns.scopes), np.int64, len(table))
+    table[:, SOURCE] = np.fromiter(map(hash, columns.sources), np.int64, len(table))
+    table[:, CONTENT], table[:, FIGURES] = columns.contents.view(np.int64), columns.figures
+    table[:, DIGEST : DIGEST_CHECK + 1] = columns.digests.view(np.int64)
+
+
+def _note_offsets(table: Int64s, batch: Batch, stored: list[Entry]) -> None:
+    """Only on Kafka. The next file of the same name is no rewind, though it counts from 1 again."""
+    records = [event.record for event in batch.events]
+    if not records or records[0].timestamp is None:
+        return
+    places = [entry.source.rpartition(":") for entry in stored]
+    table[:, PARTITION] = [hash(r.partition) for r in records] + [hash(p[0]) for p in places]
+    table[:, OFFSET] = [record.offset for record in records] + [int(p[2] or 0) for p in places]
+
+
+@brief_kernel
+def _chain(heads: Int32s, links: Int32s, buckets: Int32s, places: Int64s) -> None:
+    """Link postings, given newest first, so that a bucket's head is its newest."""
+    for link in range(len(places) - 1, -1, -1):
+        links[link, PLACE], links[link, OLDER] = places[link], heads[buckets[link]]
+        heads[buckets[link]] = link

@@ -1,0 +1,54 @@
+"""Whose text the judge will read for a batch's next events."""
+
+from firstcopy.kernels.compiling import Bools, Int64s, kernel
+from firstcopy.kernels.routines import routine
+from firstcopy.matching.buckets import NOTHING
+from firstcopy.matching.candidates import BY_ID, FOUND_BY, gather, shortlist, sizes_allow
+from firstcopy.matching.pool import OLDER, PLACE, SIZE, Pool
+from firstcopy.store.columns import EXACT, FIRST_BAND
+from firstcopy.store.rows import BUCKET_CAP
+
+
+@kernel
+def next_portion(
+    pool: Pool, start: int, sizes: Int64s, room: int, window: int, threshold: float, wanted: Bools
+) -> int:
+    """Mark the places that are `wanted` for the events from `start` on. Gives where those end.
+
+    The first event's candidates are known. The others' depend on verdicts that are yet to come,
+    so they get all that they could have, for as long as the `sizes` of those fit the `room`.
+    """
+    table, _, _, buckets, heads, links, pairs, counters = pool
+    counters = counters.copy()  # the judge does the counting
+    named, count = gather(start, table, buckets, heads, links, pairs, counters, window)
+    count = named + shortlist(start, table, pairs, named, count, counters, threshold)
+    for pair in range(count):
+        if pairs[pair, FOUND_BY] != BY_ID:
+            wanted[pairs[pair, PLACE]] = True
+            room -= sizes[pairs[pair, PLACE]]
+    for event in range(start + 1, len(buckets)):
+        count = _want_all(event, pool, threshold, wanted)
+        for pair in range(count):
+            room -= sizes[pairs[pair, PLACE]]
+        if count and room < 0:
+            for pair in range(count):
+                wanted[pairs[pair, PLACE]] = False
+            return event
+    return len(buckets)
+
+
+@routine
+def _want_all(event: int, pool: Pool, threshold: float, wanted: Bools) -> int:
+    """List in the pool's pairs the places that were not wanted before. Gives their count."""
+    table, _, _, buckets, heads, links, pairs, _ = pool
+    count = 0
+    for column in range(buckets.shape[1]):
+        if buckets[event, column] == NOTHING or EXACT < column < FIRST_BAND:
+            continue
+        link, depth = heads[buckets[event, column]], 0
+        while link != NOTHING and depth < BUCKET_CAP:
+            place, link, depth = links[link, PLACE], links[link, OLDER], depth + 1
+            if not wanted[place] and sizes_allow(table[event, SIZE], table[place, SIZE], threshold):
+                wanted[place], pairs[count, PLACE] = True, place
+                count += 1
+    return count

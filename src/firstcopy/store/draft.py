@@ -1,0 +1,122 @@
+"""A delta in the making, and the store as it will be once that is applied."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from firstcopy.kernels.compiling import Int32s, Int64s, Uint64s
+from firstcopy.store.database import Database, explained
+from firstcopy.store.delta import Delta
+from firstcopy.store.expiry import TICK, Clock, Sample, Ticker
+from firstcopy.store.lookup import Lookup
+from firstcopy.store.postings import Postings
+from firstcopy.store.reader import Reader
+from firstcopy.store.recent import Recent
+from firstcopy.store.rows import BUCKET_CAP, Found, rows_of
+
+UNWRITTEN_POSTINGS = 2**16  # to begin with
+DEEPER = 8  # how many times as far each look into a full bucket goes
+
+
+class Posted(NamedTuple):
+    keys: Int32s  # for each posting, newest first, its key's place among those asked for
+    places: Int64s  # and its entry's place among the numbers
+    numbers: Int64s
+
+
+class Draft:
+    """Starts from an empty `delta`, and the store's clock and samples. Never writes the store."""
+
+    def __init__(
+        self,
+        database: Database,
+        postings: Postings,
+        reader: Reader,
+        delta: Delta,
+        clock: Clock,
+        waiting: list[Sample],
+    ) -> None:
+        self.reader, self.delta = reader, delta
+        self.clock, self.waiting = clock, waiting
+        self._database, self._postings = database, postings
+        self._unwritten: Recent | None = None
+        self._readable = 0  # how many of the delta's entries can be read back
+
+    def add(
+        self, count: int, kept: Int64s, entries: list[bytes], keys: Uint64s, forgotten: list[int]
+    ) -> None:
+        """Take `count` numbers. `kept` has the places among them of those that get an entry."""
+        delta = self.delta
+        delta.numbers += (kept + delta.end).tolist()
+        delta.entries += entries
+        delta.forgotten += forgotten
+        delta.keys = keys if delta.keys is None else np.concatenate([delta.keys, keys])
+        delta.end += count
+
+    def set_clock(self, clock: Clock | None, samples: list[Sample]) -> None:
+        """As a delta has them: the clock if it has ticked, and the samples that are new since."""
+        if clock:
+            self.clock = self.delta.clock = clock
+            self.waiting, self.delta.samples = [], []
+        self.waiting = self.waiting + samples
+        self.delta.samples += samples
+
+    def sweep(self, ticker: Ticker) -> None:
+        """Take one step of the sweep that is due."""
+        self._catch_up()
+        entries = self.reader.encoded(list(ticker.to_sweep(self.clock)))
+        clock, carried = ticker.sweep(self.clock, entries, self.waiting, self.delta.end)
+        if carried:
+            keys = self.reader.keys_of(carried.values())
+            self.add(TICK, np.arange(len(carried)), list(carried.values()), keys, list(carried))
+        self.set_clock(clock, self.waiting)
+
+    def find(self, keys: Uint64s, askers: Int32s, ids: Int32s) -> Posted:
+        """What is posted under these keys. `askers` groups them by event, which saves reads.
+
+        A key gives its newest postings. One whose place is in `ids` gives every live entry.
+        """
+        self._catch_up()
+        found = self._search(keys, askers, BUCKET_CAP)
+        places, numbers = found.postings()
+        if len(full := np.unique(ids[found.counts[ids] == BUCKET_CAP])):
+            others = ~np.isin(places, full)
+            more_places, more_numbers = self._all_alive(keys, full)
+            places = np.concatenate([places[others], more_places])
+            numbers = np.concatenate([numbers[others], more_numbers])
+        distinct, entries = np.unique(numbers, return_inverse=True)
+        return Posted(places, entries, distinct)
+
+    def _all_alive(self, keys: Uint64s, asked: Int32s) -> tuple[Int32s, Int64s]:
+        all_places, all_numbers, cap = [], [], BUCKET_CAP
+        while len(asked):
+            cap *= DEEPER
+            found = self._search(keys[asked], np.arange(len(asked), dtype=np.int32), cap)
+            (places, numbers), full = found.postings(), found.counts == cap
+            places, numbers = asked[places[~full[places]]], numbers[~full[places]]
+            alive = np.fromiter(map(bool, self.reader.stored(numbers.tolist())), bool, len(numbers))
+            alive |= numbers >= self.delta.first
+            self._postings.drop(keys[asked[~full]], numbers[~alive])
+            all_places.append(places[alive])
+            all_numbers.append(numbers[alive])
+            asked = asked[full]
+        return np.concatenate(all_places), np.concatenate(all_numbers)
+
+    def _search(self, keys: Uint64s, askers: Int32s, cap: int) -> Found:
+        floor = self.clock.floor
+        lookup = Lookup(self._database, keys, askers, floor, self.reader.keys_at, cap)
+        if self._unwritten:
+            self._unwritten.find(lookup.halves, floor, self.delta.end, lookup.found)
+        with explained(self._database.path):
+            self._postings.find(lookup)
+        return lookup.found
+
+    def _catch_up(self) -> None:
+        """Put off until now, since most drafts are never read after they are added to."""
+        delta, new = self.delta, slice(self._readable, None)
+        if delta.keys is not None:
+            self._unwritten = self._unwritten or Recent(UNWRITTEN_POSTINGS)
+            self._unwritten.add(rows_of(delta.keys[new], np.array(delta.numbers[new], np.int64)))
+            self.reader.unwritten.update(zip(delta.numbers[new], delta.entries[new], strict=True))
+            self.reader.unwritten.update(dict.fromkeys(delta.forgotten))
+            self._readable = len(delta.numbers)
