@@ -36,10 +36,11 @@ def check(inputs, clean, duplicates, dead_letters, digests, rewinds=(), sharded=
     }
     moved = _in_two_outputs([each for each in published if each.source in rewound])
     steady = [each for each in published if each.source not in moved]
+    unexplained = moved - _orphaned(inputs, published, rewound)
     kept = {each.source: each.headers["story"] for each in published if each.output == "clean"}
     return _gathered(
         *_once_and_unchanged(sources, published, rewound),
-        *(("another verdict after a rewind", source) for source in sorted(moved)),
+        *(("another verdict after a rewind", source) for source in sorted(unexplained)),
         *_keys_in_order(steady, sharded),
         *_verdicts(steady, kept, rewound),
         *(("replicas differ", shard) for shard in digests if len(set(shard)) > 1),
@@ -80,6 +81,27 @@ def _published(output, records):
 def _in_two_outputs(published):
     last = {each.source: each.output for each in published}
     return {each.source for each in published if each.output != last[each.source]}
+
+
+def _orphaned(inputs, published, rewound):
+    """Duplicates that a rewind finds new, since it starts after their original, which is gone."""
+    sources = {record.source: record for record in inputs}
+    ended = {
+        record.key: record.offset
+        for record in inputs
+        if record.source in rewound
+        and dict(record.headers).get("expect") in (b"revision", b"tombstone")
+    }
+    new = {each.source for each in published if each.headers.get("firstcopy.reason") == b"new"}
+    new &= rewound
+    orphaned = set()
+    for each in published:
+        original = sources.get(each.headers.get("firstcopy.original_source", b"").decode())
+        if not original or original.source in rewound or each.source not in new:
+            continue
+        if ended.get(original.key, -1) > sources[each.source].offset:
+            orphaned.add(each.source)
+    return orphaned
 
 
 def _once_and_unchanged(sources, published, rewound):

@@ -71,6 +71,15 @@ def test_a_rewound_record_is_published_twice_with_one_verdict():
     assert list(check(**rewound | as_an_edit)) == ["another verdict after a rewind"]
 
 
+@pytest.mark.parametrize(("last", "found"), [("revision", []), ("new", [COPY.source])])
+def test_a_rewind_may_keep_a_copy_only_if_its_original_has_since_been_replaced(last, found):
+    later = event(3, "2", last)
+    again = [published(COPY, reason="new"), published(later, reason="replay")]
+    run = RIGHT | {"inputs": [FIRST, SECOND, COPY, later], "dead_letters": []}
+    run |= {"clean": [*KEPT, published(later, reason=last), *again], "rewinds": [{0: range(2, 4)}]}
+    assert check(**run) == ({"another verdict after a rewind": found} if found else {})
+
+
 def test_a_repost_that_is_set_aside_behind_a_deleted_event_is_found():
     delete = replace(event(1, "0", "tombstone"), value=None)
     repost = event(2, "1", "new")
