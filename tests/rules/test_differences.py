@@ -162,6 +162,11 @@ def test_a_cut_added_or_moved_paragraph_is_a_copy_whatever_it_says():
     assert both_ways(STORY, f"{STORY}\n{ENGLISH.articles[0]} It is not safe.") == {"near"}
 
 
+def test_a_text_that_breaks_off_in_a_name_is_a_copy():
+    assert both_ways(f"{STORY} So says Harriet", f"{STORY} So says Har…") == {"near"}
+    assert both_ways(f"{STORY} It is in Nigeria", f"{STORY} It is in Niger") == {"name"}
+
+
 def test_a_fact_is_found_in_a_moved_paragraph_and_beside_a_cut_one():
     fact = "The harbour bridge will close for {} weeks while its rusted cables are replaced."
     assert both_ways(f"{fact.format(3)} {STORY}", f"{STORY} {fact.format(5)}") == {"figure"}

@@ -10,6 +10,8 @@ from firstcopy.cli import COMMANDS, main
 from firstcopy.cli.options import all_names
 from firstcopy.settings import sources
 from firstcopy.settings.service import ServiceSettings
+from tests.engine.helpers import event, feed, open_engine
+from tests.events.helpers import STORY
 
 DOC = (Path(__file__).parents[2] / "docs" / "configuration.md").read_text()
 LINEAGE = "`audit`, `explain`, `release` and `tune`"
@@ -52,3 +54,12 @@ def test_the_example_is_valid(tmp_path):
     settings = sources.resolve(ServiceSettings, given)
     assert (settings.text, settings.scope) == (("lead", "article.body"), "@header.tenant")
     assert settings.kafka_option == {"security.protocol": "SSL"}
+
+
+def test_every_header_is_listed(tmp_path, pytestconfig):
+    events = [event(f"{STORY} {figure} {STORY}") for figure in (1, 1, 2)] + [event("", error="bad")]
+    with open_engine(tmp_path) as engine:
+        lineages = map(engine.lineage, events, feed(engine, events))
+        names = {name for lineage in lineages for name in lineage} | {"pointer"}
+    page = (pytestconfig.rootpath / "docs/outputs.md").read_text(encoding="utf-8")
+    assert set(re.findall(r"^\| `firstcopy\.(\w+)`", page, re.MULTILINE)) == names

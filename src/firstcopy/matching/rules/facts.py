@@ -26,7 +26,13 @@ from firstcopy.matching.rules.marks import (
     value,
     words,
 )
-from firstcopy.matching.rules.spelling import Spelling, is_mistyped, is_negated, is_respaced
+from firstcopy.matching.rules.spelling import (
+    Spelling,
+    is_cut_short,
+    is_mistyped,
+    is_negated,
+    is_respaced,
+)
 from firstcopy.signing.scheme import WORD_WIDTH
 from firstcopy.signing.traits import (
     CAPITAL,
@@ -172,6 +178,8 @@ def _difference(
 ) -> int:
     i0, i1, j0, j1 = change
     if is_respaced(spelling, i0, i1, theirs[j0:j1]) or _is_typo(ours, theirs, change, spelling):
+        return NO_DIFFERENCE
+    if is_cut_short(spelling, ours, theirs, i0, j0) and i0 < i1 and j0 < j1:
         return NO_DIFFERENCE
     # A figure or a known phrase may begin or end in the shared wording.
     while i0 and j0 and change[0] - i0 < LETTERS and (_is_tied(ours, i0) or _is_tied(theirs, j0)):

@@ -19,6 +19,7 @@ SHORTEST_WITH_A_GAP = 5  # a letter is missing
 SHORTEST_WITH_A_WRONG_LETTER = 7
 LONGEST = 40  # characters
 AROUND = 150  # characters on each side of a word, whose letters are tried in it
+_POINT = ord(".")
 
 
 class Spelling(NamedTuple):
@@ -124,3 +125,22 @@ def is_negated(spelling: Spelling, at: int, ours: int, theirs: int) -> bool:
             if identity(longer) == theirs & IDENTITY:
                 return True
     return False
+
+
+@owning_routine
+def is_cut_short(spelling: Spelling, ours: Int64s, theirs: Int64s, i: int, j: int) -> bool:
+    """Whether one text ends here in the middle of the other's word, as in "Ed Mili…"."""
+    if i == len(ours) or j == len(theirs):
+        return False
+    size, their_size = ours[i] & LETTERS, theirs[j] & LETTERS
+    if size < their_size:
+        after = int(np.int64(spelling.ends[i])) + 1
+        dots = spelling.characters[after : after + 2]
+        return i + 1 == len(ours) and len(dots) == 2 and dots[0] == dots[1] == _POINT
+    word = _word(spelling, i)
+    short = j + 1 == len(theirs) and 0 < their_size < len(word) and kind(ours[i]) <= CAPITALS
+    return (
+        short
+        and their_size < SHORTEST_WITH_A_SLIP
+        and identity(word[:their_size]) == theirs[j] & IDENTITY
+    )
