@@ -2,12 +2,13 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 from xxhash import xxh32_intdigest
 
-from firstcopy.kernels.compiling import Int64s, Uint32s, kernel
+from firstcopy.kernels.compiling import Bools, Int64s, Uint32s, kernel
 from firstcopy.kernels.routines import routine
 from firstcopy.signing.alphabet import ALPHANUMERIC, CODE_POINT, JOINS, SPACE, UPPER, WIDTH
 from firstcopy.signing.folding import Folded
@@ -48,16 +49,18 @@ def take_links(folded: Folded, marked_up: Sequence[Sequence[str]], blank: bool) 
         return links
     taken = np.bincount(spans[:, 0], spans[:, 2] - spans[:, 1], len(links))
     short = np.diff(bounds[::2]) - taken <= CAPTION_CHARACTERS
-    found: dict[int, list[tuple[int, int]]] = defaultdict(list)
-    for event, start, end in spans[short[spans[:, 0]]].tolist():
-        if len(found[event]) < MOST_LINKS:
-            found[event].append((start, min(end, start + LONGEST_ADDRESS)))
+    spans = spans[short[spans[:, 0]]]
+    written = _spell(characters, spans).tobytes().decode("utf-32-le", "replace").split("\n")
+    found: dict[int, list[str]] = defaultdict(list)
+    for event, address in zip(spans[:, 0].tolist(), written, strict=False):
+        found[event].append(address)
     for event in np.flatnonzero(short).tolist():
-        written = [_spelling(characters[start:end]) for start, end in found.get(event, ())]
-        links[event] = _hashes([*written, *marked_up[event][:MOST_LINKS]])
-        if written and blank:
-            own = characters[bounds[2 * event] : bounds[2 * event + 2]]
-            _name_if_wordless(own, found[event][0][0] - bounds[2 * event], links[event])
+        if addresses := [*found.get(event, [])[:MOST_LINKS], *marked_up[event][:MOST_LINKS]]:
+            links[event] = b"".join(sorted(set(map(_hash, addresses))))
+    if blank:
+        for event, start, _ in spans[_is_wordless(characters, bounds, spans)].tolist():
+            name = xxh32_intdigest(links[event])
+            characters[start : start + 6] = [_A + (name >> 5 * n & 31) | _LETTER for n in range(6)]
     return links
 
 
@@ -71,26 +74,47 @@ def without_tracking(address: str) -> str:
     return "?".join([(opening[1] or "").lower() + path.rstrip("/"), *kept])
 
 
-def _hashes(addresses: Iterable[str]) -> bytes:
-    hashes = {
-        xxh32_intdigest(address.encode(errors="replace")) & ~A_FILE
-        | bool(_FILE.search(address.partition("?")[0]))
-        for address in map(without_tracking, addresses)
-    }
-    return b"".join(one.to_bytes(4, "little") for one in sorted(hashes))
+def _hash(address: str) -> bytes:
+    return _cached_hash(address[:LONGEST_ADDRESS])
 
 
-def _spelling(characters: Uint32s) -> str:
-    return "".join(
-        chr(one & CODE_POINT).upper() if one & UPPER else chr(one & CODE_POINT)
-        for one in characters.tolist()
-    )
+@lru_cache(1024)  # a channel's posts all end in the same few
+def _cached_hash(address: str) -> bytes:
+    address = without_tracking(address)
+    is_file = _FILE.search(address.partition("?")[0]) is not None
+    hashed = xxh32_intdigest(address.encode(errors="replace")) & ~A_FILE | is_file
+    return hashed.to_bytes(4, "little")
 
 
-def _name_if_wordless(characters: Uint32s, at: int, links: bytes) -> None:
-    if not (characters & WIDTH).any():
-        name = xxh32_intdigest(links)
-        characters[at : at + 6] = [_A + (name >> 5 * place & 31) | _LETTER for place in range(6)]
+@kernel
+def _spell(characters: Uint32s, spans: Int64s) -> Uint32s:
+    """The addresses as code points, each on a line, with their ASCII capitals back."""
+    size = 0
+    for span in range(len(spans)):
+        size += spans[span, 2] - spans[span, 1] + 1
+    spelt, size = np.empty(size, np.uint32), 0
+    for span in range(len(spans)):
+        for at in range(spans[span, 1], spans[span, 2]):
+            code_point = characters[at] & CODE_POINT
+            spelt[size] = code_point - 32 * (characters[at] >= UPPER and code_point < 128)
+            size += 1
+        spelt[size] = ord("\n")
+        size += 1
+    return spelt
+
+
+@kernel
+def _is_wordless(characters: Uint32s, bounds: Int64s, spans: Int64s) -> Bools:
+    """For each span, whether it is the first of an event that has nothing else to say."""
+    wordless = np.zeros(len(spans), np.bool_)
+    for span in range(len(spans)):
+        event = spans[span, 0]
+        if not span or spans[span - 1, 0] != event:
+            at, end = bounds[2 * event], bounds[2 * event + 2]
+            while at < end and not characters[at] & WIDTH:
+                at += 1
+            wordless[span] = at == end
+    return wordless
 
 
 @kernel

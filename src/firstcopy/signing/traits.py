@@ -128,6 +128,11 @@ def unpack(packed: Bytes) -> tuple[Int64s, Bytes]:
 @kernel
 def identity(spelling: Uint32s) -> int:
     """The low 32 bits of the token that these characters would make."""
+    return _identity(spelling)
+
+
+@routine
+def _identity(spelling: Uint32s) -> int:
     whole = start = SEED
     letters = digits = value = 0
     weight = _weight(spelling[0])
@@ -188,7 +193,7 @@ def _token(characters: Uint32s, start: int, end: int, shape: int, whole: np.uint
     code_point = first & CODE_POINT
     if shape & DIGIT or not first & JOINS or code_point >= _HANGUL:
         spelling = characters[start:end]
-        return identity(spelling) | _kind_of(spelling) << KIND_SHIFT
+        return _identity(spelling) | _kind_of(spelling) << KIND_SHIFT
     opening, rest = SEED, end - start - 1
     for offset in range(STEM_LETTERS):
         letter = characters[np.uint64(start + min(offset, rest))]

@@ -138,9 +138,5 @@ def is_cut_short(spelling: Spelling, ours: Int64s, theirs: Int64s, i: int, j: in
         dots = spelling.characters[after : after + 2]
         return i + 1 == len(ours) and len(dots) == 2 and dots[0] == dots[1] == _POINT
     word = _word(spelling, i)
-    short = j + 1 == len(theirs) and 0 < their_size < len(word) and kind(ours[i]) <= CAPITALS
-    return (
-        short
-        and their_size < SHORTEST_WITH_A_SLIP
-        and identity(word[:their_size]) == theirs[j] & IDENTITY
-    )
+    short = 0 < their_size < min(len(word), SHORTEST_WITH_A_SLIP) and kind(ours[i]) <= CAPITALS
+    return short and j + 1 == len(theirs) and identity(word[:their_size]) == theirs[j] & IDENTITY
