@@ -36,7 +36,7 @@ from firstcopy.matching.rules.boilerplate import has_unrelated_headline
 from firstcopy.matching.rules.comparison import Policy, compare
 from firstcopy.matching.rules.kinds import FIGURE, NO_DIFFERENCE, ONLY_BOILERPLATE
 from firstcopy.matching.rules.lexicon import Lexicon, annotated
-from firstcopy.matching.rules.marks import TITLE, all_shared
+from firstcopy.matching.rules.marks import TITLE, all_shared, occurs
 from firstcopy.matching.rules.spelling import Spelling
 from firstcopy.matching.tokenless import stand_in
 from firstcopy.signing.shingler import Units
@@ -182,6 +182,8 @@ def _by_wording(
         same = same_tokens(table, event, other)
         tokens, their_links = tokens_at(own, stored, other), links_at(own, stored, other)
         found = NO_DIFFERENCE
+        if start < end and len(tokens) and not occurs(ours[start:end], tokens):
+            continue  # as below, but far sooner: a template has many such
         if _needs_reading(same and same_figures, our_links, their_links, rules.policy):
             if read >= len(rows) - 1 + READING_CAP * (1 + same_figures):
                 counters[CAPPED_COMPARISONS] += pair == count - 1

@@ -18,7 +18,7 @@ from firstcopy.matching.rules.marks import (
     SHARED,
     TITLE,
     TOLD,
-    alike,
+    occurs,
     sense,
     title_length,
     value,
@@ -107,12 +107,12 @@ def _echo(tokens: Int64s, start: int, end: int, other: Int64s) -> int:
         return 0
     if is_unspaced(tokens[start]):
         phrase = tokens[start : min(end, start + LONGEST_SWAP)]
-        echo = 2 * (len(phrase) > 1 and _occurs(phrase, text) and not _occurs(phrase, other))
+        echo = 2 * (len(phrase) > 1 and occurs(phrase, text) and not occurs(phrase, other))
     for token in tokens[start:end]:
         word = WORD <= kind(token) <= CODE and token & LETTERS > 2 and sense(token) != MINOR
         if word and token & (TOLD | MOVED) == TOLD:
             echo = max(echo, 1 if token & KNOWN else 2)
-    return 0 if not echo or _occurs(tokens[: min(length, LONGEST_FIRST_LINE)], text) else echo
+    return 0 if not echo or occurs(tokens[: min(length, LONGEST_FIRST_LINE)], text) else echo
 
 
 @routine
@@ -212,7 +212,7 @@ def _says(tokens: Int64s, start: int, end: int, other: Int64s, least: int) -> bo
     """Whether they hold a word that the other event lacks, in any form."""
     if is_unspaced(tokens[start]):
         # One character is seldom a word, so it is looked for with its neighbour.
-        return not _occurs(tokens[start : max(end, start + 2)], other)
+        return not occurs(tokens[start : max(end, start + 2)], other)
     for token in tokens[start:end]:
         wordy = WORD <= kind(token) <= CAPITALS and token & LETTERS >= least
         telling = sense(token) == PLAIN or sense(token) >= CALENDAR or least == 1
@@ -222,15 +222,4 @@ def _says(tokens: Int64s, start: int, end: int, other: Int64s, least: int) -> bo
                 related |= stem(theirs) == stem(token)
             if not related:
                 return True
-    return False
-
-
-@routine
-def _occurs(phrase: Int64s, tokens: Int64s) -> bool:
-    for start in range(len(tokens) - len(phrase) + 1):
-        length = 0
-        while length < len(phrase) and alike(phrase[length], tokens[start + length]):
-            length += 1
-        if length == len(phrase):
-            return True
     return False

@@ -63,3 +63,14 @@ def all_shared(tokens: Int64s) -> bool:
     for token in tokens:
         shared &= token & SHARED != 0
     return shared
+
+
+@routine
+def occurs(phrase: Int64s, tokens: Int64s) -> bool:
+    for start in range(len(tokens) - len(phrase) + 1):
+        length = 0
+        while length < len(phrase) and alike(phrase[length], tokens[start + length]):
+            length += 1
+        if length == len(phrase):
+            return True
+    return False
