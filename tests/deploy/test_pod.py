@@ -76,7 +76,7 @@ def dashboard_queries(group):
 
 
 def kernels(pod):
-    return sorted(path.name for path in (pod.root / "tmp/kernels").rglob("*.nbc"))
+    return sorted(path.name for path in (pod.root / "tmp/kernels").rglob("*.kernel"))
 
 
 def test_a_pair_of_pods_fills_the_dashboard_and_fails_over(kafka, start_pod, tmp_path):

@@ -214,32 +214,8 @@ def test_any_record_timestamp_can_be_judged_and_told(tmp_path, time):
         assert engine.lineage(events[1], verdicts[1])["original_time"]
 
 
-def on_kafka(*events):
-    for one in events:
-        one.record.timestamp = one.time
-    return events
-
-
-def test_a_rewind_does_not_take_a_duplicate_for_an_edit_of_its_later_version(judged):
-    first, copy, edit = on_kafka(event(A, id="a"), event(edited(A, 9), id="b"), event(B, id="b"))
-    verdicts = judged(first, copy, edit, first, copy, edit)
-    assert reasons(verdicts) == ["new", "near", "new", "replay", "near", "replay"]
-
-
-def test_a_rewind_ends_in_the_state_of_one_pass(judged):
-    events = on_kafka(
-        event(A, id="a"), event(B, id="a"), tombstone("c"), event(story("c"), id="c"),
-    )  # fmt: skip
-    later = on_kafka(event(A, id="x"), event(B, id="y"), event(story("c"), id="z"))
-    assert reasons(judged(*events, *events, *later))[4:] == [
-        "new", "replay", "tombstone", "replay", "new", "exact", "exact",
-    ]  # fmt: skip
-
-
-def test_a_topic_or_a_file_that_counts_from_the_start_again_is_no_rewind(judged):
+def test_a_file_that_counts_from_the_start_again_is_no_rewind(judged):
     assert reasons(judged(event(A, offset=9), event(edited(A, 3), offset=1)))[1] == "near"
-    again = on_kafka(event(A, offset=9), event(edited(A, 3), offset=1, time=START + 1))
-    assert reasons(judged(*again))[1] == "near"
 
 
 def test_a_withheld_text_leaves_the_entry_as_it_was(judged):

@@ -32,7 +32,8 @@ def feed(generator, count):
             value, headers = None, generator.choice([headers, None])
         elif generator.random() < 0.02:
             value = b"junk"
-        records.append(Record(value, "in:0", offset, id.encode(), headers, START + offset))
+        time = START + offset + generator.randrange(-500, 500)
+        records.append(Record(value, "in:0", offset, id.encode(), headers, time))
     return records
 
 
@@ -50,7 +51,8 @@ class Shard:
             batch = records[start : start + size]
             events = self._decoder.decode(list(compress(batch, self._router.judged_here(batch))))
             self._router.mark_foreign(events)
-            judgement = self.engine.judge(self.engine.sign(events))
+            unread = {record.partition: record.offset for record in reversed(records[start:])}
+            judgement = self.engine.judge(self.engine.sign(events), unread=unread)
             self.engine.store.apply(judgement.delta, b"")
             published += [
                 (event.record.offset, verdict.reason, verdict.original and verdict.original.source)
@@ -102,7 +104,6 @@ def test_a_rewind_gives_the_first_outcomes_and_changes_no_later_one(shards, coun
     """So long as what was kept before the point of the rewind has not been edited or deleted since.
 
     The index has forgotten such an event, so its copies and its next version are judged without it.
-    And only within a partition do offsets tell which kept events the first reading had yet to meet.
     """
     generator = random.Random(seed)
     records = feed(generator, 4 * ERA)
@@ -117,13 +118,40 @@ def test_a_rewind_gives_the_first_outcomes_and_changes_no_later_one(shards, coun
             start = ERA * generator.randint(0, end // ERA)
 
 
-def test_a_rewind_does_not_make_a_duplicate_a_revision_of_its_later_edit(shards):
+@pytest.mark.parametrize("size", [1, 3])
+@pytest.mark.parametrize("edit_in", ["in:0", "in:1"])
+def test_a_rewind_does_not_make_a_duplicate_a_revision_of_its_later_edit(shards, edit_in, size):
     events = [story(1), story(1, edit=1), story(2) | {"id": "1.1"}]
+    partitions = "in:0", "in:0", edit_in
     records = [
-        Record(json.dumps(event).encode(), "in:0", offset, timestamp=START + offset)
-        for offset, event in enumerate(events)
+        Record(json.dumps(event).encode(), partition, offset, timestamp=START - offset)
+        for offset, (event, partition) in enumerate(zip(events, partitions, strict=True))
     ]
     [shard] = shards(1)
 
-    assert [reason for _, reason, _ in shard.read(records, 1)] == ["new", "near", "new"]
-    assert [reason for _, reason, _ in shard.read(records, 1)] == ["replay", "near", "replay"]
+    assert [reason for _, reason, _ in shard.read(records, size)] == ["new", "near", "new"]
+    assert [reason for _, reason, _ in shard.read(records, size)] == ["replay", "near", "replay"]
+
+
+def test_a_duplicate_stays_one_when_a_rewind_reads_it_before_its_original(shards):
+    original = Record(json.dumps(story(1)).encode(), "in:1", 0, timestamp=START)
+    copy = Record(json.dumps(story(1, edit=1)).encode(), "in:0", 0, timestamp=START - 1)
+    [shard] = shards(1)
+
+    assert [reason for _, reason, _ in shard.read([original, copy], 1)] == ["new", "near"]
+    assert [reason for _, reason, _ in shard.read([copy, original], 1)] == ["near", "replay"]
+
+
+def test_a_rewind_ends_in_the_state_of_one_pass(shards):
+    values = [story(1), story(2) | {"id": "1.0"}, None, story(3)]
+    values += [story(number) | {"id": f"later-{number}"} for number in (1, 2, 3)]
+    records = [
+        Record(value and json.dumps(value).encode(), "in:0", offset, b"3.0", timestamp=START)
+        for offset, value in enumerate(values)
+    ]
+    [shard] = shards(1)
+    shard.read(records[:4], 4)
+
+    assert [reason for _, reason, _ in shard.read(records, 2)] == [
+        "new", "replay", "tombstone", "replay", "new", "exact", "exact",
+    ]  # fmt: skip

@@ -130,7 +130,7 @@ class Owner:
         """Returns the seconds that the commit took."""
         timed, watch = self._metrics.timed, self._watch
         with watch.indexing(), timed("judge"):
-            judgement = self._engine.judge(batch, behind)
+            judgement = self._engine.judge(batch, behind, self._progress.offsets)
         began = time.monotonic()
         with timed("commit"):
             outputs = self._outputs.route(batch.events, judgement.verdicts)

@@ -10,11 +10,11 @@ from firstcopy.matching.pool import (
     CAPPED_COMPARISONS,
     DIGEST,
     DIGEST_CHECK,
+    DUE,
     FLOOR,
     ID_COLUMN,
     LINKS,
     NUMBER,
-    OFFSET,
     OLDER,
     PARTITION,
     PLACE,
@@ -30,7 +30,7 @@ from firstcopy.store.rows import BUCKET_CAP
 COMPARISON_CAP = 64  # candidates an event; those that share the most bands go first
 
 # The columns of a pair, after its PLACE in the pool. SHARED counts shingles.
-FOUND_BY, SHARED = 1, 2
+FOUND_BY, SHARED, RANK = 1, 2, 3
 BY_ID, BY_TOKENS, BY_BANDS = range(3)
 
 
@@ -68,7 +68,7 @@ def gather(
             depth += 1
             # An edit or a delete reaches its entry however far apart their times are.
             apart = not by_id and abs(table[place, TIME] - table[event, TIME]) > window
-            if apart or not table[place, ALIVE] or _is_yet_to_come(table, place, event):
+            if apart or not table[place, ALIVE] or _is_yet_to_come(table, place, event, by_id):
                 continue
             if column < FIRST_BAND:
                 pairs[count, PLACE], pairs[count, SHARED] = place, table[place, SIZE]
@@ -85,16 +85,13 @@ def gather(
 
 
 @routine
-def _is_yet_to_come(table: Int64s, place: int, event: int) -> bool:
+def _is_yet_to_come(table: Int64s, place: int, event: int, by_id: bool) -> bool:
     """After a rewind, the store knows events that the first reading of this one could not meet.
 
-    A topic that was made again has low offsets too, but later times.
+    An original in another partition counts all the same: it may have been read first, that time.
     """
-    return bool(
-        table[place, OFFSET] > table[event, OFFSET]
-        and table[place, PARTITION] == table[event, PARTITION]
-        and table[place, TIME] >= table[event, TIME]
-    )
+    unread = table[place, DUE] > event
+    return bool(unread and (by_id or table[place, PARTITION] == table[event, PARTITION]))
 
 
 @routine
@@ -177,21 +174,18 @@ def _count_shared(ours: Uint32s, shingles: Uint32s, needed: int, salt: int) -> i
 @routine
 def _rank(event: int, table: Int64s, pairs: Int64s) -> None:
     """By how they were found; then the same tokens first, the most similar, and the earliest."""
-    for pair in range(1, len(pairs)):
-        while pair and _order(event, table, pairs, pair) < _order(event, table, pairs, pair - 1):
-            _swap(pairs, pair, pair - 1)
-            pair -= 1
-
-
-@routine
-def _order(event: int, table: Int64s, pairs: Int64s, pair: int) -> tuple[int, float, int]:
-    place = pairs[pair, PLACE]
-    closeness = similarity(table, event, place, pairs[pair, SHARED])
-    return (
-        pairs[pair, FOUND_BY],
-        -closeness - same_tokens(table, event, place),
-        table[place, NUMBER],
-    )
+    for pair in range(len(pairs)):
+        place = pairs[pair, PLACE]
+        closeness = similarity(table, event, place, pairs[pair, SHARED])
+        closeness += same_tokens(table, event, place)
+        pairs[pair, RANK] = (pairs[pair, FOUND_BY] << 60) - int(closeness * 2.0**56)
+    for pair in range(len(pairs) - 1):
+        best, rank, number = pair, pairs[pair, RANK], table[pairs[pair, PLACE], NUMBER]
+        for other in range(pair + 1, len(pairs)):
+            its_rank, its_number = pairs[other, RANK], table[pairs[other, PLACE], NUMBER]
+            if its_rank < rank or (its_rank == rank and its_number < number):
+                best, rank, number = other, its_rank, its_number
+        _swap(pairs, pair, best)
 
 
 @routine

@@ -14,6 +14,7 @@ import numpy as np
 from firstcopy.events.model import Event
 from firstcopy.matching.batch import Batch, sign
 from firstcopy.matching.hearing import Hearing
+from firstcopy.matching.pooling import Offsets
 from firstcopy.matching.verdict import Lineage, Original, Verdict
 from firstcopy.settings.engine import EngineSettings
 from firstcopy.signing.bands import Banding
@@ -74,14 +75,18 @@ class Engine:
         """Changes no state, so any thread may run it ahead of `judge`."""
         return sign(events, self._shingler(self.store.scheme), self._banding, self._table)
 
-    def judge(self, batch: Batch, behind: Collection[str] = ()) -> Judgement:
+    def judge(
+        self, batch: Batch, behind: Collection[str] = (), unread: Offsets | None = None
+    ) -> Judgement:
         """Verdicts, and the delta to apply before the next batch is judged.
 
         Expiry waits for the partitions in `behind`, and altogether for `HOLD_EXPIRY`.
+        An input that can be rewound gives, in `unread`, the offsets at which the batch starts.
         """
         draft, ticker = self.store.draft(), self._ticker(behind)
         draft.delta.scheme = batch.shingled.scheme.fingerprint
         verdicts: list[Verdict] = []
+        unread = dict(unread or {})
         counts = np.zeros(3, np.int64)
         while len(verdicts) < len(batch.events):
             samples = batch.samples[len(verdicts) :]
@@ -90,7 +95,7 @@ class Engine:
             if count < len(batch.events):
                 part = self.sign(batch.events[len(verdicts) :][:count])
 
-            hearing = Hearing(self.settings, self._table, draft, part, stretch.floors)
+            hearing = Hearing(self.settings, self._table, draft, part, stretch.floors, unread)
             verdicts += hearing.verdicts()
             kept = np.flatnonzero(hearing.indexed)
             entries = list(compress(part.entries, hearing.indexed.tolist()))
@@ -101,6 +106,8 @@ class Engine:
             draft.set_clock(stretch.clock, stretch.samples)
             if stretch.ends_in_sweep:
                 draft.sweep(ticker)
+                read = (event.record for event in part.events if not event.released)
+                unread |= {one.partition: one.offset + 1 for one in read if one.partition in unread}
         return Judgement(verdicts, draft.delta, *counts.tolist())
 
     def preview(self, event: Event, k: int) -> tuple[Verdict, list[Original]]:
@@ -111,7 +118,7 @@ class Engine:
         batch = self.sign([event])
         with self.store.lock:
             floors = np.array([self.store.summary.clock.floor])
-            hearing = Hearing(self.settings, self._table, self.store.draft(), batch, floors)
+            hearing = Hearing(self.settings, self._table, self.store.draft(), batch, floors, {})
             [verdict] = hearing.verdicts(copies=min(k, len(batch.keys[0]) * BUCKET_CAP))
         return verdict, hearing.copied()[:k]
 

@@ -11,7 +11,7 @@ from firstcopy.matching import judge
 from firstcopy.matching.batch import Batch
 from firstcopy.matching.buckets import NOTHING
 from firstcopy.matching.pool import CAPPED_BUCKETS, CAPPED_COMPARISONS, NUMBER, SIZE
-from firstcopy.matching.pooling import Pooling
+from firstcopy.matching.pooling import Offsets, Pooling
 from firstcopy.matching.rules.comparison import Policy
 from firstcopy.matching.rules.lexicon import lexicon
 from firstcopy.matching.verdict import Difference, Original, Reason, Verdict
@@ -27,10 +27,11 @@ class Hearing:
     """Reads the store until it has given its verdicts, and never writes it."""
 
     def __init__(
-        self, settings: EngineSettings, table: bool, draft: Draft, batch: Batch, floors: Int64s
-    ) -> None:
+        self, settings: EngineSettings, table: bool, draft: Draft, batch: Batch, floors: Int64s,
+        unread: Offsets,
+    ) -> None:  # fmt: skip
         self._batch, self._table = batch, table
-        self._pooling = Pooling(batch, draft, floors)
+        self._pooling = Pooling(batch, draft, floors, unread)
         self._pool = self._pooling.pool
         self._sizes = self._pool.table[:, SIZE]
         shingled = batch.shingled

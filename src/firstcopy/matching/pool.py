@@ -10,9 +10,10 @@ from firstcopy.kernels.routines import owning_routine
 from firstcopy.store.columns import Texts
 
 # The columns of the pool's table. SCOPE, SOURCE and PARTITION are hashes that no one stores.
+# After a rewind, an entry is DUE at the place of the event with which it is read again.
 (
     NUMBER, TIME, SIZE, ALIVE, VOTES, FLOOR, ID_COLUMN, TITLE_LENGTH,
-    SCOPE, SOURCE, CONTENT, DIGEST, DIGEST_CHECK, FIGURES, PARTITION, OFFSET,
+    SCOPE, SOURCE, CONTENT, DIGEST, DIGEST_CHECK, FIGURES, PARTITION, DUE,
 ) = range(16)  # fmt: skip
 # A link of a bucket's chain has a place in the pool, and the next link.
 PLACE, OLDER = range(2)

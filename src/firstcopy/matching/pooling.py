@@ -1,6 +1,8 @@
 """Fill a batch's pool. Of more stored text than there is room for, it gets a portion at a time."""
 
-from collections.abc import Iterator
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -15,11 +17,11 @@ from firstcopy.matching.pool import (
     CONTENT,
     DIGEST,
     DIGEST_CHECK,
+    DUE,
     FIGURES,
     FLOOR,
     ID_COLUMN,
     NUMBER,
-    OFFSET,
     OLDER,
     PARTITION,
     PLACE,
@@ -37,9 +39,11 @@ from firstcopy.store.draft import Draft
 from firstcopy.store.entry import FORGOTTEN, Entry
 from firstcopy.store.rows import BUCKET_CAP
 
+Offsets = Mapping[str, int]  # by partition
+
 
 class Pooling:
-    def __init__(self, batch: Batch, draft: Draft, floors: Int64s) -> None:
+    def __init__(self, batch: Batch, draft: Draft, floors: Int64s, unread: Offsets) -> None:
         own, buckets = len(batch.events), batch.buckets
         ids = buckets.of_events[np.arange(own), batch.id_columns]
         posted = draft.find(buckets.keys, buckets.askers, ids[ids != NOTHING])
@@ -52,7 +56,8 @@ class Pooling:
         self.entries: list[Entry] = []  # the stored ones, perhaps without their text
         self._lengths = np.zeros((3, len(table)), np.int64)  # of shingles, tokens and links
         stored = self._read(posted.numbers)
-        _note_offsets(table, batch, self.entries)
+        if unread:
+            _note_rewind(table, batch, self.entries, unread)
 
         self.pool = Pool(
             table,
@@ -61,7 +66,7 @@ class Pooling:
             buckets.of_events,
             heads=np.full(batch.keys.size, NOTHING, np.int32),
             links=np.empty((len(posted.places) + batch.keys.size, 2), np.int32),
-            pairs=np.empty((batch.keys.shape[1] * BUCKET_CAP + len(table), 3), np.int64),
+            pairs=np.empty((batch.keys.shape[1] * BUCKET_CAP + len(table), 4), np.int64),
             counters=np.array([len(posted.places), 0, 0], np.int64),
         )
         _chain(self.pool.heads, self.pool.links, posted.keys, posted.places + own)
@@ -128,14 +133,27 @@ def _fill(table: Int64s, columns: Columns) -> None:
     table[:, DIGEST : DIGEST_CHECK + 1] = columns.digests.view(np.int64)
 
 
-def _note_offsets(table: Int64s, batch: Batch, stored: list[Entry]) -> None:
-    """Only on Kafka. The next file of the same name is no rewind, though it counts from 1 again."""
-    records = [event.record for event in batch.events]
-    if not records or records[0].timestamp is None:
+def _note_rewind(table: Int64s, batch: Batch, stored: list[Entry], unread: Offsets) -> None:
+    """Mark the stored entries whose records are yet to be read. Without a rewind there are none."""
+    own = len(batch.events)
+    ahead = [
+        (place, partition, int(offset))
+        for place, (partition, _, offset) in enumerate(
+            (e.source.rpartition(":") for e in stored), own
+        )
+        if partition in unread and int(offset) >= unread[partition]
+    ]
+    if not ahead:
         return
-    places = [entry.source.rpartition(":") for entry in stored]
-    table[:, PARTITION] = [hash(r.partition) for r in records] + [hash(p[0]) for p in places]
-    table[:, OFFSET] = [record.offset for record in records] + [int(p[2] or 0) for p in places]
+    records, places = [event.record for event in batch.events], defaultdict(list)
+    for place, record in enumerate(records):
+        table[place, PARTITION] = hash(record.partition)
+        places[record.partition].append(place)
+    for place, partition, offset in ahead:
+        within = places[partition]
+        at = bisect_left(within, offset, key=lambda event: records[event].offset)
+        table[place, PARTITION] = hash(partition)
+        table[place, DUE] = within[at] if at < len(within) else own
 
 
 @brief_kernel
