@@ -1,5 +1,6 @@
 """Postings against their plain twin: a dictionary of lists."""
 
+import threading
 from collections import defaultdict
 from dataclasses import replace
 
@@ -7,12 +8,13 @@ import numpy as np
 import pytest
 from rocksdict import WriteBatch
 
-from firstcopy.store import bloom
+from firstcopy.store import bloom, runs
 from firstcopy.store.database import Database
 from firstcopy.store.lookup import Lookup
 from firstcopy.store.postings import Postings
 from firstcopy.store.rows import BUCKET_CAP, halves, rows_of
 from firstcopy.store.sizing import Budget
+from tests.engine.helpers import event, feed, open_engine, reasons, story
 
 
 def random_keys(rng, shape):
@@ -73,6 +75,32 @@ def test_a_key_gives_its_newest_postings(tmp_path, start, filter_bytes, window):
     assert sum(blocks.nbytes for blocks in postings._filters.values()) <= filter_bytes
     postings.close()
     database.close()
+
+
+@pytest.mark.parametrize("finished", [True, False])
+def test_events_are_judged_while_a_run_is_written(tmp_path, monkeypatch, finished):
+    free, write = threading.Event(), runs.write
+
+    def held_up(*arguments):
+        assert free.wait(20)
+        yield from write(*arguments)
+
+    monkeypatch.setattr(runs, "write", held_up)
+    texts, budget = [story(number) for number in range(400)], {"recent_postings": 5000}
+    with open_engine(tmp_path, budget=budget) as engine:
+        for count, text in enumerate(texts, 1):  # noqa: B007
+            feed(engine, [event(text)])
+            if engine.store._postings._seal:
+                break
+        feed(engine, [event(texts[count])])
+        texts = texts[: count + 1]
+        assert set(reasons(feed(engine, list(map(event, texts)), 50))) == {"exact"}
+        free.set()
+        if finished:
+            engine.store.settle()
+    with open_engine(tmp_path, budget=budget) as engine:
+        assert len(engine.store._postings._manifest.runs) == finished
+        assert set(reasons(feed(engine, list(map(event, texts))))) == {"exact"}
 
 
 def test_a_filter_never_counts_too_low_seldom_too_high_and_folds_safely():

@@ -20,6 +20,7 @@ from firstcopy.store.directory import all_or_nothing
 from firstcopy.store.draft import Draft
 from firstcopy.store.sizing import Budget
 from tests.engine.helpers import edited, event, feed, follow, open_engine, reasons, story
+from tests.support.processes import wait_for
 
 STORIES = [story(number, 200) for number in range(300)]
 SMALL = {"recent_postings": 2000}
@@ -211,6 +212,8 @@ def test_judging_goes_on_while_a_merge_is_held_up(tmp_path, monkeypatch):
     monkeypatch.setattr(runs, "merged", held_up)
     with open_engine(tmp_path, budget={"recent_postings": 500}) as engine:
         feed(engine, list(map(event, STORIES[:80])), 20)  # four runs
+        postings = engine.store._postings
+        wait_for(lambda: feed(engine, [event(STORIES[0])]) and postings._merge, "the merge")
         assert len(list(tmp_path.glob("index/*.sst"))) == 4
         assert reasons(feed(engine, list(map(event, STORIES[:80])), 5)) == ["exact"] * 80
         go_on.set()

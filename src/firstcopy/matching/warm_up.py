@@ -34,6 +34,7 @@ def warm_up(settings: EngineSettings, scratch: Path) -> None:
             for edit in range(BUCKET_CAP)
         ]
         engine.store.apply(engine.judge(engine.sign(edits)).delta)
+        engine.store.settle()
         engine.preview(edits[0], 1)
         engine.preview(events[1], 1)
     shutil.rmtree(scratch)

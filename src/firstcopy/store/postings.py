@@ -18,6 +18,7 @@ from firstcopy.store.merging import Merge, due_for_merge
 from firstcopy.store.recent import Recent
 from firstcopy.store.rows import LONGEST_SPAN, halves
 from firstcopy.store.runs import PostingRun
+from firstcopy.store.sealing import Seal
 from firstcopy.store.sizing import Budget
 
 MANIFEST = b"runs"
@@ -43,6 +44,7 @@ class Postings:
         self._manifest = msgpack.decode(stored, type=Manifest) if stored else Manifest([], 0)
         self._filters: dict[PostingRun, Uint32s] = {}
         self._merge: Merge | None = None
+        self._seal: Seal | None = None
         self._recent = Recent(budget.recent_postings)
         self._end = self._manifest.recent_first
 
@@ -58,6 +60,8 @@ class Postings:
     def find(self, lookup: Lookup) -> None:
         """Add each key's newest postings to what the look-up has found, newest first."""
         self._recent.find(lookup.halves, lookup.floor, self._end, lookup.found)
+        if seal := self._seal:
+            seal.table.find(lookup.halves, lookup.floor, seal.run.end, lookup.found)
         for run in reversed(self._manifest.runs):
             if run.end > lookup.floor:
                 lookup.search(run, self._filters[run])
@@ -65,6 +69,8 @@ class Postings:
     def drop(self, ids: Uint64s, forgotten: Int64s) -> None:
         """So that an id's look-up need not pass all its edits. Runs shed them when written."""
         self._recent.drop(halves(ids), forgotten, self._end)
+        if seal := self._seal:
+            seal.table.drop(halves(ids), forgotten, seal.run.end)
 
     def log(self, batch: WriteBatch, rows: Uint32s, end: int) -> None:
         """Make postings durable with the batch. Once it is written, `add` them."""
@@ -80,22 +86,35 @@ class Postings:
 
     def maintain(self, added: int, floor: int) -> None:
         """Do the upkeep that so many new postings call for, in steps too short to be felt."""
-        span = self._end - max(floor, self._manifest.recent_first)
+        first = self._seal.run.end if self._seal else self._manifest.recent_first
+        span = self._end - max(floor, first)
         # Leaves room for one more batch like the last.
         full = self._recent.count + added > self._budget.recent_postings or span > LONGEST_SPAN
+        sections = runs.sections_for(added * MERGE_PACE)
+        if self._seal and self._seal.busy and not full:
+            if self._merge:
+                self._merge.go_on(sections)
+            return
+        self._await_seal()
         if self._merge and (full or not self._merge.busy):
             self._await_merge()
-        if full:
-            self._seal(floor)
-        self._merge_on(runs.sections_for(added * MERGE_PACE), floor)
+        seal = self._begin_seal(floor) if full else None
+        try:
+            self._merge_on(sections, floor)
+        finally:
+            if seal:
+                seal.start(floor, self._keys_of)
 
     def settle(self, floor: int) -> None:
+        self._await_seal()
         self._await_merge()
         while self._merge_on(2**32, floor):
             self._await_merge()
 
     def close(self) -> None:
-        """An unfinished merge is given up, and its run is dropped at the next opening."""
+        """An unfinished run is given up, and is dropped at the next opening."""
+        if self._seal:
+            self._seal.close()
         if self._merge:
             self._merge.close()
 
@@ -105,20 +124,25 @@ class Postings:
         self._end = self._manifest.recent_first = first
         self._replace(self._manifest.runs, [], unlog=2**62)
 
-    def _seal(self, floor: int) -> None:
+    def _begin_seal(self, floor: int) -> Seal | None:
         first = max(floor, self._manifest.recent_first)
         rows = self._recent.unexpired(floor, self._end)
-        mostly_expired = 2 * len(rows) < self._recent.count
-        self._recent.clear()
-        if mostly_expired:  # a short window never needs a run
+        if 2 * len(rows) < self._recent.count:  # a short window never needs a run
+            self._recent.clear()
             self._recent.add(rows[:, :3].copy())
-            return
+            return None
         run = PostingRun(self._free_name(), first, self._end, 0, runs.sections_for(len(rows)))
-        self._database.create(run.family)
-        for _ in runs.write(self._database, run, runs.split(rows, run), floor, self._keys_of):
-            pass
-        self._manifest.recent_first = self._end
-        self._replace([], [run], unlog=self._end)
+        self._seal = Seal(self._database, self._recent, run)
+        self._recent = Recent(self._budget.recent_postings)
+        return self._seal
+
+    def _await_seal(self) -> None:
+        if seal := self._seal:
+            seal.wait()
+            seal.close()
+            self._manifest.recent_first = seal.run.end
+            self._replace([], [seal.run], unlog=seal.run.end)
+            self._seal = None
 
     def _await_merge(self) -> None:
         if (merge := self._merge) and merge.wait():
