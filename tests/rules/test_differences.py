@@ -199,6 +199,11 @@ def test_the_word_that_a_headline_turns_on_is_news(one, other, text, titled):
     assert both_ways(*pair) <= {"headline", "term", "figure", "name"}
 
 
+def test_a_short_title_names_its_item_however_the_text_was_reworded():
+    other = STORY.replace(" the ", " that ", 6)
+    assert both_ways(("Tram engineer", STORY), ("Senior tram engineer", other)) == {"headline"}
+
+
 def test_a_headline_and_a_text_that_change_together_are_another_item():
     title = "Plans of the airport tram line and the high street"
     part = (f"{title} (drawings)", f"{STORY} This set has the drawings.")
@@ -269,6 +274,13 @@ def test_replies_are_kept_and_their_own_copies_are_not(layout):
         "new", *["reply"] * 4, "near",
     ]  # fmt: skip
     assert found(replies[-1], STORY) == "reply"
+
+
+def test_a_reply_below_a_message_is_no_footer_to_one_above_it():
+    quoted = f"Quoting Ann Lee:\n{QUOTED}"
+    assert both_ways(f"Good news at last.\n{quoted}", f"{quoted}\nIt will never be built.") == {
+        "reply"
+    }
 
 
 def test_a_bare_forward_or_a_story_with_a_quotation_is_no_reply():
@@ -342,3 +354,12 @@ def test_one_figure_in_a_million_words():
     words = ["".join(rng.choices("abcdefghij", k=6)) for _ in range(1_000_000)]
     one, other = (" ".join([*words[:600_000], n, *words[600_000:]]) for n in ("41", "43"))
     assert found(one, other.replace(" abc", " xyz")) == "figure"
+
+
+def test_a_huge_title_and_a_phrase_repeated_before_a_huge_cut_take_linear_time():
+    rng = random.Random(2)
+    words = ["".join(rng.choices("abcdefghij", k=6)) for _ in range(400_000)]
+    title = " ".join(words)
+    assert found((title, STORY), (title.replace(" ab", " xy"), STORY)) == "near"
+    shared, phrase = " ".join(words[:300_000]), " ".join(words[299_990:300_000])
+    assert found(title, f"{shared} {f'{phrase} x ' * 100_000}") == "near"

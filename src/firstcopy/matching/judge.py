@@ -199,7 +199,14 @@ def _by_wording(
                 shingles = shingles_at(own, stored, other)
                 theirs = stand_in(ours, ends, wording.units, event, shingles, rules.salt)
             found, first, last = compare(
-                marked, theirs, our_links, their_links, spelling, rules.policy, unrelated >= OFTEN
+                marked,
+                theirs,
+                our_links,
+                their_links,
+                spelling,
+                rules.policy,
+                unrelated >= OFTEN,
+                rules.salt,
             )
             if not found and not len(tokens) and not same_figures and rules.policy.differences:
                 found = FIGURE  # as far as can be told without their tokens

@@ -33,7 +33,7 @@ from firstcopy.signing.traits import (
 
 NEARBY = 10  # tokens passed over on both sides together, within which two words resume the match
 SURE = 8 * WORD_WIDTH  # a shared run so wide is no coincidence
-LONGEST_CUT = 400  # tokens that are searched for a surer match than a nearby one
+LONGEST_CUT = 400  # tokens that are searched for a surer match, or listed as one change
 MOST_TRIED = 16  # places of one phrase in the original
 FEW_CHANGES = 4  # in a whole event: with more, it has been reworded
 
@@ -162,9 +162,9 @@ def _between(
         i0, i1 = runs[at - 1, 0] + runs[at - 1, 2], runs[at, 0]
         j0, j1 = runs[at - 1, 1] + runs[at - 1, 2], runs[at, 1]
         after, before = j0, j1
-        while after < end and not theirs[after] & SHARED:
+        while after < min(end, j0 + LONGEST_CUT) and not theirs[after] & SHARED:
             after += 1
-        while before > first and not theirs[before - 1] & SHARED:
+        while before > max(first, j1 - LONGEST_CUT) and not theirs[before - 1] & SHARED:
             before -= 1
         for start, stop in ((j0, after), (before, j1)):
             if i0 < i1 or start < stop:
@@ -177,7 +177,7 @@ def _between(
 
 
 @owning_routine
-def cross_refer(ours: Int64s, theirs: Int64s) -> None:
+def cross_refer(ours: Int64s, theirs: Int64s, salt: int) -> None:
     """Note on each token that is not shared where else its word occurs: see marks.py."""
     size, own = 64, 0
     for tokens in (ours, theirs):
@@ -189,16 +189,16 @@ def cross_refer(ours: Int64s, theirs: Int64s) -> None:
     for tokens in (ours, theirs):
         for token in tokens:
             if not token & SHARED:
-                table[_slot(table, token), 0] = token & IDENTITY | 1 << KIND_SHIFT
+                table[_slot(table, token, salt), 0] = token & IDENTITY | 1 << KIND_SHIFT
     for side, tokens in enumerate((ours, theirs)):
         for token in tokens:
-            slot = _slot(table, token)
+            slot = _slot(table, token, salt)
             if table[slot, 0]:
                 table[slot, 1 + side] |= _evidence(token) | TWICE * (table[slot, 1 + side] != 0)
     for side, tokens in enumerate((ours, theirs)):
         for at in range(len(tokens)):
             if not tokens[at] & SHARED:
-                slot = _slot(table, tokens[at])
+                slot = _slot(table, tokens[at], salt)
                 tokens[at] |= table[slot, 1 + side] & (COMMON | PROPER | TOLD | TWICE)
                 tokens[at] |= table[slot, 2 - side] & (COMMON | PROPER | KNOWN | MOVED)
 
@@ -212,9 +212,9 @@ def _evidence(token: int) -> int:
 
 
 @routine
-def _slot(table: Int64s, token: int) -> int:
+def _slot(table: Int64s, token: int, salt: int) -> int:
     word = token & IDENTITY
-    slot = (word * 0x61C88647 >> 20) & len(table) - 1
+    slot = (word * (salt & 0x7FFFFFFF) >> 28) & len(table) - 1
     while table[slot, 0] and table[slot, 0] & IDENTITY != word:
         slot = slot + 1 & len(table) - 1
     return slot

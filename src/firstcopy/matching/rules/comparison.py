@@ -37,7 +37,7 @@ class Policy(NamedTuple):
 @owning_routine
 def compare(
     ours: Int64s, theirs: Int64s, our_links: Uint32s, their_links: Uint32s, spelling: Spelling,
-    policy: Policy, often_seen: bool,
+    policy: Policy, often_seen: bool, salt: int,
 ) -> tuple[int, int, int]:  # fmt: skip
     """One of kinds.py, and the bounds of our tokens that show it. It writes on both's tokens."""
     changes = align(ours, theirs)
@@ -51,7 +51,7 @@ def compare(
             if is_swapped_figure(ours, theirs, _change(changes, row)):
                 return FIGURE, changes[row, 0], changes[row, 1]
     if len(changes):
-        cross_refer(ours, theirs)
+        cross_refer(ours, theirs, salt)
     if policy.differences:
         found, start, end = replaced_fact(ours, theirs, changes, spelling)
         if found:

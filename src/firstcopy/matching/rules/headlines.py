@@ -45,6 +45,7 @@ from firstcopy.signing.traits import (
 # In words.
 LONGEST_FIRST_LINE = 20  # that passes for the headline of an event without a title
 LONGEST_SWAP = 3
+LONGEST_NAME = 5
 LONGEST_WITH_A_QUALIFIER = 4  # a headline in which any added word matters: Senior Baker
 
 
@@ -54,7 +55,9 @@ def turns_otherwise(ours: Int64s, theirs: Int64s, changes: Int64s, spelling: Spe
     our_end, their_end = _headline_length(ours), _headline_length(theirs)
     if not our_end or not their_end:
         return -1
-    reworded = len(changes) > FEW_CHANGES
+    # A title of a few words is a name, as of a job or a product, whatever was done to the text.
+    is_name = ours[0] & TITLE and words(ours[:our_end]) <= LONGEST_NAME >= words(theirs[:their_end])
+    reworded = len(changes) > FEW_CHANGES and not is_name
     slight = len(changes) < FEW_CHANGES and _longest(ours, theirs, changes) <= LONGEST_FIRST_LINE
     turn, count, our_words, their_words = -1, 0, 0.0, 0.0
     for row in range(len(changes)):

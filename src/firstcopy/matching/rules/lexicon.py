@@ -19,6 +19,7 @@ from firstcopy.signing.shingler import Shingler
 from firstcopy.signing.traits import IDENTITY
 
 SLOTS = 1 << 13
+LONGEST_TITLE = 600  # tokens; a longer one is read as text
 _KEY, _MEANING = range(2)
 _GOES_ON = 1  # in a meaning: a longer entry starts like this
 _LISTS = {
@@ -97,7 +98,7 @@ def _slot(table: Int64s, key: int) -> int:
 def annotated(tokens: Int64s, title_length: int, table: Int64s) -> Int64s:
     """A copy for the rules to write on, with the title and the longest known phrases marked."""
     copy = tokens.copy()
-    for at in range(title_length):
+    for at in range(title_length * (title_length <= LONGEST_TITLE)):
         copy[at] |= TITLE
     at = 0
     while at < len(copy):

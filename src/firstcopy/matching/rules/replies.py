@@ -46,12 +46,14 @@ def is_reply(ours: Int64s, theirs: Int64s, changes: Int64s) -> bool:
     )
     they_quote = their_quoted > our_quoted and (their_quoted - our_quoted) * QUOTED_SHARE >= our_own
     both_quote = our_quoted * QUOTED_SHARE >= our_quoted + our_own
+    they_say_more = False
     for row in range(len(changes)):
         i0, i1, j0, j1 = changes[row, 0], changes[row, 1], changes[row, 2], changes[row, 3]
         if they_quote and _has_own_words(theirs, j0, j1):
             return True
         # A list may add its footer to a reply that also arrived directly.
-        footer = our_own > 0 and i1 == len(ours) and j0 == j1 and not we_quote
+        footer = our_own > 0 and i1 == len(ours) and j0 == j1 and not (we_quote or they_say_more)
+        they_say_more |= _has_own_words(theirs, j0, j1)
         if (we_quote or both_quote) and not footer and _has_own_words(ours, i0, i1):
             return True
     return False
