@@ -89,14 +89,13 @@ class Hearing:
 
     def _judge(self, anywhere: Bools, rows: Int64s) -> None:
         rules, forgotten = self._rules, np.zeros(len(self._sizes), np.uint8)
-        open_rows, start = rows.copy(), 0
+        start = 0
         for pool, end in self._pooling.portions(rules.window, rules.threshold):
             keep = self.indexed[:end]
             judge.judge_all(
-                pool, self._wording, rules, anywhere, keep, open_rows, forgotten, self._copies
+                pool, self._wording, rules, start, anywhere, keep, rows, forgotten, self._copies
             )
-            rows[start:end] = open_rows[start:end]
-            open_rows[start:end, judge.REASON], start = judge.ERROR, end  # which it passes over
+            start = end
             del pool  # before the next portion is read
         self.forgotten = self._pool.table[forgotten > 0, NUMBER].tolist()
 

@@ -74,17 +74,17 @@ class Wording(NamedTuple):
 
 @kernel
 def judge_all(
-    pool: Pool, wording: Wording, rules: Rules, anywhere: Bools, keep: Bools, verdicts: Int64s,
-    forgotten: Bytes, copies: Int64s,
+    pool: Pool, wording: Wording, rules: Rules, start: int, anywhere: Bools, keep: Bools,
+    verdicts: Int64s, forgotten: Bytes, copies: Int64s,
 ) -> None:  # fmt: skip
-    """In order, each event as if those before it were already stored.
+    """From `start` on, each event as if those before it were already stored.
 
     `verdicts` and `keep` come with what each event is by itself. Its id counts in every scope if
     it is marked in `anywhere`. If `copies` has several rows, they are left with the originals
     that the last event copies, whatever its verdict.
     """
     table, _, _, buckets, heads, links, pairs, counters = pool
-    for event in range(len(keep)):
+    for event in range(start, len(keep)):
         reason = verdicts[event, REASON]
         if reason in (ERROR, WITHHELD):
             continue

@@ -36,6 +36,8 @@ SURE = 8 * WORD_WIDTH  # a shared run so wide is no coincidence
 LONGEST_CUT = 400  # tokens that are searched for a surer match, or listed as one change
 MOST_TRIED = 16  # places of one phrase in the original
 FEW_CHANGES = 4  # in a whole event: with more, it has been reworded
+LONGEST_SWAP = 3  # words; a change so short is taken at face value
+LONGEST_REPLACEMENT = 12  # words; any longer is a passage that was cut or rewritten, or a list
 
 Change = tuple[int, int, int, int]  # a start and an end in our tokens, then in theirs
 
@@ -52,6 +54,11 @@ def align(ours: Int64s, theirs: Int64s) -> Int64s:
         found = _shared_runs(ours[: part[1]], theirs[: part[3]], part[0], part[2], runs)
         count = _between(theirs, runs[:found], part[2], part[3], changes, count)
     return changes[:count]
+
+
+@routine
+def change_at(changes: Int64s, row: int) -> Change:
+    return changes[row, 0], changes[row, 1], changes[row, 2], changes[row, 3]
 
 
 @routine

@@ -85,7 +85,7 @@ def is_aside(tokens: Int64s, start: int, end: int) -> bool:
 @routine
 def _phrase(tokens: Int64s, at: int, ended_by: int) -> tuple[int, int]:
     first, last = at, at + 1
-    while at - first < FARTHEST and gap(tokens[first]) < DASH:
+    while first > max(at - FARTHEST, 0) and gap(tokens[first]) < DASH:
         first -= 1
     while last < len(tokens) and last - at < FARTHEST and gap(tokens[last]) < ended_by:
         last += 1

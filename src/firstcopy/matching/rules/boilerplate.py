@@ -30,9 +30,8 @@ from firstcopy.signing.traits import BLANK, DASH, LETTERS, UNKNOWN, gap, kind
 # Shares of keywords.
 HEADLINE_ABOUT_TEXT = 2 / 3  # of a whole headline, found in the shared text
 OWN_WORDS_ABOUT_TEXT = 3 / 5  # of those that only one event has, found in the shared text
-HEADLINE_SAYS_MORE = (
-    1 / 5
-)  # of a headline, found neither there nor in the other; a half, if one word
+HEADLINE_SAYS_MORE = 1 / 5  # of a headline, found neither there nor in the other
+ONE_WORD_SAYS_MORE = 1 / 2  # likewise, if it is a single keyword
 LEAST_FOUND = 3  # keywords: a publisher's name and "statement" are in any sidebar
 NOTHING_MORE, A_LITTLE, MUCH = range(3)
 
@@ -132,7 +131,8 @@ def _weigh(headline: Int64s, other: Int64s, vocabulary: Int64s) -> tuple[bool, i
             count, found = count + 1, found + is_found
             own, own_found = own + is_own, own_found + (is_own and is_found)
     unknown = own - own_found
-    much = unknown > 0 and unknown / count >= (HEADLINE_SAYS_MORE if unknown > 1 else 1 / 2)
+    least = HEADLINE_SAYS_MORE if unknown > 1 else ONE_WORD_SAYS_MORE
+    much = unknown > 0 and unknown / count >= least
     more = MUCH if much else A_LITTLE if own else NOTHING_MORE
     if own_found >= min(max(own, 2), LEAST_FOUND) and own_found / own >= OWN_WORDS_ABOUT_TEXT:
         return True, more
@@ -172,7 +172,7 @@ def _is_about(tokens: Int64s, start: int, end: int, vocabulary: Int64s) -> bool:
 
 @routine
 def _sentences(tokens: Int64s, start: int, end: int) -> tuple[int, int]:
-    while gap(tokens[start]) < DASH:
+    while start and gap(tokens[start]) < DASH:
         start -= 1
     while end < len(tokens) and gap(tokens[end]) < DASH:
         end += 1

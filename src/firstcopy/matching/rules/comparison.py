@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from firstcopy.kernels.compiling import Int64s, Uint32s
 from firstcopy.kernels.routines import owning_routine, routine
-from firstcopy.matching.rules.alignment import Change, align, cross_refer
+from firstcopy.matching.rules.alignment import align, change_at, cross_refer
 from firstcopy.matching.rules.boilerplate import is_boilerplate
 from firstcopy.matching.rules.facts import is_swapped_figure, replaced_fact
 from firstcopy.matching.rules.headlines import turns_otherwise
@@ -48,7 +48,7 @@ def compare(
         if correction >= 0:
             return CORRECTED, correction, correction + 1
         for row in range(len(changes)):
-            if is_swapped_figure(ours, theirs, _change(changes, row)):
+            if is_swapped_figure(ours, theirs, change_at(changes, row)):
                 return FIGURE, changes[row, 0], changes[row, 1]
     if len(changes):
         cross_refer(ours, theirs, salt)
@@ -64,11 +64,6 @@ def compare(
     if policy.boilerplate and is_boilerplate(ours, theirs, often_seen):
         return ONLY_BOILERPLATE, 0, 0
     return NO_DIFFERENCE, 0, 0
-
-
-@routine
-def _change(changes: Int64s, row: int) -> Change:
-    return changes[row, 0], changes[row, 1], changes[row, 2], changes[row, 3]
 
 
 @routine

@@ -2,7 +2,7 @@
 
 from firstcopy.kernels.compiling import Int64s
 from firstcopy.kernels.routines import routine
-from firstcopy.matching.rules.alignment import FEW_CHANGES
+from firstcopy.matching.rules.alignment import FEW_CHANGES, LONGEST_SWAP, change_at
 from firstcopy.matching.rules.asides import is_aside
 from firstcopy.matching.rules.figures import is_figure
 from firstcopy.matching.rules.keywords import is_unspaced
@@ -44,7 +44,6 @@ from firstcopy.signing.traits import (
 
 # In words.
 LONGEST_FIRST_LINE = 20  # that passes for the headline of an event without a title
-LONGEST_SWAP = 3
 LONGEST_NAME = 5
 LONGEST_WITH_A_QUALIFIER = 4  # a headline in which any added word matters: Senior Baker
 
@@ -56,12 +55,12 @@ def turns_otherwise(ours: Int64s, theirs: Int64s, changes: Int64s, spelling: Spe
     if not our_end or not their_end:
         return -1
     # A title of a few words is a name, as of a job or a product, whatever was done to the text.
-    is_name = ours[0] & TITLE and words(ours[:our_end]) <= LONGEST_NAME >= words(theirs[:their_end])
-    reworded = len(changes) > FEW_CHANGES and not is_name
+    longer = max(words(ours[:our_end]), words(theirs[:their_end]))
+    reworded = len(changes) > FEW_CHANGES and not (ours[0] & TITLE and longer <= LONGEST_NAME)
     slight = len(changes) < FEW_CHANGES and _longest(ours, theirs, changes) <= LONGEST_FIRST_LINE
     turn, count, our_words, their_words = -1, 0, 0.0, 0.0
     for row in range(len(changes)):
-        i0, i1, j0, j1 = changes[row, 0], changes[row, 1], changes[row, 2], changes[row, 3]
+        i0, i1, j0, j1 = change_at(changes, row)
         if i1 > our_end or j1 > their_end or is_aside(ours, i0, i1) or is_aside(theirs, j0, j1):
             continue
         if is_respaced(spelling, i0, i1, theirs[j0:j1]) or _has_unknown(theirs[j0:j1]):
@@ -92,7 +91,7 @@ def turns_otherwise(ours: Int64s, theirs: Int64s, changes: Int64s, spelling: Spe
 def _longest(ours: Int64s, theirs: Int64s, changes: Int64s) -> float:
     longest = 0.0
     for row in range(len(changes)):
-        i0, i1, j0, j1 = changes[row, 0], changes[row, 1], changes[row, 2], changes[row, 3]
+        i0, i1, j0, j1 = change_at(changes, row)
         longest = max(longest, words(ours[i0:i1]), words(theirs[j0:j1]))
     return longest
 

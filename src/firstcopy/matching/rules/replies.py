@@ -2,6 +2,7 @@
 
 from firstcopy.kernels.compiling import Int64s
 from firstcopy.kernels.routines import routine
+from firstcopy.matching.rules.alignment import change_at
 from firstcopy.matching.rules.asides import is_aside
 from firstcopy.matching.rules.marks import (
     ATTRIBUTION,
@@ -48,7 +49,7 @@ def is_reply(ours: Int64s, theirs: Int64s, changes: Int64s) -> bool:
     both_quote = our_quoted * QUOTED_SHARE >= our_quoted + our_own
     they_say_more = False
     for row in range(len(changes)):
-        i0, i1, j0, j1 = changes[row, 0], changes[row, 1], changes[row, 2], changes[row, 3]
+        i0, i1, j0, j1 = change_at(changes, row)
         if they_quote and _has_own_words(theirs, j0, j1):
             return True
         # A list may add its footer to a reply that also arrived directly.
