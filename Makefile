@@ -8,6 +8,7 @@ demo: $(VENV)/with-nothing ## Watch the service work on a sample feed
 	@$(BIN)/firstcopy demo
 
 test: $(VENV)/with-dev ## Every test, on a real broker
+	$(BIN)/python -m firstcopy.cli.precompile # once, and not in each worker
 	$(BIN)/pytest --numprocesses 3 --dist loadfile $(ARGS)
 
 lint: $(VENV)/with-dev

@@ -41,7 +41,7 @@ def start_pod(node):
         loopback = f"--set=listenHost=127.0.0.1,metricsPort={free_port()},check.port={free_port()}"
         objects = render(loopback, *arguments, values=values)
         pod = Pod(node / str(len(list(node.iterdir()))), objects, secrets)
-        # Compiling takes long, so only the first pod starts without kernels.
+        # Where the package has no compiled kernels, only the first pod makes its own.
         if earlier := next(node.glob("*/tmp/kernels"), None):
             subprocess.run(["cp", "-a", earlier, pod.root / "tmp"], check=True)
         pods.append(pod.start())
@@ -124,9 +124,7 @@ def test_a_pair_of_pods_fills_the_dashboard_and_fails_over(kafka, start_pod, tmp
         assert f"records of firstcopy-{topic} could not" in alert["annotations"]["description"]
 
     output("promtool", "check", "metrics", stdin=owner.get("/metrics")[1])
-    assert compiled_when_ready == kernels(owner) != [], (
-        "a ready replica has nothing left to compile"
-    )
+    assert compiled_when_ready == kernels(owner), "a ready replica has nothing left to compile"
     assert all(path.stat().st_uid != 0 for path in (owner.root / "var/lib/firstcopy").rglob("*"))
     with standby.execute("audit", stdout=subprocess.DEVNULL) as audit:  # as by `kubectl exec`
         assert audit.wait() == 0
