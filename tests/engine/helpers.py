@@ -29,7 +29,7 @@ def edited(text, *places, mark="changed"):
 
 
 def event(text, *, id=None, scope="", time=START, partition="in:0", offset=None, extra="", **more):
-    value = f"{id}|{text}|{extra}".encode()
+    value = f"{id}|{text}|{extra}".encode(errors="replace")
     record = Record(value, partition, next(_offsets) if offset is None else offset)
     return Event(record, time, id, scope, text=text, **more)
 

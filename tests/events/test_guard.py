@@ -4,7 +4,6 @@ import pytest
 
 from firstcopy.events.batches import batches
 from firstcopy.events.decoder import Decoder
-from firstcopy.kafka.errors import RefusalError
 from firstcopy.kafka.text_guard import TextGuard
 from firstcopy.settings.service import ServiceSettings
 from tests.events.helpers import STORY, record
@@ -55,11 +54,13 @@ def test_the_proof_holds_no_secret_and_outlives_other_settings():
     assert proof(**secret("one")) == proof(**secret("other"), threshold=0.9, memory="2GiB")
 
 
-def test_the_service_refuses_a_time_that_no_event_has():
+def test_the_service_names_a_time_that_no_event_has_and_holds_none_back(caplog):
     on_trial, decoder = guard(time="published")
-    assert on_trial.examine(decoder.decode([record({"text": STORY, "at": 1})] * 499)) is None
-    with pytest.raises(RefusalError, match="no time in any of 500 events: looked for published"):
-        on_trial.examine(decoder.decode([record({"text": STORY})]))
+    events = decoder.decode([record({"text": STORY, "at": 1})] * 499)
+    assert (on_trial.examine(events), caplog.text) == (events, "")
+    assert on_trial.examine(events[:1]) == events[:1]
+    assert "no time in any of 500 events: looked for published" in caplog.text
+    assert on_trial.passed
 
 
 def test_withheld_text_shows_that_the_field_is_right():
@@ -77,7 +78,7 @@ def test_file_and_tune_refuse_a_time_that_no_event_has():
     ):
         assert result.exit_code != 0
         assert message in result.stderr
-    files.save(files.FIRST + files.line(text="x", published="2024-03-05"))
+    files.save(files.FIRST * 9000 + files.line(text="x", published="2024-03-05"))
     assert files.run(saved, "--time", "published").exit_code == 0
 
 

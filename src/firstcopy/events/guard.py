@@ -17,37 +17,47 @@ _SECRET_OPTION = re.compile(r"user\.info|password|secret|token")
 class Guard:
     """The settings that say how to read a record are on trial until they find a usable event.
 
-    That is one with its text, and with its scope and its time if those are set.
+    That is one with its text, and with its scope if that is set. A time may be rare, so its lack
+    is an error only once no more events can come.
     """
 
     def __init__(self, settings: EngineSettings, decoder: Decoder) -> None:
         self._decoder = decoder
-        self._useless = 0
+        self._examined = 0
         self._examples: list[Record] = []
         self._room = settings.memory // 16
-        self._lacks_only_time = False
-        self.passed = False
+        self.passed = self.timed = False
 
     def examine(self, events: Sequence[Event]) -> None:
-        self.passed = self.passed or any(map(self._usable, events))
-        if self.passed:
+        if self.timed:
+            return
+        usable = list(filter(_is_usable, events))
+        self.passed |= bool(usable)
+        self.timed = not all(self._decoder.lacks_time(event.record) for event in usable)
+        if self.timed:
             self._examples.clear()
             return
         for record in (event.record for event in events):
             if record.value is None:
                 continue
-            self._useless += 1
-            if self._useless <= MOST_USELESS and self._room > 0:
+            self._examined += 1
+            if self._examined <= MOST_USELESS and self._room > 0:
                 self._examples.append(record)
                 self._room -= len(record.value)
 
     def failure(self, *, ended: bool = False) -> str | None:
         """What is wrong and what to set, once there has been enough to tell or no more can come."""
-        if self.passed or self._useless < (1 if ended else MOST_USELESS):
+        if self.passed:
+            return self.missing_time(ended=True) if ended else None
+        return self._decoder.no_text_message(self._examples) if self._has_enough(ended) else None
+
+    def missing_time(self, *, ended: bool = False) -> str | None:
+        if self.timed or not self.passed or not self._has_enough(ended):
             return None
-        if self._lacks_only_time:
-            return self._decoder.lack_message("time", self._examples)
-        return self._decoder.no_text_message(self._examples)
+        return self._decoder.lack_message("time", self._examples)
+
+    def _has_enough(self, ended: bool) -> bool:
+        return self._examined >= (1 if ended else MOST_USELESS)
 
     def gaps(self, events: Sequence[Event]) -> Iterator[str]:
         """A sentence for each field that most of these lack, as a right stream may."""
@@ -63,12 +73,10 @@ class Guard:
                 share = f"{len(records):,} of {len(read):,} events"
                 yield f"No {name} in {share}: {search}. Check --{name}."
 
-    def _usable(self, event: Event) -> bool:
-        has_text = event.text.strip() or event.title.strip() or event.text_withheld
-        if not has_text or event.error is not None or event.scope is None:
-            return False
-        self._lacks_only_time = self._decoder.lacks_time(event.record)
-        return not self._lacks_only_time
+
+def _is_usable(event: Event) -> bool:
+    has_text = event.text.strip() or event.title.strip() or event.text_withheld
+    return bool(has_text) and event.error is None and event.scope is not None
 
 
 def reading_hash(settings: EngineSettings) -> int:

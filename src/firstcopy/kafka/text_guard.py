@@ -1,5 +1,6 @@
 """Holds records back while the settings that read them are on trial."""
 
+import logging
 import time
 
 from firstcopy.events.decoder import Decoder
@@ -7,6 +8,8 @@ from firstcopy.events.guard import Guard, reading_hash
 from firstcopy.events.model import Event
 from firstcopy.kafka.errors import RefusalError
 from firstcopy.settings.service import ServiceSettings
+
+log = logging.getLogger(__name__)
 
 PATIENCE = 2.0  # seconds that useless records wait for a usable one, if no more come
 
@@ -36,7 +39,10 @@ class TextGuard:
         self._held += events
         self._guard.examine(events)
         if self._guard.passed:
-            self.proven = self._on_trial
+            if warning := self._guard.missing_time():
+                log.warning("%s Meanwhile the records' timestamps stand in.", warning)
+            if warning or self._guard.timed:
+                self.proven = self._on_trial
         elif failure := self._guard.failure():
             raise RefusalError(failure)
         elif self._worth_holding(more_may_come=bool(events)):
