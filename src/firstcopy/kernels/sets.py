@@ -5,6 +5,7 @@ import secrets
 import numpy as np
 
 from firstcopy.kernels.compiling import Uint32s, kernel
+from firstcopy.kernels.routines import routine
 
 # Decides only which slot a shingle takes. Were that known, a text could be written to crowd them.
 SALT = secrets.randbits(62) | 1
@@ -18,7 +19,7 @@ def table_size(members: int) -> int:
     return size
 
 
-@kernel
+@routine
 def find_slot(table: Uint32s, shingle: np.uint32, salt: int) -> np.uint64:
     """Where the shingle is, or else where it belongs."""
     mask = np.uint64(len(table) - 1)

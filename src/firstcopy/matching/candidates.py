@@ -22,6 +22,7 @@ from firstcopy.matching.pool import (
     TIME,
     VOTES,
     Pool,
+    own_count,
     shingles_at,
 )
 from firstcopy.store.columns import EXACT, FIRST_BAND, Texts
@@ -147,10 +148,19 @@ def _compare(
     event: int, own: Texts, stored: Texts, pairs: Int64s, threshold: float, salt: int
 ) -> int:
     shingles = shingles_at(own, stored, event)
-    ours, size, matches = set_of(shingles, salt), len(shingles), 0
+    return _count_all(set_of(shingles, salt), len(shingles), own, stored, pairs, threshold, salt)
+
+
+@routine
+def _count_all(
+    ours: Uint32s, size: int, own: Texts, stored: Texts, pairs: Int64s, threshold: float, salt: int
+) -> int:
+    matches = 0
     for candidate in range(len(pairs)):
         place = pairs[candidate, PLACE]
-        theirs = shingles_at(own, stored, place)
+        at = place - own_count(own)
+        texts, at = (own, place) if at < 0 else (stored, at)
+        theirs = texts.shingles[texts.shingle_bounds[at] : texts.shingle_bounds[at + 1]]
         needed = int((size + len(theirs)) * threshold / (1 + threshold))
         shared = _count_shared(ours, theirs, needed, salt)
         # One shared 32-bit hash may be chance. Texts that short match by their tokens alone.

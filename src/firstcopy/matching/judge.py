@@ -29,6 +29,7 @@ from firstcopy.matching.pool import (
     TITLE_LENGTH,
     Pool,
     links_at,
+    own_count,
     shingles_at,
     tokens_at,
 )
@@ -179,11 +180,11 @@ def _by_wording(
         same_figures = table[event, FIGURES] == table[other, FIGURES]
         if pairs[pair, FOUND_BY] == BY_ID or (rules.strict_numbers and not same_figures):
             continue
+        if start < end and _lacks(own, stored, other, ours, start, end):
+            continue  # as below, but far sooner: a template has many such
         same = same_tokens(table, event, other)
         tokens, their_links = tokens_at(own, stored, other), links_at(own, stored, other)
         found = NO_DIFFERENCE
-        if start < end and len(tokens) and not occurs(ours[start:end], tokens):
-            continue  # as below, but far sooner: a template has many such
         if _needs_reading(same and same_figures, our_links, their_links, rules.policy):
             if read >= len(rows) - 1 + READING_CAP * (1 + same_figures):
                 counters[CAPPED_COMPARISONS] += pair == count - 1
@@ -222,6 +223,14 @@ def _by_wording(
         elif rows[0, REASON] == NEW:
             reason = BOILERPLATE if found == ONLY_BOILERPLATE else DIFFERS
             _write(rows[0], reason, other, shared, found)
+
+
+@routine
+def _lacks(own: Texts, stored: Texts, place: int, ours: Int64s, start: int, end: int) -> bool:
+    at = place - own_count(own)
+    texts, at = (own, place) if at < 0 else (stored, at)
+    tokens = texts.tokens[texts.token_bounds[at] : texts.token_bounds[at + 1]]
+    return len(tokens) > 0 and not occurs(ours[start:end], tokens)
 
 
 @routine

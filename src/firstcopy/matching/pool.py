@@ -6,7 +6,7 @@ Both share one set of buckets, so an event meets the same candidates wherever a 
 from typing import NamedTuple
 
 from firstcopy.kernels.compiling import Int32s, Int64s, Uint32s
-from firstcopy.kernels.routines import owning_routine
+from firstcopy.kernels.routines import owning_routine, routine
 from firstcopy.store.columns import Texts
 
 # The columns of the pool's table. SCOPE, SOURCE and PARTITION are hashes that no one stores.
@@ -34,9 +34,14 @@ class Pool(NamedTuple):
     counters: Int64s
 
 
+@routine
+def own_count(own: Texts) -> int:
+    return len(own.shingle_bounds) - 1
+
+
 @owning_routine
 def _texts(own: Texts, stored: Texts, place: int) -> tuple[Texts, int]:
-    count = len(own.shingle_bounds) - 1
+    count = own_count(own)
     return (own, place) if place < count else (stored, place - count)
 
 

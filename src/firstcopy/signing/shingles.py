@@ -6,6 +6,7 @@ import numpy as np
 
 from firstcopy.kernels.compiling import Bytes, Int64s, Uint32s, Uint64s, kernel
 from firstcopy.kernels.hashing import avalanche
+from firstcopy.kernels.routines import routine
 from firstcopy.kernels.sets import SALT, find_slot, table_size
 from firstcopy.settings.shingle import MAX_SIZE
 from firstcopy.signing.scheme import WORD_WIDTH
@@ -52,7 +53,7 @@ def _shingle_all(
         bounds[event + 1] = bounds[event] + count
 
 
-@kernel
+@routine
 def _roll(hashes: Uint64s, widths: Bytes, width: int, shingles: Uint32s) -> None:
     """Slide a polynomial hash along the tokens, so that wide shingles cost no more than narrow."""
     state, covered, end = np.uint64(0), 0, 0
