@@ -1,9 +1,8 @@
 """The page, in Chromium."""
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from tests.support.tools import require
 from tests.tune.feed import START, STORIES, feed, lines
 from tests.tune.helpers import FIELDS, save, step, tune
 
@@ -15,13 +14,14 @@ HOSTILE = {
     "title": f"</title></summary>{MARKUP} {{{{ 6 * 7 }}}} \x1b[31m\u202e",
     "text": f"{MARKUP} {STORIES[0]['text']}",
 }
-OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=require("chromium"), args=OFFLINE)
+ARABIC = "\u202bBBC: " + " ".join(f"طلبت هيئة الميناء العبارة {n}" for n in range(9)) + "\u202c"
+THAI = " ".join(f"เรือข้ามฟากลำที่{n}ออกจากท่าวันนี้" for n in "กขคงจฉชซ")
+LONG = [f"word{number}" for number in range(1500)]
+PAIRS = {
+    "arabic": (ARABIC, f"{ARABIC} اليوم"),
+    "thai": (f"{THAI} ค่าโดยสารเท่าเดิม", f"{THAI} ค่าโดยสารเหมือนเดิม"),
+    "long": (" ".join(LONG), " ".join(f"{w} and" if w.endswith("50") else w for w in LONG)),
+}
 
 
 @pytest.fixture(scope="module")
@@ -29,7 +29,13 @@ def reports(browser, tmp_path_factory):
     """The figures and the address of a page, by name."""
     copy = HOSTILE | {"id": "copy", "text": f"{HOSTILE['text']} </ins><script>ran = 1</script>"}
     found = {}
-    for name, events in {"plain": feed(sites=20), "hostile": [HOSTILE, copy]}.items():
+    scripts = [
+        {"id": f"{name}-{'x' * 70}{number}", "site": name, "time": START, "text": text}
+        for name, texts in PAIRS.items()
+        for number, text in enumerate(texts)
+    ]
+    feeds = {"plain": feed(sites=20), "hostile": [HOSTILE, copy], "scripts": scripts}
+    for name, events in feeds.items():
         directory = tmp_path_factory.mktemp(name)
         report = tune(directory, save(directory, lines(events)), *FIELDS, "--markup", "none")
         found[name] = report, (directory / "report.html").as_uri()
@@ -89,9 +95,61 @@ def test_a_story_with_a_script_is_shown_as_text(visit):
     # Without the page's content policy, so that it is the escaping that is tested.
     page, _ = visit("hostile", bypass_csp=True)
     pair = page.locator(".just-removed:visible .pair")
-    expect(pair.locator("summary")).to_contain_text(MARKUP + r" {{ 6 * 7 }} \x1b[31m\u202e")
+    expect(pair.locator("summary")).to_contain_text(MARKUP + r" {{ 6 * 7 }} \x1b[31m")
+    assert "\u202e" not in page.content()
     expect(pair.locator("ins")).to_have_text("</ins><script>ran = 1</script>")
     expect(pair).to_contain_text(HOSTILE["id"])
     expect(page.locator(".families:visible")).to_contain_text(MARKUP)
     assert page.evaluate("[window.ran, document.scripts.length]") == [None, 1]
     assert page.locator("img, #planted").count() == 0
+
+
+def opened(page, name):
+    pair = page.locator(".just-removed:visible .pair", has_text=f"id {name}-")
+    pair.evaluate("pair => pair.open = true")
+    return pair
+
+
+def test_each_script_is_marked_in_whole_phrases_and_runs_its_own_way(visit):
+    page, _ = visit("scripts")
+    expect(opened(page, "thai").locator("ins")).to_have_text("ค่าโดยสารเหมือนเดิม")
+    arabic = opened(page, "arabic")
+    for text in (arabic.locator(".prose").last, arabic.locator("summary bdi")):
+        expect(text).to_have_css("direction", "rtl")
+    assert "202b" not in arabic.inner_text()
+    expect(arabic.locator(".legend")).to_have_text("only in the first only in the second")
+
+
+def test_all_of_a_long_pair_can_be_reached_by_keyboard(visit):
+    page, _ = visit("scripts")
+    pair = opened(page, "long")
+    assert "word1450" not in pair.inner_text()
+    while (closed := pair.locator("details:not([open]) > summary:visible")).count():
+        closed.first.press("Enter")
+    assert set(LONG) <= set(pair.inner_text().split())
+
+
+CUT_OFF = """() => [...document.querySelectorAll("main *")].filter(part =>
+    part.checkVisibility() && part.scrollWidth > part.clientWidth + 12 && part.clientWidth
+    && !part.closest("#histogram .tick, #histogram > div")
+    || part.matches("th, td") && part.checkVisibility() && part.clientWidth < 90
+).map(part => part.outerHTML.slice(0, 80))"""
+
+
+@pytest.mark.parametrize("name", ["plain", "scripts"])
+@pytest.mark.parametrize(("media", "width"), [("screen", 390), ("print", 700)])
+def test_nothing_is_cut_off_or_squeezed_on_a_phone_or_on_paper(visit, name, media, width):
+    page, _ = visit(name, viewport={"width": width, "height": 700})
+    page.emulate_media(media=media)
+    page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
+    assert page.evaluate("document.documentElement.scrollWidth") == width
+    assert page.evaluate(CUT_OFF) == []
+
+
+def test_closed_pairs_are_printed_whole_and_in_dark_ink(visit):
+    page, _ = visit("plain", color_scheme="dark")
+    text = page.locator(".just-removed:visible .pair:not([open]) .prose").first
+    assert not text.evaluate("text => text.checkVisibility()")
+    page.emulate_media(media="print")
+    assert text.evaluate("text => text.checkVisibility()")
+    expect(text).to_have_css("color", "rgb(29, 35, 41)")

@@ -1,4 +1,7 @@
+import html
 import json
+import re
+import subprocess
 from collections import Counter
 
 import pytest
@@ -6,7 +9,6 @@ import pytest
 from firstcopy.events import batches
 from firstcopy.store.sizing import estimate
 from firstcopy.tools.tune import sample, trial, wording
-from firstcopy.tools.tune.page import SHOWN_CHARACTERS, abridged_diff
 from tests.events.helpers import STORY
 from tests.support.cluster import Message
 from tests.tune.feed import feed, lines
@@ -87,10 +89,62 @@ def test_sizing_follows_from_the_rate_the_window_and_what_is_kept(tmp_path, few_
     report = tune(tmp_path, save(tmp_path, lines(events)), "--time", "time", "--window", "10d")
     assert report["events_per_day"] == pytest.approx(1440)
     [row] = [row for row in step(report, 0.7)["sizing"] if row["this_stream"]]
-    assert row["events"] == 14_400
-    assert estimate(7200, 52 * 5, 0.7).disk_bytes < row["disk_bytes"]
-    assert row["disk_bytes"] < estimate(7200, 52 * 5 + 250, 0.7).disk_bytes
+    assert (row["events"], report["projected"]) == (14_400, True)
+    # Half are kept, and 1½ windows are on disk.
+    assert estimate(10_800, 52 * 5, 0.7).disk_bytes < row["disk_bytes"]
+    assert row["disk_bytes"] < estimate(10_800, 52 * 5 + 250, 0.7).disk_bytes
     assert "shorter than the window" in report["notes"][0]
+
+
+def test_a_stream_that_has_grown_is_sized_for_its_busiest_window(tmp_path, few_steps):
+    hours = [*range(0, 9600, 96), *range(10_000, 10_100)]
+    events = [{"time": 1_700_000_000 + 3600 * hour, "text": f"story {hour}"} for hour in hours]
+    report = tune(tmp_path, save(tmp_path, lines(events)), "--time", "time", "--window", "60h")
+    assert (report["busiest_window"], report["projected"]) == (60, False)
+    assert [row["events"] for row in step(report, 0.7)["sizing"] if row["this_stream"]] == [60]
+    assert "busiest 60 hours" in (tmp_path / "report.html").read_text()
+
+
+def shown_command(directory, start):
+    """The words that a shell makes of a command on the page."""
+    page = (directory / "report.html").read_text()
+    command = html.unescape(re.search(rf"<code>({start} .*?)</code></pre>", page)[1])
+    printed = subprocess.check_output(["bash", "-c", f"printf '%s\\0' {command}"], text=True)
+    return printed.split("\0")[:-1]
+
+
+def test_the_command_on_the_page_gives_the_same_figures(news, tmp_path, few_steps):
+    config = tmp_path / "settings.yaml"
+    config.write_text(
+        'ignore: ["More follows.", "it\'s $HOME", "a\\nb \\u202b\'é\\\\"]\nwindow: 60h'
+    )
+    flags = "--ignore-pattern", r"UPDATE \d+:", "--text", "text,body", "--max-event-size", 2000
+    secret = "-X", "sasl.password=swordfish"
+    first = tune(tmp_path, news, *FIELDS, *flags, *secret, "--config", config, "--sample", 300)
+    words = shown_command(tmp_path, "firstcopy tune")
+    assert {"60h", "it's $HOME", "a\nb \u202b'é\\"} <= set(words)
+    assert "swordfish" not in (tmp_path / "report.html").read_text()
+    again = tune(tmp_path, *words[2:])
+    assert first == again | {"command": again["command"] + "  # and your --kafka-option"}
+
+
+def test_a_family_shows_its_members_and_advice_that_works(tmp_path, few_steps):
+    openings = ["Ferries are late.", "Bees have swarmed.", "Comets draw crowds."]
+    news = save(tmp_path, lines({"text": f"{opening} {STORY}"} for opening in openings))
+    flags = "--boilerplate", "off", "--differences", "ignore"
+    [family] = step(tune(tmp_path, news, *flags), 0.7)["families"]
+    assert {member["copy"]["headline"][:4] for member in family["members"]} == {"Bees", "Come"}
+    advice = shown_command(tmp_path, "--ignore")
+    assert " ".join(STORY.split()) in advice[1]
+    assert step(tune(tmp_path, news, *flags, *advice), 0.7)["removed"] == 0
+
+
+def test_what_is_kept_as_boilerplate_is_shown(tmp_path, few_steps):
+    titles = ["Comet draws crowds", "Bakery wins prize"]
+    news = save(tmp_path, lines({"title": title, "text": STORY} for title in titles))
+    [pair] = step(tune(tmp_path, news), 0.7)["kept_as_boilerplate"]
+    assert [pair[side]["headline"] for side in ("original", "later")] == titles
+    assert "<ins>Bakery wins prize</ins>" in (tmp_path / "report.html").read_text()
 
 
 def test_events_without_times_give_no_rate(news, tmp_path, few_steps):
@@ -159,17 +213,6 @@ def test_on_a_compacted_topic_an_edit_is_no_copy(kafka, tmp_path, few_steps):
     report = tune(tmp_path, "--bootstrap-servers", kafka.bootstrap_servers, "--input", topic)
     assert [pair["later"]["id"] for pair in step(report, 0.7)["just_removed"]] == ["b"]
     assert report["window_seconds"] is None
-
-
-def test_a_long_diff_keeps_its_changes_and_says_what_it_leaves_out():
-    words = [f"word{number}" for number in range(5000)]
-    passages = abridged_diff(" ".join(words), " ".join([*words[:2500], "new", *words[2500:]]))
-    assert [passage.after for passage in passages if passage.changed] == ["new "]
-    assert "characters …]" in passages[0].after
-
-    passages = abridged_diff(" ".join(words), " ".join(words[::2]))
-    assert sum(len(passage.before) for passage in passages) < 2 * SHOWN_CHARACTERS
-    assert "the rest is not shown" in passages[-1].after
 
 
 def test_a_similarity_is_never_rounded_up_to_a_threshold():

@@ -1,8 +1,6 @@
 """Serves `POST /v1/check` and its description."""
 
 import asyncio
-import hashlib
-import hmac
 import logging
 import time
 from collections.abc import Callable, Iterator
@@ -13,12 +11,13 @@ from pathlib import Path
 
 import msgspec
 from starlette.applications import Starlette
-from starlette.requests import ClientDisconnect, Request
+from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
 from firstcopy.http.checker import Checker
 from firstcopy.http.model import Answer, Question, Refusal
+from firstcopy.http.requests import has_bearer, read_body
 from firstcopy.http.server import listen, running
 from firstcopy.observe.metrics import Metrics
 from firstcopy.settings.check import CheckSettings
@@ -62,7 +61,7 @@ class _Endpoints:
         metrics: Metrics | None,
     ) -> None:
         assert settings.check_token, "the settings allow no address without a token"
-        self._token = _digest(settings.check_token.get_secret_value())
+        self._token = settings.check_token.get_secret_value()
         self._max_size = settings.check_max_size
         self._checker, self._worker, self._admit, self._metrics = checker, worker, admit, metrics
         self._openapi = OPENAPI.read_bytes()
@@ -108,9 +107,15 @@ class _Endpoints:
         return Response(msgspec.json.encode(body) + b"\n", status, headers, "application/json")
 
     async def _answer(self, request: Request) -> Answer:
-        self._authenticate(request.headers.get("authorization", ""))
+        if not has_bearer(request, self._token):
+            raise Refusal(
+                HTTPStatus.UNAUTHORIZED,
+                "the token is missing or wrong. Send the header Authorization: Bearer TOKEN.",
+            )
         self._admit(request)
-        question = Question.parse(request.scope["query_string"], await self._body(request))
+        too_large = f"the event is larger than --check-max-size ({format_size(self._max_size)})."
+        body = await read_body(request, self._max_size, too_large)
+        question = Question.parse(request.scope["query_string"], body)
         try:
             async with asyncio.timeout(PATIENCE_SECONDS):
                 return await asyncio.wrap_future(self._worker.submit(self._checker.check, question))
@@ -118,39 +123,3 @@ class _Endpoints:
             raise Refusal(
                 HTTPStatus.SERVICE_UNAVAILABLE, "this replica is too busy to answer. Try again."
             ) from None
-
-    def _authenticate(self, authorization: str) -> None:
-        scheme, _, token = authorization.partition(" ")
-        is_right = hmac.compare_digest(_digest(token.strip(" \t")), self._token)
-        if not is_right or scheme.lower() != "bearer":
-            raise Refusal(
-                HTTPStatus.UNAUTHORIZED,
-                "the token is missing or wrong. Send the header Authorization: Bearer TOKEN.",
-            )
-
-    async def _body(self, request: Request) -> bytes:
-        if request.headers.get("content-encoding", "identity").lower() != "identity":
-            raise Refusal(HTTPStatus.UNSUPPORTED_MEDIA_TYPE, "send the event uncompressed.")
-        self._limit(int(request.headers.get("content-length", 0)))
-        body = bytearray()
-        try:
-            async for part in request.stream():
-                body += part
-                self._limit(len(body))
-        except ClientDisconnect:
-            raise Refusal(
-                HTTPStatus.BAD_REQUEST, "the connection ended before the event did."
-            ) from None
-        return bytes(body)
-
-    def _limit(self, size: int) -> None:
-        if size > self._max_size:
-            raise Refusal(
-                HTTPStatus.REQUEST_ENTITY_TOO_LARGE,
-                f"the event is larger than --check-max-size ({format_size(self._max_size)}).",
-            )
-
-
-def _digest(token: str) -> bytes:
-    """Digests are of one length, so comparing them does not give away even the token's."""
-    return hashlib.sha256(token.encode()).digest()

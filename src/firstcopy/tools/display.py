@@ -11,8 +11,8 @@ from rich.text import Text
 
 from firstcopy.files.report import counted
 from firstcopy.matching.verdict import IN_WORDS
+from firstcopy.pages.diff import Passage
 from firstcopy.terminal import excerpt, printable
-from firstcopy.tools.diff import Passage
 
 if TYPE_CHECKING:
     from firstcopy.tools.audit.report import Breach, Cause, Report

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from firstcopy.events.model import Event
 from firstcopy.events.published import Published
-from firstcopy.tools.diff import Passage, word_diff
+from firstcopy.pages.diff import Passage, word_diff
 from firstcopy.tools.history import History, Trace
 from firstcopy.tools.run import Run
 

@@ -20,7 +20,9 @@ from firstcopy.tools.tune.trial import run_trial, thresholds
 BAR_WIDTH = 24
 
 
-def tune(files: Sequence[str], settings: ToolSettings, count: int, page: Path) -> Report:
+def tune(
+    files: Sequence[str], settings: ToolSettings, count: int, page: Path, command: str
+) -> Report:
     _must_be_replaceable(page)
     with Console(stderr=True).status("Reading the sample") as status:
         if files:
@@ -31,7 +33,7 @@ def tune(files: Sequence[str], settings: ToolSettings, count: int, page: Path) -
         for threshold in thresholds(sample):
             status.update(f"Judging {len(sample.events):,} events at {threshold:.2f}")
             trials.append(run_trial(sample, threshold))
-        report = build_report(sample, trials)
+        report = build_report(sample, trials, command)
         _write(page, render(report, sample))
     return report
 

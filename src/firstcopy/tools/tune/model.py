@@ -16,11 +16,19 @@ class Pair(Struct):
     difference: str | None = None  # that kept the later one
 
 
+class Member(Struct):
+    similarity: float
+    copy: Story
+    other_headline: bool  # it has a title, and not the original's
+
+
 class Family(Struct):
     original: Story
     copies: int
     exact: int
     least_similarity: float
+    other_headlines: int
+    members: list[Member]  # those least like the original, by headline and then by text
 
 
 class Sizing(Struct):
@@ -45,6 +53,7 @@ class Step(Struct):
     just_removed: list[Pair]
     just_kept: list[Pair]
     kept_as_different: list[Pair]  # the closest pair with each difference
+    kept_as_boilerplate: list[Pair]
     families: list[Family]
     sizing: list[Sizing]
 
@@ -56,12 +65,15 @@ class Bin(Struct):
 
 
 class Report(Struct):
+    command: str  # that gives these figures again
     inputs: list[str]
     events: int
     unchecked: int
     unreadable: int
     span_seconds: float | None  # None where events have no times of their own
     events_per_day: float | None
+    busiest_window: int | None  # its events; a year's, where the window is for ever
+    projected: bool  # whether that follows from the rate, since the sample is too short
     window_seconds: float | None  # None for ever
     threshold: float
     notes: list[str]

@@ -6,38 +6,37 @@ from itertools import pairwise
 
 from firstcopy.events.model import Event
 from firstcopy.matching.verdict import Original
+from firstcopy.pages.headline import headline
 from firstcopy.settings.units import FOREVER, MILLISECONDS
-from firstcopy.store.sizing import estimate
-from firstcopy.tools.tune.model import Bin, Family, Pair, Report, Sizing, Step, Story
+from firstcopy.tools.tune.model import Bin, Family, Member, Pair, Report, Step, Story
+from firstcopy.tools.tune.needs import busiest_window, sizing, span_of
 from firstcopy.tools.tune.sample import Sample
 from firstcopy.tools.tune.trial import Trial
 
 PAIRS = 4  # on each side of a threshold
 FAMILIES = 8
+MEMBERS = 5
 BINS = 20
-HEADLINE_LENGTH = 140
-STREAM_SIZES = (10**6, 10**7, 10**8, 10**9)
-OUTLIERS = 20  # one time in so many, at either end, is left out of the rate
-DAY = MILLISECONDS["d"]
-YEAR = 365 * DAY
 
 Copy = tuple[Event, Original]
 
 
-def build_report(sample: Sample, trials: list[Trial]) -> Report:
+def build_report(sample: Sample, trials: list[Trial], command: str) -> Report:
     """The trials are in rising order of threshold."""
     reasons = Counter(verdict.reason for verdict in trials[0].verdicts)
-    window, span = sample.settings.window, _span(sample)
-    per_day = len(sample.events) * DAY / span if span else None
-    in_window = per_day and round(per_day * (YEAR if window == FOREVER else window) / DAY)
-    steps = _Steps(sample, trials, int(in_window or 0))
+    window, span = sample.settings.window, span_of(sample)
+    in_window, projected = busiest_window(sample, span)
+    steps = _Steps(sample, trials, in_window)
     return Report(
+        command=command,
         inputs=sample.inputs,
         events=len(sample.events),
         unchecked=reasons["unchecked"],
         unreadable=reasons["error"],
         span_seconds=span / 1000 if span else None,
-        events_per_day=per_day,
+        events_per_day=len(sample.events) * MILLISECONDS["d"] / span if span else None,
+        busiest_window=in_window or None,
+        projected=projected,
         window_seconds=None if window == FOREVER else window / 1000,
         threshold=sample.settings.threshold,
         notes=list(_notes(sample, trials[0], span)),
@@ -48,7 +47,7 @@ def build_report(sample: Sample, trials: list[Trial]) -> Report:
 
 class _Steps:
     def __init__(self, sample: Sample, trials: list[Trial], in_window: int) -> None:
-        self._events = sample.events
+        self._sample, self._events = sample, sample.events
         self._places = {event.record.source: place for place, event in enumerate(sample.events)}
         self._copies = {trial.threshold: list(_copies(sample, trial)) for trial in trials}
         self._bytes = _bytes(sample.events)
@@ -71,8 +70,9 @@ class _Steps:
             just_removed=self._nearest(copies, trial.threshold),
             just_kept=self._nearest(self._spared(trial), trial.threshold),
             kept_as_different=self._different(trial),
+            kept_as_boilerplate=self._nearest(self._boilerplate(trial), 1.0),
             families=self._families(copies, trial),
-            sizing=self._sizing(trial),
+            sizing=sizing(self._sample, trial, self._in_window),
         )
 
     def _spared(self, trial: Trial) -> Iterator[Copy]:
@@ -111,35 +111,46 @@ class _Steps:
             for kind, (event, original) in sorted(closest.items())
         ]
 
-    def _families(self, copies: list[Copy], trial: Trial) -> list[Family]:
-        members = defaultdict(list)
-        for event, original in copies:
-            verdict = trial.verdicts[self._places[event.record.source]]
-            members[original.source].append((original.similarity, verdict.reason == "exact"))
-        largest = sorted(members.items(), key=lambda family: -len(family[1]))[:FAMILIES]
-        return [
-            Family(self._story(source), len(own), sum(exact for _, exact in own), min(own)[0])
-            for source, own in largest
-        ]
+    def _boilerplate(self, trial: Trial) -> Iterator[Copy]:
+        for event, verdict in zip(self._events, trial.verdicts, strict=True):
+            if verdict.reason == "boilerplate" and verdict.original:
+                yield event, verdict.original
 
-    def _sizing(self, trial: Trial) -> list[Sizing]:
-        rows = []
-        for events in sorted({*STREAM_SIZES, self._in_window} - {0}):
-            originals = events * trial.originals // len(self._events)
-            needs = estimate(originals, trial.entry_bytes, trial.threshold)
-            sizes = needs.disk_bytes, needs.changelog_bytes, needs.memory_bytes
-            rows.append(Sizing(events, events == self._in_window, *sizes))
-        return rows
+    def _families(self, copies: list[Copy], trial: Trial) -> list[Family]:
+        families = defaultdict(list)
+        for copy in copies:
+            families[copy[1].source].append(copy)
+        largest = sorted(families.values(), key=len, reverse=True)[:FAMILIES]
+        return [self._family(own, trial) for own in largest]
+
+    def _family(self, copies: list[Copy], trial: Trial) -> Family:
+        first = self._events[self._places[copies[0][1].source]]
+        verdicts = (trial.verdicts[self._places[event.record.source]] for event, _ in copies)
+        members = [
+            Member(original.similarity, _story(event), _other_headline(first, event))
+            for event, original in copies
+        ]
+        members.sort(key=lambda member: (not member.other_headline, member.similarity))
+        return Family(
+            original=_story(first),
+            copies=len(members),
+            exact=sum(verdict.reason == "exact" for verdict in verdicts),
+            least_similarity=min(member.similarity for member in members),
+            other_headlines=sum(member.other_headline for member in members),
+            members=members[:MEMBERS],
+        )
 
     def _story(self, source: str) -> Story:
         return _story(self._events[self._places[source]])
 
 
 def _story(event: Event) -> Story:
-    headline = " ".join((event.title.strip() or event.text)[: 10 * HEADLINE_LENGTH].split())
-    if len(headline) > HEADLINE_LENGTH:
-        headline = headline[:HEADLINE_LENGTH] + "…"
-    return Story(event.id, event.record.source, headline)
+    return Story(event.id, event.record.source, headline(event.title, event.text))
+
+
+def _other_headline(original: Event, copy: Event) -> bool:
+    one, other = ("".join(filter(str.isalnum, e.title.casefold())) for e in (original, copy))
+    return bool(one and other) and one != other
 
 
 def _copies(sample: Sample, trial: Trial) -> Iterator[Copy]:
@@ -160,15 +171,6 @@ def _histogram(lowest: Trial) -> list[Bin]:
         if verdict.reason == "near" and verdict.original
     )
     return [Bin(start, end, counts[start]) for start, end in pairwise(edges)]
-
-
-def _span(sample: Sample) -> float:
-    """The milliseconds that the sample covers, judged by its middle so that strays do no harm."""
-    times = sorted(event.time for event in sample.events)
-    if not sample.timed or len(times) < OUTLIERS:
-        return 0
-    middle = times[len(times) // OUTLIERS : -(len(times) // OUTLIERS)]
-    return (middle[-1] - middle[0]) * len(times) / (len(middle) - 1)
 
 
 def _notes(sample: Sample, trial: Trial, span: float) -> Iterator[str]:

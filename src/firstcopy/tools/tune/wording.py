@@ -5,7 +5,7 @@ import math
 from firstcopy.tools.tune.model import Report
 
 _SIZES = (("TiB", 2**40), ("GiB", 2**30), ("MiB", 2**20), ("KiB", 2**10))
-_DURATIONS = (("days", 86_400), ("hours", 3600), ("minutes", 60), ("seconds", 1))
+_DURATIONS = (("day", 86_400), ("hour", 3600), ("minute", 60), ("second", 1))
 
 
 def count(number: float, noun: str = "") -> str:
@@ -22,8 +22,16 @@ def size(size: int) -> str:
 
 
 def duration(seconds: float) -> str:
-    units = (f"{seconds / one:,.0f} {unit}" for unit, one in _DURATIONS if seconds >= 2 * one)
-    return next(units, "under 2 seconds")
+    units = (count(seconds / one, unit) for unit, one in _DURATIONS if seconds >= 3 * one)
+    return next(units, "under 3 seconds")
+
+
+def window(seconds: float | None) -> str:
+    """Exactly, since it is a setting. A year stands in for forever."""
+    if seconds is None:
+        return "1 year"
+    units = (count(seconds / one, unit) for unit, one in _DURATIONS if seconds % one == 0)
+    return next(units, f"{seconds} seconds")
 
 
 def threshold(value: float) -> str:

@@ -9,9 +9,12 @@ from itertools import groupby
 import regex
 from msgspec import Struct
 
-UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\u30fc\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-# A word, or else one character with its marks. Spacing rides along, and is not compared.
-TOKEN = regex.compile(rf"(?V1)\s*(?:[\w--[{UNSPACED}]]+|\S\p{{M}}*)\s*|\s+")
+_SPACING = r"[\s\u200b\u200e\u200f\u061c\ufeff]"  # direction marks are as unseen as a space
+# A Chinese character is a word of sorts. A Thai one is not, so there a whole phrase is the unit.
+_LETTER = r"[\w--[\p{Han}\p{Hiragana}\p{Katakana}\u30fc]]"
+_WORD = rf"{_LETTER}+(?:(?:['’]|(?<=\d)[.,:](?=\d)){_LETTER}+)*|[\p{{Katakana}}\u30fc]+"
+# A word or else one character, with the spacing around it, which is not compared.
+_TOKEN = regex.compile(rf"(?V1)({_SPACING}*+({_WORD}|\X){_SPACING}*|{_SPACING}+)")
 # difflib is quadratic or worse, so it only gets the small gaps that anchors leave.
 MOST_PAIRS_FOR_DIFFLIB = 10_000
 ANCHOR_WIDTHS = (8, 3, 3, 1)
@@ -29,13 +32,19 @@ class Passage(Struct, frozen=True):
 
 def word_diff(before: str, after: str) -> list[Passage]:
     """Changed and unchanged passages in turn, in O(n log n). Joined, each side gives its text."""
-    old, new = TOKEN.findall(before), TOKEN.findall(after)
-    pairs = _matches([word.strip() for word in old], [word.strip() for word in new], ANCHOR_WIDTHS)
+    (old, old_words), (new, new_words) = tokens(before), tokens(after)
+    pairs = _matches(old_words, new_words, ANCHOR_WIDTHS)
     passages = []
     for changed, group in groupby(_steps(old, new, pairs), key=lambda step: step[0]):
         _, befores, afters = zip(*group, strict=True)
         passages.append(Passage(changed, "".join(befores), "".join(afters)))
     return passages
+
+
+def tokens(text: str) -> tuple[list[str], list[str]]:
+    """The units of a diff, with their spacing and without it."""
+    found = _TOKEN.findall(text)
+    return [spaced for spaced, _ in found], [word for _, word in found]
 
 
 def _steps(old: list[str], new: list[str], pairs: list[Pair]) -> Iterator[tuple[bool, str, str]]:
@@ -96,10 +105,10 @@ def _anchors(old: list[str], new: list[str], width: int) -> list[Pair]:
     return _longest_rising(sorted(pairs))
 
 
-def _runs(tokens: list[str], width: int) -> dict[tuple[str, ...], list[int]]:
+def _runs(words: list[str], width: int) -> dict[tuple[str, ...], list[int]]:
     starts = defaultdict(list)
-    for start in range(len(tokens) - width + 1):
-        starts[tuple(tokens[start : start + width])].append(start)
+    for start in range(len(words) - width + 1):
+        starts[tuple(words[start : start + width])].append(start)
     return starts
 
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from firstcopy.tools.diff import word_diff
+from firstcopy.pages.diff import word_diff
 
 
 def changes(before, after):
@@ -23,7 +23,13 @@ def changes(before, after):
         ("", "new", [("", "new")]),
         ("渡轮将于周一恢复运营", "渡轮将于周五恢复运营", [("一", "五")]),
         ("フェリーは月曜に再開", "フェリーは金曜に再開", [("月", "金")]),
-        ("เรือออกวันนี้", "เรือออกวันนั้น", [("นี้", "นั้น")]),
+        ("フェリーは再開", "フェンスは再開", [("フェリー", "フェンス")]),
+        ("ข่าว เรือออกวันนี้ จบ", "ข่าว เรือออกวันนั้น จบ", [("เรือออกวันนี้", "เรือออกวันนั้น")]),
+        ("កប៉ាល់\u200bចេញ", "កប៉ាល់\u200bចូល", [("ចេញ", "ចូល")]),
+        ("It costs 1,500.", "It costs 1,600.", [("1,500", "1,600")]),
+        ("It can't run", "It can run", [("can't", "can")]),
+        ("flag 🇫🇷", "flag 🇫🇮", [("🇫🇷", "🇫🇮")]),
+        ("\u200fتبحر العبارة", "تبحر العبارة\u200e", []),
         ("नौका सोमवार को चलेगी", "नौका शुक्रवार को चलेगी", [("सोमवार", "शुक्रवार")]),
     ],
 )

@@ -1,0 +1,1 @@
+"""The look and the diff that the `tune` report and the review server share."""
