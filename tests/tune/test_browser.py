@@ -16,7 +16,7 @@ HOSTILE = {
 }
 ARABIC = "\u202bBBC: " + " ".join(f"طلبت هيئة الميناء العبارة {n}" for n in range(9)) + "\u202c"
 THAI = " ".join(f"เรือข้ามฟากลำที่{n}ออกจากท่าวันนี้" for n in "กขคงจฉชซ")
-LONG = [f"word{number}" for number in range(1500)]
+LONG = [f"word{number}" for number in range(1300)]
 PAIRS = {
     "arabic": (ARABIC, f"{ARABIC} اليوم"),
     "thai": (f"{THAI} ค่าโดยสารเท่าเดิม", f"{THAI} ค่าโดยสารเหมือนเดิม"),
@@ -123,9 +123,10 @@ def test_each_script_is_marked_in_whole_phrases_and_runs_its_own_way(visit):
 def test_all_of_a_long_pair_can_be_reached_by_keyboard(visit):
     page, _ = visit("scripts")
     pair = opened(page, "long")
-    assert "word1450" not in pair.inner_text()
-    while (closed := pair.locator("details:not([open]) > summary:visible")).count():
-        closed.first.press("Enter")
+    assert "word1250" not in pair.inner_text()
+    pair.locator(".rest > summary").press("Enter")
+    for fold in pair.locator(".sides > :first-child .same > summary").all():
+        fold.press("Enter")
     assert set(LONG) <= set(pair.inner_text().split())
 
 

@@ -11,7 +11,7 @@ from firstcopy.store.sizing import estimate
 from firstcopy.tools.tune import sample, trial, wording
 from tests.events.helpers import STORY
 from tests.support.cluster import Message
-from tests.tune.feed import feed, lines
+from tests.tune.feed import STORIES, feed, lines
 from tests.tune.helpers import FIELDS, run, save, step, tune
 
 EVENTS = feed(sites=40)
@@ -115,14 +115,13 @@ def shown_command(directory, start):
 
 def test_the_command_on_the_page_gives_the_same_figures(news, tmp_path, few_steps):
     config = tmp_path / "settings.yaml"
-    config.write_text(
-        'ignore: ["More follows.", "it\'s $HOME", "a\\nb \\u202b\'é\\\\"]\nwindow: 60h'
-    )
+    passages = ["More follows.", "it's $HOME", "a\nb \u202b'é\\"]
+    config.write_text(f"ignore: {json.dumps(passages)}\nwindow: 60h")
     flags = "--ignore-pattern", r"UPDATE \d+:", "--text", "text,body", "--max-event-size", 2000
     secret = "-X", "sasl.password=swordfish"
     first = tune(tmp_path, news, *FIELDS, *flags, *secret, "--config", config, "--sample", 300)
     words = shown_command(tmp_path, "firstcopy tune")
-    assert {"60h", "it's $HOME", "a\nb \u202b'é\\"} <= set(words)
+    assert {"60h", *passages} <= set(words)
     assert "swordfish" not in (tmp_path / "report.html").read_text()
     again = tune(tmp_path, *words[2:])
     assert first == again | {"command": again["command"] + "  # and your --kafka-option"}
@@ -140,11 +139,10 @@ def test_a_family_shows_its_members_and_advice_that_works(tmp_path, few_steps):
 
 
 def test_what_is_kept_as_boilerplate_is_shown(tmp_path, few_steps):
-    titles = ["Comet draws crowds", "Bakery wins prize"]
-    news = save(tmp_path, lines({"title": title, "text": STORY} for title in titles))
+    news = save(tmp_path, lines(story for story in STORIES if "courier" in story["id"]))
     [pair] = step(tune(tmp_path, news), 0.7)["kept_as_boilerplate"]
-    assert [pair[side]["headline"] for side in ("original", "later")] == titles
-    assert "<ins>Bakery wins prize</ins>" in (tmp_path / "report.html").read_text()
+    assert (pair["original"]["id"], pair["later"]["id"]) == ("courier-choir", "courier-flood")
+    assert "<ins>Burst pipe closes swimming pool</ins>" in (tmp_path / "report.html").read_text()
 
 
 def test_events_without_times_give_no_rate(news, tmp_path, few_steps):

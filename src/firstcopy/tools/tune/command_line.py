@@ -1,4 +1,4 @@
-"""The command that gives a report again, whether its settings came from flags, file or variables."""
+"""The command that gives a report again, with its settings as flags, wherever they came from."""
 
 import shlex
 from collections.abc import Collection, Iterator, Sequence
