@@ -28,6 +28,12 @@ def changes(before, after):
         ("កប៉ាល់\u200bចេញ", "កប៉ាល់\u200bចូល", [("ចេញ", "ចូល")]),
         ("It costs 1,500.", "It costs 1,600.", [("1,500", "1,600")]),
         ("It can't run", "It can run", [("can't", "can")]),
+        ("The ferry runs", "The __ferry__ runs", [("", "__"), ("", "__")]),
+        (
+            "https://a.example/1 it runs",
+            "it runs https://a.example/2",
+            [("https://a.example/1", ""), ("", "https://a.example/2")],
+        ),
         ("flag 🇫🇷", "flag 🇫🇮", [("🇫🇷", "🇫🇮")]),
         ("\u200fتبحر العبارة", "تبحر العبارة\u200e", []),
         ("नौका सोमवार को चलेगी", "नौका शुक्रवार को चलेगी", [("सोमवार", "शुक्रवार")]),

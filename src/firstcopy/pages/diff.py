@@ -11,10 +11,12 @@ from msgspec import Struct
 
 _SPACING = r"[\s\u200b\u200e\u200f\u061c\ufeff]"  # direction marks are as unseen as a space
 # A Chinese character is a word of sorts. A Thai one is not, so there a whole phrase is the unit.
-_LETTER = r"[\w--[\p{Han}\p{Hiragana}\p{Katakana}\u30fc]]"
+_LETTER = r"[\w--[_\p{Han}\p{Hiragana}\p{Katakana}\u30fc]]"
 _WORD = rf"{_LETTER}+(?:(?:['’]|(?<=\d)[.,:](?=\d)){_LETTER}+)*|[\p{{Katakana}}\u30fc]+"
+# In pieces, two addresses on one site would be the longest match, and displace the words.
+_ADDRESS = r"https?://[\w/?#&=+%@~:.\-]*[\w/]"
 # A word or else one character, with the spacing around it, which is not compared.
-_TOKEN = regex.compile(rf"(?V1)({_SPACING}*+({_WORD}|\X){_SPACING}*|{_SPACING}+)")
+_TOKEN = regex.compile(rf"(?V1)({_SPACING}*+((?a:{_ADDRESS})|{_WORD}|\X){_SPACING}*|{_SPACING}+)")
 # difflib is quadratic or worse, so it only gets the small gaps that anchors leave.
 MOST_PAIRS_FOR_DIFFLIB = 10_000
 ANCHOR_WIDTHS = (8, 3, 3, 1)
