@@ -10,6 +10,8 @@ from tests.http.replica import DESCRIPTION, STORIES
 from tests.support.processes import free_port
 
 RELEASE, WIRE = STORIES["ferry-release"], STORIES["ferry-wire"]
+TITLE, TEXT = RELEASE["title"], RELEASE["text"]
+OUTSIDE = {"key": b"7", "headers": [("site", b"a")]}
 
 
 @pytest.mark.parametrize(
@@ -170,3 +172,55 @@ def test_the_key_is_needed_where_it_is_one_part_of_the_id(start):
     replica.publish(story, key=b"7")
     assert replica.check(story)[0] == 400
     assert replica.check(story, "key=7")[1]["matches"][0]["id"] == "wire,7"
+
+
+@pytest.mark.parametrize(
+    ("settings", "story", "record"),
+    [
+        ({"id": "@key", "scope": "@header.site"}, RELEASE, OUTSIDE),
+        (
+            {"text": "post.parts.html", "title": "post.name", "id": "post.n", "scope": "site"},
+            {"site": "a", "post": {"n": 7, "name": TITLE, "parts": [{"html": TEXT}]}},
+            {},
+        ),
+        ({"text": "title,text", "scope": "site"}, RELEASE | {"id": 7, "site": "a"}, {}),
+        ({"title": "", "scope": "site"}, RELEASE | {"id": 7, "site": "a"}, {}),
+        (
+            {"format": "text", "id": "@key", "scope": "@header.site"},
+            f"{TITLE}\n{TEXT}".encode(),
+            OUTSIDE,
+        ),
+    ],
+)
+def test_a_draft_is_the_same_whatever_fields_the_stream_has(start, settings, story, record):
+    replica = start(**settings)
+    replica.publish(story, **record)
+    draft = {"title": TITLE, "text": f"<p>{TEXT}</p>", "scope": " a"}
+
+    def check(**changes):
+        return replica.check(draft | changes, "format=draft")[1]
+
+    assert [(match["id"], match["similarity"]) for match in check()["matches"]] == [("7", 1)]
+    assert (check()["outcome"], check(id=7)["reason"]) == ("duplicate", "revision")
+    assert check(scope="b")["matches"] == []
+    assert "give as scope" in check(scope=None)["error"]
+
+
+def test_a_draft_needs_no_schema(start):
+    replica = start(format="registry", schema_registry=f"http://127.0.0.1:{free_port()}")
+    assert replica.check({"text": RELEASE["text"]}, "format=draft")[1]["reason"] == "new"
+
+
+@pytest.mark.parametrize(
+    ("draft", "status", "words"),
+    [
+        ({"text": "a", "scope": "north"}, 400, "--scope is not set"),
+        ({"body": "a"}, 400, "unknown field `body`"),
+        ({"text": 5}, 400, "Expected `str`"),
+        (b"text=a", 400, "send a JSON object"),
+        ({"text": " "}, 422, "no words"),
+    ],
+)
+def test_says_what_is_wrong_with_a_draft(replica, draft, status, words):
+    refused, body = replica.check(draft, "format=draft")
+    assert (refused, words in body["error"]) == (status, True), body

@@ -6,12 +6,15 @@ from http import HTTPStatus
 from firstcopy.events.decoder import Decoder
 from firstcopy.events.model import Event, Record, Stopped
 from firstcopy.events.paths import KEY
+from firstcopy.http.draft import DraftReader
 from firstcopy.http.model import Answer, Match, Question, Refusal
 from firstcopy.kafka.shards import shard_of_partition, shard_of_scope
 from firstcopy.matching.engine import Engine
 from firstcopy.matching.verdict import Original, Verdict
 from firstcopy.settings.engine import EngineSettings
 from firstcopy.settings.service import ServiceSettings
+
+NO_WORDS = "the draft has no words to compare."
 
 
 class Checker:
@@ -21,13 +24,17 @@ class Checker:
         self._settings = settings
         self._engine: Engine | None = None
         self._in_use = threading.Lock()
-        self._decoder = _impatient_decoder(settings)
+        self._read_with(settings)
 
     def offer(self, engine: Engine) -> None:
         if engine is not self._engine:
             # With the engine's settings, since a compacted input changes their defaults.
-            self._decoder = _impatient_decoder(engine.settings)
+            self._read_with(engine.settings)
             self._engine = engine
+
+    def _read_with(self, settings: EngineSettings) -> None:
+        self._decoder = impatient_decoder(settings)
+        self._drafts = DraftReader(settings, self._decoder)
 
     def withdraw(self) -> None:
         """Returns once the engine is out of use, and may be closed."""
@@ -41,7 +48,7 @@ class Checker:
             engine = self._offered()
             verdict, originals = engine.preview(event, question.k)
         if verdict.reason == "unchecked":
-            why = self._decoder.no_text_message([event.record])
+            why = NO_WORDS if question.draft else self._decoder.no_text_message([event.record])
             raise Refusal(HTTPStatus.UNPROCESSABLE_ENTITY, why)
         matches = [_match(engine, event, original) for original in originals]
         answer = Answer(verdict.outcome, verdict.reason, engine.settings.threshold, matches)
@@ -60,6 +67,18 @@ class Checker:
 
     def _event(self, question: Question) -> Event:
         self._offered()  # which also settles the decoder
+        event = self._drafts.event(question.value) if question.draft else self._decoded(question)
+        if event.error is not None:
+            raise Refusal(HTTPStatus.UNPROCESSABLE_ENTITY, event.error)
+        if event.scope is None:
+            raise Refusal(
+                HTTPStatus.UNPROCESSABLE_ENTITY,
+                f"the event lacks its scope, {self._settings.scope}. "
+                "A key or a header goes in the query, as key=KEY or header.NAME=VALUE.",
+            )
+        return event
+
+    def _decoded(self, question: Question) -> Event:
         if KEY in self._decoder.ids.fields and question.key is None:
             raise Refusal(
                 HTTPStatus.BAD_REQUEST,
@@ -74,14 +93,6 @@ class Checker:
                 HTTPStatus.SERVICE_UNAVAILABLE,
                 "the Schema Registry is away, or does not have the event's schema.",
             ) from None
-        if event.error is not None:
-            raise Refusal(HTTPStatus.UNPROCESSABLE_ENTITY, event.error)
-        if event.scope is None:
-            raise Refusal(
-                HTTPStatus.UNPROCESSABLE_ENTITY,
-                f"the event lacks its scope, {self._settings.scope}. "
-                "A key or a header goes in the query, as key=KEY or header.NAME=VALUE.",
-            )
         return event
 
     def _must_be_ours(self, event: Event, partition: int | None) -> None:
@@ -104,7 +115,7 @@ class Checker:
             )
 
 
-def _impatient_decoder(settings: EngineSettings) -> Decoder:
+def impatient_decoder(settings: EngineSettings) -> Decoder:
     """The stream waits out an outage of the Schema Registry. A client is told at once."""
     stopping = threading.Event()
     stopping.set()

@@ -32,6 +32,7 @@ class Question(Struct):
     headers: Headers
     partition: int | None
     k: int
+    draft: bool = False  # the value is a `Draft` instead
 
     @classmethod
     def parse(cls, query: bytes, body: bytes) -> "Question":
@@ -43,6 +44,10 @@ class Question(Struct):
                 question.k = _whole_number(name, typed, 1, LARGEST_K)
             elif name == "partition":
                 question.partition = _whole_number(name, typed, 0, LARGEST_PARTITION)
+            elif name == "format":
+                if typed != "draft":
+                    raise Refusal(HTTPStatus.BAD_REQUEST, "format must be draft, or left out.")
+                question.draft = True
             elif name == "key":
                 question.key = typed.encode("latin-1")
             elif name.startswith(HEADER_PREFIX):
@@ -51,7 +56,8 @@ class Question(Struct):
             else:
                 raise Refusal(
                     HTTPStatus.BAD_REQUEST,
-                    f"unknown parameter {excerpt(name)}. Use k, key, header.NAME or partition.",
+                    f"unknown parameter {excerpt(name)}. "
+                    "Use k, format, key, header.NAME or partition.",
                 )
         return question
 

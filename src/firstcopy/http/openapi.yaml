@@ -16,6 +16,10 @@ paths:
           in: query
           description: How many matches to name at most.
           schema: {type: integer, minimum: 1, maximum: 100, default: 5}
+        - name: format
+          in: query
+          description: With `draft`, the body is a `Draft`, whatever the service's format and fields.
+          schema: {type: string, enum: [draft]}
         - name: key
           in: query
           description: The record's key. Needed where a setting reads `@key`.
@@ -42,7 +46,8 @@ paths:
           read, whatever the content type.
         content:
           application/json:
-            schema: {type: object}
+            schema:
+              anyOf: [{type: object}, {$ref: "#/components/schemas/Draft"}]
             example:
               id: draft-17
               title: Exampleton orders three electric ferries
@@ -58,7 +63,7 @@ paths:
               schema: {$ref: "#/components/schemas/Answer"}
         "400":
           $ref: "#/components/responses/Refusal"
-          description: A parameter is unknown, malformed or missing.
+          description: A parameter, or a part of a draft, is unknown, malformed or missing.
         "401":
           $ref: "#/components/responses/Refusal"
           description: The token is missing or wrong.
@@ -95,6 +100,18 @@ components:
         application/json:
           schema: {$ref: "#/components/schemas/Refusal"}
   schemas:
+    Draft:
+      type: object
+      additionalProperties: false
+      properties:
+        title: {type: string}
+        text: {type: string}
+        id: {$ref: "#/components/schemas/Name"}
+        scope: {$ref: "#/components/schemas/Name"}
+    Name:
+      description: The value of the field, or of several fields as a list.
+      type: [string, number, array, "null"]
+      items: {type: [string, number]}
     Answer:
       type: object
       required: [outcome, reason, threshold, matches]

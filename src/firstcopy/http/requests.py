@@ -15,9 +15,13 @@ def bearer(request: Request) -> str:
 
 
 def has_bearer(request: Request, token: str) -> bool:
+    return is_token(bearer(request), token)
+
+
+def is_token(given: str, token: str) -> bool:
     """Digests are of one length, so comparing them does not give away even the token's."""
-    given, wanted = (hashlib.sha256(each.encode()).digest() for each in (bearer(request), token))
-    return hmac.compare_digest(given, wanted)
+    one, other = (hashlib.sha256(each.encode()).digest() for each in (given, token))
+    return hmac.compare_digest(one, other)
 
 
 async def read_body(request: Request, limit: int, too_large: str) -> bytes:
