@@ -10,6 +10,7 @@ from typing import Protocol, Self
 
 from firstcopy.errors import FirstcopyError
 from firstcopy.events.batches import batches
+from firstcopy.events.columnar import Events
 from firstcopy.events.decoder import Decoder
 from firstcopy.events.model import Event, Record, Unreadable
 from firstcopy.events.naming import Naming
@@ -103,7 +104,7 @@ class Deduplicator:
             raise FirstcopyError("this Deduplicator is closed")
         return self._opened
 
-    def _judge(self, events: list[Event]) -> list[Verdict]:
+    def _judge(self, events: Sequence[Event]) -> Sequence[Verdict]:
         judgement = self._engine.judge(self._engine.sign(events), HOLD_EXPIRY)
         self._engine.store.apply(judgement.delta)
         if judgement.late and not self.late:
@@ -115,12 +116,12 @@ class Deduplicator:
         numbered = enumerate(values, self._engine.store.summary.end + 1)
         return [Record(value, "python", number) for number, value in numbered]
 
-    def _read(self, values: Sequence[bytes | Unreadable]) -> list[Event]:
+    def _read(self, values: Sequence[bytes | Unreadable]) -> Events:
         records = self._records(value if isinstance(value, bytes) else b"" for value in values)
         events = self._decoder.decode(records)
-        for event, value in zip(events, values, strict=True):
+        for place, value in enumerate(values):
             if isinstance(value, Unreadable):
-                event.error = str(value)
+                events.errors[place] = str(value)
         return events
 
 

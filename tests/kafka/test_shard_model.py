@@ -50,7 +50,7 @@ class Shard:
         for start in range(0, len(records), size):
             batch = records[start : start + size]
             events = self._decoder.decode(list(compress(batch, self._router.judged_here(batch))))
-            self._router.mark_foreign(events)
+            events = self._router.with_foreign(events)
             unread = {record.partition: record.offset for record in reversed(records[start:])}
             judgement = self.engine.judge(self.engine.sign(events), unread=unread)
             self.engine.store.apply(judgement.delta, b"")

@@ -1,6 +1,7 @@
 import shutil
 
 import pytest
+from msgspec.structs import replace
 
 from firstcopy.events.model import Event, Record
 from firstcopy.matching.verdict import Original, Verdict
@@ -56,8 +57,7 @@ def test_a_batch_is_counted_by_outcome_and_reason(metrics):
 
 
 def test_a_tombstone_that_another_shard_publishes_is_not_counted(metrics):
-    ours, theirs = event(None), event(None)
-    theirs.foreign = True
+    ours, theirs = event(None), replace(event(None), foreign=True)
     metrics.committed([ours, theirs], [TOMBSTONE, TOMBSTONE])
 
     assert value(metrics, "events_total", reason="tombstone") == 1

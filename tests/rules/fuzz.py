@@ -69,7 +69,7 @@ def fuzz(rounds, directory):
             engine.store.apply(first)
             for seed in range(rounds):
                 for one in relatives(random.Random(seed)):
-                    one.scope = str(seed)
+                    one = replace(one, scope=str(seed))
                     judgement = engine.judge(engine.sign([one]))
                     delta = judgement.delta
                     engine.store.apply(as_release_one_stored_it(delta) if version == 1 else delta)

@@ -5,16 +5,13 @@ import base64
 _MARK = "__debezium_unavailable_value"
 
 # As `values.as_text` gives them, for each type of column.
-PLACEHOLDERS = frozenset(
-    {
-        _MARK,  # text, JSON, bytes, and arrays of those
-        base64.b64encode(_MARK.encode()).decode(),  # bytes, in JSON
-        _MARK.encode().hex(),
-        "\n\n".join(map(str, _MARK.encode())),  # an array of numbers
-        f'{{"{_MARK}":"{_MARK}"}}',  # hstore
-    }
+PLACEHOLDERS = (  # not a set, which would hash every text
+    _MARK,  # text, JSON, bytes, and arrays of those
+    base64.b64encode(_MARK.encode()).decode(),  # bytes, in JSON
+    _MARK.encode().hex(),
+    "\n\n".join(map(str, _MARK.encode())),  # an array of numbers
+    f'{{"{_MARK}":"{_MARK}"}}',  # hstore
 )
-LONGEST_PLACEHOLDER = max(map(len, PLACEHOLDERS))
 
 
 def from_map(column: dict[str, object]) -> str | None:

@@ -5,20 +5,20 @@ import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 
 from firstcopy.events import paths
-from firstcopy.events.debezium import LONGEST_PLACEHOLDER, PLACEHOLDERS
-from firstcopy.events.formats import WHOLE_VALUE, Picker, Row, open_format
-from firstcopy.events.markup import MAY_BE_HTML, read_markup, without_entities
-from firstcopy.events.model import Event, Record, Unreadable
+from firstcopy.events.columnar import Events, Faults, Records, places, read_each
+from firstcopy.events.content import ContentReader
+from firstcopy.events.formats import Column, open_format
+from firstcopy.events.model import Record, Unreadable
 from firstcopy.events.naming import Naming
 from firstcopy.events.times import parse_time
-from firstcopy.events.values import as_label, as_name, as_text, as_unordered_label
+from firstcopy.events.values import as_label, as_name, as_unordered_label
 from firstcopy.settings.engine import EngineSettings
 from firstcopy.settings.units import format_size
 from firstcopy.terminal import excerpt
 
-PROSE_WORDS = 8
 FIELDS_NAMED = 12
 
 
@@ -26,120 +26,63 @@ class Decoder:
     def __init__(self, settings: EngineSettings, stopping: threading.Event | None = None) -> None:
         self._settings = settings
         self._format = open_format(settings, stopping or threading.Event())
-        self._may_be_html, self._is_html = MAY_BE_HTML[settings.markup], settings.markup == "html"
         self.ids = Naming(settings.id, as_name)
         # Shards of different releases must agree on a record's shard, or each could skip it.
         as_written = getattr(settings, "shards", 1) > 1 and "," not in (settings.scope or "")
         self.scopes = Naming(settings.scope, as_label if as_written else as_unordered_label)
-        self._as_scope = as_name if self.scopes.several else self.scopes.spell
-        self._text_fields = (WHOLE_VALUE,) if settings.format == "text" else settings.text
-        title = None if settings.title in self._text_fields else settings.title
-        self._read = self._row_reader([settings.time, title, *self._text_fields])
-        self._columns = paths.parents(self._text_fields)
-        self._read_columns = paths.row_reader(self._format, self._columns)
+        self._content = ContentReader(settings, self._format)
+        fields = [settings.time, *self.ids.fields, *self.scopes.fields, *self._content.fields]
+        self._read = paths.column_reader(self._format, fields)
+        self._read_times = paths.column_reader(self._format, [settings.time])
 
-    def _row_reader(self, others: list[str | None]) -> Picker:
-        """Its rows have the id, the scope and then the others."""
-        ids, scopes = self.ids, self.scopes
-        id_fields, scope_fields = ids.fields or [""], scopes.fields or [""]
-        fields = [*id_fields, *scope_fields, *others]
-        read = paths.row_reader(self._format, [field or None for field in fields])
-        if not ids.several and not scopes.several:
-            return read
-        middle, end = len(id_fields), len(id_fields) + len(scope_fields)
-
-        def read_and_join(record: Record) -> Row:
-            row = read(record)
-            return (
-                ids.joined(row[:middle]) if ids.several else row[0],
-                scopes.joined(row[middle:end]) if scopes.several else row[middle],
-                *row[end:],
-            )
-
-        return read_and_join
-
-    def decode(self, records: Sequence[Record]) -> list[Event]:
+    def decode(self, given: Sequence[Record]) -> Events:
         """One event for each record, in order. A record that is unreadable gets `Event.error`.
 
         Blocks while the Schema Registry is away, and raises Stopped if `stopping` is set meanwhile.
         """
+        records, count = Records.of(given), len(given)
+        faults = self._unread(records)
+        columns = iter(self._read(records, faults))
+        times = self._times(records, next(columns), faults)
+        ids = _names(self.ids, columns) or [None] * count
+        scopes = _names(self.scopes, columns) or [""] * count
+        content = self._content.read(records, list(columns), faults)
+        errors: list[str | None] = [None] * count
+        for place, cause in faults.items():
+            record = records[place]
+            errors[place], scopes[place] = cause, self.scope_of(record)
+            if cause is None:
+                ids[place] = self._deleted_id(record)
+        return Events(
+            records, times, ids, scopes, *content, errors, [False] * count, [False] * count
+        )
+
+    def _unread(self, records: Records) -> Faults:
+        """Tombstones, and what is too large."""
+        sizes, most = records.sizes, self._settings.max_event_size
+        faults: Faults = {}
+        if not all(sizes):
+            faults |= dict.fromkeys(places(value is None for value in records.values))
+        if max(sizes, default=0) > most:
+            cause = f"larger than --max-event-size ({format_size(most)})"
+            faults |= dict.fromkeys(places(size > most for size in sizes), cause)
+        return faults
+
+    def _times(self, records: Records, column: Column, faults: Faults) -> list[int]:
         now = time.time_ns() // 10**6
-        settings, read = self._settings, self._read
-        max_size, scoped, timed = settings.max_event_size, settings.scope, settings.time
-        events = []
-        for record in records:
-            value = record.value
-            event = Event(record, now if record.timestamp is None else record.timestamp)
-            try:
-                if value is None:
-                    event.id, event.scope = self._deleted_id(record), self.scope_of(record)
-                elif len(value) > max_size:
-                    raise Unreadable(f"larger than --max-event-size ({format_size(max_size)})")
-                else:
-                    row = read(record)
-                    event.id = row[0] if type(row[0]) is str and row[0] else as_name(row[0])
-                    if scoped:
-                        event.scope = self._as_scope(row[1])
-                    if timed and (parsed := parse_time(row[2], settings.date_order)) is not None:
-                        event.time = parsed
-                    self._fill(event, row)
-            except Unreadable as cause:
-                event = Event(record, event.time, event.id, self.scope_of(record), error=str(cause))
-            events.append(event)
-        return events
+        stamps = [now if stamp is None else stamp for stamp in records.timestamps]
+        if not self._settings.time:
+            return stamps
+        own = self._own_times(column, faults)
+        return [stamp if one is None else one for stamp, one in zip(stamps, own, strict=True)]
+
+    def _own_times(self, column: Column, faults: Faults) -> list[int | None]:
+        return read_each(partial(parse_time, order=self._settings.date_order), column, faults, None)
 
     def _deleted_id(self, tombstone: Record) -> str | None:
         if self.ids.several and self.ids.outside_value:
             return self.ids.of_record(tombstone)
         return as_name(tombstone.key)
-
-    def _fill(self, event: Event, row: Row) -> None:
-        """Sets the title and the text. Neither, if the title is all that can be seen of a story."""
-        title, passages = row[3], []
-        if type(title) is not str:
-            title = "" if title is None else as_text(title) or ""
-        withheld = title in PLACEHOLDERS
-        for field in row[4:]:
-            if type(field) is str or (field is not None and (field := as_text(field))):
-                passages.append(field)
-                if len(field) <= LONGEST_PLACEHOLDER and field in PLACEHOLDERS:
-                    withheld = True
-        text = "\n\n".join(passages)
-        if withheld or (not text and self._is_in_withheld_column(event.record)):
-            event.text_withheld = True
-        elif title and not any(passages) and self._has_text_elsewhere(event.record, title, row[4:]):
-            return
-        elif self._may_be_html(text) or (title and self._may_be_html(title)):
-            self._fill_as_seen(event, title, passages)
-        else:
-            event.title, event.text = title, text
-
-    def _fill_as_seen(self, event: Event, title: str, passages: list[str]) -> None:
-        headline, *seen = (read_markup(field, self._is_html) for field in (title, *passages))
-        texts = [passage.text for passage in seen]
-        text = "\n\n".join(texts)
-        event.links = tuple(link for field in (headline, *seen) for link in field.links)
-        if texts == passages:
-            event.title, event.text = headline.text, text
-        elif text.strip():  # and not only a picture, say
-            event.title = without_entities(title) if headline.text == title else headline.text
-            event.text = text
-
-    def _is_in_withheld_column(self, record: Record) -> bool:
-        """Whether a text field lies inside a JSON column that Debezium left out."""
-        return bool(self._columns) and any(
-            isinstance(column, str) and column in PLACEHOLDERS
-            for column in self._read_columns(record)
-        )
-
-    def _has_text_elsewhere(self, record: Record, title: str, text_fields: Row) -> bool:
-        """Judged by its title alone, each day's "Morning briefing" would be a duplicate."""
-        if any(isinstance(field, dict | list) and field for field in text_fields):
-            return True
-        return any(
-            isinstance(leaf, str) and leaf != title and _is_prose(leaf)
-            for _, leaf in paths.leaves(self._format.parse(record))
-        )
 
     @property
     def scope_before_decoding(self) -> bool:
@@ -150,12 +93,12 @@ class Decoder:
         """As `Event.scope`, without reading the value: so None if the scope is in there."""
         return self.scopes.of_record(record) if self.scopes.fields else ""
 
-    def lacks_time(self, record: Record) -> bool:
-        """Whether `--time` is set and finds nothing in this record, which must be readable."""
-        settings = self._settings
-        return (
-            bool(settings.time) and parse_time(self._read(record)[2], settings.date_order) is None
-        )
+    def untimed(self, records: Sequence[Record]) -> list[Record]:
+        """Those in which `--time` is set and finds nothing. They must be readable."""
+        if not self._settings.time:
+            return []
+        [column] = self._read_times(Records.of(records), {})
+        return [records[at] for at in places(one is None for one in self._own_times(column, {}))]
 
     def no_text_message(self, records: Sequence[Record]) -> str:
         """Why none of these records could be compared, and what to set."""
@@ -200,8 +143,6 @@ def _any_of(records: Sequence[Record]) -> str:
     return f"any of {len(records):,} events" if len(records) != 1 else "the only event"
 
 
-def _is_prose(text: str) -> bool:
-    """Longer than a name, a date or a tag, and not a URL or a hash."""
-    if len(text.split(maxsplit=PROSE_WORDS)) >= PROSE_WORDS:
-        return True
-    return not text.isascii() and len(text.encode()) - len(text) >= 5 * PROSE_WORDS  # no spaces
+def _names(naming: Naming, columns: Iterator[Column]) -> list[str | None]:
+    """Takes a column for each of its fields. Empty if it has none."""
+    return naming.of_columns([next(columns) for _ in naming.fields]) if naming.fields else []

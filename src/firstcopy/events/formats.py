@@ -3,22 +3,25 @@
 import re
 import threading
 from collections.abc import Callable, Sequence
+from itertools import repeat
+from operator import attrgetter, contains
 from typing import Any, Protocol
 
 import msgspec
 import numpy as np
 
 from firstcopy.errors import SettingsError
+from firstcopy.events.columnar import Faults, Records, places
 from firstcopy.events.model import Record, Unreadable
 from firstcopy.settings.engine import EngineSettings
 
 MAX_DEPTH = 128
 WHOLE_VALUE = "@value"  # the one field of a value that is plain text
 
-Row = tuple[Any, ...]
-Picker = Callable[[Record], Row]
+Column = list[Any]
+# It passes over the records that are among the faults, and adds those that it cannot read.
+Picker = Callable[[Records, Faults], list[Column]]
 
-_UNUSED = "\x7f unused"  # stands in for a field that is not configured: no event has it
 _AN_ARRAY = "an array, not an object. Write one object for each event, as `jq -c '.[]'` does."
 CONVERT_CSV = "Convert it to JSON Lines, as `mlr --icsv --ojsonl cat` does."
 # A short first cell, and no space after it as there would be in prose.
@@ -37,10 +40,22 @@ class Format(Protocol):
     def parse(self, record: Record) -> dict[str, Any]:
         """Every field of a record's value. Raises Unreadable."""
 
-    def picker(self, names: Sequence[str | None]) -> Picker:
-        """A function that gives just these top-level fields, with None for any that is absent."""
-        keys = [name or _UNUSED for name in names]
-        return lambda record: tuple(map(self.parse(record).get, keys))
+    def picker(self, names: Sequence[str]) -> Picker:
+        """A function that gives just these top-level fields, with None where one is absent."""
+
+        def pick(records: Records, faults: Faults) -> list[Column]:
+            rows = [self._row(records, place, names, faults) for place in range(len(records))]
+            return [[row[column] for row in rows] for column in range(len(names))]
+
+        return pick
+
+    def _row(self, records: Records, place: int, names: Sequence[str], faults: Faults) -> Column:
+        try:
+            if place not in faults:
+                return list(map(self.parse(records[place]).get, names))
+        except Unreadable as cause:
+            faults[place] = str(cause)
+        return [None] * len(names)
 
 
 def open_format(settings: EngineSettings, stopping: threading.Event) -> Format:
@@ -65,26 +80,41 @@ class Json(Format):
     def parse(self, record: Record) -> dict[str, Any]:
         return parse_json(record.value or b"")
 
-    def picker(self, names: Sequence[str | None]) -> Picker:
+    def picker(self, names: Sequence[str]) -> Picker:
         """Skips the other fields without building them. Anything unusual is left to `parse`."""
-        pick_slowly = super().picker(names)
-        if not all(_is_plain(name) for name in names if name):
-            return pick_slowly
-        spelled = {f"field{i}": name or f"{_UNUSED} {i}" for i, name in enumerate(names)}
+        if not all(map(_is_plain, names)):
+            return super().picker(names)
+        spelled = {f"field{i}": name for i, name in enumerate(names)}
         slots = [(slot, object, None) for slot in spelled]
         row = msgspec.defstruct("Row", slots, rename=spelled, gc=False)
-        decode, astuple = msgspec.json.Decoder(row).decode, msgspec.structs.astuple
+        decode = msgspec.json.Decoder(row).decode
 
-        def pick(record: Record) -> Row:
-            value = record.value or b""
-            if _BRACKET in value or value.rfind(_BRACE) > 0:
-                check_depth(value)
-            try:
-                return astuple(decode(value))
-            except (msgspec.DecodeError, UnicodeDecodeError):
-                return pick_slowly(record)
+        def pick(records: Records, faults: Faults) -> list[Column]:
+            rows: list[object] = []
+            remaining = map(decode, _shallow(records.values, faults))
+            while len(rows) < len(records):
+                try:
+                    rows.extend(remaining)
+                except (msgspec.DecodeError, UnicodeDecodeError):
+                    rows.append(row(*self._row(records, len(rows), names, faults)))
+            return [list(map(attrgetter(slot), rows)) for slot in spelled]
 
         return pick
+
+
+def _shallow(given: list[bytes | None], faults: Faults) -> list[bytes]:
+    """With an empty object for each fault. What is nested too deeply becomes one."""
+    values: list[Any] = given.copy()
+    for place in faults:
+        values[place] = b"{}"
+    nested = places(map(contains, values, repeat(_BRACKET)))
+    nested += places(map(bytes.rfind, values, repeat(_BRACE)))
+    for place in set(nested):
+        try:
+            check_depth(values[place])
+        except Unreadable as cause:
+            faults[place], values[place] = str(cause), b"{}"
+    return values
 
 
 def parse_json(value: bytes) -> dict[str, Any]:

@@ -33,7 +33,7 @@ class Guard:
             return
         usable = list(filter(_is_usable, events))
         self.passed |= bool(usable)
-        self.timed = not all(self._decoder.lacks_time(event.record) for event in usable)
+        self.timed = len(self._decoder.untimed([event.record for event in usable])) < len(usable)
         if self.timed:
             self._examples.clear()
             return
@@ -65,7 +65,7 @@ class Guard:
         lacking = {
             "text": [e.record for e in read if not e.text.strip() and not e.text_withheld],
             "scope": [e.record for e in read if e.scope is None],
-            "time": [e.record for e in read if self._decoder.lacks_time(e.record)],
+            "time": self._decoder.untimed([e.record for e in read]),
         }
         for name, records in lacking.items():
             if 2 * len(records) > len(read):

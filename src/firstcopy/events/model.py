@@ -21,7 +21,7 @@ class Record(Struct, gc=False):
         return f"{self.partition}:{self.offset}"
 
 
-class Event(Struct, gc=False):
+class Event(Struct, frozen=True, gc=False):
     """The fields of a record that decide its verdict."""
 
     record: Record

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 
 from firstcopy.events import paths
+from firstcopy.events.formats import Column
 from firstcopy.events.model import Record
 
 
@@ -21,6 +22,12 @@ class Naming:
                 return None
             names.append(name.replace("\\", "\\\\").replace(",", "\\,"))
         return ",".join(names)
+
+    def of_columns(self, columns: list[Column]) -> list[str | None]:
+        """From a column for each field."""
+        if self.several:
+            return list(map(self.joined, zip(*columns, strict=True)))
+        return list(map(self.spell, columns[0]))
 
     def of_record(self, record: Record) -> str | None:
         """None unless the key and the headers hold all of it."""

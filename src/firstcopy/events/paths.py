@@ -4,33 +4,42 @@ from collections.abc import Iterator, Sequence
 
 import msgspec
 
-from firstcopy.events.formats import Format, Picker, Row, decode_json
+from firstcopy.events.columnar import Faults, Records, read_each
+from firstcopy.events.formats import Column, Format, Picker, decode_json
 from firstcopy.events.model import Record
 
 KEY = "@key"
 HEADER = "@header."
 
 
-def row_reader(form: Format, fields: Sequence[str | None]) -> Picker:
-    """A function that gives these fields of a record. It raises Unreadable."""
+def column_reader(form: Format, fields: Sequence[str | None]) -> Picker:
+    """Its columns are these fields. Those of a fault are None."""
     inside = [field for field in fields if field and not outside_value(field)]
-    if len(set(inside)) == len(list(filter(None, fields))) and "." not in "".join(inside):
-        return form.picker(fields)
-
     roots = list(dict.fromkeys(root for field in inside for root in (field, field.split(".")[0])))
     pick_roots = form.picker(roots)
 
-    def read(record: Record) -> Row:
-        top = dict(zip(roots, pick_roots(record), strict=True))
-        row = []
-        for field in fields:
-            found = top.get(field) if field else None
-            if found is None and field and (field not in top or "." in field):
-                found = from_value(top, field) if field in top else from_record(record, field)
-            row.append(found)
-        return tuple(row)
+    def read(records: Records, faults: Faults) -> list[Column]:
+        top = dict(zip(roots, pick_roots(records, faults), strict=True))
+        return [_column(field, top, records, faults) for field in fields]
 
     return read
+
+
+def _column(field: str | None, top: dict[str, Column], records: Records, faults: Faults) -> Column:
+    if not field:
+        return [None] * len(records)
+    if field not in top:
+        return [None if at in faults else from_record(one, field) for at, one in enumerate(records)]
+    root, _, rest = field.partition(".")
+    if not rest:
+        return top[field]
+
+    def inner(node: object) -> object:
+        return from_value(node, rest)
+
+    found = read_each(inner, top[root], faults, None)
+    # A name may have dots in it.
+    return [one if whole is None else whole for whole, one in zip(top[field], found, strict=True)]
 
 
 def split(setting: str | None) -> list[str]:

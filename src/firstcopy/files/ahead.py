@@ -1,17 +1,20 @@
 """Overlap the stages of work on threads."""
 
+import os
 import queue
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from typing import Generic, TypeVar
 
+Result = TypeVar("Result")
 Item = TypeVar("Item")
 
 
 class _Ahead(Generic[Item]):
-    def __init__(self, items: Iterable[Item]) -> None:
-        self._handed: queue.Queue[tuple[Item] | BaseException | None] = queue.Queue(maxsize=1)
+    def __init__(self, items: Iterable[Item], room: int) -> None:
+        self._handed: queue.Queue[tuple[Item] | BaseException | None] = queue.Queue(room)
         self._stopped = threading.Event()
         self._thread = threading.Thread(target=self._produce, args=(items,), daemon=True)
         self._thread.start()
@@ -40,13 +43,29 @@ class _Ahead(Generic[Item]):
 
 
 @contextmanager
-def ahead(items: Iterable[Item]) -> Iterator[Iterator[Item]]:
+def ahead(items: Iterable[Item], room: int = 1) -> Iterator[Iterator[Item]]:
     """Iterate on a thread of its own, ahead of the caller, who is handed its errors too.
 
     Leaving the block waits for the item in the making.
     """
-    stage = _Ahead(items)
+    stage = _Ahead(items, room)
     try:
         yield iter(stage)
     finally:
         stage.stop()
+
+
+@contextmanager
+def side_by_side(
+    function: Callable[[Item], Result], items: Iterable[Item], threads: int
+) -> Iterator[Iterator[Result]]:
+    """Like `map`, ahead of the caller and on so many threads."""
+    with (
+        ThreadPoolExecutor(threads) as pool,
+        ahead((pool.submit(function, item) for item in items), max(threads - 1, 1)) as begun,
+    ):
+        yield map(Future.result, begun)
+
+
+def allowed_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

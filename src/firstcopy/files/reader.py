@@ -9,17 +9,19 @@ import threading
 import time
 import zlib
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from itertools import chain
 
 import click
 
 from firstcopy.errors import FirstcopyError
+from firstcopy.events.batches import BATCH_EVENTS
+from firstcopy.events.columnar import Records, places
 from firstcopy.events.formats import CONVERT_CSV
 from firstcopy.events.model import Record
 from firstcopy.terminal import printable
 
 STANDARD_STREAM = "-"
-BATCH_RECORDS = 4000
 BLOCK_BYTES = 3 * 2**20
 LINGER_SECONDS = 0.1  # how long a slow stream's lines wait for company
 
@@ -37,6 +39,7 @@ _TABLE_NAME = re.compile(r"\.[ct]sv(\.gz)?$", re.IGNORECASE)
 _USUAL_COLUMN = re.compile(rb"(?<![a-z])(id|title|headline|text|body|content|url|date)\b", re.I)
 _COLUMN = re.compile(rb'"?(?! )[\w .:\x80-\xff-]{0,40}"?')
 _JSON_START = (b"{", b'"{')
+_BRACE = ord("{")
 
 
 class InputError(FirstcopyError):
@@ -47,6 +50,16 @@ class Line(Record, gc=False):
     """A line's ending is no part of its value, so that it cannot change a verdict."""
 
     ending: bytes = b"\n"
+
+
+@dataclass(frozen=True, eq=False)
+class Lines(Records):
+    row = Line
+
+    endings: list[bytes]
+
+    def __iter__(self) -> Iterator[Line]:
+        return map(Line, *self._columns)
 
 
 class LineReader:
@@ -70,7 +83,7 @@ class LineReader:
         self._stopping = stopping or threading.Event()
         self._block_bytes = min(block_bytes, BLOCK_BYTES)
 
-    def __iter__(self) -> Iterator[list[Line]]:
+    def __iter__(self) -> Iterator[Lines]:
         try:
             yield from self._batches()
         except OSError as error:
@@ -81,13 +94,13 @@ class LineReader:
     def _error(self, cause: str) -> InputError:
         return InputError(f"cannot read {printable(self.name)}: {cause}")
 
-    def _batches(self) -> Iterator[list[Line]]:
+    def _batches(self) -> Iterator[Lines]:
         number = 1
         for lines in self._split(self._content()):
             if number == 1 and lines:
                 self._check_kind(lines)
-            for start in range(0, len(lines), BATCH_RECORDS):
-                if batch := self._records(lines[start : start + BATCH_RECORDS], number + start):
+            for start in range(0, len(lines), BATCH_EVENTS):
+                if batch := self._records(lines[start : start + BATCH_EVENTS], number + start):
                     yield batch
             number += len(lines)
 
@@ -110,18 +123,22 @@ class LineReader:
             and _USUAL_COLUMN.search(lines[0]) is not None
         )
 
-    def _records(self, lines: list[bytes], first_number: int) -> list[Line]:
-        name, brace = self.name, ord("}")
-        records = []
-        for number, line in enumerate(lines, first_number):
-            if line and line[-1] == brace and line[0] != codecs.BOM_UTF8[0]:
-                records.append(Line(line, name, number))
-                continue
-            value = line.removeprefix(codecs.BOM_UTF8).removesuffix(b"\r")
-            if value.strip() or len(line) >= self._longest:
-                ending = b"\r\n" if line.endswith(b"\r") else b"\n"
-                records.append(Line(value, name, number, ending=ending))
-        return records
+    def _records(self, lines: list[bytes], first_number: int) -> Lines:
+        count, blank = len(lines), set()
+        values: list[bytes | None] = [*lines]
+        endings = [b"\n"] * count
+        for place in places([line[-1:] != b"}" or line[0] != _BRACE for line in lines]):
+            line = lines[place]
+            values[place] = value = line.removeprefix(codecs.BOM_UTF8).removesuffix(b"\r")
+            if line.endswith(b"\r"):
+                endings[place] = b"\r\n"
+            if not value.strip() and len(line) < self._longest:
+                blank.add(place)
+        numbers, absent = list(range(first_number, first_number + count)), [None] * count
+        found = Lines(
+            values, [self.name] * count, numbers, [*absent], [*absent], [*absent], endings
+        )
+        return found.take([at for at in range(count) if at not in blank]) if blank else found
 
     def _split(self, blocks: Iterable[bytes]) -> Iterator[list[bytes]]:
         unfinished = bytearray()

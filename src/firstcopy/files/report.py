@@ -3,12 +3,11 @@
 import sys
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from operator import attrgetter
 
-from firstcopy.events.model import Event
-from firstcopy.matching.verdict import Verdict
+from firstcopy.events.columnar import Events, places
+from firstcopy.matching.verdict import Verdicts
 from firstcopy.settings.files import FileSettings
 from firstcopy.terminal import printable
 
@@ -35,18 +34,16 @@ class Tally:
     def unreadable(self) -> int:
         return self._reasons["error"]
 
-    def add(self, events: Sequence[Event], verdicts: Sequence[Verdict]) -> None:
+    def add(self, events: Events, verdicts: Verdicts) -> None:
         before = self.unreadable
-        self._reasons.update(map(attrgetter("reason"), verdicts))
+        self._reasons.update(verdicts.reasons)
         if self.unreadable == before:
             return
-        faults = [
-            (e.record.source, v.error) for e, v in zip(events, verdicts, strict=True) if v.error
-        ]
+        faults = places(verdicts.errors)
         if self._settings.dead_letter:  # which has the rest
             del faults[max(0, DEAD_LETTERS_NAMED - before) :]
-        for source, error in faults:
-            say(printable(f"{source}: {error}"))
+        for place in faults:
+            say(printable(f"{events.records.sources[place]}: {verdicts.errors[place]}"))
 
     def summary(self) -> str:
         settings, reasons = self._settings, self._reasons

@@ -1,32 +1,31 @@
-"""A run over files: decoding, signing, judging and writing each have a thread."""
+"""A run over files: every core decodes and signs, while one thread judges and another writes."""
 
 import sys
 import threading
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from firstcopy.errors import FirstcopyError
+from firstcopy.events.columnar import Events, Records
 from firstcopy.events.decoder import Decoder
 from firstcopy.events.guard import Guard
-from firstcopy.events.model import Event
-from firstcopy.files.ahead import ahead
+from firstcopy.files.ahead import ahead, allowed_cores, side_by_side
 from firstcopy.files.plan import refuse_overlaps, total_size
 from firstcopy.files.reader import STANDARD_STREAM, LineReader
 from firstcopy.files.report import Tally, counted, progress_bar, say
 from firstcopy.files.writer import Writer
 from firstcopy.matching.engine import HOLD_EXPIRY, Batch, Engine
-from firstcopy.matching.verdict import Verdict
+from firstcopy.matching.verdict import Verdicts
 from firstcopy.settings.files import FileSettings
 from firstcopy.store.directory import all_or_nothing
 from firstcopy.store.sizing import Budget
 from firstcopy.terminal import printable
 
-Judged = tuple[list[Event], list[Verdict]]
+Judged = tuple[Events, Verdicts]
 
 
 def deduplicate(inputs: Sequence[str], settings: FileSettings) -> None:
@@ -36,7 +35,7 @@ def deduplicate(inputs: Sequence[str], settings: FileSettings) -> None:
     tally = Tally(settings)
     with _state(settings) as directory, ExitStack() as stack:
         engine = stack.enter_context(Engine(settings, directory, logged=False))
-        writer = stack.enter_context(Writer(settings, engine.lineage, live=size is None))
+        writer = stack.enter_context(Writer(settings, engine.lineages, live=size is None))
         feed = _Feed(inputs, settings, engine, endless=size is None)
         with progress_bar(size, _bar_fits(settings)) as progress, feed.judged() as batches:
             for events, verdicts in batches:
@@ -80,6 +79,7 @@ class _Feed:
         self, inputs: Sequence[str], settings: FileSettings, engine: Engine, endless: bool
     ) -> None:
         self._stopping = threading.Event()
+        self._threads = allowed_cores()
         limits = settings.max_event_size, self._stopping, Budget.of(settings.memory).batch_bytes
         self._readers = [LineReader(path, *limits) for path in inputs]
         self._decoder, self._engine = Decoder(settings), engine
@@ -95,16 +95,17 @@ class _Feed:
 
     @contextmanager
     def judged(self) -> Iterator[Iterator[Judged]]:
-        decoded = self._guarded(map(self._decoder.decode, chain.from_iterable(self._readers)))
         with (
-            ThreadPoolExecutor(1, "sign") as signer,
-            ahead(signer.submit(self._engine.sign, events) for events in decoded) as signing,
-            ahead(self._judge(signed.result()) for signed in signing) as judged,
+            side_by_side(self._sign, chain.from_iterable(self._readers), self._threads) as signed,
+            ahead(map(self._judge, self._guarded(signed))) as judged,
         ):
             try:
                 yield judged
             finally:
                 self._stopping.set()  # or the threads would wait for the next line of stdin
+
+    def _sign(self, records: Records) -> Batch:
+        return self._engine.sign(self._decoder.decode(records))
 
     def _judge(self, batch: Batch) -> Judged:
         behind = HOLD_EXPIRY if time.monotonic() < self._held_until else ()
@@ -113,11 +114,11 @@ class _Feed:
         self.late += judgement.late
         return batch.events, judgement.verdicts
 
-    def _guarded(self, decoded: Iterable[list[Event]]) -> Iterator[list[Event]]:
-        for events in decoded:
-            self._guard.examine(events)
+    def _guarded(self, signed: Iterable[Batch]) -> Iterator[Batch]:
+        for batch in signed:
+            self._guard.examine(batch.events)
             self._refuse(self._guard.failure())
-            yield events
+            yield batch
         self._refuse(self._guard.failure(ended=True))
 
     def _refuse(self, failure: str | None) -> None:

@@ -1,16 +1,20 @@
 """Verdicts as lines of the three outputs."""
 
 import base64
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack
-from typing import Self
+from functools import cache
+from itertools import chain, compress
+from typing import Any, Self
 
 import msgspec
+import numpy as np
 
-from firstcopy.events.model import Event
+from firstcopy.events.columnar import Events
 from firstcopy.files.output import Output, claimed
-from firstcopy.files.reader import Line
-from firstcopy.matching.verdict import Lineage, Verdict
+from firstcopy.kernels.compiling import Bools
+from firstcopy.matching.lineage import Lineages
+from firstcopy.matching.verdict import Verdicts
 from firstcopy.settings.files import FileSettings
 
 _encode = msgspec.json.Encoder().encode
@@ -20,10 +24,10 @@ class Writer(ExitStack):
     """Leaving the block without `finish` discards the outputs, unless they are `live`."""
 
     def __init__(
-        self, settings: FileSettings, lineage: Callable[[Event, Verdict], Lineage], live: bool
+        self, settings: FileSettings, lineages: Callable[[Events, Verdicts], Lineages], live: bool
     ) -> None:
         super().__init__()
-        self._settings, self._lineage, self._live = settings, lineage, live
+        self._settings, self._lineages, self._live = settings, lineages, live
         self._outputs: list[Output] = []
 
     def __enter__(self) -> Self:
@@ -35,26 +39,17 @@ class Writer(ExitStack):
             self.enter_context(opened.pop_all())
         return self
 
-    def write(self, events: Sequence[Event], verdicts: Sequence[Verdict]) -> None:
-        tagging, is_json = self._settings.mode == "tag", self._settings.format == "json"
-        clean: list[bytes] = []
-        duplicates: list[bytes] = []
-        dead_letters: list[bytes] = []
-        for event, verdict in zip(events, verdicts, strict=True):
-            line: Line = event.record  # type: ignore[assignment]
-            value, outcome = line.value or b"", verdict.outcome
-            if outcome == "dead_letter":
-                dead_letters.append(self._dead_letter(event, verdict))
-                continue
-            if outcome == "duplicate":
-                lineage = _encode(self._lineage(event, verdict))
-                quoted = value if is_json else _encode(value.decode())
-                duplicates.append(b'{"lineage":%b,"event":%b}\n' % (lineage, quoted))
-            if outcome == "clean" or tagging:
-                clean += (value, line.ending)
-        # There may be no third output.
-        for output, parts in zip(self._outputs, (clean, duplicates, dead_letters), strict=False):
-            output.write(b"".join(parts))
+    def write(self, events: Events, verdicts: Verdicts) -> None:
+        lines: Any = events.records
+        outcomes = np.array(verdicts.outcomes, object)
+        unreadable = outcomes == "dead_letter"
+        in_clean = (~unreadable if self._settings.mode == "tag" else outcomes == "clean").tolist()
+        clean = compress(zip(lines.values, lines.endings, strict=True), in_clean)
+        duplicates = self._wrapped(events, verdicts, outcomes == "duplicate", self._duplicate)
+        dead_letters = self._wrapped(events, verdicts, unreadable, self._dead_letter)
+        parts = chain.from_iterable(clean), duplicates, dead_letters
+        for output, part in zip(self._outputs, parts, strict=False):  # there may be no third
+            output.write(b"".join(part))
 
     def finish(self, durable: bool) -> None:
         """No output replaces an older one until all of them are whole."""
@@ -63,12 +58,31 @@ class Writer(ExitStack):
         for output in self._outputs:
             output.publish(durable)
 
-    def _dead_letter(self, event: Event, verdict: Verdict) -> bytes:
-        letter: dict[str, object] = {"lineage": self._lineage(event, verdict), "event": None}
-        value = event.record.value or b""
+    def _wrapped(
+        self, events: Events, verdicts: Verdicts, chosen: Bools, wrap: Callable[[Any, Any], bytes]
+    ) -> Iterable[bytes]:
+        if not (at := np.flatnonzero(chosen).tolist()):
+            return ()
+        events = events.take(at)
+        columns = self._lineages(events, verdicts.take(at))
+        lineages = map(_lineage_type(*columns), *columns.values())
+        return map(wrap, map(_encode, lineages), events.records.values)
+
+    def _duplicate(self, lineage: bytes, value: bytes) -> bytes:
+        quoted = value if self._settings.format == "json" else _encode(value.decode())
+        return b'{"lineage":%b,"event":%b}\n' % (lineage, quoted)
+
+    def _dead_letter(self, lineage: bytes, value: bytes) -> bytes:
+        letter: dict[str, object] = {"lineage": msgspec.Raw(lineage), "event": None}
         if len(value) <= self._settings.max_event_size:
             try:
                 letter["event"] = value.decode()
             except UnicodeDecodeError:
                 letter["event_base64"] = base64.b64encode(value).decode()
         return _encode(letter) + b"\n"
+
+
+@cache
+def _lineage_type(*names: str) -> type[msgspec.Struct]:
+    slots = [(name, object, None) for name in names]
+    return msgspec.defstruct("Lineage", slots, omit_defaults=True, gc=False)

@@ -5,18 +5,23 @@ A record that a broker rejects would fail its transaction for ever, so each is c
 
 import logging
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from functools import cache
+from itertools import chain, compress, repeat
+from operator import is_
 from typing import get_args
 
 from msgspec import json
 
-from firstcopy.events.model import Event, Headers, Record
+from firstcopy.events.columnar import Events, Records, places
+from firstcopy.events.model import Headers, Record
 from firstcopy.events.published import PREFIX
 from firstcopy.kafka.records import UNREADABLE_HEADERS, partition_of
 from firstcopy.kafka.topic import Topic
 from firstcopy.kafka.topics import Topics
-from firstcopy.matching.verdict import Lineage, Reason, Verdict
+from firstcopy.matching.lineage import Lineage, Lineages, rows_of
+from firstcopy.matching.verdict import Reason, Verdict, Verdicts
 
 log = logging.getLogger(__name__)
 
@@ -28,6 +33,7 @@ LONGEST_ERROR = 300
 BY_KEY = -1  # as a partition: the producer chooses, as Java's would
 NOW = 0  # as a timestamp
 NO_TIMESTAMP = -1
+_TIMESTAMPS = {None: NO_TIMESTAMP, NOW: 1}  # as the client must be given them: 1 is closer than now
 
 # Topic, value, key, partition, timestamp, headers. A plain tuple, since there is one an event.
 Output = tuple[str, bytes | None, bytes | None, int, int, Headers | None]
@@ -42,6 +48,25 @@ class Limits:
         self.needs_key = topic.compacted
         self._room = topic.max_bytes - RECORD_OVERHEAD
         self._before, self._after = topic.timestamp_limits
+        self.partition_for = cache(self._partition_for)
+
+    def _partition_for(self, source: str, keyless: bool) -> int:
+        """Records without a key keep the order of their input partition."""
+        return partition_of(source)[1] % self.partitions if keyless else BY_KEY
+
+    def suspects(self, records: Records, earliest: int, latest: int) -> Iterable[int]:
+        """The places of all that might be rejected. Their times are given as gaps from now."""
+        largest = max(records.sizes, default=0) + max(
+            map(len, filter(None, records.keys)), default=0
+        )
+        spare = LEAST_LINEAGE + max(map(len, set(records.partitions)), default=0)
+        if (
+            largest + spare > self._room
+            or (self.needs_key and None in records.keys)
+            or not -self._before <= earliest <= latest <= self._after
+        ):
+            return range(len(records))
+        return places([headers is not None for headers in records.headers])
 
     def rejection(
         self, record: Record, headers: Headers | None, spare: int, now: int
@@ -66,11 +91,11 @@ class Limits:
 
 class Outputs:
     def __init__(
-        self, topics: Topics, lineage: Callable[[Event, Verdict], Lineage], *, tag: bool
+        self, topics: Topics, lineages: Callable[[Events, Verdicts], Lineages], *, tag: bool
     ) -> None:
         self._clean, self._duplicates, self._dead_letter = map(Limits, topics.outputs)
-        self._lineage = lineage
-        self._tag = tag
+        self._lineages = lineages
+        self._to_clean = ("clean", "duplicate") if tag else ("clean",)
         self._forgetful = [t for t in topics.outputs if t.retention and not t.stamps_records]
 
     def unfit(self, record: Record, now: int | None = None) -> str | None:
@@ -80,51 +105,44 @@ class Outputs:
         spare = LEAST_LINEAGE + len(record.partition)
         return self._clean.rejection(record, record.headers, spare, now or _now())
 
-    def screen(self, events: list[Event]) -> None:
+    def screen(self, events: Events) -> Events:
         """Make dead letters of what clean could not take, before it can become an original."""
-        now = _now()
-        for event in events:
-            if event.error is None:
-                event.error = self.unfit(event.record, now)
-        if self._forgetful:
-            self._warn_of_retention(events, now)
+        now, records, errors = _now(), events.records, events.errors.copy()
+        stamps = [stamp for stamp in records.timestamps if stamp is not None] or [now]
+        for place in self._clean.suspects(records, min(stamps) - now, max(stamps) - now):
+            errors[place] = errors[place] or self.unfit(records[place], now)
+        self._warn_of_retention(now - min(stamps))
+        return replace(events, errors=errors)
 
-    def route(self, events: list[Event], verdicts: list[Verdict]) -> Iterator[Output]:
-        """The records to write, made one by one so that the first are sent while the rest are made.
+    def route(self, events: Events, verdicts: Verdicts) -> tuple[Iterable[Output], Verdicts]:
+        """The records to write, and the verdicts that they carry.
 
-        A duplicate that its topic cannot take becomes a dead letter, in `verdicts` too.
+        A duplicate that its topic cannot take becomes a dead letter.
         """
-        now = _now()
-        for index, (event, verdict) in enumerate(zip(events, verdicts, strict=True)):
-            if event.foreign:
-                continue
-            record = event.record
-            if verdict.outcome == "dead_letter":
-                yield self._letter(record, verdict.error or "", now)
-                continue
-            if verdict.original is None:
-                yield self._kept(record, verdict)
-                continue
-            headers = _with_lineage(record, self._lineage(event, verdict))
-            if verdict.outcome == "clean" or self._tag:
-                unfit = self._clean.rejection(record, headers, 0, now)
-                yield (
-                    self._kept(record, verdict) if unfit else _output(self._clean, record, headers)
-                )
-            if verdict.outcome == "duplicate":
-                if error := self._duplicates.rejection(record, headers, 0, now):
-                    verdicts[index] = Verdict("dead_letter", "error", error=error)
-                    yield self._letter(record, error, now)
+        now, records = _now(), events.records
+        # The least lineage, for which `screen` has made sure of room.
+        headers = _least_lineage(records, verdicts)
+        others: list[Output] = []
+        refused: dict[int, Verdict] = {}
+        notable = places(map(any, zip(verdicts.originals, verdicts.errors, strict=True)))
+        lineages = rows_of(self._lineages(events.take(notable), verdicts.take(notable)))
+        for place, record, lineage in zip(notable, records.take(notable), lineages, strict=True):
+            outcome, error = verdicts.outcomes[place], verdicts.errors[place]
+            whole = _with_lineage(record, lineage)
+            if outcome in self._to_clean and not self._clean.rejection(record, whole, 0, now):
+                headers[place] = whole
+            if outcome == "duplicate":
+                if error := self._duplicates.rejection(record, whole, 0, now):
+                    refused[place] = Verdict("dead_letter", "error", error=error)
                 else:
-                    yield _output(self._duplicates, record, headers)
-
-    def _kept(self, record: Record, verdict: Verdict) -> Output:
-        """With the least lineage, for which `screen` has made sure of room."""
-        source = f"{record.partition}:{record.offset}".encode()
-        headers: Headers = [("firstcopy.source", source), REASON_HEADERS[verdict.reason]]
-        return _output(
-            self._clean, record, _theirs(record) + headers if record.headers else headers
-        )
+                    others.append(_output(self._duplicates, record, whole))
+            if error and not events.foreign[place]:
+                others.append(self._letter(record, error, now))
+        chosen = [outcome in self._to_clean for outcome in verdicts.outcomes]
+        for place in places(events.foreign):
+            chosen[place] = False
+        clean = compress(_outputs(self._clean, records, headers), chosen)
+        return chain(clean, others), verdicts.with_rows(refused) if refused else verdicts
 
     def _letter(self, record: Record, error: str, now: int) -> Output:
         """As much of the record as the dead-letter topic takes; at the least, where to find it."""
@@ -144,9 +162,7 @@ class Outputs:
         letter.timestamp = now
         return _output(limits, letter, headers)
 
-    def _warn_of_retention(self, events: list[Event], now: int) -> None:
-        stamps = (event.record.timestamp for event in events)
-        age = now - min((stamp for stamp in stamps if stamp is not None), default=now)
+    def _warn_of_retention(self, age: int) -> None:
         for topic in [t for t in self._forgetful if t.retention and age > t.retention]:
             self._forgetful.remove(topic)
             log.warning(
@@ -156,14 +172,28 @@ class Outputs:
             )
 
 
+def _outputs(topic: Limits, records: Records, headers: list[Headers]) -> Iterator[Output]:
+    keys, names = records.keys, records.partitions
+    partitions = map(topic.partition_for, names, map(is_, keys, repeat(None)))
+    timestamps = map(_TIMESTAMPS.get, records.timestamps, records.timestamps)
+    return zip(repeat(topic.name), records.values, keys, partitions, timestamps, headers)
+
+
 def _output(topic: Limits, record: Record, headers: Headers) -> Output:
-    # Records without a key keep the order of their input partition.
-    partition = (
-        partition_of(record.partition)[1] % topic.partitions if record.key is None else BY_KEY
-    )
-    # The client takes a timestamp of 0 to mean now; one millisecond later is closer.
-    timestamp = NO_TIMESTAMP if record.timestamp is None else record.timestamp or 1
+    partition = topic.partition_for(record.partition, record.key is None)
+    timestamp = _TIMESTAMPS.get(record.timestamp, record.timestamp or 0)
     return topic.name, record.value, record.key, partition, timestamp, headers
+
+
+def _least_lineage(records: Records, verdicts: Verdicts) -> list[Headers]:
+    sources, reasons = map(str.encode, records.sources), verdicts.reasons
+    headers: list[Headers] = [
+        [("firstcopy.source", source), REASON_HEADERS[reason]]
+        for source, reason in zip(sources, reasons, strict=True)
+    ]
+    for place in places(records.headers):
+        headers[place][:0] = _theirs(records.headers[place])
+    return headers
 
 
 def _with_lineage(record: Record, lineage: Lineage) -> Headers:
@@ -171,7 +201,7 @@ def _with_lineage(record: Record, lineage: Lineage) -> Headers:
         (PREFIX + name, value.encode()) if isinstance(value, str) else _figure(name, value)
         for name, value in lineage.items()
     ]
-    return _theirs(record) + ours if record.headers else ours
+    return _theirs(record.headers) + ours if record.headers else ours
 
 
 @cache  # similarities have four places, so there are few
@@ -179,8 +209,8 @@ def _figure(name: str, value: float) -> tuple[str, bytes]:
     return PREFIX + name, repr(value).encode()
 
 
-def _theirs(record: Record) -> Headers:
-    return [header for header in record.headers or () if not header[0].startswith(PREFIX)]
+def _theirs(headers: Headers | None) -> Headers:
+    return [header for header in headers or () if not header[0].startswith(PREFIX)]
 
 
 def _now() -> int:

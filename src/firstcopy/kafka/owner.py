@@ -44,7 +44,7 @@ class Owner:
         self._engine = engine
         self._transactions = transactions
         self._metrics = metrics
-        self._outputs = Outputs(topics, engine.lineage, tag=settings.mode == "tag")
+        self._outputs = Outputs(topics, engine.lineages, tag=settings.mode == "tag")
         self._parts = ExitStack()
         self._pace = pace
         self._watch = watch
@@ -114,7 +114,8 @@ class Owner:
     def _publish_batch(self, batch: Batch, work: Work) -> None:
         seconds = self._publish(batch, work.progress, work.behind)
         self._metrics.skipped(work.skipped)
-        size = sum(len(e.record.value or b"") + len(e.record.key or b"") for e in batch.events)
+        records = batch.events.records
+        size = sum(records.sizes) + sum(map(len, filter(None, records.keys)))
         if work.skipped and work.end > sum(work.progress.offsets.values()):
             size = max(size, self._pace.limit)  # other shards' records took the rest
         self._pace.committed(size, seconds)
@@ -133,10 +134,10 @@ class Owner:
             judgement = self._engine.judge(batch, behind, self._progress.offsets)
         began = time.monotonic()
         with timed("commit"):
-            outputs = self._outputs.route(batch.events, judgement.verdicts)
+            outputs, verdicts = self._outputs.route(batch.events, judgement.verdicts)
             position = self._transactions.commit(chain(outputs, also), judgement.delta, progress)
         seconds = time.monotonic() - began
-        self._metrics.committed(batch.events, judgement.verdicts)
+        self._metrics.committed(batch.events, verdicts)
         self._metrics.capped(judgement.capped_buckets, judgement.capped_comparisons)
         with watch.indexing(), timed("apply"):
             self._engine.store.apply(judgement.delta, position.encode())

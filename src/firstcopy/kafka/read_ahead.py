@@ -5,8 +5,9 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from itertools import compress
 
+from firstcopy.events.columnar import Events
 from firstcopy.events.decoder import Decoder
-from firstcopy.events.model import Event, Record
+from firstcopy.events.model import Record
 from firstcopy.kafka.changelog import Progress
 from firstcopy.kafka.outputs import Outputs
 from firstcopy.kafka.shards import NO_CONTENT, Router
@@ -81,35 +82,39 @@ class ReadAhead:
         elif (examined := self._guard.examine(self._decode(records))) is not None:
             # Every shard's records were decoded: with a wrong --scope none would be ours.
             records = [event.record for event in examined]
-            events = list(compress(examined, self._router.judged_here(records)))
+            events = Events.of(list(compress(examined, self._router.judged_here(records))))
         else:
             return None
-        foreign = self._router.mark_foreign(events)
+        events = self._router.with_foreign(events)
         moved, self._offsets = self._source.offsets != self._offsets, self._source.offsets
         ends = self._source.ends()
         # A partition that brings only others' scopes has no clock for expiry to wait for.
-        heard = {e.record.partition for e in events if (e.text or e.title) and e.scope is not None}
+        parts = zip(
+            events.records.partitions, events.texts, events.titles, events.scopes, strict=True
+        )
+        heard = {
+            name for name, text, title, scope in parts if (text or title) and scope is not None
+        }
         return Work(
             self._sign(events) if moved else None,
             Progress(self._offsets, self._guard.proven),
             self._source.not_idle(ends, heard),
             sum(max(offset, ends.get(name, 0)) for name, offset in self._offsets.items()),
-            len(records) - len(events) + foreign,
+            len(records) - len(events) + sum(events.foreign),
         )
 
-    def _decode(self, records: list[Record]) -> list[Event]:
+    def _decode(self, records: list[Record]) -> Events:
         if not records:
-            return []
+            return Events.of([])
         with self._metrics.timed("decode"):
             return self._decoder.decode(records)
 
-    def _sign(self, events: list[Event]) -> Batch:
+    def _sign(self, events: Events) -> Batch:
         with self._metrics.timed("sign"):
-            self._outputs.screen(events)
-            return self._engine.sign(events)
+            return self._engine.sign(self._outputs.screen(events))
 
     def _times(self, records: list[Record]) -> list[int]:
         """Only the times are read, since the merge may drop a record and fetch it again."""
         if self._time_decoder:
-            return [event.time for event in self._time_decoder.decode(records)]
+            return self._time_decoder.decode(records).times
         return [record.timestamp or 0 for record in records]

@@ -2,11 +2,13 @@
 
 import threading
 from collections.abc import Sequence
+from dataclasses import replace
 
 from xxhash import xxh3_64_intdigest
 
+from firstcopy.events.columnar import Events, places
 from firstcopy.events.decoder import Decoder
-from firstcopy.events.model import Event, Record, parse_source
+from firstcopy.events.model import Record, parse_source
 from firstcopy.kafka.records import partition_of
 from firstcopy.settings.service import ServiceSettings
 
@@ -63,19 +65,20 @@ class Router:
             for record, scope, shard in zip(records, scopes, self._shards_of(scopes), strict=True)
         ]
 
-    def mark_foreign(self, events: list[Event]) -> int:
-        """Of events that are judged here, mark and count those that another shard publishes."""
+    def with_foreign(self, events: Events) -> Events:
+        """Of events that are judged here, mark those that another shard publishes."""
         if not self._by_scope:
-            return 0
-        deletes = [event for event in events if event.record.value is None]
-        for event, shard in zip(deletes, self.shards_of([e.record for e in deletes]), strict=True):
-            event.foreign = shard != self._shard
-        return sum(event.foreign for event in deletes)
+            return events
+        deletes = places([value is None for value in events.records.values])
+        foreign = events.foreign.copy()
+        for place, shard in zip(deletes, self.shards_of(events.records.take(deletes)), strict=True):
+            foreign[place] = shard != self._shard
+        return replace(events, foreign=foreign)
 
     def _scopes(self, records: Sequence[Record]) -> list[str | None]:
         if self._decoder.scope_before_decoding:
             return list(map(self._decoder.scope_of, records))
-        return [event.scope for event in self._decoder.decode(records)]
+        return self._decoder.decode(records).scopes
 
     def _shards_of(self, scopes: list[str | None]) -> list[int]:
         shards = {scope: shard_of_scope(scope, self._shards) for scope in set(scopes)}

@@ -2,6 +2,7 @@
 
 import logging
 import time
+from collections.abc import Sequence
 
 from firstcopy.events.decoder import Decoder
 from firstcopy.events.guard import Guard, reading_hash
@@ -32,7 +33,7 @@ class TextGuard:
     def passed(self) -> bool:
         return self.proven == self._on_trial
 
-    def examine(self, events: list[Event]) -> list[Event] | None:
+    def examine(self, events: Sequence[Event]) -> list[Event] | None:
         """The events that may go on, or None while they are held. May raise RefusalError."""
         if not self._held:
             self._held_since = time.monotonic()

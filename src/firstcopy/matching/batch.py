@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 from itertools import pairwise, repeat
+from operator import is_
 
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
-from firstcopy.events.model import Event
+from firstcopy.events.columnar import Events, places
 from firstcopy.kernels.compiling import Bytes, Int64s, Uint64s
 from firstcopy.matching.buckets import Buckets, number_buckets
 from firstcopy.signing.bands import Banding
@@ -19,7 +20,7 @@ from firstcopy.store.expiry import Sample
 
 @dataclass(frozen=True)
 class Batch:
-    events: list[Event]
+    events: Events
     shingled: Shingled
     columns: Columns
     entries: list[bytes]  # encoded
@@ -34,20 +35,19 @@ class Batch:
         return int(np.count_nonzero(np.diff(self.shingled.bounds)))
 
 
-def sign(events: list[Event], shingler: Shingler, banding: Banding, table: bool) -> Batch:
-    shingled = shingler.shingle(
-        [e.title if e.scope is not None and e.error is None else "" for e in events],
-        [e.text if e.scope is not None and e.error is None else "" for e in events],
-        [event.links for event in events],
-    )
+def sign(events: Events, shingler: Shingler, banding: Banding, table: bool) -> Batch:
+    records, titles, texts = events.records, events.titles.copy(), events.texts.copy()
+    for place in places(events.errors) + places(map(is_, events.scopes, repeat(None))):
+        titles[place] = texts[place] = ""
+    shingled = shingler.shingle(titles, texts, events.links)
     token_bounds = shingled.token_bounds[::2].copy()
     links = joined(shingled.links, np.uint32)
     columns = Columns(
-        [event.scope or "" for event in events],
-        [event.id for event in events],
-        [f"{event.record.partition}:{event.record.offset}" for event in events],
-        as_times([event.time for event in events]),
-        np.array([xxh3_64_intdigest(event.record.value or b"") for event in events], np.uint64),
+        [scope or "" for scope in events.scopes],
+        events.ids,
+        records.sources,
+        as_times(events.times),
+        np.array([xxh3_64_intdigest(value or b"") for value in records.values], np.uint64),
         shingled.digests,
         shingled.figures,
         shingled.token_bounds[1::2] - token_bounds[:-1],
@@ -56,15 +56,14 @@ def sign(events: list[Event], shingler: Shingler, banding: Banding, table: bool)
     keys = keys_of(columns, shingler.scheme, banding)
     id_columns = np.where(keys[:, SCOPED_ID].astype(bool) & (not table), SCOPED_ID, ID)
     buckets = Buckets(*number_buckets(keys, id_columns))
-    samples: list[Sample] = [
-        (event.record.partition, event.time) if size and not event.released else None
-        for event, size in zip(events, np.diff(shingled.bounds).tolist(), strict=True)
-    ]
+    samples: list[Sample] = list(zip(records.partitions, events.times, strict=True))
+    for place in np.flatnonzero(np.diff(shingled.bounds) == 0).tolist() + places(events.released):
+        samples[place] = None
     entries = _entries(events, columns, shingled)
     return Batch(events, shingled, columns, entries, keys, id_columns, buckets, samples)
 
 
-def _entries(events: list[Event], columns: Columns, shingled: Shingled) -> list[bytes]:
+def _entries(events: Events, columns: Columns, shingled: Shingled) -> list[bytes]:
     """Encoded at once, while their parts are in the processor's cache. Few are read again."""
     texts = columns.texts
     shingles = (
@@ -74,7 +73,7 @@ def _entries(events: list[Event], columns: Columns, shingled: Shingled) -> list[
     )
     entries = map(
         Entry,
-        [event.time for event in events],
+        events.times,
         columns.scopes,
         columns.ids,
         columns.sources,

@@ -1,21 +1,22 @@
 """Signing, the judge and the store, put together. It knows nothing of Kafka or of files."""
 
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from datetime import datetime, timedelta
-from functools import cache, lru_cache, partial
-from itertools import compress
+from functools import cache, partial
+from itertools import chain, compress
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 
+from firstcopy.events.columnar import Events
 from firstcopy.events.model import Event
 from firstcopy.matching.batch import Batch, sign
 from firstcopy.matching.hearing import Hearing
+from firstcopy.matching.lineage import Lineage, Lineages, as_text, lineages, rows_of
 from firstcopy.matching.pooling import Offsets
-from firstcopy.matching.verdict import Lineage, Original, Verdict
+from firstcopy.matching.verdict import Original, Verdict, Verdicts
 from firstcopy.settings.engine import EngineSettings
 from firstcopy.signing.bands import Banding
 from firstcopy.signing.scheme import Scheme
@@ -28,12 +29,10 @@ from firstcopy.store.store import Store
 
 __all__ = ["HOLD_EXPIRY", "Batch", "Engine", "Judgement"]
 
-EPOCH = datetime(1970, 1, 1)
-
 
 @dataclass(frozen=True)
 class Judgement:
-    verdicts: list[Verdict]
+    verdicts: Verdicts
     delta: Delta
     capped_buckets: int
     capped_comparisons: int
@@ -71,9 +70,10 @@ class Engine:
     def close(self) -> None:
         self.store.close()
 
-    def sign(self, events: list[Event]) -> Batch:
+    def sign(self, events: Sequence[Event]) -> Batch:
         """Changes no state, so any thread may run it ahead of `judge`."""
-        return sign(events, self._shingler(self.store.scheme), self._banding, self._table)
+        shingler = self._shingler(self.store.scheme)
+        return sign(Events.of(events), shingler, self._banding, self._table)
 
     def judge(
         self, batch: Batch, behind: Collection[str] = (), unread: Offsets | None = None
@@ -85,18 +85,18 @@ class Engine:
         """
         draft, ticker = self.store.draft(), self._ticker(behind)
         draft.delta.scheme = batch.shingled.scheme.fingerprint
-        verdicts: list[Verdict] = []
+        parts: list[Verdicts] = []
         unread = dict(unread or {})
         counts = np.zeros(3, np.int64)
-        while len(verdicts) < len(batch.events):
-            samples = batch.samples[len(verdicts) :]
+        while (done := sum(map(len, parts))) < len(batch.events):
+            samples = batch.samples[done:]
             stretch = ticker.advance(draft.clock, draft.waiting, samples, draft.delta.end)
             part, count = batch, len(stretch.floors)
             if count < len(batch.events):
-                part = self.sign(batch.events[len(verdicts) :][:count])
+                part = self.sign(batch.events[done : done + count])
 
             hearing = Hearing(self.settings, self._table, draft, part, stretch.floors, unread)
-            verdicts += hearing.verdicts()
+            parts.append(hearing.verdicts())
             kept = np.flatnonzero(hearing.indexed)
             entries = list(compress(part.entries, hearing.indexed.tolist()))
             late = part.columns.times[kept] - self.settings.window <= stretch.gone[kept]
@@ -108,7 +108,23 @@ class Engine:
                 draft.sweep(ticker)
                 read = (event.record for event in part.events if not event.released)
                 unread |= {one.partition: one.offset + 1 for one in read if one.partition in unread}
+        verdicts = parts[0] if len(parts) == 1 else Verdicts.of(list(chain(*parts)))
         return Judgement(verdicts, draft.delta, *counts.tolist())
+
+    def index(self, batch: Batch) -> Delta:
+        """The delta that remembers each event with text, whatever it resembles or replaces."""
+        draft, signed = self.store.draft(), np.diff(batch.shingled.bounds) > 0
+        draft.delta.scheme = batch.shingled.scheme.fingerprint
+        entries = list(compress(batch.entries, signed.tolist()))
+        draft.add(len(signed), np.flatnonzero(signed), entries, batch.keys[signed], [])
+        return draft.delta
+
+    def look_up(self, batch: Batch) -> Verdicts:
+        """By wording alone, against what is stored and not against each other. Changes nothing."""
+        with self.store.lock:
+            hearing = self._hearing(batch)
+            hearing.keep_apart()
+            return hearing.verdicts()
 
     def preview(self, event: Event, k: int) -> tuple[Verdict, list[Original]]:
         """The verdict that the event would get now, and the `k` originals most like it.
@@ -117,10 +133,13 @@ class Engine:
         """
         batch = self.sign([event])
         with self.store.lock:
-            floors = np.array([self.store.summary.clock.floor])
-            hearing = Hearing(self.settings, self._table, self.store.draft(), batch, floors, {})
+            hearing = self._hearing(batch)
             [verdict] = hearing.verdicts(copies=min(k, len(batch.keys[0]) * BUCKET_CAP))
         return verdict, hearing.copied()[:k]
+
+    def _hearing(self, batch: Batch) -> Hearing:
+        floors = np.full(len(batch.events), self.store.summary.clock.floor)
+        return Hearing(self.settings, self._table, self.store.draft(), batch, floors, {})
 
     def expire(self) -> None:
         """Expire what `HOLD_EXPIRY` held back. Not for a Kafka replica."""
@@ -138,7 +157,7 @@ class Engine:
 
     def lateness(self) -> str:
         """What to tell of a judgement's `late` events, to follow their count."""
-        gone = _as_text(self.store.summary.clock.gone)
+        gone = as_text(self.store.summary.clock.gone)
         return (
             f"may have missed an original, since those up to {gone} have expired. "
             "Put the events in time order, or set a longer window."
@@ -147,40 +166,8 @@ class Engine:
     def _ticker(self, behind: Collection[str]) -> Ticker:
         return Ticker(self.settings.window, time.time_ns() // 10**6, behind)
 
+    def lineages(self, events: Events, verdicts: Verdicts) -> Lineages:
+        return lineages(events, verdicts, self.settings, self.store.summary.scheme)
+
     def lineage(self, event: Event, verdict: Verdict) -> Lineage:
-        lineage: Lineage = {"source": event.record.source}
-        if verdict.error is not None:
-            lineage["error"] = verdict.error
-        elif verdict.outcome == "clean" or self.settings.mode == "tag":
-            lineage["reason"] = verdict.reason
-        if original := verdict.original:
-            lineage["id"] = event.record.source if event.id is None else event.id
-            lineage["original_id"] = original.source if original.id is None else original.id
-            lineage["original_source"] = original.source
-            lineage["original_time"] = _as_text(original.time)
-            lineage["similarity"] = _rounded(original.similarity, self.settings.threshold)
-            if verdict.outcome == "duplicate":
-                lineage["match"] = verdict.reason
-            if verdict.difference:
-                lineage["difference"] = verdict.difference
-            lineage["threshold"] = self.settings.threshold
-            lineage["scheme"] = self.store.summary.scheme
-        return lineage
-
-
-def _rounded(similarity: float, threshold: float) -> float:
-    """To four places, yet never up to 1 or down past the threshold."""
-    return 1.0 if similarity == 1 else max(threshold, min(round(similarity, 4), 0.9999))
-
-
-def _as_text(milliseconds: int) -> str:
-    minutes, rest = divmod(milliseconds, 60_000)
-    try:
-        return f"{_minute(minutes)}:{rest // 1000:02}.{rest % 1000:03}Z"
-    except OverflowError:  # a record may be stamped with any 64-bit number
-        return str(milliseconds)
-
-
-@lru_cache(4096)
-def _minute(minutes: int) -> str:
-    return (EPOCH + timedelta(minutes=minutes)).isoformat(timespec="minutes")
+        return next(rows_of(self.lineages(Events.of([event]), Verdicts.of([verdict]))))

@@ -3,24 +3,35 @@
 from typing import get_args
 
 import numpy as np
+from numpy.typing import NDArray
 
+from firstcopy.events.columnar import picked, places
 from firstcopy.events.model import Event
 from firstcopy.kernels.compiling import Bools, Int64s
 from firstcopy.kernels.sets import SALT
 from firstcopy.matching import judge
 from firstcopy.matching.batch import Batch
 from firstcopy.matching.buckets import NOTHING
-from firstcopy.matching.pool import CAPPED_BUCKETS, CAPPED_COMPARISONS, NUMBER, SIZE
+from firstcopy.matching.pool import (
+    CAPPED_BUCKETS,
+    CAPPED_COMPARISONS,
+    ID_COLUMN,
+    NUMBER,
+    SIZE,
+    SOURCE,
+)
 from firstcopy.matching.pooling import Offsets, Pooling
 from firstcopy.matching.rules.comparison import Policy
 from firstcopy.matching.rules.lexicon import lexicon
-from firstcopy.matching.verdict import Difference, Original, Reason, Verdict
+from firstcopy.matching.verdict import Difference, Original, Reason, Verdicts
 from firstcopy.settings.engine import EngineSettings
 from firstcopy.store.draft import Draft
 
-_REASONS: tuple[Reason, ...] = (*get_args(Reason), "unchecked")
-_DIFFERENCES: tuple[Difference | None, ...] = (None, None, *get_args(Difference))
-_PLAIN = [Verdict("clean", reason) for reason in _REASONS]
+# By the kernels' codes.
+_REASONS = np.array([*get_args(Reason)[: judge.WITHHELD], "unchecked"], object)
+_OUTCOMES = np.full(len(_REASONS), "clean", object)
+_OUTCOMES[[judge.ERROR, judge.EXACT, judge.NEAR]] = "dead_letter", "duplicate", "duplicate"
+_DIFFERENCES = np.array([None, None, *get_args(Difference)], object)
 
 
 class Hearing:
@@ -47,6 +58,7 @@ class Hearing:
         )
         self.indexed = self._sizes[: len(batch.events)] > 0  # even if forgotten since
         self.forgotten: list[int] = []  # numbers
+        self._apart = False
 
     @property
     def capped(self) -> tuple[int, int]:
@@ -54,38 +66,46 @@ class Hearing:
         counters = self._pool.counters
         return int(counters[CAPPED_BUCKETS]), int(counters[CAPPED_COMPARISONS])
 
-    def verdicts(self, copies: int = 0) -> list[Verdict]:
+    def keep_apart(self) -> None:
+        """Let the batch's events meet stored entries alone, and only by their wording."""
+        own = self._pool.table[: len(self.indexed)]
+        own[:, ID_COLUMN], own[:, SOURCE] = NOTHING, 0
+        self._apart = True
+
+    def verdicts(self, copies: int = 0) -> Verdicts:
         """`copies` is how many originals `copied` should be able to give."""
         self._copies = np.zeros((copies + 1, 4), np.int64)
         events = self._batch.events
-        rows = np.full((len(events), 4), NOTHING, np.int64)
-        rows[:, judge.REASON] = [judge.RELEASED if e.released else judge.NEW for e in events]
+        rows = np.zeros((len(events), 4), np.int64)
+        rows[:, judge.ORIGINAL] = NOTHING
+        rows[places(events.released), judge.REASON] = judge.RELEASED
         anywhere = np.full(len(events), self._table)
-        for place in np.flatnonzero(~self.indexed).tolist():
-            event = events[place]
+        textless = np.flatnonzero(~self.indexed).tolist()
+        for place, event in zip(textless, events.take(textless), strict=True):
             rows[place, judge.REASON] = reason = _without_text(event)
             # A tombstone has no value from which to read a scope.
             anywhere[place] |= reason == judge.TOMBSTONE and event.scope is None
             # A key that is in clean must be known, text or no text, or its next value could be
             # set aside and leave this one standing.
             self.indexed[place] = self._table and reason == judge.UNCHECKED and event.id is not None
+        self.indexed &= not self._apart
         self._judge(anywhere, rows)
 
-        verdicts = list(map(_PLAIN.__getitem__, rows[:, judge.REASON].tolist()))
-        for place in np.flatnonzero(rows[:, judge.REASON] == judge.ERROR).tolist():
-            verdicts[place] = Verdict("dead_letter", "error", error=events[place].error)
-        places = np.flatnonzero(rows[:, judge.ORIGINAL] != NOTHING)
-        for place, verdict in zip(
-            places.tolist(), self._with_originals(places, rows[places]), strict=True
-        ):
-            verdicts[place] = verdict
-        return verdicts
+        originals = np.full(len(events), None)
+        resembling = np.flatnonzero(rows[:, judge.ORIGINAL] != NOTHING)
+        originals[resembling] = self._originals(resembling, rows[resembling])
+        return Verdicts(
+            _OUTCOMES[rows[:, judge.REASON]].tolist(),
+            _REASONS[rows[:, judge.REASON]].tolist(),
+            originals.tolist(),
+            events.errors,
+            _DIFFERENCES[rows[:, judge.DIFFERENCE]].tolist(),
+        )
 
     def copied(self) -> list[Original]:
         """After `verdicts` on one event: the originals that it copies, the most similar first."""
         rows = self._copies[self._copies[:, judge.REASON] >= judge.EXACT]
-        verdicts = self._with_originals(np.zeros(len(rows), np.int64), rows)
-        return [verdict.original for verdict in verdicts if verdict.original]
+        return list(self._originals(np.zeros(len(rows), np.int64), rows))
 
     def _judge(self, anywhere: Bools, rows: Int64s) -> None:
         rules, forgotten = self._rules, np.zeros(len(self._sizes), np.uint8)
@@ -99,28 +119,15 @@ class Hearing:
             del pool  # before the next portion is read
         self.forgotten = self._pool.table[forgotten > 0, NUMBER].tolist()
 
-    def _with_originals(self, places: Int64s, rows: Int64s) -> list[Verdict]:
-        shared, sizes = rows[:, judge.SHARED_SHINGLES], self._sizes
-        similarities = shared / (sizes[places] + sizes[rows[:, judge.ORIGINAL]] - shared)
-        return [
-            Verdict(
-                "duplicate" if reason >= judge.EXACT else "clean",
-                _REASONS[reason],
-                self._original(other, similarity),
-                difference=_DIFFERENCES[difference],
-            )
-            for (reason, other, _, difference), similarity in zip(
-                rows.tolist(), similarities.tolist(), strict=True
-            )
-        ]
-
-    def _original(self, place: int, similarity: float) -> Original:
-        events = self._batch.events
-        if place < len(events):
-            event = events[place]
-            return Original(event.id, self._batch.columns.sources[place], event.time, similarity)
-        entry = self._pooling.entries[place - len(events)]
-        return Original(entry.id, entry.source, entry.time, similarity)
+    def _originals(self, events: Int64s, rows: Int64s) -> NDArray[np.object_]:
+        shared, others, sizes = rows[:, judge.SHARED_SHINGLES], rows[:, judge.ORIGINAL], self._sizes
+        similarities = shared / (sizes[events] + sizes[others] - shared)
+        own, stored = self._batch.events, self._pooling.entries
+        ids = own.ids + [entry.id for entry in stored]
+        sources = own.records.sources + [entry.source for entry in stored]
+        times = own.times + [entry.time for entry in stored]
+        columns = (picked(column, others.tolist()) for column in (ids, sources, times))
+        return np.fromiter(map(Original, *columns, similarities.tolist()), object, len(rows))
 
 
 def _without_text(event: Event) -> int:

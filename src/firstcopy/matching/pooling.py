@@ -145,13 +145,13 @@ def _note_rewind(table: Int64s, batch: Batch, stored: list[Entry], unread: Offse
     ]
     if not ahead:
         return
-    records, places = [event.record for event in batch.events], defaultdict(list)
-    for place, record in enumerate(records):
-        table[place, PARTITION] = hash(record.partition)
-        places[record.partition].append(place)
+    records, places = batch.events.records, defaultdict(list)
+    for place, partition in enumerate(records.partitions):
+        table[place, PARTITION] = hash(partition)
+        places[partition].append(place)
     for place, partition, offset in ahead:
         within = places[partition]
-        at = bisect_left(within, offset, key=lambda event: records[event].offset)
+        at = bisect_left(within, offset, key=records.offsets.__getitem__)
         table[place, PARTITION] = hash(partition)
         table[place, DUE] = within[at] if at < len(within) else own
 

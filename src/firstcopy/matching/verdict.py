@@ -1,8 +1,11 @@
-"""What was decided about an event, and the lineage that says so."""
+"""What was decided about an event."""
 
+from dataclasses import dataclass
 from typing import Literal
 
 from msgspec import Struct
+
+from firstcopy.events.columnar import Columnar
 
 Outcome = Literal["clean", "duplicate", "dead_letter"]
 Reason = Literal[
@@ -12,7 +15,6 @@ Reason = Literal[
 Difference = Literal[
     "figure", "name", "term", "headline", "negation", "correction", "reply", "link"
 ]
-Lineage = dict[str, str | float]
 
 
 class Original(Struct, frozen=True, gc=False):
@@ -30,6 +32,17 @@ class Verdict(Struct, frozen=True, gc=False):
     original: Original | None = None  # of a duplicate, or what a kept event resembled
     error: str | None = None  # of a dead letter
     difference: Difference | None = None  # why an event that `differs` is no copy
+
+
+@dataclass(frozen=True, eq=False)
+class Verdicts(Columnar[Verdict]):
+    row = Verdict
+
+    outcomes: list[Outcome]
+    reasons: list[Reason]
+    originals: list[Original | None]
+    errors: list[str | None]
+    differences: list[Difference | None]
 
 
 # What an event with each difference does, to follow "it".

@@ -5,13 +5,16 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from importlib.metadata import version
+from itertools import compress
 from pathlib import Path
 from typing import Literal, get_args
 
+import numpy as np
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 
+from firstcopy.events.columnar import Events
 from firstcopy.events.model import Event
-from firstcopy.matching.verdict import Outcome, Reason, Verdict
+from firstcopy.matching.verdict import Outcome, Reason, Verdict, Verdicts
 from firstcopy.observe.backlog import Backlog
 from firstcopy.observe.collectors import BatchHistogram, Labelled
 from firstcopy.settings.service import ServiceSettings
@@ -27,6 +30,7 @@ OUTCOMES: dict[Reason, Outcome] = {
     "near": "duplicate",
     "error": "dead_letter",
 }
+_CODES = {reason: code for code, reason in enumerate(OUTCOMES)}
 SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30)
 SIMILARITIES = (0.55, 0.6, 0.65, 0.7, 0.75, 0.8, 0.85, 0.9, 0.95, 0.99, 1)
 
@@ -79,21 +83,17 @@ class Metrics:
 
     def committed(self, events: Sequence[Event], verdicts: Sequence[Verdict]) -> None:
         """Count a batch once its transaction has committed, so that no retry counts twice."""
-        counts = dict.fromkeys(OUTCOMES, 0)
-        sizes = counts.copy()
-        for event, verdict in zip(events, verdicts, strict=True):
-            if event.foreign:
-                continue
-            reason = verdict.reason
-            counts[reason] += 1
-            sizes[reason] += len(event.record.value or b"")
-        for reason, count in counts.items():
-            if count:
-                self._events.labels(OUTCOMES[reason], reason).inc(count)
-                self._bytes.labels(OUTCOMES[reason]).inc(sizes[reason])
-        self._similarity.observe(
-            [v.original.similarity for v in verdicts if v.original and v.outcome == "duplicate"]
+        events, verdicts = Events.of(events), Verdicts.of(verdicts)
+        ours, sizes = ~np.array(events.foreign, bool), np.array(events.records.sizes, np.int64)
+        reasons = np.fromiter(map(_CODES.__getitem__, verdicts.reasons), np.int64, len(sizes))[ours]
+        totals = zip(
+            OUTCOMES, np.bincount(reasons), np.bincount(reasons, sizes[ours]), strict=False
         )
+        for reason, count, size in totals:
+            self._events.labels(OUTCOMES[reason], reason).inc(count)
+            self._bytes.labels(OUTCOMES[reason]).inc(size)
+        copies = compress(verdicts.originals, map("duplicate".__eq__, verdicts.outcomes))
+        self._similarity.observe([original.similarity for original in copies if original])
         self._transactions.labels("committed").inc()
 
     def transaction_lost(self, failure: Failure) -> None:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from confluent_kafka import KafkaError, KafkaException
+from msgspec.structs import replace
 
 from firstcopy.events.decoder import Decoder
 from firstcopy.events.model import Event, Record, parse_source
@@ -114,8 +115,7 @@ class ReleaseHandler:
         obstacle = event.error or self._unfit(event.record) or self._rewound(request, event.record)
         if obstacle := obstacle or (yield from self._check(request, event)):
             return self._answer(request, "refused", obstacle)
-        event.released = True
-        return self._answer(request, "released", "", event)
+        return self._answer(request, "released", "", replace(event, released=True))
 
     def _rewound(self, request: Request, record: Record) -> str | None:
         """Judged again, perhaps at another threshold, it may reach clean by itself."""

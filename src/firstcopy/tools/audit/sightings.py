@@ -109,7 +109,7 @@ class Sightings:
         blanks = ",".join("?" * len(Sighting._fields))
         self.database.executemany(f"INSERT INTO sightings VALUES ({blanks})", sightings)
 
-    def _keep_originals(self, events: list[Event]) -> None:
+    def _keep_originals(self, events: Sequence[Event]) -> None:
         texts = ((e.record.source, e.id, e.scope, e.title, e.text) for e in events)
         self.database.executemany(ADD_ORIGINAL, texts)
 

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from firstcopy.errors import FirstcopyError
 from firstcopy.events.model import Event
 from firstcopy.events.published import Published
@@ -68,7 +70,7 @@ def _kept_in_state(run: FileRun, event: Event) -> Iterator[str | None]:
         if engine.preview(event, 0)[0].reason == "revision":
             yield "a later run has kept another version of it"
             return
-        event.released = True
+        event = replace(event, released=True)
         engine.store.apply(engine.judge(engine.sign([event]), HOLD_EXPIRY).delta)
         yield None
 

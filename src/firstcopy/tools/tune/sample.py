@@ -79,7 +79,7 @@ def _decoded(names: list[str], records: list[Record], settings: EngineSettings) 
     if not records:
         raise FirstcopyError(f"there are no events in {', '.join(names)}.")
     decoder = Decoder(settings)
-    events, guard = decoder.decode(records), Guard(settings, decoder)
+    events, guard = list(decoder.decode(records)), Guard(settings, decoder)
     guard.examine(events)
     if failure := guard.failure(ended=True):
         raise FirstcopyError(printable(failure))

@@ -1,0 +1,131 @@
+"""A batch, column by column. Work on the columns; a row is a copy, for rare paths."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, fields
+from functools import cached_property
+from itertools import compress, count
+from operator import attrgetter
+from typing import Any, ClassVar, Self, TypeVar, overload
+
+from msgspec import Struct
+
+from firstcopy.events.model import Event, Headers, Record, Unreadable
+
+Row = TypeVar("Row", bound=Struct)
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+Faults = dict[int, str | None]  # by place: why a record is unreadable, or None for a tombstone
+
+
+@dataclass(frozen=True, eq=False)
+class Columnar(Sequence[Row]):
+    """A subclass has a column for each field of its `row`, in the same order."""
+
+    row: ClassVar[type[Any]]
+
+    @classmethod
+    def of(cls, rows: Sequence[Row]) -> Self:
+        return rows if isinstance(rows, cls) else cls(*cls._columns_of(rows))
+
+    @classmethod
+    def _columns_of(cls, rows: Sequence[Row]) -> list[Any]:
+        return [list(map(attrgetter(name), rows)) for name in cls.row.__struct_fields__]
+
+    @cached_property
+    def _columns(self) -> list[Any]:
+        return [getattr(self, field.name) for field in fields(self)]
+
+    def take(self, places: Sequence[int]) -> Self:
+        return type(self)(*(picked(column, places) for column in self._columns))
+
+    def with_rows(self, rows: dict[int, Row]) -> Self:
+        """A copy, with other rows at these places."""
+        whole = list(self)
+        for place, row in rows.items():
+            whole[place] = row
+        return self.of(whole)
+
+    def __len__(self) -> int:
+        return len(self._columns[0])
+
+    def __iter__(self) -> Iterator[Row]:
+        return map(self.row, *self._columns)
+
+    @overload
+    def __getitem__(self, at: int) -> Row: ...
+    @overload
+    def __getitem__(self, at: slice) -> Self: ...
+    def __getitem__(self, at: int | slice) -> Any:
+        kind = type(self) if isinstance(at, slice) else self.row
+        return kind(*[column[at] for column in self._columns])
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Sequence) and list(self) == list(other)
+
+
+@dataclass(frozen=True, eq=False)
+class Records(Columnar[Record]):
+    row = Record
+
+    values: list[bytes | None]
+    partitions: list[str]
+    offsets: list[int]
+    keys: list[bytes | None]
+    headers: list[Headers | None]
+    timestamps: list[int | None]
+
+    @cached_property
+    def sources(self) -> list[str]:
+        return [f"{name}:{at}" for name, at in zip(self.partitions, self.offsets, strict=True)]
+
+    @cached_property
+    def sizes(self) -> list[int]:
+        """Of the values."""
+        return [len(value or b"") for value in self.values]
+
+
+@dataclass(frozen=True, eq=False)
+class Events(Columnar[Event]):
+    row = Event
+
+    records: Records
+    times: list[int]
+    ids: list[str | None]
+    scopes: list[str | None]
+    titles: list[str]
+    texts: list[str]
+    links: list[tuple[str, ...]]
+    text_withheld: list[bool]
+    errors: list[str | None]
+    foreign: list[bool]
+    released: list[bool]
+
+    @classmethod
+    def _columns_of(cls, rows: Sequence[Event]) -> list[Any]:
+        records, *others = super()._columns_of(rows)
+        return [Records.of(records), *others]
+
+
+def places(flags: Iterable[object]) -> list[int]:
+    """Of those that are true."""
+    return list(compress(count(), flags))
+
+
+def picked(column: Any, at: Sequence[int]) -> Any:
+    return column.take(at) if isinstance(column, Columnar) else [column[place] for place in at]
+
+
+def read_each(
+    read: Callable[[Item], Result], column: Sequence[Item], faults: Faults, instead: Result
+) -> list[Result]:
+    """Like `map`. Where `read` raises Unreadable, the cause goes to `faults`."""
+    results: list[Result] = []
+    remaining = map(read, column)
+    while len(results) < len(column):
+        try:
+            results.extend(remaining)
+        except Unreadable as cause:
+            faults.setdefault(len(results), str(cause))
+            results.append(instead)
+    return results

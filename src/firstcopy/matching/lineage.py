@@ -1,0 +1,67 @@
+"""The evidence that goes out with an event: where it came from, and what it resembles."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from firstcopy.events.columnar import Events
+from firstcopy.matching.verdict import Original, Verdicts
+from firstcopy.settings.engine import EngineSettings
+
+Lineage = dict[str, str | float]
+Lineages = dict[str, Sequence[Any]]  # a column for each name, with None where an event lacks it
+
+_NO_ORIGINAL = Original(None, "", 0, 0)
+_FIRST, _END = np.datetime64("0001", "ms"), np.datetime64("10000", "ms")
+
+
+def lineages(events: Events, verdicts: Verdicts, settings: EngineSettings, scheme: str) -> Lineages:
+    sources, threshold = events.records.sources, settings.threshold
+    originals = [original or _NO_ORIGINAL for original in verdicts.originals]
+    outcomes = np.array(verdicts.outcomes, object)
+    in_clean = outcomes != "dead_letter" if settings.mode == "tag" else outcomes == "clean"
+    resembling = np.array([original is not None for original in verdicts.originals], bool)
+
+    def where(present: Any, column: Any) -> list[Any]:
+        found: list[Any] = np.where(present, np.array(column, object), np.array(None)).tolist()
+        return found
+
+    ids = [source if id is None else id for id, source in zip(events.ids, sources, strict=True)]
+    return {
+        "source": sources,
+        "error": verdicts.errors,
+        "reason": where(in_clean, verdicts.reasons),
+        "id": where(resembling, ids),
+        "original_id": where(resembling, [o.source if o.id is None else o.id for o in originals]),
+        "original_source": where(resembling, [one.source for one in originals]),
+        "original_time": where(resembling, _as_texts([one.time for one in originals])),
+        "similarity": where(resembling, [_rounded(one.similarity, threshold) for one in originals]),
+        "match": where(outcomes == "duplicate", verdicts.reasons),
+        "difference": verdicts.differences,
+        "threshold": where(resembling, threshold),
+        "scheme": where(resembling, scheme),
+    }
+
+
+def rows_of(columns: Lineages) -> Iterator[Lineage]:
+    for row in zip(*columns.values(), strict=True):
+        yield {name: value for name, value in zip(columns, row, strict=True) if value is not None}
+
+
+def as_text(milliseconds: int) -> str:
+    return _as_texts([milliseconds])[0]
+
+
+def _as_texts(milliseconds: list[int]) -> list[str]:
+    """A record may be stamped with any 64-bit number. One that is no date stays a number."""
+    moments = np.array(milliseconds, "datetime64[ms]")
+    texts: list[str] = np.datetime_as_string(moments, timezone="UTC").tolist()
+    for place in np.flatnonzero(~((moments >= _FIRST) & (moments < _END))):
+        texts[place] = str(milliseconds[place])
+    return texts
+
+
+def _rounded(similarity: float, threshold: float) -> float:
+    """To four places, yet never up to 1 or down past the threshold."""
+    return 1.0 if similarity == 1 else max(threshold, min(round(similarity, 4), 0.9999))
