@@ -57,6 +57,7 @@ def test_damaged_events(fields):
     events = decoder.decode(records)
     assert_usable(events)
     assert [event.record for event in events] == records
+    assert events[:500] == [decoder.decode([one])[0] for one in records[:500]]
     assert 100 < sum(event.error is None for event in events) < 3900
     assert decoder.no_text_message(records[:200]).isprintable()
 

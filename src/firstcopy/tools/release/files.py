@@ -85,7 +85,7 @@ def _mark(run: FileRun, entry: Published) -> None:
 
     with closing(Output(run.paths["duplicates"], live=False)) as output:
         for lines in run.wrapped_lines("duplicates"):
-            output.write(b"".join(map(marked, lines)))
+            output.write(b"".join([marked(line) for line in lines]))
         output.complete(durable=True)
         output.publish(durable=True)
 
