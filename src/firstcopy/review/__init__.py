@@ -1,0 +1,1 @@
+"""`firstcopy review`: what was set aside, in a browser."""
