@@ -53,7 +53,7 @@ def assert_usable(events):
 def test_damaged_events(fields):
     rng, decoder = random.Random(1), Decoder(EngineSettings(**fields))
     samples = [json.dumps(SAMPLE, ensure_ascii=escaped).encode() for escaped in (True, False)]
-    records = [record(mutated(rng.choice(samples), rng)) for _ in range(4000)]
+    records = [record(mutated(rng.choice(samples), rng), timestamp=1) for _ in range(4000)]
     events = decoder.decode(records)
     assert_usable(events)
     assert [event.record for event in events] == records

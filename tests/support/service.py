@@ -33,13 +33,15 @@ class Service:
         self._module = module
         self._log = directory / "firstcopy.log"
 
-    def start(self):
+    def command(self):
         defaults = {"--listen": self.address, "--state-dir": self.state_dir}
         supplied = [f"{k}={v}" for k, v in defaults.items() if k not in self.arguments]
+        return [sys.executable, "-m", self._module, "run", *supplied, *self.arguments]
+
+    def start(self):
         inherited = {k: v for k, v in os.environ.items() if not k.startswith("FIRSTCOPY_")}
-        command = [sys.executable, "-m", self._module, "run", *supplied, *self.arguments]
         with self._log.open("a") as log:
-            self.process = spawn(command, stdout=log, stderr=log, env=inherited | self.env)
+            self.process = spawn(self.command(), stdout=log, stderr=log, env=inherited | self.env)
         return self
 
     @property
