@@ -4,6 +4,7 @@ from http import HTTPStatus
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from firstcopy.events.decoder import Decoder
 from firstcopy.events.formats import parse_json
@@ -66,6 +67,5 @@ class DraftReader:
         draft = Draft.parse(body)
         value = msgspec.json.encode(Draft(draft.title, draft.text))
         [event] = self._decoder.decode([Record(value, "request", 0)])
-        event.id = self._stream.ids.of_given(draft.id)
-        event.scope = scope_named(self._stream.scopes, draft.scope)
-        return event
+        scope = scope_named(self._stream.scopes, draft.scope)
+        return replace(event, id=self._stream.ids.of_given(draft.id), scope=scope)

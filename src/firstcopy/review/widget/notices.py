@@ -1,0 +1,53 @@
+"""What an author is told of the service's answers."""
+
+from collections.abc import Callable, Iterator
+
+from msgspec import Struct
+
+from firstcopy.http.model import Answer, Match
+from firstcopy.matching.verdict import IN_WORDS
+from firstcopy.pages.text import direction, link_address, visible
+
+SHOWN = 3
+
+
+class Known(Struct, frozen=True):
+    """What the review database has of a kept event."""
+
+    headline: str
+    link: str | None
+
+
+Find = Callable[[str, str], Known | None]  # by source and scope
+
+
+class Notice(Struct):
+    """A sentence in three parts, so that the script can link the middle one."""
+
+    before: str
+    headline: str
+    after: str
+    link: str | None = None
+    direction: str = "ltr"
+
+
+def notices(answers: list[Answer], own_id: str | None, scope: str, find: Find) -> list[Notice]:
+    found = (each for answer in answers for each in _resemblances(answer))
+    others = [each for each in found if own_id is None or each[0].id != own_id]
+    return [
+        _notice(before, find(match.source, scope), after) for match, before, after in others[:SHOWN]
+    ]
+
+
+def _resemblances(answer: Answer) -> Iterator[tuple[Match, str, str]]:
+    for match in answer.matches:
+        yield match, "This looks like ", "."
+    if answer.differs_from and answer.difference:
+        yield answer.differs_from, "This looks like ", f", but it {IN_WORDS[answer.difference]}."
+
+
+def _notice(before: str, known: Known | None, after: str) -> Notice:
+    if known is None or not known.headline:  # the review server may be a moment behind
+        return Notice(f"{before}an earlier article", "", after)
+    headline = visible(known.headline)
+    return Notice(before, headline, after, link_address(known.link), direction(headline))
