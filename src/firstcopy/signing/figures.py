@@ -2,8 +2,10 @@
 
 import numpy as np
 
-from firstcopy.kernels.compiling import Bools, Int64s, Uint32s, kernel
+from firstcopy.kernels.compiling import Int64s, Uint32s, Uint64s
 from firstcopy.kernels.hashing import SEED, absorb, avalanche
+from firstcopy.kernels.routines import routine
+from firstcopy.kernels.scanning import find_all, lowest_bit
 from firstcopy.signing.alphabet import (
     ALPHANUMERIC,
     CODE_POINT,
@@ -17,6 +19,9 @@ from firstcopy.signing.alphabet import (
 _HYPHEN, _MINUS, _EN_DASH = map(ord, "-−–")
 _POINTS = (ord("."), 0x066B)  # the second of each pair is Arabic
 _COMMAS = (ord(","), 0x066C)
+
+_BLANK = ord(" ") | SPACE
+_END_SHIFT, _START = 32, 2**32 - 1
 
 # Flags, clear of a digit's four bits of value.
 _NEW, _NEGATIVE, _POINT, _COMMA = 16, 32, 64, 128
@@ -37,11 +42,12 @@ _SCALES = _SPELLINGS.view(np.uint32).reshape(len(_SPELLINGS), -1)  # padded with
 _POWERS = np.array([power for power, words in SCALE_WORDS.items() for _ in words.split()])
 
 
-def _openings() -> Bools:
-    """By the low bits of two characters, whether a scale word may begin with them."""
-    openings = np.zeros((_LOW_BITS + 1, _LOW_BITS + 1), np.bool_)
-    for first, second in _SCALES[:, :2].tolist():
-        openings[first & _LOW_BITS, second & _LOW_BITS if second else slice(None)] = True
+def _openings() -> Uint64s:
+    """For a first and a second character, by their low bits: a bit for each word that has it."""
+    openings = np.zeros((2, _LOW_BITS + 1), np.uint64)
+    for word, (first, second) in enumerate(_SCALES[:, :2].tolist()):
+        openings[0, first & _LOW_BITS] |= np.uint64(1 << word)
+        openings[1, second & _LOW_BITS if second else slice(None)] |= np.uint64(1 << word)
     return openings
 
 
@@ -49,41 +55,34 @@ _LOW_BITS = 127
 _OPENINGS = _openings()
 
 
-@kernel
-def read_figures(characters: Uint32s) -> np.uint64:
+@routine
+def read_figures(characters: Uint32s, places: Int64s) -> np.uint64:
     """Hash the numbers in order, and make a token of each hyphen that is a minus sign.
 
     The characters must end in a newline, which by wrapping round also comes before the first.
-    Digits come and go at random, so this works from lists of places and avoids branching on them.
+    `places` is room for as many. Digits come and go at random, so this works from lists of places
+    and avoids branching on them.
     """
-    digits = _digit_places(characters)
-    starts, ends = np.empty(len(digits), np.int64), np.empty(len(digits), np.int64)
-    state, runs = SEED, 0
-    for at in digits:
+    state, runs = SEED, np.uint64(0)
+    for digit in range(find_all(characters, DIGIT, DIGIT, places)):
+        at = places[digit]
         begins = characters[at - 1] & DIGIT == 0
-        state = absorb(state, np.uint64(characters[at] >> VALUE_SHIFT | begins * _NEW))
-        starts[runs] = at
-        runs += begins
-        ends[runs - 1] = at + 1
-    for run in range(runs):
-        at = starts[run]
+        value = characters[np.uint64(at)] >> VALUE_SHIFT | begins * _NEW
+        state = absorb(state, np.uint64(value))
+        runs += np.uint64(begins)
+        slot = runs - np.uint64(1)  # a run's start and end take the room of places already read
+        places[slot] = (at if begins else places[slot] & _START) | at + 1 << _END_SHIFT
+    for run in places[: np.int64(runs)]:
+        at = run & _START
         last, second = characters[at - 1], characters[max(at - 2, -1)]
         if (last == _HYPHEN) & (second & ALPHANUMERIC == 0):
             characters[at - 1] |= WIDTH
-        state = absorb(state, np.uint64(_lead_in(characters[max(at - 3, -1)], second, last)))
-    return avalanche(_absorb_scales(state, characters, ends[:runs])) >> np.uint64(1)
+        lead_in = _lead_in(characters[max(at - 3, -1)], second, last) if last != _BLANK else 0
+        state = absorb(state, np.uint64(lead_in))
+    return avalanche(_absorb_scales(state, characters, places[: np.int64(runs)])) >> np.uint64(1)
 
 
-@kernel
-def _digit_places(characters: Uint32s) -> Int64s:
-    places, count = np.empty(len(characters), np.int64), np.uint64(0)
-    for at in range(len(characters)):
-        places[count] = at
-        count += np.uint64(characters[at] & DIGIT != 0)
-    return places[:count]
-
-
-@kernel
+@routine
 def _lead_in(third: int, second: int, last: int) -> int:
     """What the characters before a run of digits make of it: 1.5, 1,500, .5, -5, -$5."""
     code_point, after_digit = last & CODE_POINT, second & DIGIT != 0
@@ -98,19 +97,23 @@ def _lead_in(third: int, second: int, last: int) -> int:
     return negative * _NEGATIVE | (point | leading_point) * _POINT | comma * _COMMA
 
 
-@kernel
-def _absorb_scales(state: np.uint64, characters: Uint32s, ends: Int64s) -> np.uint64:
+@routine
+def _absorb_scales(state: np.uint64, characters: Uint32s, runs: Int64s) -> np.uint64:
     """Add to the hash each scale word that follows a run of digits."""
     final = len(characters) - 1
-    for run in range(len(ends)):
-        at = ends[run]
+    for run in range(len(runs)):
+        at = runs[run] >> _END_SHIFT
         at += (characters[at] & SPACE != 0) | (characters[at] == _HYPHEN)
         while at < final and characters[at] & SPACE:
             at += 1
-        if at >= final or not _OPENINGS[characters[at] & _LOW_BITS, characters[at + 1] & _LOW_BITS]:
+        if at >= final:
             continue
-        for word in range(len(_SCALES)):
-            size = 0
+        words = (
+            _OPENINGS[0, characters[at] & _LOW_BITS] & _OPENINGS[1, characters[at + 1] & _LOW_BITS]
+        )
+        while words:
+            word, size = lowest_bit(words), 0
+            words &= words - np.uint64(1)
             while 0 < _SCALES[word, size] == characters[at + size] & CODE_POINT:
                 size += 1
             whole = size > 0 and not characters[at + size - 1] & characters[at + size] & JOINS

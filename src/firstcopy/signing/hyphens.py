@@ -1,7 +1,10 @@
 """Put words together again that were hyphenated at the end of a line."""
 
+import numpy as np
+
 from firstcopy.kernels.compiling import Int64s, Uint32s, kernel
 from firstcopy.kernels.routines import routine
+from firstcopy.kernels.scanning import EVERY_BIT, find_all
 from firstcopy.signing.alphabet import DIGIT, JOINS, NEWLINE, SPACE, UPPER
 
 _HYPHEN, _TRUE_HYPHEN = map(ord, "-\u2010")
@@ -11,33 +14,25 @@ _BLANK = ord(" ") | SPACE
 @kernel
 def join_hyphenated(characters: Uint32s, bounds: Int64s) -> None:
     """In place: the second half moves up, and leaves white space behind."""
+    places = np.empty(len(characters), np.int64)
     for part in range(len(bounds) - 1):
-        text = characters[bounds[part] : bounds[part + 1]]
-        if not _may_have_one(text):
-            continue
-        for at in range(1, len(text) - 2):
-            rest = _continuation(text, at) if _is_hyphen(text[at]) else 0
-            if rest:
-                to = at
-                while text[rest] & JOINS:
-                    text[to] = text[rest]
-                    to, rest = to + 1, rest + 1
-                # Punctuation that follows the word is now a space away, which changes nothing.
-                for vacated in range(to, rest):
-                    text[vacated] = _BLANK
+        _join(characters[bounds[part] : bounds[part + 1]], places)
 
 
 @routine
-def _is_hyphen(character: int) -> bool:
-    return (character == _HYPHEN) | (character == _TRUE_HYPHEN)
-
-
-@routine
-def _may_have_one(text: Uint32s) -> bool:
-    found = 0
-    for at in range(len(text) - 2):
-        found |= (text[at] & JOINS != 0) & _is_hyphen(text[at + 1]) & (text[at + 2] & SPACE != 0)
-    return found != 0
+def _join(text: Uint32s, places: Int64s) -> None:
+    for newline in places[: find_all(text[:-1], EVERY_BIT, NEWLINE, places)]:
+        at = newline - 1
+        while at > 0 and text[at] & SPACE and text[at] != NEWLINE:
+            at -= 1
+        is_hyphen = at > 0 and text[at] in (_HYPHEN, _TRUE_HYPHEN)
+        if rest := _continuation(text, at) if is_hyphen else 0:
+            while text[rest] & JOINS:
+                text[at] = text[rest]
+                at, rest = at + 1, rest + 1
+            # Punctuation that follows the word is now a space away, which changes nothing.
+            for vacated in range(at, rest):
+                text[vacated] = _BLANK
 
 
 @routine

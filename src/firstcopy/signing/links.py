@@ -10,6 +10,7 @@ from xxhash import xxh32_intdigest
 
 from firstcopy.kernels.compiling import Bools, Int64s, Uint32s, kernel
 from firstcopy.kernels.routines import routine
+from firstcopy.kernels.scanning import EVERY_BIT, find_all
 from firstcopy.signing.alphabet import ALPHANUMERIC, CODE_POINT, JOINS, SPACE, UPPER, WIDTH
 from firstcopy.signing.folding import Folded
 
@@ -30,6 +31,7 @@ _FILE = re.compile(
     re.IGNORECASE,
 )
 _COLON, _SLASH, _POINT, _W, _A = map(ord, ":/.wa")
+_COLON_OR_POINT = EVERY_BIT ^ _COLON ^ _POINT  # the bits that they share
 _ROUND, _ROUND_END = map(ord, "()")
 _ENDS_ADDRESS = np.isin(np.arange(128), list(b'<>"[]`*|'))
 _ENDS_SENTENCE = np.isin(np.arange(128), list(b".,;:!?'"))
@@ -43,7 +45,7 @@ def take_links(folded: Folded, marked_up: Sequence[Sequence[str]], blank: bool) 
     has, they become one word instead.
     """
     characters, bounds = folded
-    spans = _find_all(characters, bounds, blank)
+    spans = _find_addresses(characters, bounds, blank)
     links = [b""] * (len(bounds) // 2)
     if not len(spans) and not any(marked_up):
         return links
@@ -118,34 +120,30 @@ def _is_wordless(characters: Uint32s, bounds: Int64s, spans: Int64s) -> Bools:
 
 
 @kernel
-def _find_all(characters: Uint32s, bounds: Int64s, blank: bool) -> Int64s:
+def _find_addresses(characters: Uint32s, bounds: Int64s, blank: bool) -> Int64s:
     """A row for each address: its event, its start and its end."""
     spans, count = np.empty((len(characters) // 6 + 1, 3), np.int64), 0
+    places = np.empty(len(characters), np.int64)
     for part in range(len(bounds) - 1):
-        text = characters[bounds[part] : bounds[part + 1]]
-        at = 3 if _may_have_address(text) else len(text)
-        while at < len(text) - 3:
-            start = _start(text, at)
-            end = _end(text, at) if start >= 0 else at
+        text, end = characters[bounds[part] : bounds[part + 1]], 2
+        for mark in range(find_all(text[:-3], _COLON_OR_POINT, _COLON & _POINT, places)):
+            at = places[mark]
+            start = _start(text, at) if at > end and _may_be_in_address(text, at) else -1
+            if start < 0:
+                continue
+            end = _end(text, at)
             if end > at + 3:
                 spans[count, 0] = part // 2
                 spans[count, 1], spans[count, 2] = bounds[part] + start, bounds[part] + end
                 count += 1
                 for inside in range(start, end if blank else start):
                     text[inside] = text[inside] & (CODE_POINT | UPPER) | SPACE
-            at = max(end, at) + 1
     return spans[:count]
 
 
 @routine
-def _may_have_address(text: Uint32s) -> bool:
-    """Without a branch, so that the processor can look at many characters at once."""
-    found = 0
-    for at in range(len(text) - 2):
-        one, two, three = text[at], text[at + 1], text[at + 2]
-        found |= (one == _COLON) & (two == _SLASH)
-        found |= (one & 255 == _W) & (two & 255 == _W) & (three == _POINT)
-    return found != 0
+def _may_be_in_address(text: Uint32s, at: int) -> bool:
+    return bool((text[at + 1] == _SLASH) | (text[at - 1] & text[at - 2] & _W == _W))
 
 
 @routine

@@ -9,6 +9,7 @@ import numpy as np
 from firstcopy.kernels.compiling import Bytes, Int64s, Uint32s, Uint64s
 from firstcopy.settings.engine import EngineSettings
 from firstcopy.signing.alphabet import shared_alphabet
+from firstcopy.signing.describing import describe
 from firstcopy.signing.folding import Folded, fold
 from firstcopy.signing.hyphens import join_hyphenated
 from firstcopy.signing.ignore import Passages, Patterns
@@ -16,7 +17,6 @@ from firstcopy.signing.links import take_links
 from firstcopy.signing.scheme import Scheme
 from firstcopy.signing.shingles import make_shingles, shingles_of
 from firstcopy.signing.tokens import spell_out, tokenise
-from firstcopy.signing.traits import describe
 
 
 class Units(NamedTuple):

@@ -6,10 +6,12 @@ import numpy as np
 
 from firstcopy.kernels.compiling import Bools, Bytes, Int64s, Uint32s, Uint64s, kernel
 from firstcopy.kernels.hashing import SEED, absorb, avalanche
+from firstcopy.kernels.routines import routine
 from firstcopy.signing.alphabet import DIGIT, JOINS, SPACE, UPPER, WIDTH, WIDTH_SHIFT
 from firstcopy.signing.figures import read_figures
 from firstcopy.signing.folding import Folded
 from firstcopy.signing.scheme import WORD_WIDTH
+from firstcopy.signing.traits import STEM_LETTERS
 
 LENGTH = DIGIT - 1
 _UNCASED = np.uint64(UPPER - 1)
@@ -17,6 +19,7 @@ _UNCASED = np.uint64(UPPER - 1)
 
 class Tokens(NamedTuple):
     hashes: Uint64s
+    stems: Uint64s  # the hash of its first STEM_LETTERS characters
     widths: Bytes
     ends: Uint32s  # where each one's last character is
     shapes: Uint32s  # its LENGTH in characters, and DIGIT if it has any
@@ -47,6 +50,7 @@ def _room_for_tokens(folded: Folded) -> Tokens:
     room = len(folded.characters)
     return Tokens(
         np.empty(room, np.uint64),
+        np.empty(room, np.uint64),
         np.empty(room, np.uint8),
         np.empty(room, np.uint32),
         np.empty(room, np.uint32),
@@ -57,18 +61,21 @@ def _room_for_tokens(folded: Folded) -> Tokens:
 @kernel
 def _tokenise_all(folded: Folded, trimmed: Bools, tokens: Tokens, summaries: Summaries) -> None:
     characters, character_bounds = folded
-    hashes, widths, ends, shapes, bounds = tokens
+    hashes, stems, widths, ends, shapes, bounds = tokens
+    places = np.empty(len(characters), np.int64)
     digests, figures = summaries
     for event in range(len(figures)):
         start, end = character_bounds[2 * event], character_bounds[2 * event + 2]
-        figures[event] = read_figures(characters[start:end])
+        figures[event] = read_figures(characters[start:end], places)
         check = SEED
         for part in range(2 * event, 2 * event + 2):
             span = character_bounds[part], character_bounds[part + 1]
             bounds[part + 1], check = _cut(
-                characters, span, hashes, widths, ends, shapes, bounds[part], check
+                characters, span, hashes, stems, ends, shapes, bounds[part], check
             )
         first = bounds[2 * event]
+        for token in range(np.uint64(first), np.uint64(bounds[2 * event + 2])):
+            widths[token] = characters[ends[token]] >> WIDTH_SHIFT & 3
         # Punctuation alone is one token, unless it is only what ignoring has left behind.
         if bounds[2 * event + 2] == first and not trimmed[event]:
             check = _hash_stripped(characters[start:end])
@@ -82,12 +89,12 @@ def _tokenise_all(folded: Folded, trimmed: Bools, tokens: Tokens, summaries: Sum
         digests[event, 0], digests[event, 1] = avalanche(state), avalanche(check)
 
 
-@kernel
+@routine
 def _cut(
     characters: Uint32s,
     span: tuple[int, int],
     hashes: Uint64s,
-    widths: Bytes,
+    stems: Uint64s,
     ends: Uint32s,
     shapes: Uint32s,
     count: int,
@@ -99,16 +106,15 @@ def _cut(
     written as if it ended a token, and the slot moves on only if it did. Indexes are unsigned
     to spare numba's test for negative ones.
     """
-    slot, state, shape, last = np.uint64(count), SEED, np.uint64(0), np.uint64(0)
+    slot, state, stem, shape, last = np.uint64(count), SEED, SEED, np.uint64(0), np.uint64(0)
     for at in range(np.uint64(span[0]), np.uint64(span[1])):
         character = np.uint64(characters[at]) & _UNCASED
         joined = (character & last & np.uint64(JOINS)) != 0
         slot += np.uint64(((last & np.uint64(WIDTH)) != 0) & ~joined)
         state = absorb(state if joined else SEED, character)
         shape = (shape if joined else np.uint64(0)) + np.uint64(1) | character & np.uint64(DIGIT)
-        hashes[slot], shapes[slot] = state, shape
-        widths[slot] = character >> np.uint64(WIDTH_SHIFT) & np.uint64(3)
-        ends[slot] = at
+        stem = state if shape <= STEM_LETTERS else stem
+        hashes[slot], stems[slot], shapes[slot], ends[slot] = state, stem, shape, at
         check = absorb(check, character) if character & np.uint64(WIDTH) else check
         last = character
     return int(np.int64(slot)), check

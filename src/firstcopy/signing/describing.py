@@ -1,0 +1,104 @@
+"""Tokens as they are cut, to tokens as they are stored: see traits.py."""
+
+import numpy as np
+
+from firstcopy.kernels.compiling import Int64s, Uint32s, Uint64s, kernel
+from firstcopy.kernels.routines import routine
+from firstcopy.signing.alphabet import (
+    ALPHANUMERIC,
+    CODE_POINT,
+    DIGIT,
+    JOINS,
+    UPPER,
+    WIDTH,
+    WIDTH_SHIFT,
+)
+from firstcopy.signing.gaps import KNOWN_GAPS, add_gaps
+from firstcopy.signing.tokens import LENGTH, Tokens
+from firstcopy.signing.traits import (
+    CAPITAL,
+    CASELESS,
+    CODE,
+    CURRENCY,
+    HAN,
+    KANA,
+    KIND_SHIFT,
+    MINUS,
+    NARROW,
+    NARROW_DIGIT,
+    NUMBER,
+    SYMBOL,
+    WORD,
+    named,
+    spelt,
+)
+
+_HYPHEN, _DOLLAR = map(ord, "-$")
+_FIRST_CASELESS = 0x590  # Hebrew
+_HANGUL = 0xAC00
+_EXTENDED_LATIN_GREEK = 0x1E00
+
+
+def describe(characters: Uint32s, bounds: Int64s, tokens: Tokens) -> Int64s:
+    """`bounds` are those of the titles and texts among the characters."""
+    described = np.empty(tokens.bounds[-1], np.int64)
+    _describe_all(characters, bounds, tokens, described)
+    return described
+
+
+@kernel
+def _describe_all(characters: Uint32s, bounds: Int64s, tokens: Tokens, described: Int64s) -> None:
+    hashes, stems, _, ends, shapes, token_bounds = tokens
+    room = np.empty(len(described) + 1, np.uint32)
+    known = np.zeros(KNOWN_GAPS, np.int64)
+    for part in range(len(bounds) - 1):
+        own = slice(token_bounds[part], token_bounds[part + 1])
+        _name(characters, hashes[own], stems[own], ends[own], shapes[own], described[own], room)
+        add_gaps(characters, bounds[part], ends[own], shapes[own], described[own], known)
+
+
+@routine
+def _name(
+    characters: Uint32s, hashes: Uint64s, stems: Uint64s, ends: Uint32s, shapes: Uint32s,
+    described: Int64s, others: Uint32s,
+) -> None:  # fmt: skip
+    """Most tokens are words. So each is taken for one, without a branch, and the others redone."""
+    count = np.uint64(0)
+    for at in range(np.uint64(len(described))):
+        length = shapes[at] & LENGTH
+        start = np.uint64(ends[at] + 1 - max(length, 1))
+        first, second = characters[start], characters[start + np.uint64(length > 1)]
+        code_point = first & CODE_POINT
+        case = (first >> 31) * (CAPITAL - WORD + ((length > 1) & (second >= UPPER)))
+        has_case = (code_point < _FIRST_CASELESS) | (code_point >> 9 == _EXTENDED_LATIN_GREEK >> 9)
+        kind = CASELESS + has_case * (WORD + case - CASELESS)
+        described[at] = named(hashes[at], stems[at], length) | kind << KIND_SHIFT
+        others[count] = at
+        is_word = (np.uint32(shapes[at] - 1) < DIGIT - 1) & (first & JOINS != 0)
+        count += np.uint64(not is_word & (code_point < _HANGUL))
+    for at in others[: np.int64(count)]:
+        end, length = np.int64(ends[at]) + 1, np.int64(shapes[at] & LENGTH)
+        if length:
+            spelling = characters[end - length : end]
+            described[at] = spelt(spelling) | _kind_of(spelling) << KIND_SHIFT
+        else:  # all the punctuation of a text that has nothing else
+            described[at] = named(hashes[at], hashes[at], 1)
+
+
+@routine
+def _kind_of(spelling: Uint32s) -> int:
+    first, digits = spelling[0], 0
+    for character in spelling:
+        digits += character & DIGIT != 0
+    if first & WIDTH == 1 << WIDTH_SHIFT:
+        return NARROW_DIGIT if digits else NARROW
+    if first & WIDTH == 2 << WIDTH_SHIFT:
+        return KANA
+    if not first & JOINS:
+        code_point = first & CODE_POINT
+        if code_point == _HYPHEN:
+            return MINUS
+        if code_point == _DOLLAR or 0xA2 <= code_point <= 0xA5 or 0x20A0 <= code_point <= 0x20CF:
+            return CURRENCY
+        return HAN if first & ALPHANUMERIC else SYMBOL
+    return NUMBER if digits == len(spelling) else CODE if digits else CASELESS

@@ -1,0 +1,137 @@
+"""What the characters between two tokens amount to."""
+
+import numpy as np
+
+from firstcopy.kernels.compiling import Bytes, Int64s, Uint32s
+from firstcopy.kernels.routines import routine
+from firstcopy.signing.alphabet import ALPHANUMERIC, CODE_POINT, SPACE
+from firstcopy.signing.tokens import LENGTH
+from firstcopy.signing.traits import (
+    BLANK,
+    CAPITAL,
+    COLON,
+    COMMA,
+    DASH,
+    GAP_SHIFT,
+    GLUE,
+    KIND_SHIFT,
+    LETTERS,
+    LINE,
+    NARROW,
+    NEGATIVE,
+    NUMBER,
+    POINT,
+    QUOTED,
+    SENTENCE,
+    WORD,
+    is_number,
+    kind,
+)
+
+KNOWN_GAPS = 2048
+_SCATTER = np.uint64(0x9E3779B97F4A7C15)
+
+
+def _gaps(**marks: str) -> Bytes:
+    gaps = np.zeros(0x3100, np.uint8)
+    for gap, name in zip((COLON, DASH, SENTENCE, LINE), marks, strict=True):
+        gaps[list(map(ord, marks[name]))] = gap
+    return gaps
+
+
+_GAPS = _gaps(
+    colon=':()[]"“”«»「」【】',
+    dash="-–—•·",
+    sentence=".!?;。؟؛۔।",
+    line="\n\r\x0b\x0c\x85\u2028\u2029|",
+)
+_BLANK, _NEWLINE, _QUOTE, _POINT, _COMMA, _MINUS, _EN_DASH = map(ord, " \n>.,−–")
+_SLASH, _ARABIC_POINT, _ARABIC_COMMA = ord("/"), 0x066B, 0x066C
+
+
+@routine
+def add_gaps(
+    characters: Uint32s, after: int, ends: Uint32s, shapes: Uint32s, described: Int64s,
+    known: Int64s,
+) -> None:  # fmt: skip
+    """To the tokens of a text that starts at `after`.
+
+    The same few marks come between the same kinds of token, so most answers are `known`: each is
+    a key, and below it the high byte of a token.
+    """
+    last = quoted = 0
+    for at in range(np.uint64(len(described))):
+        token, end = described[at], int(np.int64(ends[at])) + 1
+        start = end - int(np.int64(shapes[at] & LENGTH))
+        key = _key(characters, after, start - after, last, token, quoted)
+        slot = (np.uint64(key) * _SCATTER >> np.uint64(32)) % np.uint64(KNOWN_GAPS)
+        is_short = (start - after <= 2) & (last != 0)
+        if is_short & (known[slot] >> 8 == key):
+            token |= (known[slot] & 255) << KIND_SHIFT
+        else:
+            between, quoted = _gap(characters[after:start], last, token, quoted)
+            token |= between << GAP_SHIFT | quoted
+            if kind(token) == NUMBER and characters[start - 1] in (_MINUS, _EN_DASH):
+                # A hyphen that is a minus sign is a token. These two are not.
+                is_sign = not characters[start - 2] & ALPHANUMERIC
+                token += is_sign * (NEGATIVE - NUMBER) << KIND_SHIFT
+            elif is_short:
+                known[slot] = key << 8 | token >> KIND_SHIFT
+        described[at], after, last, quoted = token, end, token, token & QUOTED
+
+
+@routine
+def _key(characters: Uint32s, after: int, size: int, last: int, token: int, quoted: int) -> int:
+    """All that decides a gap of up to two characters. Never 0."""
+    one = np.int64(characters[np.uint64(after)] & CODE_POINT)
+    other = np.int64(characters[np.uint64(after + (size > 1))] & CODE_POINT)
+    marks = (one << 21 | other) * (size > 0) << 2 | min(size, 2) + 1
+    around = kind(last) << 6 | kind(token) << 2 | (last & LETTERS <= 3) << 1 | (quoted != 0)
+    return int(marks << 10 | around)
+
+
+@routine
+def _gap(between: Uint32s, last: int, token: int, quoted: int) -> tuple[int, int]:
+    """The gap, and whether the second token is quoted."""
+    if last and not len(between):
+        return GLUE, quoted
+    if last and len(between) == 1 and between[0] & CODE_POINT == _BLANK:
+        return SENTENCE if kind(token) == kind(last) == NARROW else BLANK, quoted
+    strongest, spaced, points, line_start = BLANK, False, 0, not last
+    for character in between:
+        code_point = character & CODE_POINT
+        if character & SPACE and code_point > _BLANK:  # of an address, or an unusual space
+            spaced = True
+            continue
+        if code_point == _NEWLINE:
+            line_start, quoted = True, 0
+        elif code_point == _QUOTE and line_start:
+            quoted = QUOTED
+        line_start &= character & SPACE != 0 or code_point == _QUOTE
+        spaced |= character & SPACE != 0
+        points += code_point == _POINT
+        if code_point < len(_GAPS):
+            strongest = max(strongest, int(np.int64(_GAPS[code_point])))
+    if not last:
+        return LINE, quoted
+    if strongest == LINE:  # a line that goes on in lower case was only wrapped
+        return BLANK if kind(token) == WORD and len(between) == 1 else LINE, quoted
+    if len(between) == 1 and not spaced:
+        return _joint(between[0] & CODE_POINT, strongest, last, token), quoted
+    if not spaced and between[len(between) // 2] == _SLASH:  # in an address
+        return GLUE, quoted
+    abbreviation = points == 1 and kind(last) == CAPITAL and last & LETTERS <= 3
+    if strongest == SENTENCE and (abbreviation or (points and kind(token) == WORD)):
+        return BLANK, quoted
+    return COLON if strongest == SENTENCE and points > 1 else strongest, quoted
+
+
+@routine
+def _joint(mark: int, strength: int, last: int, token: int) -> int:
+    """The gap that one mark makes, with no space beside it."""
+    if mark in (_POINT, _ARABIC_POINT):
+        return POINT
+    if mark in (_COMMA, _ARABIC_COMMA):
+        return COMMA
+    within = mark < 128 and WORD <= kind(last) <= NEGATIVE and WORD <= kind(token) <= NEGATIVE
+    return GLUE if within or (is_number(last) and is_number(token)) else max(strength, GLUE)
