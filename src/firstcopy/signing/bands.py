@@ -26,11 +26,11 @@ class Banding:
     rows: int
 
     @classmethod
-    def for_threshold(cls, threshold: float) -> Self:
-        """The most rows, and so the fewest false candidates, that reach RECALL at the threshold."""
+    def for_threshold(cls, threshold: float, recall: float = RECALL) -> Self:
+        """The most rows, and so the fewest false candidates, that reach this recall at it."""
         for rows in range(MINHASHES, 0, -1):
             for bands in range(1, MINHASHES // rows + 1):
-                if cls(bands, rows).recall(threshold) >= RECALL:
+                if cls(bands, rows).recall(threshold) >= recall:
                     # Values that are left over make more bands, for more recall.
                     return cls(max(bands, min(MINHASHES // rows, AFFORDABLE_BANDS)), rows)
         raise ValueError(f"no banding finds pairs as far apart as {threshold}")
@@ -52,7 +52,7 @@ def _fill_keys(
     shingles: Uint32s, bounds: Int64s, rows: int, minima: Uint32s, keys: Uint64s
 ) -> None:
     for event in range(len(keys)):
-        _minhash(shingles[bounds[event] : bounds[event + 1]], minima)
+        minhash(shingles[bounds[event] : bounds[event + 1]], minima)
         for band in range(keys.shape[1]):
             key = SEED + np.uint64(band)
             for row in range(rows):
@@ -61,7 +61,7 @@ def _fill_keys(
 
 
 @kernel
-def _minhash(shingles: Uint32s, minima: Uint32s) -> None:
+def minhash(shingles: Uint32s, minima: Uint32s) -> None:
     for lane in range(MINHASHES):
         minima[lane] = 0xFFFFFFFF
     last = len(shingles) - 1
