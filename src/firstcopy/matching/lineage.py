@@ -64,4 +64,5 @@ def _as_texts(milliseconds: list[int]) -> list[str]:
 
 def _rounded(similarity: float, threshold: float) -> float:
     """To four places, yet never up to 1 or down past the threshold."""
-    return 1.0 if similarity == 1 else max(threshold, min(round(similarity, 4), 0.9999))
+    least = threshold if similarity >= threshold else 0.0
+    return 1.0 if similarity == 1 else max(least, min(round(similarity, 4), 0.9999))

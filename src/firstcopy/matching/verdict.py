@@ -10,8 +10,9 @@ from firstcopy.events.columnar import Columnar
 Outcome = Literal["clean", "duplicate", "dead_letter"]
 Reason = Literal[
     "new", "error", "tombstone", "unchecked", "released", "replay", "revision", "boilerplate",
-    "differs", "exact", "near",
+    "differs", "exact", "near", "blocked",
 ]  # fmt: skip
+MATCHES: tuple[Reason, ...] = ("exact", "near", "blocked")  # the reasons of a duplicate
 Difference = Literal[
     "figure", "name", "term", "headline", "negation", "correction", "reply", "link"
 ]
