@@ -109,7 +109,8 @@ class Cluster:
         try:
             admin.create_topics([topic])[topic.topic].result()
         except KafkaException as error:
-            if error.args[0].code() in _NOT_YET:
+            # A try that timed out may have made it after all.
+            if error.args[0].code() in (*_NOT_YET, KafkaError.TOPIC_ALREADY_EXISTS):
                 return bool(self.partitions(topic.topic))
             raise
         return True
