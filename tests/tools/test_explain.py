@@ -25,6 +25,8 @@ def test_a_duplicate_has_its_original_similarity_and_diff(which):
         "difference": None,
         "copy_count": 0,
         "copies": [],
+        "withheld_for": None,
+        "actions": [],
     }
     assert (original["id"], original["source"]) == ("story-1", "in.jsonl:1")
     assert original["similarity"] == round(76 / 82, 4)

@@ -28,7 +28,8 @@ def command(files: tuple[str, ...], limit: int, as_json: bool, settings: ToolSet
         firstcopy audit news.jsonl --clean clean.jsonl --duplicates duplicates.jsonl
     """
     from firstcopy.tools.audit import audit
-    from firstcopy.tools.display import audit_lines, show
+    from firstcopy.tools.audit.display import audit_lines
+    from firstcopy.tools.display import show
     from firstcopy.tools.run import open_run
 
     with open_run(settings, files) as run:

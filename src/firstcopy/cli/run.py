@@ -27,7 +27,7 @@ def command(settings: ServiceSettings) -> None:
     from firstcopy.observe.logs import configure_logs
 
     configure_logs(settings.log_format, settings.log_level)
-    stopping = _stop_on_signal()
+    stopping = stop_on_signal()
     # On a thread of its own, no signal handler can interrupt it inside a lock or a commit.
     with ThreadPoolExecutor(1, thread_name_prefix="service") as thread:
         serving = thread.submit(_serve, settings, stopping)
@@ -43,7 +43,7 @@ def command(settings: ServiceSettings) -> None:
             raise SystemExit(1) from None
 
 
-def _stop_on_signal() -> Event:
+def stop_on_signal() -> Event:
     stopping = Event()
 
     def stop(*_: object) -> None:

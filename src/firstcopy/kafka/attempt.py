@@ -20,6 +20,7 @@ from firstcopy.kafka.layout import Layout
 from firstcopy.kafka.lookout import Lookout
 from firstcopy.kafka.owner import Owner
 from firstcopy.kafka.pace import Pace
+from firstcopy.kafka.releases.reader import NoteReader
 from firstcopy.kafka.roles import Roles
 from firstcopy.kafka.state import State
 from firstcopy.kafka.topics import Topics, prepare_topics
@@ -97,7 +98,9 @@ class Attempt(threading.Thread):
         with watch.indexing():
             engine = replica.state.open(settings, layout)
         follower = Follower(replica.clients, layout, engine.store, replica.metrics, watch)
-        if not self._follow(keep(closing(follower)), engine):
+        keep(closing(follower))
+        notes = NoteReader(replica.clients, topics.releases.name, engine, replica.metrics, watch)
+        if not self._follow(follower, keep(closing(notes)), engine):
             return
 
         watch.begin("prepare")
@@ -112,18 +115,21 @@ class Attempt(threading.Thread):
 
         watch.begin("resume")
         follower.close()
+        notes.catch_up()
         owner = Owner(settings, topics, engine, transactions, replica.metrics, replica.pace, watch)
-        keep(closing(owner)).start(replica.clients, marker, replica.stopping)
+        keep(closing(owner)).start(replica.clients, marker, notes, replica.stopping)
         self._work(owner, cluster, topics, engine)
 
-    def _follow(self, follower: Follower, engine: Engine) -> bool:
+    def _follow(self, follower: Follower, notes: NoteReader, engine: Engine) -> bool:
         """Apply the changelog until elected (True) or stopping. Only a warm replica stands."""
         replica, election = self._replica, self._replica.election
         with self.watch.speaking():
             replica.roles.note("opened")
         follower.start()
+        notes.catch_up()
         while not replica.stopping.is_set():
             follower.poll()
+            notes.poll()
             if self._chores_are_due():
                 self._measure(engine)
             if follower.caught_up:

@@ -7,19 +7,22 @@ from collections.abc import Collection, Sequence
 from contextlib import ExitStack, closing
 from itertools import chain
 
+from firstcopy.actions.blocking import BlockingEngine
+from firstcopy.actions.log import ActionLog
+from firstcopy.actions.notes import Note, encode, rewind_note, skip_note
 from firstcopy.events.model import Event
 from firstcopy.kafka.changelog import Offsets, Position, Progress
 from firstcopy.kafka.clients import Clients
 from firstcopy.kafka.outputs import NOW, Output, Outputs
 from firstcopy.kafka.pace import Pace
 from firstcopy.kafka.read_ahead import ReadAhead, Work
-from firstcopy.kafka.releases.handler import ReleaseHandler
-from firstcopy.kafka.releases.notes import rewind_note, skip_note
+from firstcopy.kafka.releases.handler import RequestHandler
+from firstcopy.kafka.releases.reader import NoteReader
 from firstcopy.kafka.source import Source
 from firstcopy.kafka.topics import Topics
 from firstcopy.kafka.transaction import Transactions
 from firstcopy.kafka.watch import Watch
-from firstcopy.matching.engine import Batch, Engine
+from firstcopy.matching.engine import Batch
 from firstcopy.observe.metrics import Metrics
 from firstcopy.settings.service import ServiceSettings
 
@@ -33,7 +36,7 @@ class Owner:
         self,
         settings: ServiceSettings,
         topics: Topics,
-        engine: Engine,
+        engine: BlockingEngine,
         transactions: Transactions,
         metrics: Metrics,
         pace: Pace,
@@ -49,15 +52,17 @@ class Owner:
         self._pace = pace
         self._watch = watch
 
-    def start(self, clients: Clients, marker: Position, stopping: threading.Event) -> None:
-        """Begin where the last owner stopped. The store must have applied our marker."""
+    def start(
+        self, clients: Clients, marker: Position, notes: NoteReader, stopping: threading.Event
+    ) -> None:
+        """Begin where the last owner stopped. The store and the notes must be past our marker."""
         settings, topics = self._settings, self._topics
         source = self._parts.enter_context(closing(Source(clients, settings, topics)))
         offsets = source.resume_at(marker.layout, marker.progress.offsets)
         self._metrics.lost_to_retention(source.start(offsets))
         self._progress = Progress(offsets, marker.progress.proven)
         self._on_record = bool(marker.progress.offsets)
-        self._note_moved_offsets(marker.progress.offsets, source.earliest())
+        self._note_moved_offsets(marker.progress.offsets, source.earliest(), notes.actions)
         self._read_ahead = ReadAhead(
             settings,
             source,
@@ -68,15 +73,17 @@ class Owner:
             limit=self._pace.limit,
         )
         self._parts.callback(self._read_ahead.close)
-        self._releases = ReleaseHandler(
+        self._requests = RequestHandler(
             clients.consumer_config(),
-            topics.releases.name,
+            topics,
             settings,
-            topics.table,
+            self._engine,
+            notes,
             self._outputs.unfit,
+            self._watch,
             stopping,
         )
-        self._parts.callback(self._releases.close)
+        self._parts.callback(self._requests.close)
 
     @property
     def partitions(self) -> list[str]:
@@ -89,11 +96,12 @@ class Owner:
         self._parts.close()
 
     def work(self) -> None:
-        """Commit one batch or one release, or wait a moment for either."""
-        if release := self._releases.due(self._progress.offsets):
-            self._publish_with_note(release.events, release.answer)
-            self._metrics.releases(published=len(release.events), refused=not release.events)
-        elif work := self._read_ahead.poll():
+        """Commit one batch or one answer, or wait a moment for either."""
+        if reply := self._requests.due(self._progress.offsets):
+            self._publish_with_note(reply.events, reply.answer)
+            if reply.request.action == "release":
+                self._metrics.releases(published=len(reply.events), refused=not reply.events)
+        elif not self._requests.holds_the_stream and (work := self._read_ahead.poll()):
             if work.batch is not None:
                 self._publish_batch(work.batch, work)
             self._metrics.input_offsets(sum(self._progress.offsets.values()), work.end)
@@ -145,19 +153,20 @@ class Owner:
         watch.progress()
         return seconds
 
-    def _note_moved_offsets(self, reached: Offsets, earliest: Offsets) -> None:
+    def _note_moved_offsets(self, reached: Offsets, earliest: Offsets, actions: ActionLog) -> None:
         """Put on record what an operator did, so that an audit can tell it from a fault."""
         resuming = self._progress.offsets
         # The commit comes before the warning: it fails if a newer owner is what moved them.
-        if note := rewind_note(reached, resuming):
-            self._publish_with_note([], note)
+        if rewind := rewind_note(reached, resuming):
+            self._publish_with_note([], rewind)
+            actions.add(rewind)  # before any request that it overtakes is taken up
             log.warning("the group's offsets were moved back, so records are published again")
-        if note := skip_note(earliest | reached, resuming):
-            self._publish_with_note([], note)
+        if skip := skip_note(earliest | reached, resuming):
+            self._publish_with_note([], skip)
             log.warning("the group's offsets were moved forward, so records are skipped")
 
-    def _publish_with_note(self, events: list[Event], note: bytes) -> None:
+    def _publish_with_note(self, events: Sequence[Event], note: Note) -> None:
         """Publish outside the input's order, and say so in the releases topic."""
-        entry: Output = (self._topics.releases.name, note, None, 0, NOW, None)
+        entry: Output = (self._topics.releases.name, encode(note), None, 0, NOW, None)
         behind = self.partitions  # any of them may be
         self._publish(self._engine.sign(events), self._progress, behind, [entry])

@@ -5,10 +5,10 @@ import shutil
 from collections.abc import Callable
 from pathlib import Path
 
+from firstcopy.actions.blocking import BlockingEngine
 from firstcopy.kafka.changelog import Position
 from firstcopy.kafka.errors import RefusalError
 from firstcopy.kafka.layout import Layout
-from firstcopy.matching.engine import Engine
 from firstcopy.matching.warm_up import warm_up
 from firstcopy.settings.service import ServiceSettings
 from firstcopy.store.directory import INDEX, claimed
@@ -21,7 +21,7 @@ class State:
         self._directory = directory
         self._aside = directory / "set-aside"
         self._before_closing = before_closing
-        self._engine: Engine | None = None
+        self._engine: BlockingEngine | None = None
         self._layout: Layout | None = None
         self.from_scratch = False  # all that it holds was applied by this process
 
@@ -29,11 +29,11 @@ class State:
     def exists(self) -> bool:
         return (self._directory / INDEX).exists()
 
-    def open(self, settings: ServiceSettings, layout: Layout) -> Engine:
+    def open(self, settings: ServiceSettings, layout: Layout) -> BlockingEngine:
         """The engine, open already or not. Raises RefusalError if it was made from files."""
         if self._engine is None or layout != self._layout:
             self.close()
-            self._engine = Engine(settings, self._directory, table=layout.table)
+            self._engine = BlockingEngine(settings, self._directory, table=layout.table)
             self._layout = layout
             self.from_scratch = not self._engine.store.position
             warm_up(settings, self._directory / "warm-up")

@@ -68,8 +68,11 @@ class Tail:
             names += [f"{topic}:{number}" for number in sorted(found.partitions)]
         return names
 
-    def starts(self, partitions: Collection[str]) -> Offsets:
-        return self._watermarks(partitions, OFFSET_BEGINNING)
+    def starts(self, partitions: Collection[str], since: int = 0) -> Offsets:
+        """With `since`, each partition's first record that is stamped then or later, or its end."""
+        if since <= 0:
+            return self._watermarks(partitions, OFFSET_BEGINNING)
+        return self.ends(partitions) | self._watermarks(partitions, since)
 
     def ends(self, partitions: Collection[str]) -> Offsets:
         """Under `read_committed`, a partition ends at its first open transaction."""

@@ -14,7 +14,7 @@ from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, Proc
 
 from firstcopy.events.columnar import Events
 from firstcopy.events.model import Event
-from firstcopy.matching.verdict import Outcome, Reason, Verdict, Verdicts
+from firstcopy.matching.verdict import MATCHES, Outcome, Reason, Verdict, Verdicts
 from firstcopy.observe.backlog import Backlog
 from firstcopy.observe.collectors import BatchHistogram, Labelled
 from firstcopy.settings.service import ServiceSettings
@@ -26,10 +26,10 @@ Failure = Literal["failed", "fenced"]
 
 OUTCOMES: dict[Reason, Outcome] = {
     **dict.fromkeys(get_args(Reason), "clean"),
-    "exact": "duplicate",
-    "near": "duplicate",
+    **dict.fromkeys(MATCHES, "duplicate"),
     "error": "dead_letter",
 }
+COPIES = {"exact", "near"}  # the others' scores are not held to the threshold
 _CODES = {reason: code for code, reason in enumerate(OUTCOMES)}
 SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30)
 SIMILARITIES = (0.55, 0.6, 0.65, 0.7, 0.75, 0.8, 0.85, 0.9, 0.95, 0.99, 1)
@@ -92,7 +92,7 @@ class Metrics:
         for reason, count, size in totals:
             self._events.labels(OUTCOMES[reason], reason).inc(count)
             self._bytes.labels(OUTCOMES[reason]).inc(size)
-        copies = compress(verdicts.originals, map("duplicate".__eq__, verdicts.outcomes))
+        copies = compress(verdicts.originals, map(COPIES.__contains__, verdicts.reasons))
         self._similarity.observe([original.similarity for original in copies if original])
         self._transactions.labels("committed").inc()
 
@@ -118,6 +118,9 @@ class Metrics:
     def releases(self, published: int, refused: int) -> None:
         self._releases.labels("published").inc(published)
         self._releases.labels("refused").inc(refused)
+
+    def blocks(self, standing: int) -> None:
+        self._blocks.set(standing)
 
     def checked(self, status: int, seconds: float) -> None:
         """Count an answer of `POST /v1/check`."""
@@ -177,6 +180,7 @@ class Metrics:
         self._releases = self._counter(
             "releases", "Requests to release a duplicate.", result=("published", "refused")
         )
+        self._blocks = self._gauge("blocks", "Events that are taken down, and not yet lifted.")
 
     def _declare_work(self) -> None:
         self._transactions = self._counter(

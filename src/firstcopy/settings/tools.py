@@ -22,6 +22,9 @@ class ToolSettings(ServiceSettings):
     clean: str | None = Field(None, description="File or topic of kept events.")
     duplicates: str | None = Field(None, description="File or topic of duplicates.")
     dead_letter: str | None = Field(None, description="File or topic of unreadable records.")
+    lineage: str | None = Field(
+        None, description="The file that `firstcopy file --lineage` wrote, if any."
+    )
     state_dir: Path | None = Field(  # type: ignore[assignment]
         None, description="The state directory that `firstcopy file` was given, if any."
     )

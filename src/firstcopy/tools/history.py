@@ -1,6 +1,6 @@
 """Finds what became of the events that have an id or a source."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from functools import cmp_to_key
 from typing import get_args
@@ -21,6 +21,12 @@ class Trace:
         return next((entry for entry in reversed(self.entries) if entry.output == output), None)
 
     @property
+    def lineage(self) -> dict[str, str]:
+        """Of its last verdict as a duplicate, or else in clean."""
+        entry = self.last_in("duplicates") or self.last_in("clean")
+        return entry.lineage if entry else {}
+
+    @property
     def tagged(self) -> bool:
         return any(e.output == "duplicates" and "reason" in e.lineage for e in self.entries)
 
@@ -37,9 +43,9 @@ class Trace:
 class History:
     """The latest `limit` traces, oldest first. The input is read only if no output has any."""
 
-    def __init__(self, run: Run, which: str, limit: int) -> None:
+    def __init__(self, run: Run, names: Collection[str], limit: int) -> None:
         self._run = run
-        self._which = which
+        self._names = set(names)
         self._limit = limit
         self._traces: dict[str, Trace] = {}
         self.cut_short = False
@@ -52,10 +58,10 @@ class History:
         self.traces = self._latest()
 
     def _note(self, found: Iterable[tuple[Event, list[Published]]]) -> None:
-        source = self._run.spelled(self._which)
+        sources = set(map(self._run.spelled, self._names))
         for event, entries in found:
             record = event.record
-            if record.partition and (event.id == self._which or record.source == source):
+            if record.partition and (event.id in self._names or record.source in sources):
                 self._traces.setdefault(record.source, Trace(event)).entries.extend(entries)
         if len(self._traces) > self._limit:
             self.cut_short = True

@@ -5,6 +5,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
 
+from firstcopy.actions.file import notes_path, read_notes
+from firstcopy.actions.log import ActionLog
+from firstcopy.actions.notes import Note
 from firstcopy.events.decoder import Decoder
 from firstcopy.events.model import Event, Record
 from firstcopy.events.published import Output, Published
@@ -68,6 +71,18 @@ class Run(ABC):
     @abstractmethod
     def is_later(self, other: Event, event: Event) -> bool:
         """Whether `other` came after `event`."""
+
+    def notes(self) -> Iterator[tuple[int, Note]]:
+        """Each with its shard. Those of one shard are in order."""
+        path = notes_path(self.settings.state_dir, self.settings.duplicates)
+        return ((0, note) for note in read_notes(path))
+
+    def actions(self) -> ActionLog:
+        return ActionLog(note for _, note in self.notes())
+
+    def entry_at(self, location: str) -> Published | None:
+        """The record at that place in clean or the duplicates, if one fetch finds it."""
+        return None
 
     def begin_audit(self) -> None:  # noqa: B027
         """Fix which records count as judged. Outputs read from now on hold them all."""

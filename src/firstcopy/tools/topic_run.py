@@ -7,6 +7,8 @@ from itertools import chain
 
 from confluent_kafka import ConsumerGroupTopicPartitions, KafkaException, Message
 
+from firstcopy.actions import notes
+from firstcopy.actions.notes import Answer, Note, Rewind, Skip
 from firstcopy.errors import FirstcopyError
 from firstcopy.events.model import Event, Record, parse_source
 from firstcopy.events.published import Output, Published
@@ -15,8 +17,7 @@ from firstcopy.kafka.clients import DEADLINE, Clients
 from firstcopy.kafka.cluster import Cluster
 from firstcopy.kafka.outputs import Limits
 from firstcopy.kafka.records import UNREADABLE_HEADERS, published_from
-from firstcopy.kafka.releases import notes, supersession
-from firstcopy.kafka.releases.notes import Answer, Note, Rewind, Skip
+from firstcopy.kafka.releases import supersession
 from firstcopy.kafka.shards import Router, readers_of
 from firstcopy.kafka.tail import Offsets, Tail, by_partition, scan
 from firstcopy.kafka.topic import Topic
@@ -80,10 +81,11 @@ class TopicRun(Run):
         with self.clients.needing(f"Read on topic {topics}"):
             yield from scan(self._config, starts, ends)
 
-    def entries(self, output: Output) -> Iterator[list[Published]]:
+    def entries(self, output: Output, since: int = 0) -> Iterator[list[Published]]:
+        """It may leave out those that are stamped before `since`."""
         topic = self._outputs[output]
         places = partitions_of(topic)
-        starts = self._raw.starts(places)
+        starts = self._raw.starts(places, since)
         # What is appended meanwhile may compact a record away, so that is read as well.
         for _ in range(2 if topic.compacted else 1):
             ends = self._raw.ends(places)
@@ -107,17 +109,24 @@ class TopicRun(Run):
         with closing(Tail(self._config)) as tail:
             return tail.ends(self.input_partitions)
 
-    def input_starts(self) -> Offsets:
-        return self._raw.starts(self.input_partitions)
+    def input_starts(self, since: int = 0) -> Offsets:
+        return self._raw.starts(self.input_partitions, since)
 
     def fetch(self, source: str) -> Record | None:
-        partition, offset = parse_source(source)
-        if partition not in self.input_partitions or offset >= self.input_ends()[partition]:
+        return self._record_at(source, self.input_partitions)
+
+    def entry_at(self, location: str) -> Published | None:
+        for output in ("clean", "duplicates"):
+            if found := self._record_at(location, partitions_of(self._outputs[output])):
+                return published_from(output, found)
+        return None
+
+    def _record_at(self, where: str, partitions: Collection[str]) -> Record | None:
+        partition, offset = parse_source(where)
+        if partition not in partitions or offset >= self._raw.ends([partition])[partition]:
             return None
-        found = [
-            r for batch in self.read({partition: offset}, {partition: offset + 1}) for r in batch
-        ]
-        return found[0] if found else None
+        found = chain.from_iterable(self.read({partition: offset}, {partition: offset + 1}))
+        return next(iter(list(found)), None)
 
     def begin_audit(self) -> None:
         self._committed = [self._judged_by(shard) for shard in range(self.settings.shards)]
@@ -204,7 +213,7 @@ class TopicRun(Run):
         released: set[str] = set()
         rewinds: Spans = {}
         skips: Spans = {}
-        for shard, note in self._all_notes():
+        for shard, note in self.notes():
             if isinstance(note, Answer) and note.result == "released":
                 released.add(note.source)
             elif isinstance(note, Rewind | Skip):
@@ -213,7 +222,7 @@ class TopicRun(Run):
                     moves.setdefault((shard, partition), []).append(range(*span))
         return released, rewinds, skips
 
-    def _all_notes(self) -> Iterator[tuple[int, Note]]:
+    def notes(self) -> Iterator[tuple[int, Note]]:
         names = [self.settings.of_shard(i).releases_topic for i in range(self.settings.shards)]
         found = self._cluster.describe(names)
         for shard, name in enumerate(names):

@@ -1,1 +1,1 @@
-"""Publishing a duplicate on request: the notes of the releases topic, and their handler."""
+"""Following the releases topic, and answering the requests in it."""

@@ -1,4 +1,4 @@
-"""The owner's side of `firstcopy release`."""
+"""The owner's side of `firstcopy release` and `firstcopy block`."""
 
 import threading
 from collections.abc import Callable, Collection, Generator, Mapping
@@ -9,14 +9,19 @@ from typing import Any
 from confluent_kafka import KafkaError, KafkaException
 from msgspec.structs import replace
 
+from firstcopy.actions import answers, notes
+from firstcopy.actions.blocking import BlockingEngine
+from firstcopy.actions.notes import Answer, Asking, Block, Lift, Request
 from firstcopy.events.decoder import Decoder
 from firstcopy.events.model import Event, Record, parse_source
+from firstcopy.kafka.outputs import RECORD_OVERHEAD
 from firstcopy.kafka.records import published_from
-from firstcopy.kafka.releases import notes
-from firstcopy.kafka.releases.notes import Answer, Request, Result, Rewind
+from firstcopy.kafka.releases.reader import NoteReader
 from firstcopy.kafka.releases.supersession import COMPACTED, superseded
 from firstcopy.kafka.shards import Router
 from firstcopy.kafka.tail import Offsets, Tail
+from firstcopy.kafka.topics import Topics
+from firstcopy.kafka.watch import Watch
 from firstcopy.settings.service import ServiceSettings
 
 SLICE_SECONDS = 0.02  # the longest that a turn of the owner's loop waits for a fetch
@@ -24,119 +29,137 @@ BATCHES_A_TURN = 3  # more than the owner reads in one, or a busy owner would ne
 
 
 @dataclass(frozen=True)
-class Release:
+class Reply:
     """What to write in one transaction."""
 
-    events: list[Event]  # to judge and publish; none unless the request is granted
-    topic: str
-    answer: bytes
+    request: Asking
+    answer: Answer
+    events: tuple[Event, ...] = ()  # to judge and publish: the one that is released
 
 
-class ReleaseHandler:
+class RequestHandler:
     """Takes requests in turn, and does a little of the work at each call, beside the stream.
 
-    Make a new one at each take-over: it takes every Release that it returns to be committed.
+    Make a new one at each take-over: it takes every Reply that it returns to be committed.
     """
 
     def __init__(
         self,
         consumer_config: Mapping[str, Any],
-        topic: str,
+        topics: Topics,
         settings: ServiceSettings,
-        table: bool,
+        engine: BlockingEngine,
+        reader: NoteReader,
         unfit: Callable[[Record], str | None],
-        stopping: threading.Event | None = None,
+        watch: Watch,
+        stopping: threading.Event,
     ) -> None:
-        self._config = consumer_config
-        self._topic = topic
+        self._config = {**consumer_config, "fetch.wait.max.ms": 10}  # closing waits for a fetch
+        self._topics = topics
         self._settings = settings
-        self._table = table
+        self._engine = engine
+        self._reader = reader
+        self._actions = reader.actions
         self._unfit = unfit
+        self._watch = watch
         self._decoder = Decoder(settings, stopping)
         self._router = Router(settings, stopping)
-        self._notes = Tail(consumer_config)
-        self._notes.assign({f"{topic}:0": 0})
-        self._pending: dict[str, Request] = {}
-        self._overtaken: set[str] = set()  # requests that came before a rewind
-        self._released: set[tuple[str, str]] = set()
         self._judged: Offsets = {}
+        self._inherited = {request.id for request in self._blocks_and_lifts()}
         self._work = self._serve()
 
-    def due(self, offsets: Mapping[str, int]) -> Release | None:
+    @property
+    def holds_the_stream(self) -> bool:
+        """A block that was asked for while no owner ran must hold for the backlog."""
+        return not self._inherited.isdisjoint(self._actions.pending)
+
+    def due(self, offsets: Mapping[str, int]) -> Reply | None:
         """Call between batches, with the committed input offsets. Raises KafkaException."""
         self._judged = dict(offsets)
         return next(self._work)
 
     def close(self) -> None:
         self._work.close()
-        self._notes.close()
 
-    def _serve(self) -> Generator[Release | None, None, None]:
+    def _blocks_and_lifts(self) -> list[Asking]:
+        return [each for each in self._actions.pending.values() if each.action != "release"]
+
+    def _serve(self) -> Generator[Reply | None, None, None]:
         while True:
-            self._read_notes(0)
-            if self._pending:
-                # A request may have been answered further on, by an earlier owner.
-                end = self._notes.ends(self._notes.positions)
-                while self._notes.short_of(end):
-                    yield None
-                    self._read_notes(SLICE_SECONDS)
-            if request := next(iter(self._pending.values()), None):
-                yield (yield from self._decide(request))
+            self._reader.poll()
+            if waiting := self._blocks_and_lifts() or list(self._actions.pending.values()):
+                reply = yield from self._reply(waiting[0])
+                self._actions.add(reply.answer)
+                self._reader.uphold()
+                yield reply
             else:
                 yield None
 
-    def _read_notes(self, timeout: float) -> None:
-        for note in notes.decode(self._notes.take(timeout)):
-            if isinstance(note, Request):
-                self._pending[note.id] = note
-            elif isinstance(note, Answer):
-                self._settle(note)
-            elif isinstance(note, Rewind):
-                self._overtaken.update(self._pending)
-
-    def _settle(self, answer: Answer) -> None:
-        self._pending.pop(answer.request, None)
-        if answer.result == "released":
-            self._released.add((answer.source, answer.digest))
-
-    def _decide(self, request: Request) -> Generator[None, None, Release]:
-        if (request.source, request.digest) in self._released:
-            return self._answer(request, "already_clean", "it was released before")
+    def _reply(self, request: Asking) -> Generator[None, None, Reply]:
         try:
-            event = yield from self._duplicate(request)
+            if isinstance(request, Request):
+                return (yield from self._release(request))
+            if isinstance(request, Block):
+                return Reply(request, (yield from self._block(request)))
         except KafkaException as error:
             if error.args[0].code() != KafkaError.TOPIC_AUTHORIZATION_FAILED:
                 raise
-            # Only a release needs this, so the stream must not stop for want of it.
-            cause = f"the service needs Read on topic {self._settings.duplicates_topic}"
-            return self._answer(request, "refused", cause)
-        if event is None:
-            return self._answer(request, "refused", "it is not among this shard's duplicates")
-        obstacle = event.error or self._unfit(event.record) or self._rewound(request, event.record)
+            # Only a request needs this, so the stream must not stop for want of it.
+            assert isinstance(request, Request | Block)
+            cause = f"the service needs Read on topic {request.location.partition(':')[0]}"
+            return Reply(request, request.answer("refused", cause))
+        assert isinstance(request, Lift)
+        return Reply(request, answers.to_lift(request, self._actions))
+
+    def _block(self, request: Block) -> Generator[None, None, Answer]:
+        """The owner signs the event itself, so the settings of whoever asked do not matter."""
+        settings = self._settings
+        record = yield from self._fetch(request.source, settings.input)
+        outputs = [settings.clean_topic, settings.duplicates_topic]
+        if record is None and (found := (yield from self._fetch(request.location, outputs))):
+            record = published_from("clean", found).record
+        if record is None or (event := self._meant(request, record)) is None:
+            return request.answer("refused", "it is not among this shard's events")
+        with self._watch.indexing():
+            answer = answers.to_block(request, event, self._actions, self._engine)
+        size, topic = len(notes.encode(answer)) + RECORD_OVERHEAD, self._topics.releases
+        if size > topic.max_bytes:
+            cause = f"its hashes take {size:,} bytes. Raise max.message.bytes of topic {topic.name}"
+            return request.answer("refused", cause)
+        return answer
+
+    def _release(self, request: Request) -> Generator[None, None, Reply]:
+        """What is published is what an owner once set aside."""
+        if (request.source, request.digest) in self._actions.released:
+            return Reply(request, request.answer("already_clean", "it was released before"))
+        found = yield from self._fetch(request.location, [self._settings.duplicates_topic])
+        entry = published_from("duplicates", found) if found else None
+        if entry is None or (event := self._meant(request, entry.record)) is None:
+            cause = "it is not among this shard's duplicates"
+            return Reply(request, request.answer("refused", cause))
+        with self._watch.indexing():
+            obstacle = answers.against_release(event, entry.lineage, self._actions, self._engine)
+        obstacle = event.error or obstacle or self._unfit(event.record)
+        obstacle = obstacle or self._rewound(request, event.record)
         if obstacle := obstacle or (yield from self._check(request, event)):
-            return self._answer(request, "refused", obstacle)
-        return self._answer(request, "released", "", replace(event, released=True))
+            return Reply(request, request.answer("refused", obstacle))
+        return Reply(request, request.answer("released"), (replace(event, released=True),))
 
     def _rewound(self, request: Request, record: Record) -> str | None:
         """Judged again, perhaps at another threshold, it may reach clean by itself."""
-        if request.id in self._overtaken or record.offset >= self._judged.get(record.partition, 0):
+        unread = record.offset >= self._judged.get(record.partition, 0)
+        if unread or request.id in self._actions.overtaken:
             return "the input was rewound. Ask again once the service has caught up"
         return None
 
-    def _duplicate(self, request: Request) -> Generator[None, None, Event | None]:
-        """A request only points. What is published is what an owner once set aside."""
-        settings = self._settings
-        found = yield from self._fetch(request.location, [settings.duplicates_topic])
-        if found is None:
-            return None
-        record = published_from("duplicates", found).record
-        [event] = self._decoder.decode([record])
+    def _meant(self, request: Asking, record: Record) -> Event | None:
+        """The record's event, if it is the one that was asked about, and is this shard's."""
         ours = (
             (record.source, notes.digest_of(record)) == (request.source, request.digest)
-            and record.partition.rpartition(":")[0] in settings.input
-            and self._router.shards_of([record]) == [settings.shard_index]
+            and record.partition.rpartition(":")[0] in self._settings.input
+            and self._router.shards_of([record]) == [self._settings.shard_index]
         )
-        return event if ours else None
+        return self._decoder.decode([record])[0] if ours else None
 
     def _fetch(self, where: str, topics: Collection[str]) -> Generator[None, None, Record | None]:
         partition, offset = parse_source(where)
@@ -153,7 +176,7 @@ class ReleaseHandler:
     def _check(self, request: Request, event: Event) -> Generator[None, None, str | None]:
         """Reads what has arrived since the request, until it is ahead of the owner."""
         inputs = self._settings.input
-        if self._table and not (yield from self._fetch(request.source, inputs)):
+        if self._topics.table and not (yield from self._fetch(request.source, inputs)):
             return COMPACTED
         with closing(Tail(self._config)) as tail:
             ends = tail.ends(tail.partitions(inputs))
@@ -165,11 +188,6 @@ class ReleaseHandler:
                 yield
                 for timeout in (SLICE_SECONDS, *[0] * (BATCHES_A_TURN - 1)):
                     arrived = self._decoder.decode(tail.take(timeout))
-                    if cause := superseded(event, arrived, self._table):
+                    if cause := superseded(event, arrived, self._topics.table):
                         return cause
         return None
-
-    def _answer(self, request: Request, result: Result, cause: str, *events: Event) -> Release:
-        answer = Answer(request.id, request.source, request.digest, result, cause)
-        self._settle(answer)
-        return Release(list(events), self._topic, notes.encode(answer))

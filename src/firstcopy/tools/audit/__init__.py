@@ -18,7 +18,7 @@ def audit(run: Run, limit: int) -> Report:
         extent = run.extent()
         gaps = Gaps(extent, sightings, run.table)
         trimmed = {name: start for name, start in extent.input_starts.items() if start}
-        report = Report(limit, extent.lag, trimmed, run.table)
+        report = Report(limit, extent.lag, trimmed, run.table, run.actions())
         RecordCheck(run, sightings, gaps, report).check()
         PairCheck(run, sightings, gaps, report).check()
     return report

@@ -61,9 +61,12 @@ class PairCheck:
                 self._check(Pair(seen, lineage, Side(*sides[:4]), source, original, original_seen))
 
     def _check(self, pair: Pair) -> None:
-        results = [self._in_clean(pair), self._belongs(pair), self._recomputes(pair)]
+        blocked = pair.lineage.get("match") == "blocked"
+        self._report.counts["blocked"] += blocked
+        sound = self._taken_down(pair) if blocked else self._in_clean(pair)
+        results = [sound, self._belongs(pair, blocked), self._recomputes(pair, blocked)]
         fault = next((result for result in results if isinstance(result, Fault)), None)
-        if fault and self._of_an_earlier_run(pair):
+        if fault and fault.kind != "block" and self._of_an_earlier_run(pair):
             self._report.skip("earlier_run", pair.seen.source)
         elif fault:
             self._report.breach(fault.kind, pair.seen.source, fault.detail)
@@ -71,7 +74,8 @@ class PairCheck:
             if cause := next((result for result in results if isinstance(result, str)), None):
                 self._report.skip(cause, pair.seen.source)
             self._report.counts["similarities"] += bool(pair.original) and results[2] != "scheme"
-            self._note_if_orphan(pair)
+            if not (blocked or sound == "seeded"):
+                self._note_if_orphan(pair)
 
     def _of_an_earlier_run(self, pair: Pair) -> bool:
         """Its input may have had the name of this one's, and then only an id tells them apart."""
@@ -80,6 +84,12 @@ class PairCheck:
             pair.original is None or pair.original.id is None or pair.original.id != named
         )
 
+    def _taken_down(self, pair: Pair) -> Fault | None:
+        """What it names need not be in clean, nor have come first."""
+        if pair.original_source in map(self._run.spelled, self._report.actions.ever_blocked):
+            return None
+        return Fault("block", f"it is marked as blocked, but nobody blocked {pair.original_source}")
+
     def _in_clean(self, pair: Pair) -> Fault | Cause | None:
         source, gaps = pair.original_source, self._gaps
         partition, offset = parse_source(source)
@@ -87,6 +97,8 @@ class PairCheck:
             return Fault("original", "names no original")
         if any(seen.role in ("kept", "released") for seen in pair.original_seen):
             return None
+        if self._report.actions.is_seeded(source):
+            return "seeded"
         if not pair.original_seen:
             was_there = offset < gaps.extent.input_ends.get(partition, 0)
             cause = gaps.from_clean_unseen(partition, offset) if was_there else None
@@ -98,7 +110,7 @@ class PairCheck:
         cause = gaps.from_output("clean", seen, in_order)
         return cause or Fault("original", f"its original {source} is not in clean")
 
-    def _belongs(self, pair: Pair) -> Fault | None:
+    def _belongs(self, pair: Pair, blocked: bool) -> Fault | None:
         """The lineage is about these two events, and they could have been compared."""
         seen, original, source = pair.seen, pair.original, pair.original_source
         if pair.copy.id is not None and pair.lineage.get("id") != pair.copy.id:
@@ -110,12 +122,12 @@ class PairCheck:
         if original.scope != pair.copy.scope:
             return Fault("original", f"its original {source} is in another scope")
         partition, offset = parse_source(source)
-        seen_before = self._gaps.rereads(seen) or self._gaps.extent.earlier_runs
+        seen_before = blocked or self._gaps.rereads(seen) or self._gaps.extent.earlier_runs
         if partition == seen.partition and offset > seen.offset and not seen_before:
             return Fault("original", f"its original {source} came after it")
         return None
 
-    def _recomputes(self, pair: Pair) -> Fault | Cause | None:
+    def _recomputes(self, pair: Pair, blocked: bool) -> Fault | Cause | None:
         if pair.original is None:
             return None
         try:
@@ -132,6 +144,8 @@ class PairCheck:
         to_original = f"its similarity to {pair.original_source} is {found:.4f}"
         if not abs(found - stated) <= TOLERANCE:
             return Fault("similarity", f"{to_original}, not {stated}")
+        if blocked and pair.copy.id is not None and pair.copy.id == pair.original.id:
+            return None  # an edit is blocked however little it resembles
         if not found + 1e-9 >= max(threshold, LEAST_THRESHOLD):
             return Fault("similarity", f"{to_original}, which is below the threshold")
         return "threshold" if found + 1e-9 < self._run.settings.threshold else None

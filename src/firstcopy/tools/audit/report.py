@@ -4,12 +4,15 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Literal, TypedDict
 
+from firstcopy.actions.log import ActionLog
+
 Breach = Literal[
-    "missing", "doubled", "altered", "invented", "reordered", "release", "original", "similarity"
-]
+    "missing", "doubled", "altered", "invented", "reordered", "release", "block", "original",
+    "similarity",
+]  # fmt: skip
 Cause = Literal[
     "uncommitted", "retention", "compaction", "rewind", "skipped", "earlier_run", "other_input",
-    "no_dead_letter", "readable", "scheme", "threshold",
+    "no_dead_letter", "readable", "scheme", "threshold", "seeded",
 ]  # fmt: skip
 
 
@@ -35,6 +38,7 @@ class Report:
     lag: int  # input offsets past the committed ones
     input_starts: dict[str, int]  # of the partitions that retention has trimmed
     compacted: bool  # the input
+    actions: ActionLog
     counts: Counter[str] = field(default_factory=Counter)
     breaches: Counter[Breach] = field(default_factory=Counter)
     findings: list[Finding] = field(default_factory=list)
@@ -66,12 +70,16 @@ class Report:
 
     def as_json(self) -> dict[str, object]:
         counted = ("records", "clean", "duplicates", "dead_letter", "released", "similarities")
+        decisions, standing = self.actions.decisions, self.actions.standing
         return {
             "passed": self.passed,
             **{name: self.counts[name] for name in counted},
+            "blocked": self.counts["blocked"],
             "breaches": dict(self.breaches),
             "findings": self.findings,
             "unchecked": dict(self.unchecked),
             "input": {"lag": self.lag, "starts": self.input_starts, "compacted": self.compacted},
             "orphans": {"count": self.counts["orphans"], "listed": self.orphans},
+            "blocks": [{"source": one.source, "id": one.id} for one in standing],
+            "actions": {"count": len(decisions), "listed": decisions[-self.limit :]},
         }

@@ -9,6 +9,7 @@ from xxhash import xxh3_128_digest
 
 from firstcopy.events.model import Event
 from firstcopy.events.published import PREFIX, Output, Published
+from firstcopy.matching.verdict import MATCHES
 from firstcopy.tools.run import Run
 from firstcopy.tools.scratch import open_scratch
 
@@ -149,6 +150,4 @@ def _role(entry: Published | None) -> Role:
     if entry.output != "clean":
         return "duplicate" if entry.output == "duplicates" else "dead_letter"
     reason = entry.lineage.get("reason")
-    return (
-        "tagged" if reason in ("exact", "near") else "released" if reason == "released" else "kept"
-    )
+    return "tagged" if reason in MATCHES else "released" if reason == "released" else "kept"

@@ -1,14 +1,13 @@
-"""`firstcopy release`: gets a duplicate published to clean, once."""
+"""`firstcopy release` publishes a duplicate after all. `firstcopy block` takes an event down."""
 
-from collections.abc import Iterator
-from typing import get_args
+from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
 
+from firstcopy.actions.notes import Result
 from firstcopy.errors import FirstcopyError
+from firstcopy.events.columnar import Events, places
 from firstcopy.events.model import Event
-from firstcopy.events.published import Output
-from firstcopy.kafka.releases.notes import Result
 from firstcopy.kafka.releases.supersession import superseded
 from firstcopy.terminal import printable
 from firstcopy.tools.history import History, Trace
@@ -28,15 +27,29 @@ def outcome(trace: Trace, result: Result, cause: str = "") -> Outcome:
     return Outcome(result, trace.event.record.source, trace.event.id, cause)
 
 
-def choose(run: Run, which: str) -> Trace | Outcome:
-    """The duplicate that is meant, or why there is none. An id means its latest version."""
-    traces = History(run, which, VERSIONS_WEIGHED).traces
+def versions(run: Run, which: str) -> list[Trace]:
+    """Oldest first. Raises FirstcopyError unless there are some, and of one scope."""
+    traces = History(run, [which], VERSIONS_WEIGHED).traces
     if not traces:
         raise FirstcopyError(printable(f"no event has the id or source {which}."))
-    by_scope = {trace.event.scope: trace for trace in traces if trace.event.scope is not None}
-    if len(by_scope) > 1 and not run.table:
-        choices = ", ".join(f"{t.event.record.source} ({scope})" for scope, t in by_scope.items())
-        raise FirstcopyError(printable(f"several scopes have that id. Name a source: {choices}."))
+    if not run.table:
+        require_one_scope({trace.event.scope: trace.event.record.source for trace in traces})
+    return traces
+
+
+def require_one_scope(sources: dict[str | None, str]) -> None:
+    choices = [f"{source} ({scope})" for scope, source in sources.items() if scope is not None]
+    if len(choices) > 1:
+        listed = ", ".join(choices)
+        raise FirstcopyError(printable(f"several scopes have that id. Name a source: {listed}."))
+
+
+def choose(run: Run, which: str) -> Trace | Outcome:
+    """The duplicate that is meant, or why there is none. An id means its latest version."""
+    return releasable(versions(run, which))
+
+
+def releasable(traces: Sequence[Trace]) -> Trace | Outcome:
     latest = traces[-1]
     if latest.event.record.value is None:
         return outcome(latest, "refused", f"it was deleted by {latest.event.record.source}")
@@ -57,15 +70,20 @@ def _how(trace: Trace) -> str:
 
 
 def superseded_in_input(run: Run, event: Event) -> str | None:
-    events = (other for records in run.inputs() for other in run.decoder.decode(records))
-    return _superseded_by(run, event, events)
+    batches = map(run.decoder.decode, run.inputs())
+    return supersessions(run, [event], batches).get(event.record.source)
 
 
-def superseded_in_outputs(run: Run, event: Event) -> str | None:
-    batches = (entries for output in get_args(Output) for entries in run.entries(output))
-    events = (other for entries in batches for _, other in run.decoded(entries))
-    return _superseded_by(run, event, events)
-
-
-def _superseded_by(run: Run, event: Event, events: Iterator[Event]) -> str | None:
-    return superseded(event, (other for other in events if run.is_later(other, event)), run.table)
+def supersessions(run: Run, events: Sequence[Event], batches: Iterable[Events]) -> dict[str, str]:
+    """By source, the edit or delete among these batches that supersedes each event, if any."""
+    ids = {event.id for event in events} - {None}
+    keys = {event.record.key for event in events} - {None}
+    causes: dict[str, str] = {}
+    for batch in batches:
+        names = zip(batch.ids, batch.records.keys, strict=True)
+        others = list(batch.take(places(id in ids or key in keys for id, key in names)))
+        for event in events if others else ():
+            later = (other for other in others if run.is_later(other, event))
+            if cause := superseded(event, later, run.table):
+                causes.setdefault(event.record.source, cause)
+    return causes

@@ -1,90 +1,82 @@
-"""A release on Kafka: a request to the shard's owner, and the wait for its answer."""
+"""On Kafka: requests to the shards' owners, and the wait for their answers."""
 
 import time
-import uuid
+from collections.abc import Sequence
 from contextlib import closing
+from typing import get_args
 
 from confluent_kafka import KafkaError, KafkaException
 
+from firstcopy.actions import notes
+from firstcopy.actions.notes import Answer, Asking
+from firstcopy.events.model import Event
+from firstcopy.events.published import Output
 from firstcopy.kafka.clients import DEADLINE, Clients
-from firstcopy.kafka.releases import notes
-from firstcopy.kafka.releases.notes import Answer, Request
 from firstcopy.kafka.releases.supersession import COMPACTED
 from firstcopy.kafka.tail import Tail
-from firstcopy.tools.history import Trace
-from firstcopy.tools.release import (
-    Outcome,
-    choose,
-    outcome,
-    superseded_in_input,
-    superseded_in_outputs,
-)
+from firstcopy.tools.release import supersessions
 from firstcopy.tools.topic_run import TopicRun, existing
 
 UNKNOWABLE = "retention or compaction may have removed a later edit or delete of it"
 NO_ANSWER = "no owner has answered yet. The request stands, and one will take it up when it runs"
 
 
-def release(run: TopicRun, which: str, wait: float) -> Outcome:
-    trace = choose(run, which)
-    if isinstance(trace, Outcome):
-        return trace
-    record, entry = trace.event.record, trace.last_in("duplicates")
-    assert entry is not None
-    # The owner answers for whatever arrives from here on.
-    checked = run.input_ends()
-    if cause := _obstacle(run, trace):
-        return outcome(trace, "refused", cause)
-    digest = notes.digest_of(record)
-    request = Request(uuid.uuid4().hex, record.source, digest, entry.location, checked)
-    [shard] = run.shards_of([record])
-    topic = run.settings.of_shard(shard).releases_topic
-    existing(run.clients, [topic], "Set --group and --shards as for `firstcopy run`.")
-    answer = _ask(run.clients, topic, request, wait)
-    if answer is None:
-        return outcome(trace, "pending", NO_ANSWER)
-    return outcome(trace, answer.result, answer.cause)
-
-
-def _obstacle(run: TopicRun, trace: Trace) -> str | None:
-    event = trace.event
-    if cause := superseded_in_input(run, event):
-        return cause
+def obstacles(run: TopicRun, events: Sequence[Event]) -> dict[str, str]:
+    """By source, why these duplicates cannot be released. It makes one pass for them all."""
+    if not events:
+        return {}
+    gone = [event for event in events if not run.fetch(event.record.source)]
+    # An edit is stamped later, or follows in the partition. Only --time can say otherwise.
+    stamps = [event.record.timestamp or 0 for event in events]
+    since = 0 if run.settings.time or gone else min(stamps)
+    starts = run.input_starts(since)
+    for record in (event.record for event in events if event not in gone):
+        starts[record.partition] = min(starts[record.partition], record.offset)
+    inputs = map(run.decoder.decode, run.read(starts, run.input_ends()))
+    causes = supersessions(run, events, inputs)
     # What retention has taken from the input was judged, so the outputs speak for it.
-    if any(run.input_starts().values()) and (cause := superseded_in_outputs(run, event)):
-        return cause
-    if run.fetch(event.record.source):
-        return None
-    if run.table:
-        return COMPACTED
-    return None if run.outputs_hold_all_since(event.record.timestamp or 0) else UNKNOWABLE
+    if any(run.input_starts().values()):
+        batches = (batch for output in get_args(Output) for batch in run.entries(output, since))
+        outputs = (run.decoder.decode([entry.record for entry in batch]) for batch in batches)
+        causes = supersessions(run, events, outputs) | causes
+    for record in (event.record for event in gone):
+        if run.table:
+            causes.setdefault(record.source, COMPACTED)
+        elif not run.outputs_hold_all_since(record.timestamp or 0):
+            causes.setdefault(record.source, UNKNOWABLE)
+    return causes
 
 
-def _ask(clients: Clients, topic: str, request: Request, wait: float) -> Answer | None:
-    with closing(Tail(clients.consumer_config())) as tail:
-        with clients.needing(f"Read on topic {topic}"):
-            tail.assign(tail.ends([f"{topic}:0"]))
-        with clients.needing(f"Write on topic {topic}"):
-            _send(clients, topic, request)
+def ask(run: TopicRun, requests: Sequence[tuple[int, Asking]], wait: float) -> list[Answer]:
+    """An answer to each request, which comes with its shard. It may be `pending`."""
+    if not requests:
+        return []
+    clients, settings = run.clients, run.settings
+    sent = [(settings.of_shard(shard).releases_topic, request) for shard, request in requests]
+    topics = sorted({topic for topic, _ in sent})
+    existing(clients, topics, "Set --group and --shards as for `firstcopy run`.")
+    answers: dict[str, Answer] = {}
+    with closing(Tail({**clients.consumer_config(), "fetch.wait.max.ms": 50})) as tail:
+        with clients.needing(f"Read on topic {', '.join(topics)}"):
+            tail.assign(tail.ends([f"{topic}:0" for topic in topics]))
+        with clients.needing(f"Write on topic {', '.join(topics)}"):
+            _send(clients, sent)
         deadline = time.monotonic() + wait
-        with clients.needing(f"Read on topic {topic}"):
-            while time.monotonic() < deadline:
-                for note in notes.decode(tail.take(0.1)):
-                    if isinstance(note, Answer) and note.request == request.id:
-                        return note
-    return None
+        with clients.needing(f"Read on topic {', '.join(topics)}"):
+            while time.monotonic() < deadline and any(r.id not in answers for _, r in sent):
+                arrived = notes.decode(tail.take(0.1))
+                answers |= {note.request: note for note in arrived if isinstance(note, Answer)}
+    return [answers.get(request.id) or request.answer("pending", NO_ANSWER) for _, request in sent]
 
 
-def _send(clients: Clients, topic: str, request: Request) -> None:
+def _send(clients: Clients, requests: Sequence[tuple[str, Asking]]) -> None:
     results: list[KafkaError | None] = []
     # A request that arrives twice does no harm, and an idempotent producer hides a missing ACL.
     producer = clients.producer({"enable.idempotence": False})
-    producer.produce(
-        topic,
-        notes.encode(request),
-        partition=0,
-        on_delivery=lambda error, _: results.append(error),
-    )
-    producer.flush(3 * DEADLINE)
-    if error := (results or [KafkaError(KafkaError._TIMED_OUT, "the request was not taken")])[0]:
+    for topic, request in requests:
+        value = notes.encode(request)
+        producer.produce(topic, value, None, 0, lambda error, _: results.append(error))
+    if producer.flush(3 * DEADLINE):
+        results.append(KafkaError(KafkaError._TIMED_OUT, "the request was not taken"))
+    if error := next(filter(None, results), None):
         raise KafkaException(error)

@@ -6,8 +6,10 @@ from typing import Literal
 
 from msgspec import Struct
 
+from firstcopy.actions.log import ActionLog, Decision
 from firstcopy.events.model import Event
 from firstcopy.events.published import Published
+from firstcopy.matching.verdict import MATCHES
 from firstcopy.pages.diff import Passage, word_diff
 from firstcopy.tools.history import History, Trace
 from firstcopy.tools.run import Run
@@ -24,6 +26,8 @@ class Resemblance(Struct):
     scheme: str | None
     title: str | None = None  # this and the diff are None if its text is no longer to be had
     diff: list[Passage] | None = None  # from its text to the event's
+    seeded: bool = False  # it is in an archive, and in no topic
+    taken_down: bool = False
 
 
 class Copy(Struct):
@@ -46,6 +50,8 @@ class Account(Struct):
     difference: str | None = None  # of an event that `differs`
     copy_count: int = 0
     copies: list[Copy] = []
+    withheld_for: str | None = None  # the source of the take-down that hides its title and text
+    actions: list[Decision] = []  # each release, block and lift that was asked for
 
 
 class Explanation(Struct):
@@ -55,16 +61,34 @@ class Explanation(Struct):
 
 def explain(run: Run, which: str, limit: int) -> Explanation:
     """Accounts for up to `limit` events with this id or source, and as many copies of each."""
-    history = History(run, which, limit)
+    history = History(run, [which], limit)
     _add_reasons(run, history.traces)
-    accounts = [_account(trace) for trace in history.traces]
-    _add_copies(run, [a for a in accounts if a.verdict == "clean" or a.released], limit)
-    wanted = {run.spelled(account.original.source) for account in accounts if account.original}
-    originals = _find(run, wanted)
-    for account, trace in zip(accounts, history.traces, strict=True):
-        if (named := account.original) and (found := originals.get(run.spelled(named.source))):
-            _compare(named, found, trace.event)
+    actions = run.actions()
+    accounts = [_with_actions(_account(trace), trace, actions) for trace in history.traces]
+    named = [a for a in accounts if a.verdict == "clean" or a.actions or a.released]
+    _add_copies(run, named, limit)
+    shown = [
+        (original, trace.event)
+        for account, trace in zip(accounts, history.traces, strict=True)
+        if (original := account.original)
+        and not (account.withheld_for or original.taken_down or original.seeded)
+    ]
+    originals = _find(run, {run.spelled(original.source) for original, _ in shown})
+    for original, event in shown:
+        if found := originals.get(run.spelled(original.source)):
+            _compare(original, found, event)
     return Explanation(accounts, history.cut_short)
+
+
+def _with_actions(account: Account, trace: Trace, actions: ActionLog) -> Account:
+    source, scope = account.source, trace.event.scope
+    account.actions = [each for each in actions.decisions if each.source == source]
+    if takedown := actions.covering(source, account.id, scope, trace.lineage):
+        account.title, account.withheld_for = "", takedown.source
+    if original := account.original:
+        original.seeded = actions.is_seeded(original.source)
+        original.taken_down = bool(actions.covering(original.source, original.id, scope))
+    return account
 
 
 def _add_reasons(run: Run, traces: list[Trace]) -> None:
@@ -92,9 +116,9 @@ def _account(trace: Trace) -> Account:
     )
     # Of several verdicts, which a rewind can leave, the one that kept it says the most.
     kept = [e for e in trace.entries if e.output == "clean"]
-    kept = [e for e in kept if e.reason not in ("exact", "near", "released", "replay")] or kept
+    kept = [e for e in kept if e.reason not in (*MATCHES, "released", "replay")] or kept
     duplicate, letter = trace.last_in("duplicates"), trace.last_in("dead_letter")
-    if kept and not (duplicate and (trace.released or kept[0].reason in ("exact", "near"))):
+    if kept and not (duplicate and (trace.released or kept[0].reason in MATCHES)):
         account.verdict, account.reason = "clean", kept[0].reason or None
         account.original = _resemblance(kept[0])
         account.difference = kept[0].lineage.get("difference")

@@ -1,0 +1,57 @@
+"""A run on files keeps its notes in a file, one a line."""
+
+import fcntl
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from firstcopy.actions import notes
+from firstcopy.actions.log import ActionLog
+from firstcopy.actions.notes import Note
+from firstcopy.errors import FirstcopyError
+from firstcopy.terminal import printable
+
+
+def notes_path(state_dir: Path | None, duplicates: str | None) -> Path | None:
+    """Where the next run will look: in the state, or else beside the duplicates."""
+    if state_dir:
+        return state_dir / "releases.jsonl"
+    return Path(f"{duplicates}.releases") if duplicates else None
+
+
+def read_notes(path: Path | None) -> list[Note]:
+    with _explained(path):
+        lines = path.read_bytes().splitlines() if path and path.exists() else []
+    return list(notes.decode_values(lines))
+
+
+def recorded(path: Path | None) -> ActionLog:
+    return ActionLog(read_notes(path))
+
+
+@contextmanager
+def recording(path: Path) -> Iterator[tuple[ActionLog, Callable[..., None]]]:
+    """The log, and a function that adds notes to it and to the file. Writers take turns."""
+    with _explained(path), path.open("a+b") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        actions = recorded(path)
+
+        def record(*added: Note) -> None:
+            size = file.seek(0, os.SEEK_END)
+            torn = size and os.pread(file.fileno(), 1, size - 1) != b"\n"
+            file.write(b"\n" * torn + b"".join(notes.encode(note) + b"\n" for note in added))
+            file.flush()
+            os.fsync(file.fileno())
+            for note in added:
+                actions.add(note)
+
+        yield actions, record
+
+
+@contextmanager
+def _explained(path: Path | None) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise FirstcopyError(f"cannot use {printable(str(path))}: {error.strerror}.") from error

@@ -1,0 +1,69 @@
+"""Where things stand after some notes."""
+
+from collections.abc import Iterable, Mapping
+
+from msgspec import Struct
+
+from firstcopy.actions.notes import Action, Answer, Asking, Note, Result, Rewind, Seed
+from firstcopy.actions.takedown import TakeDown
+from firstcopy.events.model import parse_source
+
+
+class Decision(Struct, frozen=True):
+    """A request that has its answer."""
+
+    action: Action
+    source: str
+    result: Result
+    cause: str
+    time: int | None  # when it was asked
+    who: str | None
+
+
+class ActionLog:
+    """A request or an answer counts once, however often it is added."""
+
+    def __init__(self, notes: Iterable[Note] = ()) -> None:
+        self.pending: dict[str, Asking] = {}
+        self.overtaken: set[str] = set()  # requests that came before a rewind
+        self.decisions: list[Decision] = []
+        self.released: set[tuple[str, str]] = set()  # sources and digests
+        self.standing: tuple[TakeDown, ...] = ()
+        self.ever_blocked: set[str] = set()  # sources
+        self.seeded: dict[str, Seed] = {}  # the last note of each file
+        self._answered: set[str] = set()
+        for note in notes:
+            self.add(note)
+
+    def add(self, note: Note) -> None:
+        if isinstance(note, Asking) and note.id not in self._answered:
+            self.pending[note.id] = note
+        elif isinstance(note, Answer) and note.request not in self._answered:
+            self._settle(note)
+        elif isinstance(note, Rewind):
+            self.overtaken.update(self.pending)
+        elif isinstance(note, Seed):
+            self.seeded[note.file] = note
+
+    def covering(
+        self, source: str, id: str | None, scope: str | None, lineage: Mapping[str, str] = {}
+    ) -> TakeDown | None:
+        """The block, if any stands, for whose sake this event's text is withheld."""
+        return next((one for one in self.standing if one.covers(source, id, scope, lineage)), None)
+
+    def is_seeded(self, source: str) -> bool:
+        file, number = parse_source(source)
+        return file in self.seeded and number <= self.seeded[file].offset
+
+    def _settle(self, answer: Answer) -> None:
+        self._answered.add(answer.request)
+        if asked := self.pending.pop(answer.request, None):
+            result = answer.source, answer.result, answer.cause
+            self.decisions.append(Decision(asked.action, *result, asked.time, asked.who))
+        if answer.result == "released":
+            self.released.add((answer.source, answer.digest))
+        elif answer.result == "lifted":
+            self.standing = tuple(one for one in self.standing if one.source != answer.source)
+        elif answer.takedown:
+            self.standing += (answer.takedown,)
+            self.ever_blocked.add(answer.source)
