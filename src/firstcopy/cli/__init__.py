@@ -15,6 +15,7 @@ COMMANDS = {
     "audit": "Verify that nothing was lost or wrongly set aside.",
     "explain": "Show why an event was kept or set aside.",
     "release": "Publish a duplicate to clean after all.",
+    "block": "Take an event down, and set its later copies aside.",
     "tune": "Write a report that helps to choose a threshold.",
 }
 
