@@ -102,9 +102,8 @@ def test_tune_names_a_field_that_most_events_lack():
         ("in.CSV", "Export of March\n\n1,Ferries,Late\n"),
     ],
 )
-@pytest.mark.parametrize("form", ["json", "text"])
-def test_a_table_is_refused_for_what_it_is(name, content, form):
-    result = files.run(files.save(content.encode(), name), "--format", form)
+def test_a_table_is_not_cut_into_lines_of_text(name, content):
+    result = files.run(files.save(content.encode(), name), "--format", "text")
     assert result.exit_code == 1
     assert "it is CSV or TSV" in result.stderr
     assert "--format text" not in result.stderr

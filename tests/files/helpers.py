@@ -36,3 +36,7 @@ def entries(name):
 
 def files():
     return sorted(path.name for path in Path().iterdir())
+
+
+def firstcopy(*arguments):
+    return CliRunner().invoke(main, arguments, catch_exceptions=False)

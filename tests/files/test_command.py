@@ -114,7 +114,7 @@ def test_without_a_dead_letter_file_each_bad_line_is_named_and_the_run_fails():
     result = run(save(FIRST + b"{\n" * 30 + THIRD), "--state-dir", "state")
     assert (result.exit_code, content("clean")) == (1, FIRST + THIRD)
     assert all(f"in:{number}: an object over" in result.stderr for number in range(2, 32))
-    assert "30 lines could not be read" in result.stderr
+    assert "30 events could not be read" in result.stderr
     run(save(SECOND), "--state-dir", "state")
     assert content("clean") == SECOND
 
@@ -158,7 +158,7 @@ def test_a_later_run_knows_an_earlier_one_and_a_repeat_changes_nothing():
         (["--duplicates", "no/such"], "cannot write no/such: No such file or directory"),
         (["--clean", "."], "cannot write .: Is a directory"),
         (["missing"], "cannot read missing: No such file or directory"),
-        (["."], ". is a directory"),
+        (["."], "--clean clean is in the input folder ."),
     ],
 )
 def test_a_run_that_fails_leaves_no_trace(arguments, message):
@@ -252,14 +252,12 @@ def test_a_run_that_overlaps_another_is_refused_and_spoils_nothing(moment):
 
 
 @pytest.mark.parametrize("flag", ["--clean", "--duplicates", "--dead-letter"])
-@pytest.mark.parametrize(
-    "name", ["out.parquet", "out.jsonl.zst", "OUT.CSV", "out.tsv.gz", "out.xz", "out.tar.gz"]
-)
+@pytest.mark.parametrize("name", ["out.parquet.gz", "out.jsonl.lz4", "OUT.XLSX", "out.tar.gz"])
 def test_a_name_that_promises_another_format_is_refused_before_any_work(flag, name):
     result = run(save(FIRST), flag, name, "--state-dir", "state")
     assert (result.exit_code, files()) == (1, ["in"])
-    assert f"{flag} {name}" in result.stderr
-    assert ".jsonl.gz" in result.stderr
+    assert f"{flag}: firstcopy does not write" in result.stderr
+    assert name in result.stderr
 
 
 @pytest.mark.parametrize(

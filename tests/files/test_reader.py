@@ -5,8 +5,9 @@ import tracemalloc
 
 import pytest
 
-from firstcopy.files import reader
-from firstcopy.files.reader import InputError, LineReader
+from firstcopy.files.formats.packing import BY_NAME
+from firstcopy.files.formats.reading import Reading
+from firstcopy.files.reader import InputError, InputFile
 
 BOM = b"\xef\xbb\xbf"
 
@@ -14,7 +15,7 @@ BOM = b"\xef\xbb\xbf"
 def lines_of(tmp_path, content, **options):
     path = tmp_path / "in"
     path.write_bytes(content)
-    return [line for batch in LineReader(path, **options) for line in batch]
+    return [line for batch in InputFile(str(path), Reading(**options)) for line in batch]
 
 
 def test_endings_marks_and_blank_lines_are_no_part_of_a_value(tmp_path):
@@ -33,21 +34,21 @@ def test_an_empty_file(tmp_path, content):
 
 
 @pytest.mark.parametrize("block", [1, 7, 100, 4096])
-@pytest.mark.parametrize("packed", [False, True])
-def test_lines_do_not_depend_on_where_blocks_end(tmp_path, monkeypatch, block, packed):
-    monkeypatch.setattr(reader, "BLOCK_BYTES", block)
+@pytest.mark.parametrize("packing", [None, *BY_NAME])
+def test_lines_do_not_depend_on_where_blocks_end(tmp_path, block, packing):
     rng = random.Random(block)
     values = [b"%d" % n * rng.randrange(1, 40) for n in range(60)]
     content = b"\r\n".join(values)
-    if packed:  # two members, as `cat a.gz b.gz` makes, padded as on a tape
-        content = gzip.compress(content[:999]) + gzip.compress(content[999:]) + bytes(20)
-    assert [line.value for line in lines_of(tmp_path, content)] == values
+    if packing:  # two members, as `cat a.gz b.gz` makes, padded as on a tape
+        pack = BY_NAME[packing].pack
+        content = pack(content[:999]) + pack(content[999:]) + bytes(20)
+    assert [line.value for line in lines_of(tmp_path, content, block_bytes=block)] == values
 
 
 def test_batches_are_bounded(tmp_path):
     path = tmp_path / "in"
     path.write_bytes(gzip.compress(b"{}\n" * 9000 + (b"x" * 99_999 + b"\n") * 100, 1))
-    batches = list(LineReader(path))
+    batches = list(InputFile(str(path), Reading()))
     assert [line.offset for batch in batches for line in batch] == list(range(1, 9101))
     assert max(map(len, batches)) == 4000
     assert max(sum(len(line.value) for line in batch) for batch in batches) < 4 * 2**20
@@ -77,7 +78,9 @@ def test_a_giant_line_is_never_held_whole(tmp_path, filler):
         (gzip.compress(b"{}\n" * 100, mtime=0)[:-8] + bytes(8), "damaged"),
         (gzip.compress(b"{}\n", mtime=0) + b"{}\n", "damaged"),
         (json.dumps({"text": "a"}).encode("utf-16"), "Save it as UTF-8"),
-        (b"\x28\xb5\x2f\xfd...", "not with gzip"),
+        (b"PK\x03\x04...", "a zip file or a workbook"),
+        *[(one.pack(b"{}\n" * 100)[:-3], f"{one.name} data is cut") for one in BY_NAME.values()],
+        *[(one.pack(b"{}\n") + b"{}\n" * 9, f"{one.name} data is dam") for one in BY_NAME.values()],
     ],
 )
 def test_a_file_that_cannot_be_read_to_its_end_says_why(tmp_path, content, cause):

@@ -4,7 +4,6 @@ import base64
 from contextlib import ExitStack
 
 import pytest
-from firstcopy.settings.review import ReviewSettings
 
 from firstcopy.errors import SettingsError
 from firstcopy.http.model import Refusal
@@ -13,6 +12,7 @@ from firstcopy.kafka.shards import shard_of_scope
 from firstcopy.review.widget import Known, application, limits
 from firstcopy.review.widget.passes import LIFETIME_SECONDS, Pass, Passes
 from firstcopy.settings.base import build_settings
+from firstcopy.settings.review import ReviewSettings
 from tests.http.replica import STORIES, TOKEN
 from tests.support.processes import free_port
 from tests.widget.client import MAIN_TOKEN, ORIGIN, post

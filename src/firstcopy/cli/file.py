@@ -1,6 +1,8 @@
 """`firstcopy file`."""
 
 import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import click
 
@@ -13,20 +15,30 @@ from firstcopy.settings.files import FileSettings
 @click.argument("inputs", nargs=-1, required=True, metavar="INPUT...")
 @settings_options(FileSettings, hidden=("schema_registry", "schema_registry_option"))
 def command(inputs: tuple[str, ...], settings: FileSettings) -> None:
-    """Remove near-duplicates from JSON Lines files.
+    """Remove near-duplicates from files.
 
-    Each INPUT is plain or gzip, and - is stdin. They are read in the order given. With
-    --state-dir, a later run knows the events that this one kept.
+    Each INPUT is JSON Lines, a JSON array, CSV, TSV or Parquet, or a folder of those or of text
+    files; - is stdin. They are read in the order given. An output's name gives its format, and
+    without outputs it only counts. With --state-dir, a later run knows the events that this one
+    kept.
 
     \b
         firstcopy file news.jsonl.gz --clean clean.jsonl --duplicates duplicates.jsonl
+        firstcopy file test.csv --against train.parquet --duplicates leaks.csv
     """
-    on_sigterm = signal.signal(signal.SIGTERM, signal.default_int_handler)  # tidy up, as on Ctrl-C
-    try:
+    with interruptible():
         from firstcopy.files.run import deduplicate
 
         tune_interpreter(settings.memory)
         deduplicate(inputs, settings)
+
+
+@contextmanager
+def interruptible() -> Iterator[None]:
+    """For a command that writes files, and leaves none behind if it is stopped."""
+    on_sigterm = signal.signal(signal.SIGTERM, signal.default_int_handler)  # tidy up, as on Ctrl-C
+    try:
+        yield
     except KeyboardInterrupt:
         click.echo("Interrupted. Run the same command to start again.", err=True)
         raise SystemExit(128 + signal.SIGINT) from None

@@ -106,6 +106,13 @@ class Events(Columnar[Event]):
         records, *others = super()._columns_of(rows)
         return [Records.of(records), *others]
 
+    @property
+    def contents(self) -> Iterable[bytes]:
+        """With its text and scope, what tells a record that is read again from another."""
+        if isinstance(self.records.values, list):
+            return (value or b"" for value in self.records.values)
+        return ((id or "").encode() for id in self.ids)  # a table's rows have no bytes
+
 
 def places(flags: Iterable[object]) -> list[int]:
     """Of those that are true."""
@@ -113,7 +120,7 @@ def places(flags: Iterable[object]) -> list[int]:
 
 
 def picked(column: Any, at: Sequence[int]) -> Any:
-    return column.take(at) if isinstance(column, Columnar) else [column[place] for place in at]
+    return column.take(at) if hasattr(column, "take") else [column[place] for place in at]
 
 
 def read_each(

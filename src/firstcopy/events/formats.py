@@ -23,7 +23,6 @@ Column = list[Any]
 Picker = Callable[[Records, Faults], list[Column]]
 
 _AN_ARRAY = "an array, not an object. Write one object for each event, as `jq -c '.[]'` does."
-CONVERT_CSV = "Convert it to JSON Lines, as `mlr --icsv --ojsonl cat` does."
 # A short first cell, and no space after it as there would be in prose.
 _TABLE_ROW = re.compile(r'(?:"[^"\n]*"|[^\s,;|"]{0,200})(?:\t|[,;|](?! ))')
 _BRACE, _BRACKET = b"{["
@@ -180,7 +179,7 @@ def _why_not_json(value: bytes, error: Exception) -> str:
     if text.startswith(("//", "```")):
         return "not JSON: a comment or a code fence. Remove it."
     if text[0] not in "{[" and _TABLE_ROW.match(text):
-        return f"not a JSON object: it looks like a row of CSV. {CONVERT_CSV}"
+        return "not a JSON object: it looks like a row of CSV. A file needs a header, and .csv."
     if text[0] not in "{[":
         return "not a JSON object. For plain text, set --format text."
     if text[0] == "[":

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import msgspec
 
+from firstcopy.events.cells import Rows
 from firstcopy.events.columnar import Faults, Records, read_each
 from firstcopy.events.formats import Column, Format, Picker, decode_json
 from firstcopy.events.model import Record
@@ -19,7 +20,9 @@ def column_reader(form: Format, fields: Sequence[str | None]) -> Picker:
     pick_roots = form.picker(roots)
 
     def read(records: Records, faults: Faults) -> list[Column]:
-        top = dict(zip(roots, pick_roots(records, faults), strict=True))
+        cells = records.values if isinstance(records, Rows) else None
+        columns = cells.pick(roots, faults) if cells else pick_roots(records, faults)
+        top = dict(zip(roots, columns, strict=True))
         return [_column(field, top, records, faults) for field in fields]
 
     return read

@@ -14,6 +14,7 @@ from firstcopy.settings.engine import EngineSettings
 
 # pandas, Polars and Arrow are known by their names and methods: none of them need be installed.
 _MISSING = ("NAType", "NaTType")
+_ENDLESS = "it contains itself, or is nested too deep"
 _AS_THEY_ARE = {type(None), bool, int}
 
 
@@ -50,9 +51,23 @@ def to_value(event: object, settings: EngineSettings) -> bytes | Unreadable:
                 content = {name: content}
         return msgspec.json.encode(content)
     except RecursionError:
-        return Unreadable("it contains itself, or is nested too deep")
+        return Unreadable(_ENDLESS)
     except (TypeError, ValueError) as error:
         return Unreadable(f"it cannot be written as JSON: {error}")
+
+
+def plain_cells(cells: Iterable[object]) -> list[Any]:
+    """A column in JSON's types, with an Unreadable for a value that has none."""
+    return [cell if type(cell) is str and cell.isascii() else _plain_cell(cell) for cell in cells]
+
+
+def _plain_cell(cell: object) -> object:
+    try:
+        return cell if type(cell) is Unreadable else plain(cell)
+    except RecursionError:
+        return Unreadable(_ENDLESS)
+    except (TypeError, ValueError) as error:
+        return Unreadable(str(error))
 
 
 def plain(value: Any) -> Any:

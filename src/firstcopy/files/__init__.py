@@ -1,1 +1,1 @@
-"""`firstcopy file`: JSON Lines in, JSON Lines out."""
+"""`firstcopy file`: files in, files out."""

@@ -1,22 +1,20 @@
-"""One output of a run: a file, a gzip file or a stream."""
+"""One output of a run: a file or a stream, packed if its name says so."""
 
 import errno
 import fcntl
 import os
 import shutil
 import stat
-import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Literal
 
 from firstcopy.errors import DiskFullError, FirstcopyError
+from firstcopy.files.formats.packing import BY_NAME
 from firstcopy.files.reader import STANDARD_STREAM
-from firstcopy.settings.files import is_gzip
+from firstcopy.settings.files import named_format
 from firstcopy.terminal import printable
-
-GZIP_LEVEL = 1  # higher levels would be the slowest step of the run
 
 
 def beside(path: str, role: Literal["partial", "lock"]) -> Path:
@@ -31,7 +29,7 @@ def claimed(paths: Iterable[str]) -> Iterator[None]:
     with ExitStack() as claims:
         # In one order, so that of two commands that start together, one gets them all.
         for path in sorted(paths, key=os.path.realpath):
-            with _explained(path):
+            with explained(path):
                 if not is_stream(path):
                     claims.enter_context(_locked(path))
         yield
@@ -71,9 +69,11 @@ class Output:
     """
 
     def __init__(self, path: str, live: bool) -> None:
-        self._path = path
-        self._packer = zlib.compressobj(GZIP_LEVEL, wbits=31) if is_gzip(path) else None
-        with _explained(self._path):
+        self.path = path
+        packing = BY_NAME.get(named_format(path).packing)
+        self._packer = packing.packer() if packing else None
+        self._sync = packing.sync if packing else None
+        with explained(self.path):
             self._partial = None if is_stream(path) else beside(path, "partial")
             if self._partial:
                 self._descriptor = _create_like(self._partial, Path(path))
@@ -87,21 +87,22 @@ class Output:
 
     def write(self, lines: bytes) -> None:
         if self._packer and lines:
-            lines = self._packer.compress(lines) + self._packer.flush(zlib.Z_SYNC_FLUSH)
+            lines = self._packer.compress(lines)
+            lines += b"" if self._sync is None else self._packer.flush(self._sync)
         self._write(lines)
 
     def complete(self, durable: bool) -> None:
         if self._packer:
             self._write(self._packer.flush())
-        with _explained(self._path):
+        with explained(self.path):
             if durable and stat.S_ISREG(os.fstat(self._descriptor).st_mode):
                 os.fsync(self._descriptor)
 
     def publish(self, durable: bool) -> None:
-        if is_stream(self._path):
+        if is_stream(self.path):
             return
-        target = Path(os.path.realpath(self._path))
-        with _explained(self._path):
+        target = Path(os.path.realpath(self.path))
+        with explained(self.path):
             if self._partial:
                 self._partial.replace(target)
                 self._partial = None
@@ -119,13 +120,13 @@ class Output:
 
     def _write(self, data: bytes) -> None:
         left = memoryview(data)
-        with _explained(self._path):
+        with explained(self.path):
             while left:
                 left = left[os.write(self._descriptor, left) :]
 
 
 @contextmanager
-def _explained(path: str) -> Iterator[None]:
+def explained(path: str) -> Iterator[None]:
     try:
         yield
     except BrokenPipeError:

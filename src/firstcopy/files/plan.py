@@ -6,30 +6,17 @@ from collections.abc import Hashable, Mapping, Sequence
 from pathlib import Path
 
 from firstcopy.errors import SettingsError
+from firstcopy.files.folders import list_folder
 from firstcopy.files.output import beside, is_stream
-from firstcopy.files.reader import STANDARD_STREAM, InputError
+from firstcopy.files.reader import STANDARD_STREAM, explained
 from firstcopy.terminal import printable
 
 STDIN, STDOUT = 0, 1
 
 
-def total_size(inputs: Sequence[str]) -> int | None:
-    """None if any input is a stream. Raises InputError if one is missing."""
-    total: int | None = 0
-    for path in inputs:
-        try:
-            status = os.stat(STDIN if path == STANDARD_STREAM else path)  # noqa: PTH116
-        except OSError as error:
-            raise InputError(f"cannot read {printable(path)}: {error.strerror}.") from error
-        if stat.S_ISDIR(status.st_mode):
-            raise InputError(f"{printable(path)} is a directory. Name the files in it.")
-        total = total + status.st_size if total is not None and _is_file(status) else None
-    return total
-
-
 def refuse_overlaps(inputs: Sequence[str], outputs: Mapping[str, str]) -> None:
     """No file may have two roles, by whatever name, link or redirection it is reached."""
-    uses = [(f"the input {printable(path)}", _identity(path, STDIN)) for path in inputs]
+    uses = [use for path in inputs for use in _uses_of_input(path, outputs)]
     for flag, path in outputs.items():
         uses.append((f"{flag} {printable(path)}", _identity(path, STDOUT)))
         if not is_stream(path):
@@ -45,6 +32,29 @@ def refuse_overlaps(inputs: Sequence[str], outputs: Mapping[str, str]) -> None:
             first_uses[identity] = use
 
 
+def _uses_of_input(path: str, outputs: Mapping[str, str]) -> list[tuple[str, Hashable | None]]:
+    files = [path]
+    if path and path != STANDARD_STREAM and Path(path).is_dir():
+        for flag, output in outputs.items():
+            if output != STANDARD_STREAM and _is_inside(output, path):
+                raise SettingsError(
+                    printable(f"{flag} {output} is in the input folder {path}. Put it elsewhere.")
+                )
+        with explained(path):
+            files = list(list_folder(path).files)
+    # Two files of a folder may be links to one.
+    names = {_identity(file, STDIN): f"the input {printable(file)}" for file in files}
+    return [(name, identity) for identity, name in names.items()]
+
+
+def _is_inside(path: str, folder: str) -> bool:
+    """Whether a later run would take it for part of that input."""
+    real, around = Path(os.path.realpath(path)), Path(os.path.realpath(folder))
+    return around in real.parents and not any(
+        part.startswith(".") for part in real.relative_to(around).parts
+    )
+
+
 def _identity(path: str, standard: int) -> Hashable | None:
     """None for a terminal or /dev/null, which may be shared."""
     try:
@@ -55,7 +65,3 @@ def _identity(path: str, standard: int) -> Hashable | None:
         return None
     # One socket can be both stdin and stdout.
     return status.st_dev, status.st_ino, standard if stat.S_ISSOCK(status.st_mode) else None
-
-
-def _is_file(status: os.stat_result) -> bool:
-    return stat.S_ISREG(status.st_mode)

@@ -1,188 +1,169 @@
-"""Batches of records from JSON Lines: plain or gzip, a file or a stream."""
+"""One file or stream, in whatever format its first bytes and its name show."""
 
 import codecs
-import io
-import os
 import re
 import select
-import threading
 import time
-import zlib
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from itertools import chain
+from pathlib import Path
 
 import click
+import msgspec
 
 from firstcopy.errors import FirstcopyError
-from firstcopy.events.batches import BATCH_EVENTS
-from firstcopy.events.columnar import Records, places
-from firstcopy.events.formats import CONVERT_CSV
+from firstcopy.events.columnar import Records
 from firstcopy.events.model import Record
+from firstcopy.files.formats.array import is_array, read_array
+from firstcopy.files.formats.lines import read_lines, with_keys
+from firstcopy.files.formats.packing import MAGIC_BYTES, packing_of
+from firstcopy.files.formats.reading import Broken, Keys, Layout, Opened, Reading
+from firstcopy.files.formats.sheet import read_sheet
+from firstcopy.settings.files import lack_of_pyarrow, named_format
 from firstcopy.terminal import printable
 
 STANDARD_STREAM = "-"
-BLOCK_BYTES = 3 * 2**20
 LINGER_SECONDS = 0.1  # how long a slow stream's lines wait for company
+TELLING_BYTES = 2**14
+DOCUMENT = Layout(("id", "text"))
 
-_GZIP = b"\x1f\x8b"
-_NOT_JSON_LINES = {
+_PARQUET = b"PAR1"
+_NOT_READ = {
     (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE, b"{\0", b"\0{"): (
         "it is in UTF-16 or UTF-32. Save it as UTF-8."
     ),
-    (b"PK\x03\x04", b"\x28\xb5\x2f\xfd", b"\xfd7zXZ", b"BZh91AY"): (
-        "it is compressed, but not with gzip. Unpack it first, or into a pipe."
+    (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"): (
+        "it is a zip file or a workbook. Unpack it, or save the sheet as CSV."
     ),
-    (b"PAR1\x15", b"Obj\x01"): "it is a Parquet or Avro file. Convert it to JSON Lines.",
+    (b"\x04\x22\x4d\x18", b"\xff\x06\0\0sNaPpY", b"7z\xbc\xaf"): (
+        "it is not packed with gzip, zstd, xz or bzip2. Unpack it first, or into a pipe."
+    ),
+    (b"Obj\x01", b"ARROW1\0"): "it is an Avro or Arrow file. Convert it to Parquet.",
 }
-_TABLE_NAME = re.compile(r"\.[ct]sv(\.gz)?$", re.IGNORECASE)
 _USUAL_COLUMN = re.compile(rb"(?<![a-z])(id|title|headline|text|body|content|url|date)\b", re.I)
 _COLUMN = re.compile(rb'"?(?! )[\w .:\x80-\xff-]{0,40}"?')
-_JSON_START = (b"{", b'"{')
-_BRACE = ord("{")
 
 
 class InputError(FirstcopyError):
     """An input cannot be read to its end."""
 
 
-class Line(Record, gc=False):
-    """A line's ending is no part of its value, so that it cannot change a verdict."""
-
-    ending: bytes = b"\n"
-
-
-@dataclass(frozen=True, eq=False)
-class Lines(Records):
-    row = Line
-
-    endings: list[bytes]
-
-    def __iter__(self) -> Iterator[Line]:
-        return map(Line, *self._columns)
+def name_of(path: str) -> str:
+    """As sources spell it."""
+    return "stdin" if path == STANDARD_STREAM else click.format_filename(path)
 
 
-class LineReader:
-    """Iterate for batches of the lines of `path`, where `-` is stdin. Raises InputError.
+@contextmanager
+def explained(path: str) -> Iterator[None]:
+    try:
+        yield
+    except (Broken, OSError) as error:
+        cause = f"{error.strerror}." if isinstance(error, OSError) else error
+        raise InputError(printable(f"cannot read {name_of(path)}: {cause}")) from error
 
-    Blank lines and byte-order marks are skipped. A line longer than `max_size` is cut short as it
-    is read, but stays longer than that, so that the decoder refuses it.
-    """
+
+class InputFile:
+    """Iterate for batches of the records of `path`, where `-` is stdin. Raises InputError."""
 
     def __init__(
-        self,
-        path: str | os.PathLike[str],
-        max_size: int = 8 * 2**20,
-        stopping: threading.Event | None = None,
-        block_bytes: int = BLOCK_BYTES,
+        self, path: str, reading: Reading, keys: Keys | None = None, is_document: bool = False
     ) -> None:
-        self.path = os.fspath(path)
-        self.name = "stdin" if self.path == STANDARD_STREAM else click.format_filename(path)
+        self.path, self.name, self.is_document = path, name_of(path), is_document
         self.bytes_read = 0  # before unpacking
-        self._longest = max_size + len(codecs.BOM_UTF8) + len(b"\r") + 1
-        self._stopping = stopping or threading.Event()
-        self._block_bytes = min(block_bytes, BLOCK_BYTES)
+        self._reading, self._keys = reading, keys or {}
+        self._layout = DOCUMENT if is_document else None
 
-    def __iter__(self) -> Iterator[Lines]:
+    @property
+    def is_stream(self) -> bool:
+        return self.path == STANDARD_STREAM or not Path(self.path).is_file()
+
+    def __iter__(self) -> Iterator[Records]:
+        with explained(self.path):
+            self._layout, batches = self._open()
+            yield from batches
+
+    def layout(self) -> Layout:
+        """A stream's is known only once its reading has begun."""
+        if self._layout is None and not self.is_stream:
+            glance = InputFile(self.path, replace(self._reading, block_bytes=2**16), self._keys)
+            with explained(self.path):
+                self._layout = glance._open().layout
+        return self._layout or Layout()
+
+    def document(self) -> Record:
+        """All of the file as one event. What is not UTF-8, or too large, the decoder refuses."""
+        content = b""
+        with explained(self.path):
+            for block in self._content():
+                content += block
+                if len(content) > self._reading.max_size:
+                    return Record(content, self.name, 1)
         try:
-            yield from self._batches()
-        except OSError as error:
-            raise self._error(f"{error.strerror}.") from error
-        except zlib.error as error:
-            raise self._error(f"its gzip data is damaged ({error}).") from error
+            event = {"id": self.name, "text": content.decode("utf-8-sig")}
+        except UnicodeDecodeError:
+            return Record(content, self.name, 1)
+        return Record(msgspec.json.encode(event), self.name, 1)
 
-    def _error(self, cause: str) -> InputError:
-        return InputError(f"cannot read {printable(self.name)}: {cause}")
+    def _open(self) -> Opened:
+        name, reading, keys = self.name, self._reading, self._keys
+        start, blocks = _with_start(self._content(), _shows_format)
+        for starts, cause in _NOT_READ.items():
+            if start.startswith(starts):
+                raise Broken(cause)
+        start, named = start.removeprefix(codecs.BOM_UTF8), named_format(name).format
+        if start.startswith(_PARQUET + b"\x15") or (named == "parquet" and start[:1] != b"{"):
+            return self._open_parquet()
+        if _is_sheet(start, named):
+            self._refuse_as_text("CSV or TSV")
+            return read_sheet(blocks, name, reading, keys, named)
+        if reading.as_text:
+            return Opened(Layout(), read_lines(blocks, name, reading.max_size))
+        if array := is_array(start):
+            batches = read_array(blocks, name, reading)
+        else:
+            batches = read_lines(blocks, name, reading.max_size)
+        return Opened(Layout(is_array=array), (with_keys(batch, keys) for batch in batches))
 
-    def _batches(self) -> Iterator[Lines]:
-        number = 1
-        for lines in self._split(self._content()):
-            if number == 1 and lines:
-                self._check_kind(lines)
-            for start in range(0, len(lines), BATCH_EVENTS):
-                if batch := self._records(lines[start : start + BATCH_EVENTS], number + start):
-                    yield batch
-            number += len(lines)
+    def _open_parquet(self) -> Opened:
+        self._refuse_as_text("Parquet")
+        if self.is_stream:
+            raise Broken("Parquet is read from its end, so it cannot be piped. Name the file.")
+        with Path(self.path).open("rb") as file:
+            if not _PARQUET.startswith(file.read(len(_PARQUET))):
+                raise Broken("it does not start as Parquet does. If it is packed, unpack it.")
+        if lack := lack_of_pyarrow():
+            raise Broken(lack)
+        from firstcopy.files.formats.parquet import read_parquet
 
-    def _check_kind(self, lines: list[bytes]) -> None:
-        for starts, cause in _NOT_JSON_LINES.items():
-            if lines[0].startswith(starts):
-                raise self._error(cause)
-        if self._is_table([line.removeprefix(codecs.BOM_UTF8) for line in lines[:10]]):
-            raise self._error(f"it is CSV or TSV. {CONVERT_CSV}")
+        size, self.bytes_read = Path(self.path).stat().st_size, 0
 
-    def _is_table(self, lines: list[bytes]) -> bool:
-        if any(line.lstrip().startswith(_JSON_START) for line in lines):
-            return False
-        if _TABLE_NAME.search(self.name):
-            return any(line.strip() for line in lines)
-        names = re.split(rb"[,;|\t]", lines[0].rstrip(b"\r"))
-        return (
-            len(names) > 1
-            and all(map(_COLUMN.fullmatch, names))
-            and _USUAL_COLUMN.search(lines[0]) is not None
-        )
+        def advance(share: float) -> None:
+            self.bytes_read = int(share * size)
 
-    def _records(self, lines: list[bytes], first_number: int) -> Lines:
-        count, blank = len(lines), set()
-        values: list[bytes | None] = [*lines]
-        endings = [b"\n"] * count
-        for place in places([line[-1:] != b"}" or line[0] != _BRACE for line in lines]):
-            line = lines[place]
-            values[place] = value = line.removeprefix(codecs.BOM_UTF8).removesuffix(b"\r")
-            if line.endswith(b"\r"):
-                endings[place] = b"\r\n"
-            if not value.strip() and len(line) < self._longest:
-                blank.add(place)
-        numbers, absent = list(range(first_number, first_number + count)), [None] * count
-        found = Lines(
-            values, [self.name] * count, numbers, [*absent], [*absent], [*absent], endings
-        )
-        return found.take([at for at in range(count) if at not in blank]) if blank else found
+        return read_parquet(self.path, self.name, self._reading, self._keys, advance)
 
-    def _split(self, blocks: Iterable[bytes]) -> Iterator[list[bytes]]:
-        unfinished = bytearray()
-        for block in blocks:
-            # Like `split`, which would look at every byte on its way to a newline.
-            lines = [line[:-1] for line in io.BytesIO(block + b"\n")]
-            unfinished += lines[0][: self._longest - len(unfinished)]
-            if len(lines) > 1:
-                lines[0] = bytes(unfinished)
-                unfinished = bytearray(lines.pop()[: self._longest])
-                yield lines
-        yield [bytes(unfinished)]
+    def _refuse_as_text(self, kind: str) -> None:
+        if self._reading.as_text:
+            raise Broken(f"it is {kind}, not lines of text. Leave --format unset.")
 
     def _content(self) -> Iterator[bytes]:
-        blocks = self._blocks()
-        start = next(blocks, b"")
-        if len(start) < len(_GZIP):
-            start += next(blocks, b"")
-        blocks = chain([start], blocks)
-        return self._unpack(blocks) if start.startswith(_GZIP) else blocks
-
-    def _unpack(self, blocks: Iterable[bytes]) -> Iterator[bytes]:
-        # The gzip module works in steps of a few kilobytes, and waits for the GIL after each.
-        member = None
-        for block in blocks:
-            while block := block if member else block.lstrip(b"\0"):  # members may be padded
-                member = member or zlib.decompressobj(wbits=zlib.MAX_WBITS | 16)
-                yield member.decompress(block, self._block_bytes)
-                block = member.unused_data if member.eof else member.unconsumed_tail
-                if member.eof:
-                    member = None
-        if member:
-            raise self._error("its gzip data is cut short. Copy or download it again.")
+        start, blocks = _with_start(self._blocks(), lambda s: len(s) >= MAGIC_BYTES or b"\n" in s)
+        packing = packing_of(start)
+        return packing.unpack(blocks, self._reading.block_bytes) if packing else blocks
 
     def _blocks(self) -> Iterator[bytes]:
-        is_stdin = self.path == STANDARD_STREAM
+        is_stdin, block_bytes = self.path == STANDARD_STREAM, self._reading.block_bytes
+        self.bytes_read = 0
         with open(0 if is_stdin else self.path, "rb", buffering=0, closefd=not is_stdin) as file:
             # Unlike `select`, `poll` takes any descriptor. A regular file is always ready.
             readiness = select.poll()
             readiness.register(file, select.POLLIN)
             ended = False
-            while not ended and not self._stopping.is_set():
+            while not ended and not self._reading.stopping.is_set():
                 block, deadline = [], time.monotonic() + LINGER_SECONDS
-                room = self._block_bytes
+                room = block_bytes
                 while room and (left := deadline - time.monotonic()) > 0:
                     if not readiness.poll(left * 1000):
                         break
@@ -190,6 +171,34 @@ class LineReader:
                     room -= len(block[-1])
                     if ended := not block[-1]:
                         break
-                if room < self._block_bytes:
-                    self.bytes_read += self._block_bytes - room
+                if room < block_bytes:
+                    self.bytes_read += block_bytes - room
                     yield b"".join(block)
+
+
+def _with_start(
+    blocks: Iterator[bytes], is_enough: Callable[[bytes], bool]
+) -> tuple[bytes, Iterator[bytes]]:
+    """The first bytes, and all the blocks."""
+    start = b""
+    for block in blocks:
+        if is_enough(start := start + block):
+            break
+    return start[:TELLING_BYTES], chain(iter([start]), blocks)
+
+
+def _shows_format(start: bytes) -> bool:
+    return len(start) >= TELLING_BYTES or b"\n" in start.lstrip()
+
+
+def _is_sheet(start: bytes, named: str) -> bool:
+    lines = start.lstrip().splitlines()[:10] or [b""]
+    if named in ("csv", "tsv"):
+        return not lines[0].startswith(b"{")
+    names = re.split(rb"[,;|\t]", lines[0])
+    return (
+        len(names) > 1
+        and all(map(_COLUMN.fullmatch, names))
+        and _USUAL_COLUMN.search(lines[0]) is not None
+        and not any(line.lstrip().startswith((b"{", b'"{')) for line in lines)
+    )

@@ -19,53 +19,67 @@ def say(message: str) -> None:
 
 
 class Tally:
-    """Counts verdicts, and names unreadable lines as they come."""
+    """Counts verdicts, and names unreadable events as they come."""
 
     def __init__(self, settings: FileSettings) -> None:
         self._settings = settings
         self._started = time.monotonic()
-        self._reasons: Counter[str] = Counter()
-
-    @property
-    def events(self) -> int:
-        return self._reasons.total()
-
-    @property
-    def unreadable(self) -> int:
-        return self._reasons["error"]
+        self._reasons: Counter[tuple[str, str]] = Counter()  # by outcome and reason
+        self._references = self._references_compared = 0
+        self.events = 0
+        self.unreadable = 0  # the reference's too
 
     def add(self, events: Events, verdicts: Verdicts) -> None:
-        before = self.unreadable
-        self._reasons.update(verdicts.reasons)
-        if self.unreadable == before:
-            return
-        faults = places(verdicts.errors)
+        self.events += len(events)
+        self._reasons.update(zip(verdicts.outcomes, verdicts.reasons, strict=True))
+        self._name_unreadable(events)
+
+    def add_reference(self, events: Events, compared: int) -> None:
+        self._references += len(events)
+        self._references_compared += compared
+        self._name_unreadable(events)
+
+    def _name_unreadable(self, events: Events) -> None:
+        faults, before = places(events.errors), self.unreadable
+        self.unreadable += len(faults)
         if self._settings.dead_letter:  # which has the rest
             del faults[max(0, DEAD_LETTERS_NAMED - before) :]
         for place in faults:
-            say(printable(f"{events.records.sources[place]}: {verdicts.errors[place]}"))
+            say(printable(f"{events.records.sources[place]}: {events.errors[place]}"))
 
     def summary(self) -> str:
-        settings, reasons = self._settings, self._reasons
-        copies = {name: reasons[name] for name in ("exact", "near")}
-        kept = {name: n for name, n in reasons.most_common() if name not in (*copies, "error")}
+        settings, seconds = self._settings, time.monotonic() - self._started
+        kept, copies = (
+            self._by_reason("clean"),
+            {"exact": 0, "near": 0} | self._by_reason("duplicate"),
+        )
         rows = [
+            f"{counted(self.events, 'event')} in {seconds:.1f} s",
             self._row("clean", sum(kept.values()), settings.clean, kept),
             self._row("duplicates", sum(copies.values()), settings.duplicates, copies),
         ]
-        if self.unreadable:
-            rows.append(self._row("dead letters", self.unreadable, settings.dead_letter or "", {}))
+        if letters := sum(self._by_reason("dead_letter").values()):
+            rows.append(self._row("dead letters", letters, settings.dead_letter, {}))
+        if settings.against:
+            rows.append(self._about_reference())
         if settings.mode == "tag":
             rows.append("With --mode tag, the duplicates are in clean as well.")
-        seconds = time.monotonic() - self._started
-        return "\n".join([f"{counted(self.events, 'event')} in {seconds:.1f} s", *rows])
+        return "\n".join(rows)
 
-    def _row(self, outcome: str, count: int, path: str, reasons: dict[str, int]) -> str:
+    def _by_reason(self, outcome: str) -> dict[str, int]:
+        return {reason: n for (its, reason), n in self._reasons.most_common() if its == outcome}
+
+    def _about_reference(self) -> str:
+        lacking = self._references - self._references_compared
+        rest = f", of which {lacking:,} had nothing to compare" if lacking else ""
+        return f"The reference has {counted(self._references, 'event')}{rest}."
+
+    def _row(self, outcome: str, count: int, path: str | None, reasons: dict[str, int]) -> str:
         width = len(f"{self.events:,}")
         detail = ", ".join(f"{n:,} {name}" for name, n in reasons.items() if n)
-        place = "stdout" if path == "-" else printable(path)
+        place = "stdout" if path == "-" else printable(path or "")
         row = f"  {outcome:<12} {count:>{width},} {count / max(1, self.events):>6.1%}  {place}"
-        return f"{row}  ({detail})" if detail else row.rstrip()
+        return f"{row.rstrip()}  ({detail})" if detail else row.rstrip()
 
 
 def counted(count: int, noun: str) -> str:

@@ -3,52 +3,62 @@
 import sys
 import threading
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import TypeVar
 
 from firstcopy.errors import FirstcopyError
 from firstcopy.events.columnar import Events, Records
 from firstcopy.events.decoder import Decoder
 from firstcopy.events.guard import Guard
 from firstcopy.files.ahead import ahead, allowed_cores, side_by_side
-from firstcopy.files.plan import refuse_overlaps, total_size
-from firstcopy.files.reader import STANDARD_STREAM, LineReader
+from firstcopy.files.inputs import Inputs
+from firstcopy.files.plan import refuse_overlaps
+from firstcopy.files.reader import STANDARD_STREAM
 from firstcopy.files.report import Tally, counted, progress_bar, say
 from firstcopy.files.writer import Writer
 from firstcopy.matching.engine import HOLD_EXPIRY, Batch, Engine
 from firstcopy.matching.verdict import Verdicts
+from firstcopy.settings.engine import EngineSettings
 from firstcopy.settings.files import FileSettings
 from firstcopy.store.directory import all_or_nothing
-from firstcopy.store.sizing import Budget
 from firstcopy.terminal import printable
 
-Judged = tuple[Events, Verdicts]
+Result = TypeVar("Result")
 
 
-def deduplicate(inputs: Sequence[str], settings: FileSettings) -> None:
+def deduplicate(paths: Sequence[str], settings: FileSettings) -> None:
     """State advances only if this returns, and by then the outputs are whole and on disk."""
-    size = total_size(inputs)
-    refuse_overlaps(inputs, settings.outputs)
-    tally = Tally(settings)
+    settings = settings.as_applied()
+    feed, reference = _Feed(paths, settings), _Feed(settings.against, settings, "--against: ")
+    state = {"--state-dir": str(settings.state_dir)} if settings.state_dir else {}
+    refuse_overlaps([*paths, *settings.against], settings.outputs | state)
+    for sentence in (*reference.inputs.left_out, *feed.inputs.left_out):
+        say(sentence)
+    tally, endless = Tally(settings), feed.inputs.size is None
     with _state(settings) as directory, ExitStack() as stack:
         engine = stack.enter_context(Engine(settings, directory, logged=False))
-        writer = stack.enter_context(Writer(settings, engine.lineages, live=size is None))
-        feed = _Feed(inputs, settings, engine, endless=size is None)
-        with progress_bar(size, _bar_fits(settings)) as progress, feed.judged() as batches:
-            for events, verdicts in batches:
+        writer = stack.enter_context(Writer(settings, engine.lineages, feed.inputs.layout, endless))
+        judge = _Judge(engine, endless)
+        if settings.against:
+            with reference.through(engine, judge.index, _bar_fits(settings)) as batches:
+                for events, compared in batches:
+                    writer.write_dead_letters(events)
+                    tally.add_reference(events, compared)
+        step = engine.look_up if settings.against else judge.judge
+        with feed.through(engine, step, _bar_fits(settings)) as judged:
+            for events, verdicts in judged:
                 writer.write(events, verdicts)
                 tally.add(events, verdicts)
-                progress(feed.bytes_read, tally.events)
         writer.finish(durable=settings.state_dir is not None)
         say(tally.summary())
-        if feed.late:
-            say(f"{counted(feed.late, 'kept event')} {engine.lateness()}")
+        if judge.late:
+            say(f"{counted(judge.late, 'kept event')} {engine.lateness()}")
         if tally.unreadable and not settings.dead_letter:
             raise FirstcopyError(
-                f"{counted(tally.unreadable, 'line')} could not be read, and went to no output. "
+                f"{counted(tally.unreadable, 'event')} could not be read, and went to no output. "
                 "Mend the input, or set --dead-letter FILE."
             )
         if settings.state_dir:
@@ -72,47 +82,65 @@ def _bar_fits(settings: FileSettings) -> bool:
     return sys.stderr.isatty() and STANDARD_STREAM not in settings.outputs.values()
 
 
-class _Feed:
-    """The inputs, as batches of events with their verdicts."""
-
-    def __init__(
-        self, inputs: Sequence[str], settings: FileSettings, engine: Engine, endless: bool
-    ) -> None:
-        self._stopping = threading.Event()
-        self._threads = allowed_cores()
-        limits = settings.max_event_size, self._stopping, Budget.of(settings.memory).batch_bytes
-        self._readers = [LineReader(path, *limits) for path in inputs]
-        self._decoder, self._engine = Decoder(settings), engine
-        self._guard = Guard(settings, self._decoder)
+class _Judge:
+    def __init__(self, engine: Engine, endless: bool) -> None:
+        self._engine = engine
         # An archive is often not in time order, so nothing expires before its end. A pipe may have
         # none, and is taken for a stream once it has been open for as long as the window.
-        self._held_until = time.monotonic() + settings.window / 1000 if endless else float("inf")
+        window = engine.settings.window / 1000 if endless else float("inf")
+        self._held_until = time.monotonic() + window
         self.late = 0
 
-    @property
-    def bytes_read(self) -> int:
-        return sum(reader.bytes_read for reader in self._readers)
-
-    @contextmanager
-    def judged(self) -> Iterator[Iterator[Judged]]:
-        with (
-            side_by_side(self._sign, chain.from_iterable(self._readers), self._threads) as signed,
-            ahead(map(self._judge, self._guarded(signed))) as judged,
-        ):
-            try:
-                yield judged
-            finally:
-                self._stopping.set()  # or the threads would wait for the next line of stdin
-
-    def _sign(self, records: Records) -> Batch:
-        return self._engine.sign(self._decoder.decode(records))
-
-    def _judge(self, batch: Batch) -> Judged:
+    def judge(self, batch: Batch) -> Verdicts:
         behind = HOLD_EXPIRY if time.monotonic() < self._held_until else ()
         judgement = self._engine.judge(batch, behind)
         self._engine.store.apply(judgement.delta)
         self.late += judgement.late
-        return batch.events, judgement.verdicts
+        return judgement.verdicts
+
+    def index(self, batch: Batch) -> int:
+        """Gives how many had a text."""
+        self._engine.store.apply(self._engine.index(batch))
+        return batch.signed
+
+
+class _Feed:
+    """Inputs, as batches of events. Its messages start with `label`."""
+
+    def __init__(self, paths: Sequence[str], settings: EngineSettings, label: str = "") -> None:
+        self._stopping = threading.Event()
+        self.inputs = Inputs(paths, settings, self._stopping)
+        self._decoder = Decoder(settings)
+        self._guard, self._label = Guard(settings, self._decoder), label
+
+    @contextmanager
+    def through(
+        self, engine: Engine, step: Callable[[Batch], Result], bar: bool
+    ) -> Iterator[Iterator[tuple[Events, Result]]]:
+        """Each with what `step` made of it, once it was signed."""
+
+        def sign(records: Records) -> Batch:
+            return engine.sign(self._decoder.decode(records))
+
+        def stepped(batch: Batch) -> tuple[Events, Result]:
+            return batch.events, step(batch)
+
+        def shown(results: Iterable[tuple[Events, Result]]) -> Iterator[tuple[Events, Result]]:
+            count = 0
+            for result in results:
+                yield result
+                count += len(result[0])
+                progress(self.inputs.bytes_read, count)
+
+        with (
+            progress_bar(self.inputs.size, bar) as progress,
+            side_by_side(sign, self.inputs, allowed_cores()) as signed,
+            ahead(map(stepped, self._guarded(signed))) as results,
+        ):
+            try:
+                yield shown(results)
+            finally:
+                self._stopping.set()  # or the threads would wait for the next line of stdin
 
     def _guarded(self, signed: Iterable[Batch]) -> Iterator[Batch]:
         for batch in signed:
@@ -123,4 +151,4 @@ class _Feed:
 
     def _refuse(self, failure: str | None) -> None:
         if failure:
-            raise FirstcopyError(printable(failure))
+            raise FirstcopyError(printable(self._label + failure))

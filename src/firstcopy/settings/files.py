@@ -1,46 +1,80 @@
-"""The settings of `firstcopy file`."""
+"""The settings of `firstcopy file`, and what the name of a file says."""
 
 import re
-from typing import Annotated, Self
+from importlib.util import find_spec
+from typing import Annotated, NamedTuple, Self
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, field_validator, model_validator
 
-from firstcopy.settings.base import Flag
+from firstcopy.settings.base import Flag, flag_name
 from firstcopy.settings.engine import EngineSettings
+from firstcopy.settings.units import FOREVER
 from firstcopy.terminal import printable
 
 _FILE = Flag(metavar="FILE")
-_GZIP = r"\.(gz|gzip)"
-_OTHER_FORMAT = re.compile(
-    r"\.(parquet|parq|pq|csv|tsv|avro|orc|arrow|feather|xlsx?|sqlite3?|duckdb"
-    rf"|zstd?|xz|lzma|bz2|lz4|lzo|br|snappy|sz|zip|7z|rar|tar|tgz)({_GZIP})?$",
+_FORMATS = {"json": "json", "csv": "csv", "tsv": "tsv"} | dict.fromkeys(
+    ("parquet", "parq", "pq"), "parquet"
+)
+_PACKINGS = {
+    "gz": "gzip",
+    "gzip": "gzip",
+    "zst": "zstd",
+    "zstd": "zstd",
+    "xz": "xz",
+    "bz2": "bzip2",
+}
+_PACKED = rf"\.({'|'.join(_PACKINGS)})"
+_ENDING = re.compile(rf"(?:\.({'|'.join(_FORMATS)}))?(?:{_PACKED})?$")
+_NOT_WRITTEN = re.compile(
+    r"\.(avro|orc|arrow|feather|xlsx?|ods|sqlite3?|duckdb"
+    rf"|lzma|lz4|lzo|br|snappy|sz|zip|7z|rar|tar|tgz)({_PACKED})?$|\.(parquet|parq|pq){_PACKED}$",
     re.IGNORECASE,
 )
 
 
-def is_gzip(output: str) -> bool:
-    return re.search(f"{_GZIP}$", output, re.IGNORECASE) is not None
-
-
-class FileSettings(EngineSettings):
-    clean: Annotated[str, _FILE] = Field(
-        min_length=1, description="File for kept events; - is stdout."
-    )
-    duplicates: Annotated[str, _FILE] = Field(
-        min_length=1, description="File for duplicates, each with its lineage."
-    )
-    dead_letter: Annotated[str | None, _FILE] = Field(
-        None, description="File for unreadable lines. Without it, such a line fails the run."
-    )
+class Named(NamedTuple):
+    format: str  # json, csv, tsv or parquet; empty for any other name
+    packing: str  # gzip, zstd, xz or bzip2, or empty
 
     @property
-    def outputs(self) -> dict[str, str]:
-        """Each output's path, by its flag."""
-        named = {"--clean": self.clean, "--duplicates": self.duplicates}
-        return named | ({"--dead-letter": self.dead_letter} if self.dead_letter else {})
+    def is_table(self) -> bool:
+        return self.format in ("csv", "tsv", "parquet")
+
+
+def named_format(path: str) -> Named:
+    ending = _ENDING.search(path.lower())
+    assert ending is not None
+    return Named(_FORMATS.get(ending[1], ""), _PACKINGS.get(ending[2], ""))
+
+
+def lack_of_pyarrow() -> str | None:
+    return None if find_spec("pyarrow") else "Parquet needs an extra. Install firstcopy[parquet]."
+
+
+def _can_be_written(path: str) -> str:
+    if not path:  # as from an unset shell variable
+        raise ValueError("expected the name of a file")
+    if promised := _NOT_WRITTEN.search(path):
+        raise ValueError(
+            f"firstcopy does not write {promised[0]} files, such as {printable(path)}. End it "
+            "in .parquet, or in .jsonl, .csv or .tsv, with or without .gz, .zst, .xz or .bz2."
+        )
+    if named_format(path).format == "parquet" and (lack := lack_of_pyarrow()):
+        raise ValueError(lack)
+    return path
+
+
+OutputName = Annotated[str, AfterValidator(_can_be_written)]
+Reference = Annotated[tuple[str, ...], _FILE]
+# A leak counts however old it is, and whatever figure or name was changed in it.
+_FOR_A_REFERENCE = {"window": FOREVER, "differences": "ignore", "boilerplate": "off"}
+
+
+class InputSettings(EngineSettings):
+    """For events that are not on a topic."""
 
     @model_validator(mode="after")
-    def _readable_from_lines(self) -> Self:
+    def _readable_from_files(self) -> Self:
         if self.format == "registry":
             raise ValueError("--format registry is for topics. A file is json or text.")
         for name in ("scope", "time"):
@@ -49,12 +83,53 @@ class FileSettings(EngineSettings):
                 raise ValueError(f"a line has no key or headers. Set --{name} to a field.")
         return self
 
+
+class FileSettings(InputSettings):
+    clean: Annotated[OutputName | None, _FILE] = Field(
+        None, description="File for kept events; - is stdout."
+    )
+    duplicates: Annotated[OutputName | None, _FILE] = Field(
+        None, description="File for duplicates, each with its lineage."
+    )
+    dead_letter: Annotated[OutputName | None, _FILE] = Field(
+        None, description="File for unreadable events. Without it, one fails the run."
+    )
+    lineage: Annotated[OutputName | None, _FILE] = Field(
+        None, description="File for the outcome and lineage of every event."
+    )
+    against: Reference = Field(
+        (), description="Set aside what resembles an event of this reference, and nothing else."
+    )
+
+    @property
+    def outputs(self) -> dict[str, str]:
+        """Each output's path, by its flag."""
+        names = ("clean", "duplicates", "dead_letter", "lineage")
+        return {flag_name(name): path for name in names if (path := getattr(self, name))}
+
+    def as_applied(self) -> Self:
+        """With a reference, some settings have other defaults, and times are not read."""
+        if not self.against:
+            return self
+        unset = {n: one for n, one in _FOR_A_REFERENCE.items() if n not in self.model_fields_set}
+        return self.model_copy(update={**unset, "time": None})
+
+    @field_validator("dead_letter", "lineage", mode="before")
+    @classmethod
+    def _empty_is_none(cls, typed: object) -> object:
+        return typed or None
+
     @model_validator(mode="after")
-    def _named_for_what_they_hold(self) -> Self:
-        for flag, path in self.outputs.items():
-            if promised := _OTHER_FORMAT.search(path):
-                raise ValueError(
-                    f"{flag} {printable(path)}: firstcopy does not write {promised[0]} files. "
-                    "An output is JSON Lines, plain or gzip: end its name in .jsonl or .jsonl.gz."
-                )
+    def _outputs_fit(self) -> Self:
+        for name in ("clean", "duplicates") if self.format == "text" else ():
+            if named_format(getattr(self, name) or "").is_table:
+                raise ValueError(f"--format text has no columns. Give --{name} another ending.")
+        return self
+
+    @model_validator(mode="after")
+    def _fit_for_a_reference(self) -> Self:
+        if self.against and self.state_dir:
+            raise ValueError("--against remembers nothing. Leave out --state-dir.")
+        if self.against and self.as_applied().window != FOREVER:
+            raise ValueError("--against has no window. Leave out --window, or set it to forever.")
         return self

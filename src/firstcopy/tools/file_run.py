@@ -1,19 +1,23 @@
 """The files of `firstcopy file`."""
 
-import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
-import msgspec
+from msgspec import msgpack
 from xxhash import xxh3_128_digest
 
-from firstcopy.errors import SettingsError
+from firstcopy.errors import FirstcopyError, SettingsError
+from firstcopy.events.columnar import Records
 from firstcopy.events.model import NO_SOURCE, Event, Record, parse_source
 from firstcopy.events.published import Output, Published
-from firstcopy.files.plan import refuse_overlaps, total_size
-from firstcopy.files.reader import STANDARD_STREAM, Line, LineReader
+from firstcopy.files.inputs import Inputs
+from firstcopy.files.plan import refuse_overlaps
+from firstcopy.files.reader import STANDARD_STREAM, InputFile
+from firstcopy.files.sinks import AGAINST
+from firstcopy.files.written import Unwrapped, as_any_table_keeps, output_file, unwrapped
+from firstcopy.settings.base import flag_name
+from firstcopy.settings.files import named_format
 from firstcopy.settings.tools import ToolSettings
 from firstcopy.tools.run import Extent, Holdings, Run
 from firstcopy.tools.scratch import open_scratch
@@ -21,30 +25,22 @@ from firstcopy.tools.scratch import open_scratch
 # A clean line has no lineage. It is taken for the first input line with the same bytes that is
 # still unmatched; for one that another output claims, only when there is no other.
 SCHEMA = """
-CREATE TABLE claims (partition, offset, rank, reason, PRIMARY KEY (partition, offset));
-CREATE TABLE lines (digest, matched DEFAULT 0, rank, partition, offset, reason);
+CREATE TABLE claims (partition, offset, rank, lineage, PRIMARY KEY (partition, offset));
+CREATE TABLE lines (digest, matched DEFAULT 0, rank, partition, offset, lineage);
 """
 DUE, RELEASED, NOT_DUE = range(3)
+ADD_CLAIM = "INSERT OR REPLACE INTO claims VALUES (?,?,?,?)"
 ADD_LINE = f"""
-INSERT INTO lines (digest, partition, offset, rank, reason)
-SELECT ?1, ?2, ?3, coalesce(max(rank), {DUE}), max(reason)
+INSERT INTO lines (digest, partition, offset, rank, lineage)
+SELECT ?1, ?2, ?3, coalesce(max(rank), {DUE}), max(lineage)
 FROM claims WHERE partition = ?2 AND offset = ?3
 """
 NEXT_LINE = """
-SELECT rowid, partition, offset, reason FROM lines WHERE digest = ?
+SELECT rowid, partition, offset, lineage FROM lines WHERE digest = ?
 ORDER BY matched, rank, rowid LIMIT 1
 """
 
-
-# A duplicate is cut out, not parsed: its bytes are what is compared, and the decoder puts up with
-# more than a strict parser does.
-DUPLICATE = re.compile(rb'\{\s*"lineage":\s*(\{.*?\}),\s*"event":(.*)\}\s*', re.DOTALL)
-
-
-class DeadLetter(msgspec.Struct):
-    lineage: dict[str, Any]
-    event: str | None
-    event_base64: bytes | None = None
+Claim = tuple[str, int, int, bytes | None]
 
 
 class FileRun(Run):
@@ -55,11 +51,19 @@ class FileRun(Run):
         self.paths: dict[Output, str] = {"clean": settings.clean, "duplicates": settings.duplicates}
         if settings.dead_letter:
             self.paths["dead_letter"] = settings.dead_letter
-        everything = [*files, *self.paths.values()]
-        if STANDARD_STREAM in everything or total_size(everything) is None:
+        outputs = {flag_name(name): path for name, path in self.paths.items()}
+        self._lineage: str | None = getattr(settings, "lineage", None)
+        outputs |= {"--lineage": self._lineage} if self._lineage else {}
+        self.input_files, written = Inputs(files, settings), Inputs([*outputs.values()], settings)
+        piped = STANDARD_STREAM in (*files, *outputs.values())
+        if piped or self.input_files.size is None or written.size is None:
             raise SettingsError("a stream cannot be read twice. Save it to a file, and name that.")
-        refuse_overlaps(files, {"--" + name.replace("_", "-"): p for name, p in self.paths.items()})
-        self._files = {LineReader(path).name: path for path in files}
+        refuse_overlaps(files, outputs)
+        self._files = {file.name: file for file in self.input_files.files}
+        self._has_tables = any(
+            named_format(self.paths[o]).is_table for o in ("clean", "duplicates")
+        )
+        self._order = {name: index for index, name in enumerate(self._files)}
         self._aliases: dict[str, str] = {}
         self._released: set[str] = set()
         self._scratch = open_scratch(SCHEMA)
@@ -68,86 +72,92 @@ class FileRun(Run):
         self._scratch.close()
 
     def inputs(self, *, judged_only: bool = False) -> Iterator[list[Record]]:
-        for path in self._files.values():
-            yield from map(list, LineReader(path, self.settings.max_event_size))
+        return map(list, self.input_files)
 
     def fetch(self, source: str) -> Record | None:
+        return next(iter(self.row_at(source)), None)
+
+    def row_at(self, source: str) -> Records:
+        """A batch of that one record, in its format's own form. Empty if there is none."""
         name, number = parse_source(source)
-        if name not in self._files:
-            return None
-        for batch in LineReader(self._files[name], self.settings.max_event_size):
-            if batch[-1].offset >= number:
-                return next((line for line in batch if line.offset == number), None)
-        return None
+        for batch in self.input_files.read(self._files[name]) if name in self._files else ():
+            if batch.offsets[-1] >= number:
+                return batch.take([at for at, one in enumerate(batch.offsets) if one == number])
+        return Records.of([])
+
+    def output(self, output: Output) -> InputFile:
+        as_text = output == "clean" and self.settings.format == "text"
+        return output_file(self.paths[output], self.settings, as_text)
 
     def entries(self, output: Output) -> Iterator[list[Published]]:
         if output == "clean":
             yield from self._clean()
         elif output in self.paths:
-            for batch in self.wrapped_lines(output):
-                yield [self._unwrapped(output, line) for line in batch]
-
-    def wrapped_lines(self, output: Output) -> LineReader:
-        # In a JSON string, one byte can take six.
-        return LineReader(self.paths[output], 8 * self.settings.max_event_size + 2**20)
+            for rows in unwrapped(output, self.paths[output], self.settings):
+                yield [self._published(output, row) for row in rows]
 
     def _clean(self) -> Iterator[list[Published]]:
         if self._indexed_lines:
             self._scratch.execute("UPDATE lines SET matched = 0 WHERE matched")
-        for batch in LineReader(self.paths["clean"], self.settings.max_event_size):
+        for batch in self.output("clean"):
             yield [self._matched(line) for line in batch]
 
     @cached_property
     def _indexed_lines(self) -> int:
+        self._scratch.executemany(ADD_CLAIM, self._claims_of_lineage())
         for output in ("duplicates", "dead_letter"):
             for entries in self.entries(output):
-                claims = map(self._claim, entries)
-                self._scratch.executemany("INSERT OR REPLACE INTO claims VALUES (?,?,?,?)", claims)
+                self._scratch.executemany(ADD_CLAIM, map(self._claim, entries))
         count = 0
         for batch in self.inputs():
-            lines = ((xxh3_128_digest(r.value or b""), r.partition, r.offset) for r in batch)
+            lines = ((self._digest(record), record.partition, record.offset) for record in batch)
             self._scratch.executemany(ADD_LINE, lines)
             count += len(batch)
         self._scratch.execute("CREATE INDEX by_digest ON lines (digest, matched, rank)")
         return count
 
-    def _claim(self, entry: Published) -> tuple[str, int, int, str | None]:
-        record = entry.record
+    def _claims_of_lineage(self) -> Iterator[Claim]:
+        path = self._lineage
+        for rows in unwrapped("lineage", path, self.settings) if path else ():
+            for _, lineage, _ in rows:
+                if lineage.pop("outcome", None) == "clean":
+                    name, number = parse_source(lineage.get("source", ""))
+                    yield self._alias(name), number, DUE, msgpack.encode(lineage)
+
+    def _claim(self, entry: Published) -> Claim:
+        record, tag = entry.record, entry.lineage.get("reason")
+        rank = DUE if tag else NOT_DUE
         if entry.lineage.get("released") == "true":
             self._released.add(record.source)
-            return record.partition, record.offset, RELEASED, "released"
-        tag = entry.lineage.get("reason")
-        return record.partition, record.offset, DUE if tag else NOT_DUE, tag
-
-    def _matched(self, line: Line) -> Published:
-        found = self._scratch.execute(NEXT_LINE, (xxh3_128_digest(line.value or b""),)).fetchone()
-        row, name, number, reason = found or (None, *NO_SOURCE, None)
-        self._scratch.execute("UPDATE lines SET matched = 1 WHERE rowid = ?", (row,))
-        lineage = {"reason": reason} if reason else {}
-        return Published(
-            "clean", line.partition, line.offset, Record(line.value, name, number), lineage
+            rank, tag = RELEASED, "released"
+        return (
+            record.partition,
+            record.offset,
+            rank,
+            msgpack.encode({"reason": tag}) if tag else None,
         )
 
-    def _unwrapped(self, output: Output, line: Line) -> Published:
-        unwrap = self._duplicate if output == "duplicates" else _dead_letter
-        try:
-            fields, value = unwrap(line.value or b"")
-        except (ValueError, RecursionError):
-            return Published(
-                output, line.partition, line.offset, Record(line.value, *NO_SOURCE), {}
+    def _digest(self, record: Record) -> bytes:
+        value = record.value or b""
+        return xxh3_128_digest(as_any_table_keeps(value) if self._has_tables else value)
+
+    def _matched(self, line: Record) -> Published:
+        found = self._scratch.execute(NEXT_LINE, (self._digest(line),)).fetchone()
+        row, name, number, packed = found or (None, *NO_SOURCE, None)
+        self._scratch.execute("UPDATE lines SET matched = 1 WHERE rowid = ?", (row,))
+        record, lineage = Record(line.value, name, number), msgpack.decode(packed) if packed else {}
+        return Published("clean", line.partition, line.offset, record, lineage)
+
+    def _published(self, output: Output, found: Unwrapped) -> Published:
+        row, lineage, value = found
+        if AGAINST in lineage:
+            raise FirstcopyError(
+                "these files are of a run with --against, whose originals are in another input. "
+                "Each duplicate's lineage names its original; no other command reads such a run."
             )
-        lineage = {name: _as_header(each) for name, each in fields.items()}
         name, number = parse_source(lineage.get("source", ""))
         record = Record(value or b"", self._alias(name), number)
-        return Published(output, line.partition, line.offset, record, lineage, value is not None)
-
-    def _duplicate(self, line: bytes) -> tuple[dict[str, Any], bytes | None]:
-        if not (parts := DUPLICATE.fullmatch(line)):
-            raise ValueError("not a line of a duplicates file")
-        lineage, event = msgspec.json.decode(parts[1]), parts[2]
-        if self.settings.format == "json":
-            return lineage, event.strip()
-        return lineage, msgspec.json.decode(event, type=str).encode()
+        return Published(output, row.partition, row.offset, record, lineage, value is not None)
 
     def _alias(self, name: str) -> str:
         """The input that the run knew by this name: it may have been typed otherwise since."""
@@ -163,13 +173,11 @@ class FileRun(Run):
 
     def _namesakes(self, name: str) -> list[str]:
         """The inputs whose paths end most as this one does, packed or not."""
-        theirs = Path(name.removesuffix(".gz")).parts
+        theirs = _unpacked(name).parts
         for length in range(len(theirs), 0, -1):
             ending = theirs[-length:]
             if alike := [
-                ours
-                for ours in self._files
-                if Path(ours.removesuffix(".gz")).absolute().parts[-length:] == ending
+                ours for ours in self._files if _unpacked(ours).absolute().parts[-length:] == ending
             ]:
                 return alike
         return []
@@ -181,12 +189,12 @@ class FileRun(Run):
         return f"{self._alias(name)}:{number}" if name else source
 
     def comparable(self, value: bytes) -> bytes:
-        return value.strip()  # JSON cannot tell the space around a value from its own
+        # JSON cannot tell the space around a value from its own.
+        return as_any_table_keeps(value) if self._has_tables else value.strip()
 
     def is_later(self, other: Event, event: Event) -> bool:
-        order = {name: index for index, name in enumerate(self._files)}
         theirs, ours = (
-            (order.get(e.record.partition, -1), e.record.offset) for e in (other, event)
+            (self._order.get(e.record.partition, -1), e.record.offset) for e in (other, event)
         )
         return theirs > ours
 
@@ -203,10 +211,5 @@ class FileRun(Run):
         )
 
 
-def _dead_letter(line: bytes) -> tuple[dict[str, Any], bytes | None]:
-    letter = msgspec.json.decode(line, type=DeadLetter)
-    return letter.lineage, letter.event_base64 if letter.event is None else letter.event.encode()
-
-
-def _as_header(value: object) -> str:
-    return value if isinstance(value, str) else msgspec.json.encode(value).decode()
+def _unpacked(name: str) -> Path:
+    return Path(name).with_suffix("") if named_format(name).packing else Path(name)

@@ -1,19 +1,17 @@
-"""A release on files: the line is added to clean, and its lineage says `"released": true`."""
+"""A release on files: the event is added to clean, and its lineage says `"released": true`."""
 
 import fcntl
-import gzip
 import os
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from firstcopy.errors import FirstcopyError
 from firstcopy.events.model import Event
-from firstcopy.events.published import Published
-from firstcopy.files.output import Output, claimed
-from firstcopy.files.reader import Line
+from firstcopy.files.amending import append, mark_released
+from firstcopy.files.output import claimed
 from firstcopy.tools.file_run import FileRun
 from firstcopy.tools.history import Trace
 from firstcopy.tools.release import Outcome, choose, outcome, superseded_in_input
@@ -22,24 +20,34 @@ from firstcopy.tools.release import Outcome, choose, outcome, superseded_in_inpu
 def release(run: FileRun, which: str) -> Outcome:
     clean = Path(run.paths["clean"])
     try:
-        with clean.open("r+b") as locked:
-            # Releases take turns. A run may never end, so `claimed` does not wait for one.
-            fcntl.flock(locked, fcntl.LOCK_EX)
-            with claimed([run.paths["clean"], run.paths["duplicates"]]):
-                trace = choose(run, which)
-                return trace if isinstance(trace, Outcome) else _release(run, trace)
+        # Releases take turns. A run may never end, so `claimed` does not wait for one.
+        with _turn(clean), claimed([run.paths["clean"], run.paths["duplicates"]]):
+            trace = choose(run, which)
+            return trace if isinstance(trace, Outcome) else _release(run, trace)
     except OSError as error:
         raise FirstcopyError(f"cannot write {clean}: {error.strerror}.") from error
+
+
+@contextmanager
+def _turn(clean: Path) -> Iterator[None]:
+    """The lock is on its folder, since a release may replace the file."""
+    folder = os.open(clean.resolve().parent, os.O_RDONLY)
+    try:
+        fcntl.flock(folder, fcntl.LOCK_EX)
+        clean.open("r+b").close()  # fails now, before anything is marked
+        yield
+    finally:
+        os.close(folder)
 
 
 def _release(run: FileRun, trace: Trace) -> Outcome:
     source, entry = trace.event.record.source, trace.last_in("duplicates")
     assert entry is not None
-    line = run.fetch(source)
+    row = run.row_at(source)
     copy = run.comparable(entry.record.value or b"")
-    if not isinstance(line, Line) or run.comparable(line.value or b"") != copy:
+    if not row or run.comparable(row.values[0] or b"") != copy:
         return outcome(trace, "refused", "the input does not hold it")
-    [event] = run.decoder.decode([line])
+    [event] = run.decoder.decode(row)
     if cause := superseded_in_input(run, event):
         return outcome(trace, "refused", cause)
     with _kept_in_state(run, event) as cause:
@@ -47,8 +55,8 @@ def _release(run: FileRun, trace: Trace) -> Outcome:
             return outcome(trace, "refused", cause)
         # In this order, asking again completes a release that was interrupted.
         if entry.lineage.get("released") != "true":
-            _mark(run, entry)
-        _append(Path(run.paths["clean"]), (line.value or b"") + line.ending)
+            mark_released(run.output("duplicates"), entry.position)
+        append(run.output("clean"), row, run.input_files.layout())
     return outcome(trace, "released")
 
 
@@ -73,35 +81,3 @@ def _kept_in_state(run: FileRun, event: Event) -> Iterator[str | None]:
         event = replace(event, released=True)
         engine.store.apply(engine.judge(engine.sign([event]), HOLD_EXPIRY).delta)
         yield None
-
-
-def _mark(run: FileRun, entry: Published) -> None:
-    def marked(line: Line) -> bytes:
-        value = line.value or b""
-        if line.offset == entry.position:
-            head, brace, rest = value[1:].partition(b"{")
-            value = value[:1] + head + brace + b'"released":true,' + rest
-        return value + line.ending
-
-    with closing(Output(run.paths["duplicates"], live=False)) as output:
-        for lines in run.wrapped_lines("duplicates"):
-            output.write(b"".join([marked(line) for line in lines]))
-        output.complete(durable=True)
-        output.publish(durable=True)
-
-
-def _append(path: Path, line: bytes) -> None:
-    """Whole or not at all."""
-    with path.open("a+b", buffering=0) as file:
-        size = file.tell()
-        if os.pread(file.fileno(), 2, 0) == b"\x1f\x8b":
-            line = gzip.compress(line)
-        elif size and os.pread(file.fileno(), 1, size - 1) != b"\n":
-            line = b"\n" + line
-        try:
-            while line:
-                line = line[file.write(line) :]
-            os.fsync(file.fileno())
-        except BaseException:
-            file.truncate(size)
-            raise

@@ -10,7 +10,8 @@ from firstcopy.errors import FirstcopyError
 from firstcopy.events.decoder import Decoder
 from firstcopy.events.guard import Guard
 from firstcopy.events.model import Event, Record
-from firstcopy.files.reader import LineReader
+from firstcopy.files.inputs import Inputs
+from firstcopy.files.reader import name_of
 from firstcopy.files.report import say
 from firstcopy.settings.engine import EngineSettings
 from firstcopy.settings.tools import ToolSettings
@@ -33,9 +34,11 @@ class Sample:
 
 def from_files(paths: Sequence[str], settings: ToolSettings, count: int) -> Sample:
     """The first `count` events."""
-    readers = [LineReader(path, settings.max_event_size) for path in dict.fromkeys(paths)]
-    records, filled = _take(chain.from_iterable(readers), count, settings.memory)
-    names = [reader.name for reader in readers]
+    paths = list(dict.fromkeys(paths))
+    inputs, names = Inputs(paths, settings), list(map(name_of, paths))
+    for sentence in inputs.left_out:
+        say(sentence)
+    records, filled = _take(inputs, count, settings.memory)
     events = _decoded(names, records, settings)
     return Sample(names, events, settings, False, bool(settings.time), filled)
 

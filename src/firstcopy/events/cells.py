@@ -1,0 +1,84 @@
+"""The rows of a table as records. The decoder takes their fields straight from the columns."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import msgspec
+
+from firstcopy.events.batches import BATCH_BYTES, batches
+from firstcopy.events.columnar import Faults, Records, places
+from firstcopy.events.model import Unreadable
+
+_encode = msgspec.json.Encoder(enc_hook=lambda unreadable: None).encode
+
+
+class Cells(Sequence[bytes]):
+    """As a sequence, it is each row in JSON, which is made only when it is asked for."""
+
+    def __init__(self, names: Sequence[str], sizes: list[int]) -> None:
+        self.names, self.sizes = names, sizes
+        self._columns: dict[str, list[Any]] = {}
+
+    def _read(self, name: str) -> list[Any]:
+        """A column in JSON's types, with an Unreadable for a value that has none."""
+        raise NotImplementedError
+
+    def take(self, at: Sequence[int]) -> "Cells":
+        return _Chosen(self, at)
+
+    def column(self, name: str) -> list[Any]:
+        if name not in self._columns:
+            self._columns[name] = self._read(name) if name in self.names else [None] * len(self)
+        return self._columns[name]
+
+    def pick(self, names: Sequence[str], faults: Faults) -> list[list[Any]]:
+        """As a format's picker."""
+        columns = [self.column(name).copy() for name in names]
+        for column in columns:
+            if Unreadable in set(map(type, column)):
+                for place in places(type(cell) is Unreadable for cell in column):
+                    faults.setdefault(place, str(column[place]))
+        for place in faults:
+            for column in columns:
+                column[place] = None
+        return columns
+
+    def __len__(self) -> int:
+        return len(self.sizes)
+
+    def __iter__(self) -> Iterator[bytes]:
+        return map(self.__getitem__, range(len(self)))
+
+    def __getitem__(self, at: int | slice) -> Any:
+        if isinstance(at, slice):
+            return self.take(range(len(self))[at])
+        return _encode({name: self.column(name)[at] for name in self.names})
+
+
+class _Chosen(Cells):
+    def __init__(self, whole: Cells, at: Sequence[int]) -> None:
+        super().__init__(whole.names, [whole.sizes[place] for place in at])
+        self._whole, self._at = whole, at
+
+    def _read(self, name: str) -> list[Any]:
+        return list(map(self._whole.column(name).__getitem__, self._at))
+
+
+@dataclass(frozen=True, eq=False)
+class Rows(Records):
+    values: Cells  # type: ignore[assignment]
+
+    @classmethod
+    def numbered(cls, cells: Cells, name: str, offsets: Sequence[int]) -> Self:
+        absent = [None] * len(cells)
+        return cls(cells, [name] * len(cells), list(offsets), [*absent], [*absent], [*absent])
+
+    @cached_property
+    def sizes(self) -> list[int]:
+        return self.values.sizes
+
+    def in_batches(self, most_bytes: int = BATCH_BYTES) -> Iterator[Self]:
+        for batch in batches(range(len(self)), self.sizes.__getitem__, most_bytes):
+            yield self if len(batch) == len(self) else self[batch[0] : batch[-1] + 1]

@@ -1,0 +1,50 @@
+"""Writes CSV and TSV, in the input's dialect if it has one."""
+
+import csv
+from collections.abc import Iterable
+
+from firstcopy.events.columnar import Records
+from firstcopy.files.formats.reading import Dialect, Layout
+from firstcopy.files.formats.sheet import MARK, SheetRows
+from firstcopy.files.formats.writing import Columns, Types, Write, as_cell, fields_of, listed
+
+_DELIMITERS = {"csv": (",", ";", "|"), "tsv": ("\t",)}
+
+
+class SheetWriter:
+    def __init__(self, write: Write, layout: Layout, types: Types, form: str) -> None:
+        self._write, self._added = write, list(types)
+        self._own = layout.columns or ()
+        dialect = layout.dialect or Dialect("")
+        if dialect.named != form and dialect.delimiter not in _DELIMITERS[form]:
+            dialect = dialect._replace(delimiter=_DELIMITERS[form][0])
+        self._dialect = dialect
+        self._verbatim = bool(layout.heading) and not types and dialect == layout.dialect
+        if self._verbatim:
+            write((layout.heading or "").encode())
+        elif self._own or types:
+            write((MARK * dialect.marked + self._lines([[*self._own, *types]])).encode())
+
+    def write(self, records: Records | None, columns: Columns) -> None:
+        if self._verbatim and isinstance(records, SheetRows):
+            self._write("".join(records.written).encode())
+            return
+        cells = [] if records is None else [*fields_of(records, self._own).values()]
+        cells += [listed(columns[name]) for name in self._added]
+        self._write(self._lines(zip(*cells, strict=True)).encode())
+
+    def finish(self) -> None:
+        pass
+
+    def _lines(self, rows: Iterable[Iterable[object]]) -> str:
+        # With any other ending, Python before 3.13 would leave one of CR and LF unquoted.
+        writer = csv.writer(_Echo(), delimiter=self._dialect.delimiter, lineterminator="\r\n")
+        ending = self._dialect.ending
+        return "".join(writer.writerow(map(as_cell, row))[:-2] + ending for row in rows)
+
+
+class _Echo:
+    """`writerow` returns what its file's `write` does."""
+
+    def write(self, line: str) -> str:
+        return line

@@ -1,0 +1,135 @@
+"""Rows to an output, in the format that its name gives."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager
+from functools import cache, cached_property
+from itertools import chain, repeat
+from typing import Any
+
+import msgspec
+
+from firstcopy.errors import FirstcopyError
+from firstcopy.events.columnar import Records
+from firstcopy.files.formats.lines import Lines
+from firstcopy.files.formats.reading import Layout
+from firstcopy.files.formats.sheet_writer import SheetWriter
+from firstcopy.files.formats.writing import Columns, Table, Types, Write, listed
+from firstcopy.files.output import Output, claimed
+from firstcopy.files.spool import Spool
+from firstcopy.settings.files import named_format
+
+PREFIX = "lineage_"  # of the columns that a table of duplicates has beside the input's
+AGAINST = "against"  # in the lineage of a duplicate whose original is in the reference
+
+_encode = msgspec.json.Encoder().encode
+
+
+@contextmanager
+def table_file(path: str, types: Types) -> Iterator[Callable[[Columns], None]]:
+    """Gives a function that adds rows. The file takes its place only if the block ends well."""
+    with (
+        claimed([path]),
+        closing(Output(path, live=False)) as output,
+        closing(open_sink(output, types)) as sink,
+    ):
+        yield lambda columns: sink.write(None, columns)
+        sink.finish()
+        output.complete(durable=False)
+        output.publish(durable=False)
+
+
+def open_sink(
+    output: Output, types: Types, layout: Callable[[], Layout] = lambda: Layout(())
+) -> "JsonSink | TableSink":
+    """For records of that `layout`, or columns of these `types`, or both side by side.
+
+    The layout is asked for late, since a stream's is not known before it is read.
+    """
+    named = named_format(output.path)
+    if named.is_table:
+        return TableSink(output.write, named.format, types, layout)
+    return JsonSink(output.write, lambda: named.format == "json" and layout().is_array)
+
+
+class JsonSink:
+    """JSON Lines, or an array."""
+
+    def __init__(self, write: Write, is_array: Callable[[], bool]) -> None:
+        self._write, self._is_array = write, cache(is_array)
+        self._begun = False
+
+    def write(self, records: Records | None, columns: Columns) -> None:
+        """One or the other."""
+        if records is None:
+            self.write_values(objects(columns))
+        else:
+            endings = records.endings if isinstance(records, Lines) else None
+            self.write_values(records.values, endings)
+
+    def write_values(self, values: Iterable[Any], endings: Iterable[bytes] | None = None) -> None:
+        if not self._is_array():
+            lines = zip(values, endings or repeat(b"\n"), strict=False)
+            self._write(b"".join(chain.from_iterable(lines)))
+        elif items := b",\n".join(values):
+            self._write((b",\n" if self._begun else b"[\n") + items)
+            self._begun = True
+
+    def finish(self) -> None:
+        if self._is_array():
+            self._write(b"\n]\n" if self._begun else b"[]\n")
+
+    def close(self) -> None:
+        pass
+
+
+def objects(columns: Columns) -> Iterator[bytes]:
+    """Each row in JSON, without its nulls."""
+    return map(_encode, map(_object_type(*columns), *map(listed, columns.values())))
+
+
+@cache
+def _object_type(*names: str) -> type[msgspec.Struct]:
+    slots = [(name, object, None) for name in names]
+    return msgspec.defstruct("Row", slots, omit_defaults=True, gc=False)
+
+
+class TableSink:
+    """CSV, TSV or Parquet. Events in JSON wait on disk until all their fields are known."""
+
+    def __init__(self, write: Write, form: str, types: Types, layout: Callable[[], Layout]) -> None:
+        self._write, self._format, self._types, self._layout = write, form, types, cache(layout)
+        self._spool: Spool | None = None
+
+    @cached_property
+    def _table(self) -> Table | Spool:
+        if self._layout().columns is not None:
+            return self._begin(self._layout())
+        self._spool = Spool()
+        return self._spool
+
+    def write(self, records: Records | None, columns: Columns) -> None:
+        if len(records if records is not None else next(iter(columns.values()))):
+            self._table.write(records, columns)
+
+    def finish(self) -> None:
+        if isinstance(table := self._table, Spool):
+            spool = table
+            table = self._begin(spool.layout(self._layout(), typed=self._format == "parquet"))
+            for records, columns in spool:
+                table.write(records, columns)
+        table.finish()
+
+    def close(self) -> None:
+        if self._spool:
+            self._spool.close()
+
+    def _begin(self, layout: Layout) -> Table:
+        if taken := next((name for name in layout.columns or () if name in self._types), None):
+            raise FirstcopyError(
+                f"the input has a column {taken} of its own. Write the duplicates as JSON Lines."
+            )
+        if self._format != "parquet":
+            return SheetWriter(self._write, layout, self._types, self._format)
+        from firstcopy.files.formats.parquet_writer import ParquetWriter
+
+        return ParquetWriter(self._write, layout, self._types)

@@ -1,0 +1,110 @@
+"""The outputs of a run, read again, whatever their format."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import msgspec
+
+from firstcopy.events.formats import decode_json, parse_json
+from firstcopy.events.model import Record, Unreadable
+from firstcopy.files.formats.reading import Reading
+from firstcopy.files.reader import InputFile
+from firstcopy.files.sinks import PREFIX
+from firstcopy.settings.engine import EngineSettings
+from firstcopy.settings.files import named_format
+
+# A duplicate is cut out, not parsed: its bytes are what is compared, and the decoder puts up with
+# more than a strict parser does.
+_DUPLICATE = re.compile(rb'\{\s*"lineage":\s*(\{.*?\}),\s*"event":(.*)\}\s*', re.DOTALL)
+_MAY_BE_JSON = re.compile(r"[-\d{\[]|true|false")
+
+
+class Unwrapped(NamedTuple):
+    row: Record  # in the output
+    lineage: dict[str, str]  # empty if the row is not of the kind that the output holds
+    value: bytes | None  # None for a dead letter that only points to its record
+
+
+class _Letter(msgspec.Struct):
+    lineage: dict[str, Any] = {}
+    event: str | None = None
+    event_base64: bytes | None = None
+
+
+def output_file(path: str, settings: EngineSettings, as_text: bool = False) -> InputFile:
+    reading = Reading.of(settings)
+    # In a JSON string, one byte can take six.
+    max_size, fields = 8 * reading.max_size + 2**20, [*reading.fields, "source"]
+    return InputFile(path, replace(reading, max_size=max_size, fields=fields, as_text=as_text))
+
+
+def unwrapped(kind: str, path: str, settings: EngineSettings) -> Iterator[list[Unwrapped]]:
+    """`kind` is duplicates, dead_letter or lineage."""
+    is_table = named_format(path).is_table
+
+    def unwrap(row: Record) -> Unwrapped:
+        line = row.value or b""
+        try:
+            if kind == "duplicates" and not is_table:
+                fields, value = _duplicate_line(line, settings.format == "text")
+            elif kind == "duplicates":
+                fields, value = _duplicate_row(line)
+            elif kind == "dead_letter":
+                fields, value = _dead_letter(line)
+            else:
+                fields, value = parse_json(line), None
+        except (ValueError, RecursionError, Unreadable):
+            return Unwrapped(row, {}, line)
+        lineage = {name: _as_header(one) for name, one in fields.items() if one not in (None, "")}
+        return Unwrapped(row, lineage, value)
+
+    return (list(map(unwrap, batch)) for batch in output_file(path, settings))
+
+
+def _duplicate_line(line: bytes, is_text: bool) -> tuple[dict[str, Any], bytes | None]:
+    if not (parts := _DUPLICATE.fullmatch(line)):
+        raise ValueError("not a line of a duplicates file")
+    event = msgspec.json.decode(parts[2], type=str).encode() if is_text else parts[2].strip()
+    return msgspec.json.decode(parts[1]), event
+
+
+def _duplicate_row(row: bytes) -> tuple[dict[str, Any], bytes | None]:
+    event = parse_json(row)
+    names = [name for name in event if name.startswith(PREFIX)]
+    lineage = {name.removeprefix(PREFIX): event.pop(name) for name in names}
+    return lineage, msgspec.json.encode(event)
+
+
+def _dead_letter(line: bytes) -> tuple[dict[str, Any], bytes | None]:
+    fields = {name: cell for name, cell in parse_json(line).items() if cell != ""}
+    letter = msgspec.convert(fields, _Letter)
+    lineage = letter.lineage or {name: fields.get(name) for name in ("source", "error")}
+    return lineage, letter.event_base64 if letter.event is None else letter.event.encode()
+
+
+def _as_header(value: object) -> str:
+    return value if isinstance(value, str) else msgspec.json.encode(value).decode()
+
+
+def as_any_table_keeps(value: bytes) -> bytes:
+    """An event without what a table may change: order, absent fields, and types."""
+    try:
+        own = {name: one for name, one in parse_json(value).items() if not name.startswith(PREFIX)}
+    except Unreadable:
+        return value.strip()
+    return msgspec.json.encode(_untyped(own), order="sorted")
+
+
+def _untyped(node: object) -> object:
+    if isinstance(node, str) and _MAY_BE_JSON.match(node):
+        with suppress(msgspec.DecodeError, Unreadable):
+            node = decode_json(node.encode())
+    if isinstance(node, dict):
+        fields = ((name, _untyped(inner)) for name, inner in node.items())
+        return {name: inner for name, inner in fields if inner not in (None, "")}
+    if isinstance(node, list):
+        return list(map(_untyped, node))
+    return int(node) if isinstance(node, float) and node.is_integer() else node

@@ -1,0 +1,75 @@
+from pathlib import Path
+
+import pytest
+
+from tests.events.helpers import COPY, OTHER, STORY
+from tests.files.helpers import entries, firstcopy, run, save
+from tests.files.tables import EVENTS, KEPT, ids, read, write
+
+
+def put(name, content=b""):
+    Path(name).parent.mkdir(parents=True, exist_ok=True)
+    return save(content, name)
+
+
+@pytest.mark.parametrize("form", ["snappy.parquet", "jsonl.gz", "csv"])
+def test_a_folder_as_spark_writes_it(form):
+    write(f"in/site=a%2Fb/year=2024/part-00000.{form}", EVENTS[:2])
+    write(f"in/site=a%2Fb/year=2024/part-00001.{form}", EVENTS[2:4])
+    write(f"in/site=c/year=__HIVE_DEFAULT_PARTITION__/part-00000.{form}", EVENTS[3:])
+    for name in ("_SUCCESS", "._SUCCESS.crc", "site=c/.part.crc", "_temporary/0/part-1.csv"):
+        put(f"in/{name}", b"crc")
+    arguments = "in/", "--clean", "clean.parquet", "--duplicates", "duplicates", "--scope", "site"
+    assert firstcopy("file", *arguments).stderr.startswith("6 events")
+    year = "2024" if form == "csv" else 2024
+    assert [(row["id"], row["site"], row["year"]) for row in read("clean.parquet")] == [
+        ("007", "a/b", year), ("c", "a/b", year), ("d", "c", None), ("e", "c", None),
+    ]  # fmt: skip
+    source = entries("duplicates")[1]["lineage"]["source"]
+    assert source.startswith(f"in/site=a%2Fb/year=2024/part-00001.{form}:")
+    assert firstcopy("release", source, *arguments).exit_code == 0
+    assert read("clean.parquet")[-1]["year"] == year
+    assert firstcopy("audit", *arguments).exit_code == 0
+
+
+def test_each_text_or_page_is_one_event():
+    put("in/a.txt", b"\xef\xbb\xbf" + STORY.replace(" ", "\r\n", 5).encode())
+    put("in/b/_index.html", f"<html><nav>{OTHER}</nav><p>{COPY}</p></html>".encode())
+    put("in/c", OTHER.encode())
+    put("in/d.txt", b"caf\xe9")
+    put("in/index.json", b"{}")
+    put("in/logo.png")
+    arguments = "in", "--clean", "clean.csv", "--duplicates", "duplicates", "--dead-letter", "dead"
+    result = firstcopy("file", *arguments)
+    assert (
+        "in is read as 4 documents, without 2 other files, such as in/index.json" in result.stderr
+    )
+    assert ids("clean.csv") == ["in/a.txt", "in/c"]
+    assert entries("duplicates")[0]["lineage"]["id"] == "in/b/_index.html"
+    assert entries("dead")[0]["lineage"]["error"].startswith("not UTF-8")
+    assert firstcopy("release", "in/b/_index.html", *arguments).exit_code == 0
+    assert firstcopy("audit", *arguments).exit_code == 0
+
+
+def test_a_readme_is_no_part_of_a_data_set():
+    write("in/data/train.parquet")
+    put("in/README.md", b"About")
+    put("in/LICENSE", b"Free")
+    assert "1 table, without 2 other files" in run("in", "--clean", "clean.jsonl").stderr
+    assert ids("clean.jsonl") == KEPT
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments", "message"),
+    [
+        ("in/logo.png", [], "the folder has no JSON, CSV, Parquet, text or HTML file"),
+        ("in/_delta_log/0.json", [], "it is a Delta Lake table"),
+        ("in/a.txt", ["--clean", "in/clean.jsonl"], "is in the input folder"),
+        ("in/a.txt", ["--state-dir", "in/state"], "is in the input folder"),
+        ("in/a.txt", ["in/a.txt"], "is the same file as"),
+    ],
+)
+def test_a_folder_that_cannot_be_read_rightly_is_refused(name, arguments, message):
+    put(name, b"Text")
+    result = run("in", *arguments)
+    assert (result.exit_code, message in result.stderr) == (1, True)

@@ -1,0 +1,143 @@
+import subprocess
+import sys
+from datetime import UTC, date, datetime
+from decimal import Decimal
+
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from firstcopy.files.formats.reading import Reading
+from firstcopy.files.reader import InputFile
+from tests.events.helpers import COPY, OTHER, STORY
+from tests.files.helpers import content, entries, firstcopy, line, run, save
+from tests.files.tables import EVENTS, KEPT, ids, read, write
+
+OUTPUTS = "--clean", "clean.parquet", "--duplicates", "copies.parquet"
+NOON = datetime(2024, 3, 5, 12, tzinfo=UTC)
+
+
+def test_clean_has_the_columns_and_types_of_the_input():
+    table = pa.table(
+        {
+            "id": pa.array([7, 8, None], pa.uint8()),
+            "story": [{"parts": [text, "End."]} for text in (STORY, COPY, OTHER)],
+            "view": pa.array(["a", None, "c"], pa.string_view()),
+            "site": pa.array(["a"] * 3).dictionary_encode(),
+            "at": pa.array([NOON, NOON, None], pa.timestamp("ns", "Asia/Tokyo")),
+            "day": [date(2024, 3, 5)] * 3,
+            "price": [Decimal("1.50")] * 3,
+            "picture": [b"\xff\x00"] * 3,
+            "score": pa.array([0.1, None, 1], pa.float32()),
+            "tags": pa.array([[("k", 1)]] * 3, pa.map_(pa.string(), pa.int8())),
+            "took": pa.array([1, 2, 3], pa.duration("ns")),
+        },
+        metadata={"origin": "a test"},
+    )
+    pq.write_table(table, "in", compression="zstd")
+    arguments = "in", *OUTPUTS, "--text", "story.parts", "--time", "at", "--scope", "site"
+    assert firstcopy("file", *arguments).exit_code == 0
+    whole, clean = pq.read_table("in"), pq.read_table("clean.parquet")
+    assert clean.equals(pa.concat_tables([whole[:1], whole[2:]]), check_metadata=True)
+    assert pq.read_metadata("clean.parquet").row_group(0).column(0).compression == "ZSTD"
+    [copy] = read("copies.parquet")
+    assert copy["lineage_original_id"] == "7"
+    assert copy["lineage_original_time"] == "2024-03-05T12:00:00.000Z"
+    assert firstcopy("audit", *arguments).exit_code == 0
+
+
+def test_the_older_timestamps_of_spark_stay_so():
+    far = datetime(9999, 12, 31)
+    table = pa.table({"text": [STORY], "until": [far]})
+    pq.write_table(table, "in", use_deprecated_int96_timestamps=True, store_schema=False)
+    run("in", *OUTPUTS)
+    clean = pq.ParquetFile("clean.parquet", coerce_int96_timestamp_unit="us")
+    assert (clean.schema.column(1).physical_type, clean.read()["until"][0].as_py()) == (
+        "INT96",
+        far,
+    )
+
+
+def test_files_of_pandas_and_polars_come_back_to_them():
+    pd.DataFrame(EVENTS).set_index("id").to_parquet("pandas.parquet")
+    run("pandas.parquet", *OUTPUTS)
+    assert list(pd.read_parquet("clean.parquet").index) == KEPT
+    assert list(pd.read_parquet("copies.parquet").index) == ["b", "d"]
+    frame = pl.DataFrame(EVENTS).with_columns(pl.col("id").cast(pl.Categorical))
+    frame.write_parquet("polars.parquet")
+    run("polars.parquet", *OUTPUTS)
+    assert pl.read_parquet("clean.parquet").equals(frame[[0, 2, 4]])
+
+
+def test_parts_whose_columns_differ():
+    one, two = write("1.parquet", [{"text": STORY, "n": 1}]), write("2.parquet", EVENTS[2:3])
+    run(one, two, *OUTPUTS)
+    assert [(row["n"], row["id"]) for row in read("clean.parquet")] == [(1, None), (None, "c")]
+    result = run(one, write("3.parquet", [{"text": OTHER, "n": "one"}]), *OUTPUTS)
+    assert "the inputs do not fit in one table" in result.stderr
+
+
+def test_json_gets_the_types_that_all_of_it_fits():
+    first = line(text=STORY, n=1, big=2**60 + 1, odd=1, flag=True, meta={"a": 1}, none={})
+    last = line(text=OTHER, n=0.5, big=0.5, odd="x", flag=1.5, meta={"b": ["c"]}, late=[1])
+    arguments = save(first, "1"), save(last, "2"), *OUTPUTS
+    assert run(*arguments).exit_code == 0
+    assert [list(row.values())[1:] for row in read("clean.parquet")] == [
+        [1.0, str(2**60 + 1), "1", "true", {"a": 1, "b": None}, "{}", None],
+        [0.5, "0.5", "x", "1.5", {"a": None, "b": ["c"]}, None, [1]],
+    ]
+    assert firstcopy("audit", *arguments).exit_code == 0
+
+
+def test_an_empty_table_keeps_its_columns():
+    pq.write_table(pa.Table.from_pylist(EVENTS)[:0], "in.parquet")
+    assert run("in.parquet", *OUTPUTS).exit_code == 0
+    assert pq.read_schema("clean.parquet").names == ["id", "text", "views"]
+    assert run(save(b""), *OUTPUTS).exit_code == 0
+    assert read("clean.parquet") == []
+
+
+def test_rows_that_cannot_be_read_are_dead_letters():
+    texts = pa.array([STORY.encode(), b"caf\xe9", b"x" * 2000, COPY.encode()]).view(pa.string())
+    pq.write_table(pa.table({"id": list("abcd"), "text": texts}), "in")
+    run("in", *OUTPUTS, "--dead-letter", "dead", "--max-event-size", "1KiB")
+    assert (ids("clean.parquet"), ids("copies.parquet")) == (["a"], ["d"])
+    assert [letter["lineage"]["error"][:9] for letter in entries("dead")] == [
+        "not UTF-8",
+        "larger th",
+    ]
+
+
+def test_a_headline_over_a_story_in_another_column_drops_nothing():
+    rows = [{"id": n, "title": "Briefing", "text": None, "article": OTHER * n} for n in (1, 2)]
+    run(write("in.parquet", [*rows, {"id": 3, "text": STORY}]), *OUTPUTS)
+    assert ids("clean.parquet") == [1, 2, 3]
+
+
+def test_a_row_that_is_read_again_is_a_replay_only_under_its_id():
+    for name, reason in [("a", "1 new"), ("a", "1 replay"), ("b", "1 exact")]:
+        saved = write("in.parquet", [{"id": name, "text": STORY}])
+        assert reason in run(saved, "--state-dir", "state").stderr
+
+
+def test_batches_are_bounded_although_the_file_is_small():
+    pq.write_table(pa.table({"text": ["x" * 20_000] * 2000 + ["y"] * 9000}), "in")
+    batches = list(InputFile("in", Reading()))
+    assert [n for batch in batches for n in batch.offsets] == list(range(1, 11_001))
+    assert max(sum(batch.sizes) for batch in batches) < 7 * 2**20
+    assert max(map(len, batches)) <= 4000
+
+
+@pytest.mark.parametrize("place", [30, -30])
+def test_damage_is_an_error(place):
+    pq.write_table(pa.Table.from_pylist(EVENTS), "in", write_page_checksum=True)
+    whole = content("in")
+    result = run(save(whole[:place] + b"\xff" * 20 + whole[place + 20 :]))
+    assert "cannot read in: its Parquet data is damaged" in result.stderr
+
+
+def test_json_lines_need_no_pyarrow():
+    code = "import sys, firstcopy.files.run, firstcopy.tools.file_run, firstcopy.deduplicator;"
+    subprocess.run([sys.executable, "-c", code + "assert 'pyarrow' not in sys.modules"], check=True)
