@@ -1,0 +1,98 @@
+"""Reads a feed into the file until it is stopped, and waits out whatever is in the way."""
+
+import logging
+import sqlite3
+import threading
+import time
+from collections.abc import Sequence
+from contextlib import closing
+
+from firstcopy.errors import FirstcopyError, SettingsError
+from firstcopy.review.following.feed import Batch, Feed
+from firstcopy.review.following.files import FileFeed
+from firstcopy.review.following.intake import Intake
+from firstcopy.review.following.topics import TopicFeed
+from firstcopy.review.index.database import for_writing, set_fact, start_anew
+from firstcopy.review.index.writer import OutdatedError, Writer
+from firstcopy.settings.engine import READING
+from firstcopy.settings.review import ReviewSettings
+from firstcopy.tools.file_run import FileRun
+from firstcopy.tools.run import Run, open_run
+from firstcopy.tools.topic_run import TopicRun
+
+log = logging.getLogger(__name__)
+
+# A commit writes each page that it touched, so under a backlog fewer and larger ones are faster.
+COMMIT_SECONDS = 1.0
+RETRY_SECONDS = 2.0
+# These shape the rows. How the registry is reached does not, and may hold a password.
+SHAPING = (*(name for name in READING if not name.startswith("schema_registry")), "link", "window")
+
+
+class Follower:
+    def __init__(self, settings: ReviewSettings, files: Sequence[str]) -> None:
+        self._settings, self._files = settings, files
+        self.caught_up = threading.Event()
+        self.trouble: str | None = None  # why nothing is being read
+
+    def run(self, stopping: threading.Event) -> None:
+        with closing(for_writing(self._settings.database)) as database:
+            writer = Writer(database)
+            while not stopping.is_set():
+                try:
+                    with open_run(self._settings, self._files) as run:
+                        self._follow(run, writer, stopping)
+                except OutdatedError:
+                    self._start_anew(writer)
+                except SettingsError:
+                    raise
+                except FirstcopyError as error:
+                    self._wait_out(str(error), stopping)
+                except sqlite3.OperationalError as error:
+                    database.rollback()
+                    self._wait_out(f"cannot write {self._settings.database}: {error}.", stopping)
+
+    def _follow(self, run: Run, writer: Writer, stopping: threading.Event) -> None:
+        feed = self._feed(run)
+        identity = repr([feed.identity, *(getattr(run.settings, name) for name in SHAPING)])
+        positions = writer.resume(identity)
+        set_fact(writer.database, "table", run.table)
+        intake = Intake(run, feed, writer, self._settings.link, stopping)
+        last_commit = 0.0
+        for batch in feed.batches(dict(positions)):
+            intake.store(batch)
+            positions |= batch.positions
+            due = time.monotonic() > last_commit + COMMIT_SECONDS or intake.is_full
+            if due or not batch.entries or batch.caught_up > self.caught_up.is_set():
+                intake.commit(positions)
+                last_commit = time.monotonic()
+                self._note_progress(batch)
+            if stopping.is_set():
+                break
+        intake.commit(positions)
+
+    def _feed(self, run: Run) -> Feed:
+        if isinstance(run, FileRun):
+            return FileFeed(run, self._files)
+        assert isinstance(run, TopicRun)
+        return TopicFeed(run)
+
+    def _note_progress(self, batch: Batch) -> None:
+        if self.trouble:
+            log.info("following again")
+            self.trouble = None
+        if batch.caught_up and not self.caught_up.is_set():
+            log.info("caught up with the outputs")
+            self.caught_up.set()
+
+    def _start_anew(self, writer: Writer) -> None:
+        log.warning("the outputs or the settings have changed, so the database is being rebuilt")
+        self.caught_up.clear()
+        writer.database.rollback()
+        start_anew(writer.database)
+
+    def _wait_out(self, trouble: str, stopping: threading.Event) -> None:
+        if trouble != self.trouble:
+            log.warning("%s Trying again.", trouble)
+        self.trouble = trouble
+        stopping.wait(RETRY_SECONDS)

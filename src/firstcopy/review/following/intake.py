@@ -1,0 +1,66 @@
+"""What one feed does to the file: its batches, and the chores that are done between them."""
+
+import threading
+import time
+from collections.abc import Iterator
+
+from firstcopy.review.following.arrivals import Arrivals
+from firstcopy.review.following.feed import Batch, Feed
+from firstcopy.review.index.expiry import sweep
+from firstcopy.review.index.takedowns import TakeDowns
+from firstcopy.review.index.writer import Positions, Writer
+from firstcopy.tools.run import Run
+
+MOST_CHARACTERS = 32 * 2**20  # between commits
+SWEEP_SECONDS = 10.0
+
+
+class Intake:
+    def __init__(
+        self, run: Run, feed: Feed, writer: Writer, link: str, stopping: threading.Event
+    ) -> None:
+        self._feed, self._writer = feed, writer
+        self._arrivals = Arrivals(run, feed, link, stopping)
+        self._takedowns = TakeDowns(writer)
+        self._characters = 0
+        self._restoring: Iterator[bool] | None = None
+        self._sweeping: Iterator[bool] = iter(())
+        self._next_sweep, self._caught_up = 0.0, False
+
+    @property
+    def is_full(self) -> bool:
+        return self._characters > MOST_CHARACTERS
+
+    def store(self, batch: Batch) -> None:
+        if batch.notes or self._restoring is None:
+            lifted = self._takedowns.add(batch.notes)
+            # The last process may have ended before it had restored all.
+            if lifted or self._restoring is None:
+                self._restoring = self._restore()
+        arrivals = self._arrivals.of(batch.entries)
+        for row, content in arrivals:
+            row.erased = self._takedowns.withholds(row)
+            self._characters += len(content.text)
+        self._writer.add(arrivals)
+        next(self._restoring, None)
+        self._expire(batch.caught_up)
+
+    def commit(self, positions: Positions) -> None:
+        self._writer.commit(positions)
+        self._characters = 0
+
+    def _restore(self) -> Iterator[bool]:
+        """Brings back, a step at a time, the texts that no take-down withholds any longer."""
+        due = {row.location for row in self._takedowns.erased_in_vain()}
+        for entries in self._feed.read_again(due) if due else ():
+            for found, content in self._arrivals.of(entries):
+                for row in self._writer.rows("SELECT * FROM events WHERE source = ?", found.source):
+                    if row.digest == found.digest and not self._takedowns.withholds(row):
+                        self._writer.restore(row, content)
+            yield True
+
+    def _expire(self, caught_up: bool) -> None:
+        due = time.monotonic() > self._next_sweep or caught_up > self._caught_up
+        if not next(self._sweeping, False) and due and self._feed.window:
+            self._sweeping = sweep(self._writer, self._feed.window, caught_up)
+            self._next_sweep, self._caught_up = time.monotonic() + SWEEP_SECONDS, caught_up

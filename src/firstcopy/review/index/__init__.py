@@ -1,0 +1,1 @@
+"""The SQLite file: a copy of the outputs that can be searched, and rebuilt from them."""

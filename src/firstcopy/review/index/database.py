@@ -1,0 +1,136 @@
+"""The file, its tables, and who has it."""
+
+import fcntl
+import os
+import sqlite3
+import unicodedata
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+
+from firstcopy.errors import FirstcopyError, StateLockedError
+from firstcopy.review.index.rows import Content, Row
+from firstcopy.terminal import printable
+
+APPLICATION_ID = int.from_bytes(b"fcrv")
+# A row leaves the search index by naming its words again, so they must be folded as they were.
+VERSION = f"1/{unicodedata.unidata_version}"
+WRITER_CACHE_KIB = 64 * 1024
+LOG_BYTES = 64 * 2**20
+
+# Texts stand apart and in the order of arrival. Their pages are then seldom rearranged, which could
+# leave a stray copy that `secure_delete` does not know of.
+TABLES = {
+    "facts": "(name TEXT PRIMARY KEY, value) WITHOUT ROWID",
+    "positions": "(place TEXT PRIMARY KEY, position) WITHOUT ROWID",
+    "events": """(
+        key INTEGER PRIMARY KEY, source TEXT UNIQUE, id TEXT, scope TEXT, time, stamp, digest,
+        location, shelf, kind, story TEXT, in_clean, released, erased, difference, relation,
+        original_id TEXT, original_source TEXT, similarity, threshold, error)""",
+    "contents": "(number INTEGER PRIMARY KEY, title, text, link)",
+    "tallies": "(shelf, facet, value, count, PRIMARY KEY (shelf, facet, value)) WITHOUT ROWID",
+    "actions": """(
+        request TEXT PRIMARY KEY, kind, source TEXT, id TEXT, scope TEXT, time, who, result,
+        cause)""",
+    "takedowns": "(source TEXT PRIMARY KEY, request TEXT, id TEXT, scope TEXT)",  # those in force
+}
+INDEXES = {
+    "events_by_id": "events (id, scope) WHERE id IS NOT NULL",
+    "events_by_story": "events (story, scope, key, in_clean) WHERE story IS NOT NULL",
+    "events_by_original": "events (original_source) WHERE original_source IS NOT NULL",
+    "erased_events": "events (key) WHERE erased",
+    "actions_by_source": "actions (source)",
+    "actions_by_time": "actions (time, request)",
+}
+SEARCH = """fts5(facets, words, content='', columnsize=0,
+    tokenize="unicode61 remove_diacritics 2 categories 'L* N* M*'")"""
+# Larger segments, merged more at a time, so that each word is written fewer times.
+SEARCH_TUNING = (("hashsize", 16 * 2**20), ("automerge", 8))
+
+
+@contextmanager
+def claimed(path: Path) -> Iterator[None]:
+    """Makes the file if need be, and keeps other servers from it until the block ends."""
+    name = printable(str(path))
+    with ExitStack() as stack:
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            # On a file of its own: closing any handle of the database would drop SQLite's locks.
+            lock = stack.enter_context(path.with_name(f"{path.name}-lock").open("a"))
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            os.close(os.open(path, os.O_CREAT | os.O_RDWR, 0o600))
+            _prepare(path)
+        except BlockingIOError:
+            raise StateLockedError(
+                f"{name} is in use by another process. Give each its own --database."
+            ) from None
+        except OSError as error:
+            raise FirstcopyError(
+                f"cannot write {name}: {error.strerror}. Set --database."
+            ) from None
+        except sqlite3.Error as error:
+            raise FirstcopyError(
+                f"cannot use {name}: {error}. Set --database to another file, or delete this one."
+            ) from None
+        yield
+
+
+def _prepare(path: Path) -> None:
+    with closing(sqlite3.connect(path, isolation_level=None)) as database:
+        ours = database.execute("PRAGMA application_id").fetchone()[0] == APPLICATION_ID
+        if not ours and database.execute("SELECT 1 FROM sqlite_master").fetchone():
+            raise sqlite3.DatabaseError("it is another program's database")
+        database.execute("PRAGMA journal_mode = WAL")
+    with closing(for_writing(path)) as database:
+        if not ours or fact(database, "version") != VERSION:
+            start_anew(database)
+
+
+def for_writing(path: Path) -> sqlite3.Connection:
+    database = sqlite3.connect(path, isolation_level=None)
+    # A commit that a power cut undoes takes its positions with it, so none needs to wait for disk.
+    database.executescript(f"""
+        PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY;
+        PRAGMA cache_size = -{WRITER_CACHE_KIB}; PRAGMA journal_size_limit = {LOG_BYTES};
+        PRAGMA wal_autocheckpoint = {LOG_BYTES // 4096};
+    """)
+    return database
+
+
+def for_reading(path: Path) -> sqlite3.Connection:
+    database = sqlite3.connect(path, isolation_level=None, check_same_thread=False)
+    database.executescript("PRAGMA query_only = ON; PRAGMA temp_store = MEMORY;")
+    return database
+
+
+def start_anew(database: sqlite3.Connection) -> None:
+    database.executescript(
+        ";".join(
+            [
+                "BEGIN",
+                *(f"DROP TABLE IF EXISTS {name}" for name in (*TABLES, "search")),
+                *(f"CREATE TABLE {name} {columns}" for name, columns in TABLES.items()),
+                *(f"CREATE INDEX {name} ON {columns}" for name, columns in INDEXES.items()),
+                f"CREATE VIRTUAL TABLE search USING {SEARCH}",
+                *(f"INSERT INTO search (search, rank) VALUES {each}" for each in SEARCH_TUNING),
+                f"INSERT INTO facts VALUES ('version', '{VERSION}')",
+                f"PRAGMA application_id = {APPLICATION_ID}",
+                "COMMIT",
+            ]
+        )
+    )
+
+
+def stored_content(database: sqlite3.Connection, row: Row) -> Content:
+    asked = "SELECT title, text, link FROM contents WHERE number = ?"
+    return Content(*database.execute(asked, (row.number,)).fetchone())
+
+
+def fact(database: sqlite3.Connection, name: str) -> str | int | None:
+    found = database.execute("SELECT value FROM facts WHERE name = ?", (name,)).fetchone()
+    return found[0] if found else None
+
+
+def set_fact(database: sqlite3.Connection, name: str, value: str | int) -> None:
+    if fact(database, name) != value:
+        database.execute("INSERT OR REPLACE INTO facts VALUES (?, ?)", (name, value))

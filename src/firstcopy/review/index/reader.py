@@ -1,0 +1,182 @@
+"""Every question to the file. Each is answered from an index, and gives a page at most."""
+
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from queue import LifoQueue
+from typing import Literal, NamedTuple
+
+from firstcopy.events.model import parse_source
+from firstcopy.review.index.database import fact, for_reading, stored_content
+from firstcopy.review.index.rows import SHELVES, ActionRow, Content, Row, Shelf, first_key
+from firstcopy.review.index.search import Search
+
+READERS = 4
+LAST_KEY = 2**63 - 1
+VERSIONS_WEIGHED = 50
+MOST_CHOICES = 200
+
+IN_FORCE = "request IN (SELECT request FROM takedowns)"
+
+Standing = Literal["current", "edited", "deleted", "taken_down"]
+
+
+class Page(NamedTuple):
+    rows: list[Row]
+    next: int | None  # the key after which the next page starts
+
+
+class Reader:
+    def __init__(self, database: sqlite3.Connection) -> None:
+        self._database = database
+
+    def at(self, source: str | None) -> Row | None:
+        return next(iter(self._rows("WHERE source = ?", source)), None)
+
+    def content(self, row: Row) -> Content:
+        return stored_content(self._database, row)
+
+    def original_of(self, row: Row) -> Row | None:
+        """A source alone may mislead: an earlier run's file can have had the same name."""
+        original = self.at(row.original_source)
+        return original if original and original.name == row.original_id else None
+
+    def find(self, search: Search, after: int | None, limit: int) -> Page:
+        """Newest first."""
+        if (query := search.query()) is None:
+            return Page([], None)
+        start = 0 if search.since is None else first_key(search.since)
+        end = LAST_KEY if search.until is None else first_key(search.until)
+        table, match = ("search", "search MATCH ?4 AND") if query else ("events", "?4 = '' AND")
+        found = f"""WHERE key IN (SELECT rowid FROM {table} WHERE {match} rowid >= ?1 AND rowid < ?2
+            ORDER BY rowid DESC LIMIT ?3) ORDER BY key DESC"""
+        return _paged(self._rows(found, start, min(end, after or end), limit + 1, query), limit)
+
+    def with_id(self, id: str, scope: str | None, after: int | None, limit: int) -> Page:
+        """Newest first."""
+        found = "WHERE id = ? AND scope IS ? AND key < ? ORDER BY key DESC LIMIT ?"
+        return _paged(self._rows(found, id, scope, after or LAST_KEY, limit + 1), limit)
+
+    def story(
+        self, story: str, scope: str | None, after: int | None, limit: int, in_clean: bool = False
+    ) -> Page:
+        """Oldest first."""
+        found = "WHERE story = ? AND scope IS ? AND key > ? AND in_clean >= ? ORDER BY key LIMIT ?"
+        return _paged(self._rows(found, story, scope, after or -1, in_clean, limit + 1), limit)
+
+    def story_size(self, story: str | None, scope: str | None) -> tuple[int, int]:
+        """Its events, and those of them that reached clean."""
+        asked = "SELECT count(*), total(in_clean) FROM events WHERE story = ? AND scope IS ?"
+        events, in_clean = self._database.execute(asked, (story, scope)).fetchone()
+        return events, int(in_clean)
+
+    def scopes_with(
+        self, column: Literal["id", "story"], name: str, scope: str | None
+    ) -> list[str | None]:
+        """A few of those that have this name: enough to tell whether it is just one."""
+        within = "?2 IS NULL" if scope is None else "scope = ?2"
+        asked = f"SELECT DISTINCT scope FROM events WHERE {column} = ?1 AND {within} LIMIT 3"
+        return [found for (found,) in self._database.execute(asked, (name, scope))]
+
+    def versions(self, row: Row) -> list[Row]:
+        """The latest events with its id, deletes among them, oldest first."""
+        if row.id is None:
+            return [row]
+        newest = f"ORDER BY key DESC LIMIT {VERSIONS_WEIGHED}"
+        if fact(self._database, "table"):  # there an id counts across scopes
+            found = self._rows(f"WHERE id = ? {newest}", row.id)
+        else:
+            # A delete has no scope, if that is in the value.
+            asked = f"WHERE id = ? AND scope IS ? {newest}"
+            found = [r for scope in {row.scope, None} for r in self._rows(asked, row.id, scope)]
+            found = [r for r in found if r.scope == row.scope or r.kind == "tombstone"]
+        return _in_order({each.source: each for each in (*found, row)}.values())
+
+    def standing(self, row: Row) -> Standing:
+        """An edit that never reached clean does not replace what did."""
+        if row.erased:
+            return "taken_down"
+        for other in reversed(self.versions(row)):
+            if other.source == row.source:
+                break
+            if other.digest != row.digest and other.in_clean >= row.in_clean:
+                return "deleted" if other.kind == "tombstone" else "edited"
+        return "current"
+
+    def counts(self) -> dict[str, int]:
+        asked = "SELECT count FROM tallies WHERE shelf = ?1 AND facet = 'shelf' AND value = ?1"
+        found = {shelf: self._database.execute(asked, (shelf,)).fetchone() for shelf in SHELVES}
+        return {shelf: count[0] if count else 0 for shelf, count in found.items()}
+
+    def choices(self, shelf: Shelf, facet: str) -> list[str]:
+        asked = "SELECT value FROM tallies WHERE shelf = ? AND facet = ? LIMIT ?"
+        return [value for (value,) in self._database.execute(asked, (shelf, facet, MOST_CHOICES))]
+
+    def actions(
+        self, after: str | None, limit: int, blocks_only: bool = False
+    ) -> tuple[list[ActionRow], str | None]:
+        """Newest first, and the request after which the next page starts."""
+        older = "(time, request) < (SELECT time, request FROM actions WHERE request = ?1)"
+        wanted = f"WHERE {older if after else '?1 IS NULL'} AND {IN_FORCE if blocks_only else 1}"
+        order = "ORDER BY time DESC, request DESC LIMIT ?2"
+        found = self._actions(f"{wanted} {order}", after or None, limit + 1)
+        return found[:limit], found[limit - 1].request if len(found) > limit else None
+
+    def actions_on(self, source: str) -> list[ActionRow]:
+        return self._actions("WHERE source = ? ORDER BY rowid", source)
+
+    def is_in_force(self, action: ActionRow) -> bool:
+        return bool(self._actions(f"WHERE request = ? AND {IN_FORCE}", action.request))
+
+    def block_behind(self, row: Row) -> ActionRow | None:
+        """The take-down that erased it, unless that has been lifted."""
+        found = """WHERE request IN (SELECT request FROM takedowns WHERE source IN (?, ?)
+            OR (scope IS ? AND id IN (?, ?)))"""
+        names = (row.source, row.original_source, row.scope, row.id, row.original_id)
+        blocks = self._actions(found, *names) if row.erased else []
+        return next(iter(blocks), None)
+
+    def _rows(self, clauses: str, *parameters: object) -> list[Row]:
+        found = self._database.execute(f"SELECT * FROM events {clauses}", parameters)
+        return [Row(*columns) for columns in found]
+
+    def _actions(self, clauses: str, *parameters: object) -> list[ActionRow]:
+        found = self._database.execute(f"SELECT * FROM actions {clauses}", parameters)
+        return [ActionRow(*columns) for columns in found]
+
+
+class Readers:
+    """A few connections, which also bound how much is asked at once."""
+
+    def __init__(self, path: Path) -> None:
+        self._idle: LifoQueue[sqlite3.Connection] = LifoQueue()
+        for _ in range(READERS):
+            self._idle.put(for_reading(path))
+
+    @contextmanager
+    def snapshot(self) -> Iterator[Reader]:
+        """Blocks while all are in use. Within it, the file is seen as of one commit."""
+        database = self._idle.get()
+        try:
+            database.execute("BEGIN")
+            yield Reader(database)
+        finally:
+            database.rollback()
+            self._idle.put(database)
+
+    def close(self) -> None:
+        for _ in range(READERS):
+            self._idle.get().close()
+
+
+def _paged(rows: list[Row], limit: int) -> Page:
+    return Page(rows[:limit], rows[limit - 1].key if len(rows) > limit else None)
+
+
+def _in_order(rows: Iterable[Row]) -> list[Row]:
+    """Within a partition by offset, and across them by timestamp."""
+    placed = [(parse_source(row.source), row) for row in rows]
+    together = len({partition for (partition, _), _ in placed}) == 1
+    placed.sort(key=lambda each: (0 if together else each[1].stamp, each[0]))
+    return [row for _, row in placed]

@@ -1,0 +1,67 @@
+"""Asks for releases, take-downs and lifts, one selection at a time, while the pages go on."""
+
+import logging
+import secrets
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from queue import SimpleQueue
+
+from firstcopy.actions.notes import Action, now
+from firstcopy.errors import FirstcopyError
+from firstcopy.settings.review import ReviewSettings
+from firstcopy.tools.release import Outcome
+from firstcopy.tools.release.actions import Target, act
+from firstcopy.tools.run import open_run
+
+log = logging.getLogger(__name__)
+
+MOST_JOBS = 1000  # whose answers are remembered
+
+
+@dataclass
+class Job:
+    action: Action
+    targets: list[Target]
+    who: str | None
+    time: int = field(default_factory=now)
+    outcomes: dict[str, Outcome] = field(default_factory=dict)  # by source
+    error: str | None = None
+
+
+class Jobs:
+    def __init__(self, settings: ReviewSettings, files: Sequence[str]) -> None:
+        self._settings, self._files = settings, files
+        self._jobs: dict[str, Job] = {}
+        self._lock = threading.Lock()
+        self._waiting: SimpleQueue[Job | None] = SimpleQueue()
+        threading.Thread(target=self._work, name="actions", daemon=True).start()
+
+    def close(self) -> None:
+        self._waiting.put(None)
+
+    def begin(self, action: Action, targets: list[Target], who: str | None) -> str:
+        name, job = secrets.token_hex(8), Job(action, targets, who)
+        with self._lock:
+            if len(self._jobs) >= MOST_JOBS:
+                del self._jobs[next(iter(self._jobs))]
+            self._jobs[name] = job
+        self._waiting.put(job)
+        return name
+
+    def job(self, name: str) -> Job | None:
+        return self._jobs.get(name)
+
+    def _work(self) -> None:
+        while job := self._waiting.get():
+            try:
+                # The follower brings the owner's answers, so none is waited for here.
+                with open_run(self._settings, self._files) as run:
+                    outcomes = act(run, job.action, job.targets, job.who, wait=0)
+                job.outcomes = {t.source: o for t, o in zip(job.targets, outcomes, strict=True)}
+            except FirstcopyError as error:
+                log.warning("a %s failed: %s", job.action, error)
+                job.error = str(error)
+            except Exception:
+                log.exception("a %s failed", job.action)
+                job.error = "the server's log has the cause."

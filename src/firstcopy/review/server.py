@@ -1,0 +1,104 @@
+"""Puts the file, the follower and the pages together."""
+
+import logging
+import threading
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, wait
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
+
+from starlette.routing import Mount
+
+from firstcopy.http.server import listen, running
+from firstcopy.kafka.clients import Clients
+from firstcopy.review import widget
+from firstcopy.review.following.follower import Follower
+from firstcopy.review.index.database import claimed
+from firstcopy.review.index.reader import Readers
+from firstcopy.review.jobs import Jobs
+from firstcopy.review.web.application import Site
+from firstcopy.review.web.cards import Card
+from firstcopy.settings.review import ReviewSettings
+from firstcopy.tools.run import open_run
+
+log = logging.getLogger(__name__)
+
+PARTING_SECONDS = 5.0  # for the follower, which loses nothing if it is cut off
+
+
+@dataclass(frozen=True)
+class Server:
+    port: int
+    follower: Follower
+    _following: Future[None]
+
+    def wait(self, stopping: threading.Event) -> None:
+        """Raises what ended the follower, if that comes first."""
+        # A signal's handler runs only when the main thread wakes.
+        while not stopping.is_set():
+            if wait([self._following], timeout=0.1).done:
+                self._following.result()
+
+
+@contextmanager
+def serving(settings: ReviewSettings, files: Sequence[str] = ()) -> Iterator[Server]:
+    """Follows and answers, on threads of its own, until the block ends."""
+    _check(settings, files)
+    with ExitStack() as stack:
+        listener = stack.enter_context(listen(settings.listen, "--listen"))
+        stack.enter_context(claimed(settings.database))
+        readers = stack.enter_context(closing(Readers(settings.database)))
+        follower = Follower(settings, files)
+        jobs = stack.enter_context(closing(Jobs(settings, files)))
+        site = Site(settings, listener, readers, follower, jobs)
+        application = site.application(*_widget(settings, readers))
+        following = stack.enter_context(_in_background(follower))
+        stack.enter_context(running(application, listener, keep_alive=True))
+        host, port = listener.getsockname()[:2]
+        log.info("serving the pages at http://%s:%d/", f"[{host}]" if ":" in host else host, port)
+        yield Server(port, follower, following)
+
+
+def _check(settings: ReviewSettings, files: Sequence[str]) -> None:
+    """Kafka may come later, but a wrong setting or a missing file will not mend itself."""
+    if files:
+        with open_run(settings, files):
+            pass
+    else:
+        Clients(settings.on_topics())
+
+
+def _widget(settings: ReviewSettings, readers: Readers) -> list[Mount]:
+    """It has tokens and origins of its own, so it stands outside the login."""
+
+    def find(source: str, scope: str) -> widget.Known | None:
+        with readers.snapshot() as reader:
+            row = reader.at(source)
+            if row is None or row.scope != scope or row.erased or not row.in_clean:
+                return None
+            card = Card(reader, row)
+            return widget.Known(card.headline, card.link)
+
+    if not settings.allow_origin:
+        return []
+    return [Mount("/widget", widget.application(settings, settings.token, find))]
+
+
+@contextmanager
+def _in_background(follower: Follower) -> Iterator[Future[None]]:
+    stopping = threading.Event()
+    following: Future[None] = Future()
+
+    def follow() -> None:
+        try:
+            follower.run(stopping)
+            following.set_result(None)
+        except Exception as error:
+            following.set_exception(error)
+
+    threading.Thread(target=follow, name="follower", daemon=True).start()
+    try:
+        yield following
+    finally:
+        stopping.set()
+        wait([following], PARTING_SECONDS)

@@ -1,0 +1,72 @@
+"""An event as a page or the API shows it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+from firstcopy.pages.headline import headline
+from firstcopy.pages.text import link_address
+from firstcopy.review.index.reader import Reader, Standing
+from firstcopy.review.index.rows import LONGEST_TEXT, Content, Row
+from firstcopy.review.index.search import first_hit
+
+SNIPPET = 220  # characters
+LEAD_IN = 60  # of them before the words that were searched for
+
+
+@dataclass(frozen=True)
+class Card:
+    """Reads each part when it is asked for, so use it within the reader's snapshot."""
+
+    reader: Reader
+    row: Row
+
+    @cached_property
+    def content(self) -> Content:
+        return self.reader.content(self.row)
+
+    @cached_property
+    def standing(self) -> Standing:
+        return self.reader.standing(self.row)
+
+    @cached_property
+    def original(self) -> "Card | None":
+        original = self.reader.original_of(self.row)
+        return Card(self.reader, original) if original else None
+
+    @property
+    def headline(self) -> str:
+        return headline(self.content.title, self.content.text)
+
+    @property
+    def link(self) -> str | None:
+        return link_address(self.content.link)
+
+    @property
+    def is_cut(self) -> bool:
+        return len(self.content.text) == LONGEST_TEXT
+
+    @property
+    def may_be_released(self) -> bool:
+        """The service has the last word."""
+        row = self.row
+        return row.shelf == "set-aside" and not row.in_clean and self.standing == "current"
+
+    def snippet(self, searched: str) -> tuple[str, str, str] | None:
+        """A little of the text: before, at and after what was searched for."""
+        text = self.content.text
+        start, end = first_hit(searched, text) or (0, 0)
+        if not text or not (end or self.content.title):  # then its start is the headline
+            return None
+        before, after = text[:start], text[end:]
+        if start > LEAD_IN:
+            before = "…" + (before[-LEAD_IN:].partition(" ")[2] or before[-LEAD_IN:])
+        if len(after) > (room := SNIPPET - len(before)):
+            space = after.rfind(" ", room // 2, room)
+            after = after[: space if space > 0 else room] + "…"
+        return before, text[start:end], after
+
+
+def cards_at(reader: Reader, sources: Iterable[str]) -> dict[str, Card]:
+    """Of those that are still in the window."""
+    return {source: Card(reader, row) for source in sources if (row := reader.at(source))}

@@ -1,0 +1,118 @@
+"""The pages that only show."""
+
+from dataclasses import replace
+from http import HTTPStatus
+from pathlib import Path
+from urllib.parse import urlencode
+
+from starlette.responses import HTMLResponse, RedirectResponse, Response
+
+from firstcopy.pages.templates import environment
+from firstcopy.review.following.follower import Follower
+from firstcopy.review.index.reader import MOST_CHOICES
+from firstcopy.review.index.rows import LONGEST_TEXT, SHELVES, Shelf
+from firstcopy.review.web import wording
+from firstcopy.review.web.cards import Card, cards_at
+from firstcopy.review.web.visit import PAGE, Visit
+from firstcopy.settings.review import ReviewSettings
+
+ASSETS = Path(__file__).with_name("assets")
+FILTERS = ("q", "scope", "kind", "similarity", "from", "to")
+
+
+def address(page: str, **query: object) -> str:
+    """Relative, so that the pages work under any prefix."""
+    given = {name: value for name, value in query.items() if value}
+    return f"./{page}" + (f"?{urlencode(given)}" if given else "")
+
+
+def see(page: str, **query: object) -> Response:
+    return RedirectResponse(address(page, **query), HTTPStatus.SEE_OTHER)
+
+
+class Pages:
+    def __init__(self, settings: ReviewSettings, follower: Follower) -> None:
+        self._templates = environment(ASSETS)
+        self._templates.globals.update(
+            say=wording,
+            address=address,
+            follower=follower,
+            settings=settings,
+            longest_text=LONGEST_TEXT,
+        )
+        for name in self._templates.list_templates(["html"]):
+            self._templates.get_template(name)  # compiled now, and not on the first visit
+
+    def render(
+        self, template: str, visit: Visit | None, status: int = HTTPStatus.OK, **values: object
+    ) -> Response:
+        """Without a visit, the page tells nothing of the stream."""
+        counts = visit.reader.counts() if visit else {}
+        page = self._templates.get_template(f"{template}.html")
+        return HTMLResponse(page.render(values, visit=visit, counts=counts), status)
+
+    def shelf(self, shelf: Shelf, visit: Visit) -> Response:
+        reader, search = visit.reader, visit.search(shelf)
+        if row := reader.at(search.words.strip()):
+            return see("event", source=row.source)
+        page = reader.find(search, visit.after(), PAGE)
+        others = [
+            replace(search, shelf=s, kind=None, similarity=None) for s in SHELVES if s != shelf
+        ]
+        scopes, ranges = reader.choices(shelf, "scope"), reader.choices(shelf, "similarity")
+        return self.render(
+            "shelf",
+            visit,
+            shelf=shelf,
+            asked={name: visit.given.get(name, "") for name in FILTERS},
+            cards=[Card(reader, row) for row in page.rows],
+            after=page.next,
+            kinds={kind: wording.label(kind) for kind in reader.choices(shelf, "kind")},
+            ranges={name: label for name, label in wording.RANGES.items() if name in ranges},
+            scopes={scope: scope for scope in scopes},
+            many_scopes=len(scopes) == MOST_CHOICES,
+            elsewhere=[s.shelf for s in others if s.words and reader.find(s, None, 1).rows],
+        )
+
+    def event(self, visit: Visit) -> Response:
+        reader, row = visit.reader, visit.row()
+        return self.render(
+            "event",
+            visit,
+            card=Card(reader, row),
+            story_size=reader.story_size(row.story, row.scope)[0],
+            versions=[Card(reader, each) for each in reader.versions(row)],
+            actions=reader.actions_on(row.source),
+            take_down=reader.block_behind(row),
+        )
+
+    def story(self, visit: Visit) -> Response:
+        reader, row = visit.reader, visit.row()
+        if row.story is None:
+            return see("event", source=row.source)
+        page = reader.story(row.story, row.scope, visit.after(), PAGE)
+        size, in_clean = reader.story_size(row.story, row.scope)
+        first = reader.story(row.story, row.scope, None, 1, in_clean=True).rows or [row]
+        return self.render(
+            "story",
+            visit,
+            first=Card(reader, first[0]),
+            cards=[Card(reader, each) for each in page.rows],
+            after=page.next,
+            size=size,
+            in_clean=in_clean,
+        )
+
+    def actions(self, visit: Visit) -> Response:
+        reader = visit.reader
+        blocks_only = bool(visit.given.get("blocks"))
+        actions, after = reader.actions(visit.given.get("after"), PAGE, blocks_only)
+        return self.render(
+            "actions",
+            visit,
+            actions=actions,
+            after=after,
+            blocks_only=blocks_only,
+            in_force={action.request for action in actions if reader.is_in_force(action)},
+            cards=cards_at(reader, (action.source for action in actions)),
+        )
