@@ -9,6 +9,7 @@ from benchmarks.invented import TEMPLATES
 from benchmarks.latency import latency
 from benchmarks.peers import PEERS
 from benchmarks.plan import EVENTS, Plan
+from benchmarks.review import review
 from benchmarks.service import drain, shards
 
 
@@ -22,7 +23,7 @@ def feeds(plan, scratch):
 
 
 ON_FILES = feeds, errors, peers, cores, gil, templates, memory, large, start
-PARTS = {part.__name__: part for part in (*ON_FILES, drain, shards, latency)}
+PARTS = {part.__name__: part for part in (*ON_FILES, drain, shards, latency, review)}
 CORPUS = click.Path(exists=True, dir_okay=False, path_type=Path)
 POSITIVE = click.FloatRange(0, min_open=True)
 

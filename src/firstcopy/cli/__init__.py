@@ -16,6 +16,7 @@ COMMANDS = {
     "explain": "Show why an event was kept or set aside.",
     "release": "Publish a duplicate to clean after all.",
     "block": "Take an event down, and set its later copies aside.",
+    "review": "Search, release and take down events in a browser.",
     "tune": "Write a report that helps to choose a threshold.",
 }
 
