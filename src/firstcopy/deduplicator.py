@@ -1,20 +1,27 @@
 """The engine for use from Python."""
 
 import logging
+import re
 import threading
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Protocol, Self
+from typing import Protocol, Self, TypeVar
 
+from firstcopy.actions.blocking import BlockingEngine
+from firstcopy.actions.file import notes_path, recorded
 from firstcopy.errors import FirstcopyError
 from firstcopy.events.batches import batches
+from firstcopy.events.cells import Rows
 from firstcopy.events.columnar import Events
 from firstcopy.events.decoder import Decoder
+from firstcopy.events.frames import Frame, frame_of
+from firstcopy.events.guard import Guard
 from firstcopy.events.model import Event, Record, Unreadable
 from firstcopy.events.naming import Naming
 from firstcopy.events.python import plain, rows, to_value
+from firstcopy.matching.annotation import column_types, refuse_taken, verdict_columns
 from firstcopy.matching.engine import HOLD_EXPIRY, Engine
 from firstcopy.matching.verdict import Original, Verdict
 from firstcopy.settings.base import build_settings
@@ -32,6 +39,15 @@ class Table(Protocol):
     def columns(self) -> object: ...
 
 
+SomeTable = TypeVar("SomeTable", bound=Table)
+
+
+def deduplicate(table: SomeTable, **settings: object) -> SomeTable:
+    """The table with each row's verdict, in more columns. It takes a Deduplicator's keywords."""
+    with Deduplicator(**settings) as deduplicator:
+        return deduplicator.annotate(table)
+
+
 class Deduplicator:
     """Gives events the verdicts that the service would. Threads may share one.
 
@@ -42,13 +58,19 @@ class Deduplicator:
     def __init__(self, **settings: object) -> None:
         self._settings = build_settings(EngineSettings, settings)
         self._decoder = Decoder(self._settings)
+        # A row has fields, in whatever format other events come.
+        self._row_settings = self._settings.model_copy(update={"format": "json"})
+        self._row_decoder = Decoder(self._row_settings)
+        self._guard = Guard(self._row_settings, self._row_decoder)
         self._lock = threading.Lock()
         self.late = 0  # events that were kept when originals within their window had expired
         with ExitStack() as stack:
             directory = self._settings.state_dir or Path(
                 stack.enter_context(TemporaryDirectory(prefix="firstcopy-"))
             )
-            self._opened: Engine | None = stack.enter_context(Engine(self._settings, directory))
+            engine = stack.enter_context(BlockingEngine(self._settings, directory))
+            engine.hold(recorded(notes_path(self._settings.state_dir, None)).standing)
+            self._opened: Engine | None = engine
             self._closing = stack.pop_all()
 
     def __enter__(self) -> Self:
@@ -71,16 +93,21 @@ class Deduplicator:
 
         Nothing expires before the last, so they need not be in time order.
         """
+        if frame := frame_of(events):
+            return self._judge_all(self._read_rows(frame))
         # All are taken first, so that a source that fails leaves none remembered without a verdict.
         values = [to_value(event, self._settings) for event in rows(events)]
-        with self._lock:
-            verdicts = [
-                verdict
-                for batch in batches(values, _size)
-                for verdict in self._judge(self._read(batch))
-            ]
-            self._engine.expire()
-            return verdicts
+        return self._judge_all(map(self._read, batches(values, _size)))
+
+    def annotate(self, table: SomeTable) -> SomeTable:
+        """As `add_all`, but gives a table of the same kind, with the verdicts in more columns."""
+        if not (frame := frame_of(table)):
+            raise TypeError("expected a table of pandas, Polars or Arrow; for a list, call add_all")
+        refuse_taken(frame.names, self._settings)
+        verdicts = self._judge_all(self._guarded(self._read_rows(frame)))
+        columns = verdict_columns(verdicts, self._settings)
+        annotated: SomeTable = frame.with_columns(columns, column_types(self._settings))
+        return annotated
 
     def similar(self, event: Content, k: int = 5) -> list[Original]:
         """The kept events that this one copies, the most similar first. Remembers nothing."""
@@ -103,6 +130,29 @@ class Deduplicator:
         if self._opened is None:
             raise FirstcopyError("this Deduplicator is closed")
         return self._opened
+
+    def _judge_all(self, batches: Iterable[Events]) -> list[Verdict]:
+        with self._lock:
+            verdicts = [verdict for events in batches for verdict in self._judge(events)]
+            self._engine.expire()
+            return verdicts
+
+    def _read_rows(self, frame: Frame) -> Iterator[Events]:
+        fields = (*self._settings.text, self._settings.title)
+        texts = {name for field in fields for name in (field, field.split(".")[0])}
+        for cells in frame.cells(texts.intersection(frame.names)):
+            first = self._engine.store.summary.end + 1
+            numbered = Rows.numbered(cells, "python", range(first, first + len(cells)))
+            yield from map(self._row_decoder.decode, numbered.in_batches())
+
+    def _guarded(self, batches: Iterable[Events]) -> Iterator[Events]:
+        """Until one row has had a text, so that a wrong column does not pass for a clean table."""
+        for events in batches:
+            self._guard.examine(events)
+            yield events
+        if not self._guard.passed and (failure := self._guard.failure(ended=True)):
+            self._guard = Guard(self._row_settings, self._row_decoder)
+            raise FirstcopyError(re.sub(r"Set --(\w+)\.$", r"Set \1=.", failure))
 
     def _judge(self, events: Sequence[Event]) -> Sequence[Verdict]:
         judgement = self._engine.judge(self._engine.sign(events), HOLD_EXPIRY)

@@ -21,9 +21,14 @@ def rows_of(
     batch: pa.RecordBatch, name: str, first: int = 1, offsets: Sequence[int] | None = None
 ) -> Rows:
     """Their sources are `name:first` and onwards, unless there are `offsets`."""
-    sizes = sum(map(_sizes, batch.columns), np.ones(len(batch), np.int64))
     numbers = range(first, first + len(batch)) if offsets is None else offsets
-    return Rows.numbered(ArrowCells(batch, sizes.tolist()), name, numbers)
+    return Rows.numbered(cells_of(batch), name, numbers)
+
+
+def cells_of(batch: pa.RecordBatch) -> Cells:
+    return ArrowCells(
+        batch, sum(map(_sizes, batch.columns), np.ones(len(batch), np.int64)).tolist()
+    )
 
 
 class ArrowCells(Cells):

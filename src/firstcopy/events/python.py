@@ -19,20 +19,10 @@ _AS_THEY_ARE = {type(None), bool, int}
 
 
 def rows(events: Any) -> Iterable[object]:
-    """The events in a list, a column or a table. To iterate over a table would give its columns."""
+    """The events in a list or a column."""
     if isinstance(events, Mapping | bytes | str):
         raise TypeError("add_all takes a list of events; for one, call add")
-    kind = type(events)
-    found: Iterable[object] = events
-    if hasattr(kind, "to_pylist"):  # Arrow
-        found = events.to_pylist()
-    elif hasattr(kind, "to_dicts"):  # Polars
-        found = events.to_dicts()
-    elif _is_table(events):
-        if not hasattr(kind, "to_dict"):
-            raise TypeError(f"add_all takes rows that are in memory; collect the {kind.__name__}")
-        fields = [name for name in events.index.names if name and name not in events.columns]
-        found = (events.reset_index(fields) if fields else events).to_dict("records")
+    found: Iterable[object] = events.to_pylist() if hasattr(type(events), "to_pylist") else events
     return found
 
 
@@ -40,7 +30,7 @@ def to_value(event: object, settings: EngineSettings) -> bytes | Unreadable:
     """A text by itself, or a missing one, goes into the first of the text fields."""
     if isinstance(event, bytes):
         return event
-    if not isinstance(event, Mapping) and _is_table(event):
+    if not isinstance(event, Mapping) and is_table(event):
         raise TypeError("a table is many events; give it to add_all")
     try:
         content = plain(event)
@@ -124,7 +114,7 @@ def _printed(value: object) -> str:
     return str(value)
 
 
-def _is_table(value: object) -> bool:
+def is_table(value: object) -> bool:
     kind = type(value)
     return hasattr(kind, "columns") and (hasattr(kind, "dtypes") or hasattr(kind, "schema"))
 

@@ -9,6 +9,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TypeVar
 
+from firstcopy.actions.blocking import BlockingEngine
+from firstcopy.actions.file import notes_path, recorded
 from firstcopy.errors import FirstcopyError
 from firstcopy.events.columnar import Events, Records
 from firstcopy.events.decoder import Decoder
@@ -39,7 +41,8 @@ def deduplicate(paths: Sequence[str], settings: FileSettings) -> None:
         say(sentence)
     tally, endless = Tally(settings), feed.inputs.size is None
     with _state(settings) as directory, ExitStack() as stack:
-        engine = stack.enter_context(Engine(settings, directory, logged=False))
+        engine = stack.enter_context(BlockingEngine(settings, directory, logged=False))
+        engine.hold(recorded(notes_path(settings.state_dir, settings.duplicates)).standing)
         writer = stack.enter_context(Writer(settings, engine.lineages, feed.inputs.layout, endless))
         judge = _Judge(engine, endless)
         if settings.against:
@@ -47,6 +50,8 @@ def deduplicate(paths: Sequence[str], settings: FileSettings) -> None:
                 for events, compared in batches:
                     writer.write_dead_letters(events)
                     tally.add_reference(events, compared)
+            if not engine.store.summary.end:
+                raise FirstcopyError("--against: the reference has no events.")
         step = engine.look_up if settings.against else judge.judge
         with feed.through(engine, step, _bar_fits(settings)) as judged:
             for events, verdicts in judged:

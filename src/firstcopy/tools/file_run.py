@@ -52,8 +52,7 @@ class FileRun(Run):
         if settings.dead_letter:
             self.paths["dead_letter"] = settings.dead_letter
         outputs = {flag_name(name): path for name, path in self.paths.items()}
-        self._lineage: str | None = getattr(settings, "lineage", None)
-        outputs |= {"--lineage": self._lineage} if self._lineage else {}
+        outputs |= {"--lineage": settings.lineage} if settings.lineage else {}
         self.input_files, written = Inputs(files, settings), Inputs([*outputs.values()], settings)
         piped = STANDARD_STREAM in (*files, *outputs.values())
         if piped or self.input_files.size is None or written.size is None:
@@ -117,7 +116,7 @@ class FileRun(Run):
         return count
 
     def _claims_of_lineage(self) -> Iterator[Claim]:
-        path = self._lineage
+        path = self.settings.lineage
         for rows in unwrapped("lineage", path, self.settings) if path else ():
             for _, lineage, _ in rows:
                 if lineage.pop("outcome", None) == "clean":

@@ -1,0 +1,37 @@
+"""The columns that a table gains when it is deduplicated, in Python or on Spark."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from firstcopy.errors import FirstcopyError
+from firstcopy.matching.lineage import _rounded as rounded
+from firstcopy.matching.verdict import Verdict, Verdicts
+from firstcopy.settings.engine import EngineSettings
+
+
+def column_types(settings: EngineSettings) -> dict[str, str]:
+    types = dict.fromkeys(("outcome", "reason", "original_id"), "string")
+    types["similarity"] = "float64"
+    return types
+
+
+def verdict_columns(given: Sequence[Verdict], settings: EngineSettings) -> dict[str, list[Any]]:
+    """As in lineage, an original that has no id goes by its source."""
+    verdicts = Verdicts.of(given)
+    originals, threshold = verdicts.originals, settings.threshold
+    columns: dict[str, list[Any]] = {
+        "outcome": verdicts.outcomes,
+        "reason": verdicts.reasons,
+        "original_id": [one and (one.id or one.source) for one in originals],
+        "similarity": [one and rounded(one.similarity, threshold) for one in originals],
+    }
+    return columns
+
+
+def refuse_taken(names: Iterable[str], settings: EngineSettings) -> None:
+    """Before any work, so that no column of the table's own is lost."""
+    if taken := [name for name in names if name in column_types(settings)]:
+        raise FirstcopyError(
+            f"the table already has {', '.join(taken)}, which the verdicts need. "
+            "Rename or drop each first."
+        )
