@@ -1,6 +1,7 @@
 """Where things stand after some notes."""
 
 from collections.abc import Iterable, Mapping
+from pathlib import PurePath
 
 from msgspec import Struct
 
@@ -30,7 +31,8 @@ class ActionLog:
         self.released: set[tuple[str, str]] = set()  # sources and digests
         self.standing: tuple[TakeDown, ...] = ()
         self.ever_blocked: set[str] = set()  # sources
-        self.seeded: dict[str, Seed] = {}  # the last note of each file
+        self.seeded: dict[tuple[str, str], Seed] = {}  # by changelog and archive
+        self._last_seeds: dict[str, Seed] = {}
         self._answered: set[str] = set()
         for note in notes:
             self.add(note)
@@ -43,7 +45,8 @@ class ActionLog:
         elif isinstance(note, Rewind):
             self.overtaken.update(self.pending)
         elif isinstance(note, Seed):
-            self.seeded[note.file] = note
+            self.seeded[note.changelog_id, note.archive] = note
+            self._last_seeds[note.changelog_id] = note
 
     def covering(
         self, source: str, id: str | None, scope: str | None, lineage: Mapping[str, str] = {}
@@ -52,8 +55,15 @@ class ActionLog:
         return next((one for one in self.standing if one.covers(source, id, scope, lineage)), None)
 
     def is_seeded(self, source: str) -> bool:
+        """Whether it names a place in a file or folder that was seeded."""
         file, number = parse_source(source)
-        return file in self.seeded and number <= self.seeded[file].offset
+        archives = (archive for _, archive in self.seeded if number >= 0)
+        return any(map(PurePath(file).is_relative_to, archives))
+
+    def half_seeded(self, changelog_id: str) -> Seed | None:
+        """The last note of a seeding that did not come to its end."""
+        last = self._last_seeds.get(changelog_id)
+        return last if last and not last.finished else None
 
     def _settle(self, answer: Answer) -> None:
         self._answered.add(answer.request)

@@ -81,11 +81,13 @@ class Skip(Struct, tag="skip"):
 
 
 class Seed(Struct, tag="seed"):
-    """So much of a file is in the index. Written in the transaction that put it there."""
+    """So much of an archive is in the index. Written in the transaction that put it there."""
 
-    file: str
-    offset: int  # of the last record
-    digest: str  # of the records up to it
+    changelog_id: str  # the releases topic may outlast a changelog
+    archive: str
+    count: int  # of records
+    digest: str  # of those records, and of the settings that read them
+    finished: bool = False  # the command came to its end
 
 
 Note = Request | Block | Lift | Answer | Rewind | Skip | Seed

@@ -3,6 +3,7 @@
 from confluent_kafka import KafkaError, KafkaException
 
 from firstcopy.errors import FirstcopyError
+from firstcopy.terminal import printable
 
 
 class RefusalError(FirstcopyError):
@@ -20,6 +21,14 @@ class IncompleteChangelogError(RefusalError):
             "pass as new. Stop all replicas, delete the topic, and reset the group's offsets: "
             "--to-earliest to publish everything again, or --to-current to go on with an empty "
             "index."
+        )
+
+
+class HalfSeededError(RefusalError):
+    def __init__(self, archive: str, changelog: str) -> None:
+        super().__init__(
+            f"the seeding of {printable(archive)} was interrupted, so copies of the rest would "
+            f"pass as new. Run `firstcopy seed` again, or delete topic {changelog} to forgo it."
         )
 
 

@@ -14,6 +14,7 @@ from typing import get_args
 
 from msgspec import json
 
+from firstcopy.actions.notes import Note, encode
 from firstcopy.events.columnar import Events, Records, places
 from firstcopy.events.model import Headers, Record
 from firstcopy.events.published import PREFIX
@@ -170,6 +171,10 @@ class Outputs:
                 "them before they are read. Raise its retention.ms.",
                 topic.name,
             )
+
+
+def note_output(topics: Topics, note: Note) -> Output:
+    return topics.releases.name, encode(note), None, 0, NOW, None
 
 
 def _outputs(topic: Limits, records: Records, headers: list[Headers]) -> Iterator[Output]:

@@ -9,11 +9,12 @@ from itertools import chain
 
 from firstcopy.actions.blocking import BlockingEngine
 from firstcopy.actions.log import ActionLog
-from firstcopy.actions.notes import Note, encode, rewind_note, skip_note
+from firstcopy.actions.notes import Note, rewind_note, skip_note
 from firstcopy.events.model import Event
 from firstcopy.kafka.changelog import Offsets, Position, Progress
 from firstcopy.kafka.clients import Clients
-from firstcopy.kafka.outputs import NOW, Output, Outputs
+from firstcopy.kafka.errors import HalfSeededError
+from firstcopy.kafka.outputs import Output, Outputs, note_output
 from firstcopy.kafka.pace import Pace
 from firstcopy.kafka.read_ahead import ReadAhead, Work
 from firstcopy.kafka.releases.handler import RequestHandler
@@ -57,6 +58,8 @@ class Owner:
     ) -> None:
         """Begin where the last owner stopped. The store and the notes must be past our marker."""
         settings, topics = self._settings, self._topics
+        if seed := notes.actions.half_seeded(marker.layout.changelog_id):
+            raise HalfSeededError(seed.archive, marker.layout.changelog)
         source = self._parts.enter_context(closing(Source(clients, settings, topics)))
         offsets = source.resume_at(marker.layout, marker.progress.offsets)
         self._metrics.lost_to_retention(source.start(offsets))
@@ -167,6 +170,6 @@ class Owner:
 
     def _publish_with_note(self, events: Sequence[Event], note: Note) -> None:
         """Publish outside the input's order, and say so in the releases topic."""
-        entry: Output = (self._topics.releases.name, encode(note), None, 0, NOW, None)
+        entry = note_output(self._topics, note)
         behind = self.partitions  # any of them may be
         self._publish(self._engine.sign(events), self._progress, behind, [entry])

@@ -21,6 +21,7 @@ from firstcopy.kafka.releases import supersession
 from firstcopy.kafka.shards import Router, readers_of
 from firstcopy.kafka.tail import Offsets, Tail, by_partition, scan
 from firstcopy.kafka.topic import Topic
+from firstcopy.settings.service import ServiceSettings
 from firstcopy.settings.tools import ToolSettings
 from firstcopy.tools.run import Extent, Holdings, Run, Spans
 
@@ -28,7 +29,7 @@ LINEAGE_BYTES = 2048  # a generous guess at what lineage adds to a record
 
 
 @contextmanager
-def connected(settings: ToolSettings) -> Iterator[Clients]:
+def connected(settings: ServiceSettings) -> Iterator[Clients]:
     """Within it, what goes wrong with Kafka is raised in words."""
     clients = Clients(settings)
     try:

@@ -97,9 +97,9 @@ class PairCheck:
             return Fault("original", "names no original")
         if any(seen.role in ("kept", "released") for seen in pair.original_seen):
             return None
-        if self._report.actions.is_seeded(source):
-            return "seeded"
         if not pair.original_seen:
+            if self._report.actions.is_seeded(source):
+                return "seeded"
             was_there = offset < gaps.extent.input_ends.get(partition, 0)
             cause = gaps.from_clean_unseen(partition, offset) if was_there else None
             return cause or Fault("original", f"its original {source} is in no input or output")

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from contextlib import suppress
+from itertools import chain
 from typing import Literal
 
 from msgspec import Struct
@@ -42,7 +43,7 @@ class Account(Struct):
     id: str | None
     scope: str | None
     title: str
-    verdict: Literal["clean", "duplicate", "dead_letter", "none"]
+    verdict: Literal["clean", "duplicate", "dead_letter", "seeded", "none"]
     reason: str | None  # for a dead letter, its error
     released: bool
     locations: list[str]
@@ -67,6 +68,10 @@ def explain(run: Run, which: str, limit: int) -> Explanation:
     accounts = [_with_actions(_account(trace), trace, actions) for trace in history.traces]
     named = [a for a in accounts if a.verdict == "clean" or a.actions or a.released]
     _add_copies(run, named, limit)
+    if not accounts and actions.seeded:
+        seeded = _seeded(run, which, actions)[-limit:]
+        _add_copies(run, seeded, limit)
+        return Explanation(seeded, False)
     shown = [
         (original, trace.event)
         for account, trace in zip(accounts, history.traces, strict=True)
@@ -78,6 +83,16 @@ def explain(run: Run, which: str, limit: int) -> Explanation:
         if found := originals.get(run.spelled(original.source)):
             _compare(original, found, event)
     return Explanation(accounts, history.cut_short)
+
+
+def _seeded(run: Run, which: str, actions: ActionLog) -> list[Account]:
+    """An archive's event is in no topic. Only its duplicates tell of it."""
+    ids = {}
+    for entry in chain.from_iterable(run.entries("duplicates")):
+        source, id = entry.lineage.get("original_source", ""), entry.lineage.get("original_id")
+        if which in (source, id) and actions.is_seeded(source):
+            ids[source] = id
+    return [Account(at, id, None, "", "seeded", None, False, [], None) for at, id in ids.items()]
 
 
 def _with_actions(account: Account, trace: Trace, actions: ActionLog) -> Account:

@@ -68,6 +68,8 @@ def _verdict(account: Account) -> tuple[str, str]:
     reason = account.reason
     if account.verdict == "none":
         return "none: it is in no output, so it has not been judged or has since expired", "yellow"
+    if account.verdict == "seeded":
+        return "seeded: it is an original from an archive, and in no topic", "green"
     if account.verdict == "dead_letter":
         return f"dead letter: {reason}", "red"
     if account.verdict == "duplicate":
