@@ -10,13 +10,14 @@ from firstcopy.errors import FirstcopyError
 # A command's module is imported only when it is used, so that `--help` is quick.
 COMMANDS = {
     "run": "Remove near-duplicates from Kafka topics.",
-    "file": "Remove near-duplicates from JSON Lines files.",
+    "file": "Remove near-duplicates from files.",
     "demo": "Watch the service work on a sample feed.",
     "audit": "Verify that nothing was lost or wrongly set aside.",
     "explain": "Show why an event was kept or set aside.",
     "release": "Publish a duplicate to clean after all.",
     "block": "Take an event down, and set its later copies aside.",
     "review": "Search, release and take down events in a browser.",
+    "seed": "Put an archive into the service's index.",
     "tune": "Write a report that helps to choose a threshold.",
 }
 
