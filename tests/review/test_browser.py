@@ -83,7 +83,7 @@ def test_find_a_duplicate_read_why_and_release_it_by_keyboard(stream, review, vi
     answered(page, ["Released"])
     assert [each.json for each in run.released()] == [FERRY[1]]
     page.get_by_role("link", name="All actions").click()
-    expect(page.locator("main li")).to_contain_text(["Release, by night desk"])
+    expect(page.locator("main li")).to_contain_text(["Released by night desk"])
 
 
 def test_take_a_story_down_and_its_next_copy_is_blocked(stream, review, visit):

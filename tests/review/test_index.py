@@ -154,6 +154,14 @@ def test_a_source_has_one_row_in_whichever_order_its_records_come(
     assert found == [found[0]] * len(found)
 
 
+def test_an_edit_is_not_hidden_by_its_many_resends(index):
+    resends = (duplicate(n, "second", of=1, id="a", match="exact") for n in range(2, 99))
+    index.add(arrival(0, "first", id="a"), arrival(1, "second", id="a"), *resends)
+    with index.snapshot() as reader:
+        standings = [reader.standing(reader.at(f"news:0:{n}")) for n in range(3)]
+    assert standings == ["edited", "current", "current"]
+
+
 def expire(index, hours, caught_up=True):
     list(sweep(index.writer, hours * HOUR, caught_up))
     index.writer.commit({})

@@ -11,7 +11,7 @@ import jsonschema
 import yaml
 
 from firstcopy.review.following import follower, intake, topics
-from tests.review.server import InProcess, Review
+from tests.review.server import TOKEN, InProcess, Review
 from tests.support.cluster import Message, unique
 from tests.support.processes import wait_for
 from tests.tools.helpers import Topics, copy, story
@@ -72,6 +72,8 @@ def test_every_kind_of_event_can_be_found_and_read(stream, review):
     [doubt] = described(server, "/v1/events?list=in-doubt&kind=figure")["events"]
     assert (doubt["id"], doubt["original_id"]) == ("dearer", "story-2")
     assert "has another figure" in server.request(f"/event?source={doubt['source']}").text
+    offer = server.request(f"/take-down?source={doubt['original_source']}").text
+    assert (offer.count('name="source"'), offer.count(" checked")) == (2, 1)
     [letter] = server.events(list="dead-letters", q="cut")
     assert (letter["outcome"], "UTF-8" in letter["error"]) == ("dead_letter", True)
     for offset in range(len(events)):
@@ -116,7 +118,19 @@ def test_tagged_and_rewound_events_are_there_once(stream, review):
     assert server.events()[1:] == before
     [tagged] = server.events(list="set-aside")
     assert (tagged["id"], tagged["in_clean"]) == ("copy-1", True)
+    live = server.json("/v1/stories/copy-1", live="true")["events"]
+    assert [each["id"] for each in live] == ["story-1"]
     assert "marked as a copy" in server.request(f"/event?source={tagged['source']}").text
+
+
+def test_in_a_compacted_input_an_id_counts_across_scopes(stream, review):
+    run = stream("--scope", "site", config={"cleanup.policy": "compact"})
+    run.send(Message(story(1, site="a"), "key"), Message(story(2, site="b"), "key"))
+    server = review(run)
+    assert [server.json("/v1/events/key", scope=s)["standing"] for s in "ab"] == [
+        "edited",
+        "current",
+    ]
 
 
 def outputs(kafka, partitions=1):
@@ -133,29 +147,42 @@ def kept(run, offset, event, **fields):
     return Message(event, event["id"], headers=headers, **fields)
 
 
-def test_killed_at_any_moment_it_ends_as_if_it_had_not_been(kafka, review, tmp_path):
-    run, chance, count = outputs(kafka, 3), random.Random(1), 0
-    server = Review(tmp_path / "killed", *run.arguments)
+class Hasty(Review):
+    """Commits after each small batch, so that kills fall before, in and after commits."""
+
+    def command(self):
+        python, _, _, *arguments = super().command()
+        program = (
+            "from firstcopy.review.following import follower; follower.COMMIT_SECONDS = 0;"
+            "from firstcopy.kafka import tail; tail.BATCH_RECORDS = 50;"
+            "from firstcopy.cli import main; main()"
+        )
+        return [python, "-c", program, *arguments]
+
+
+def test_killed_at_any_moment_it_ends_as_if_it_had_not_been(kafka, tmp_path):
+    run, chance, count = outputs(kafka, 3), random.Random(1), 15_000
+    events = ({"id": f"e{n}", "text": f"word{n % 7}"} for n in range(count))
+    kafka.produce(run.clean, [kept(run, n, event) for n, event in enumerate(events)])
+    server, at_each_kill = Hasty(tmp_path, *run.arguments), [0]
 
     def held():
         with suppress(sqlite3.Error), closing(sqlite3.connect(server.database)) as database:
             return database.execute("SELECT count(*) FROM events").fetchone()[0]
+        return 0
 
     try:
-        for _ in range(4):
+        while len(at_each_kill) < 5 and at_each_kill[-1] < count:
             server.start().wait_for(lambda: server.get("/healthz")[0] == 200)
-            numbers, before = range(count, count := count + 6000), held()
-            events = ({"id": f"e{n}", "text": f"word{n % 7}"} for n in numbers)
-            kafka.produce(
-                run.clean, [kept(run, n, e) for n, e in zip(numbers, events, strict=True)]
-            )
-            wait_for(lambda before=before: held() != before, "a commit", interval=0.01)
-            time.sleep(chance.random() / 10)
+            wait_for(lambda: held() > at_each_kill[-1], "a commit", interval=0.01)
+            time.sleep(chance.random() / 20)
             server.kill()
+            at_each_kill.append(held())
+        assert at_each_kill[1] < count
         server.start().wait_until_ready()
         assert server.counts()["kept"] == held() == count
         assert sorted(server.ids(q="word3")) == sorted(f"e{n}" for n in range(3, count, 7))
-        assert (server.stop(), "Traceback" in server.log) == (0, False)
+        assert (server.stop(), "Traceback" in server.log, TOKEN in server.log) == (0, False, False)
     finally:
         server.kill()
 

@@ -55,10 +55,10 @@ def claimed(path: Path) -> Iterator[None]:
     with ExitStack() as stack:
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
+            os.close(os.open(path, os.O_CREAT | os.O_RDWR, 0o600))
             # On a file of its own: closing any handle of the database would drop SQLite's locks.
             lock = stack.enter_context(path.with_name(f"{path.name}-lock").open("a"))
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            os.close(os.open(path, os.O_CREAT | os.O_RDWR, 0o600))
             _prepare(path)
         except BlockingIOError:
             raise StateLockedError(

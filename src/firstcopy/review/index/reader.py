@@ -15,6 +15,7 @@ from firstcopy.review.index.search import Search
 READERS = 4
 LAST_KEY = 2**63 - 1
 VERSIONS_WEIGHED = 50
+COPIES_WEIGHED = 10_000
 MOST_CHOICES = 200
 
 IN_FORCE = "request IN (SELECT request FROM takedowns)"
@@ -71,6 +72,12 @@ class Reader:
         events, in_clean = self._database.execute(asked, (story, scope)).fetchone()
         return events, int(in_clean)
 
+    def in_doubt_of(self, row: Row, limit: int) -> list[Row]:
+        """Among the latest events that name it, those that were kept all the same."""
+        found = f"""WHERE shelf = 'in-doubt' AND key IN (SELECT key FROM events
+            WHERE original_source = ? ORDER BY key DESC LIMIT {COPIES_WEIGHED}) LIMIT ?"""
+        return self._rows(found, row.source, limit)
+
     def scopes_with(
         self, column: Literal["id", "story"], name: str, scope: str | None
     ) -> list[str | None]:
@@ -79,11 +86,11 @@ class Reader:
         asked = f"SELECT DISTINCT scope FROM events WHERE {column} = ?1 AND {within} LIMIT 3"
         return [found for (found,) in self._database.execute(asked, (name, scope))]
 
-    def versions(self, row: Row) -> list[Row]:
+    def versions(self, row: Row, in_clean: bool = False) -> list[Row]:
         """The latest events with its id, deletes among them, oldest first."""
         if row.id is None:
             return [row]
-        newest = f"ORDER BY key DESC LIMIT {VERSIONS_WEIGHED}"
+        newest = f"AND in_clean >= {in_clean:d} ORDER BY key DESC LIMIT {VERSIONS_WEIGHED}"
         if fact(self._database, "table"):  # there an id counts across scopes
             found = self._rows(f"WHERE id = ? {newest}", row.id)
         else:
@@ -97,10 +104,10 @@ class Reader:
         """An edit that never reached clean does not replace what did."""
         if row.erased:
             return "taken_down"
-        for other in reversed(self.versions(row)):
+        for other in reversed(self.versions(row, row.in_clean)):
             if other.source == row.source:
                 break
-            if other.digest != row.digest and other.in_clean >= row.in_clean:
+            if other.digest != row.digest:
                 return "deleted" if other.kind == "tombstone" else "edited"
         return "current"
 

@@ -54,6 +54,11 @@ class Row(Struct, gc=False):
         return self.key & NUMBER_MASK
 
     @property
+    def is_held_back(self) -> bool:
+        """With --mode tag, by the consumer."""
+        return self.shelf == "set-aside" and not self.released
+
+    @property
     def name(self) -> str:
         return self.source if self.id is None else self.id
 

@@ -5,7 +5,7 @@ from typing import Literal
 
 from firstcopy.http.model import Refusal
 from firstcopy.review.index.reader import Page
-from firstcopy.review.index.rows import SHELVES, ActionRow
+from firstcopy.review.index.rows import SHELVES, ActionRow, Row
 from firstcopy.review.web.cards import Card
 from firstcopy.review.web.visit import Visit, refused
 from firstcopy.review.web.wording import timestamp
@@ -28,8 +28,7 @@ def event(visit: Visit) -> Json:
     reader = visit.reader
     if scopes := _scopes(visit, "id"):
         page = reader.with_id(visit.name, scopes[0], visit.after(), visit.limit())
-        [newest] = reader.with_id(visit.name, scopes[0], None, 1).rows
-        row = next((r for r in reversed(reader.versions(newest)) if r.kind != "tombstone"), newest)
+        row = _latest(visit, scopes[0])
     elif (found := reader.at(visit.name)) and visit.given.get("scope", "") in ("", found.scope):
         page, row = Page([found], None), found
     else:
@@ -51,7 +50,8 @@ def story(visit: Visit) -> Json:
     reader = visit.reader
     page = reader.story(name, scope, visit.after(), visit.limit(), in_clean=live == "true")
     if live == "true":
-        page = Page([row for row in page.rows if reader.standing(row) == "current"], page.next)
+        shown = (row for row in page.rows if not row.is_held_back)
+        page = Page([row for row in shown if reader.standing(row) == "current"], page.next)
     size, in_clean = reader.story_size(name, scope)
     head: Json = {"id": name, "scope": scope or None, "size": size, "in_clean": in_clean}
     return head | _listed(visit, page)
@@ -65,16 +65,21 @@ def actions(visit: Visit) -> Json:
 def _story_meant(visit: Visit) -> tuple[str, str | None]:
     """A site knows the id of the event that it shows, so that will do for its story's."""
     reader = visit.reader
-    if scopes := _scopes(visit, "id"):
-        rows = reader.with_id(visit.name, scopes[0], None, 1).rows
-        if stories := [each.story for each in reader.versions(rows[0]) if each.story]:
-            return stories[-1], scopes[0]
+    if (scopes := _scopes(visit, "id")) and (story := _latest(visit, scopes[0]).story):
+        return story, scopes[0]
     if scopes := _scopes(visit, "story"):
         return visit.name, scopes[0]
     row = reader.at(visit.name)
     if row and row.story and visit.given.get("scope", "") in ("", row.scope):
         return row.story, row.scope
     raise _unknown("story")
+
+
+def _latest(visit: Visit, scope: str | None) -> Row:
+    """A delete tells nothing of the event, so it is the answer only if it is all there is."""
+    [newest] = visit.reader.with_id(visit.name, scope, None, 1).rows
+    versions = (row for row in reversed(visit.reader.versions(newest)) if row.scope == scope)
+    return next((row for row in versions if row.kind != "tombstone"), newest)
 
 
 def _scopes(visit: Visit, column: Literal["id", "story"]) -> list[str | None]:

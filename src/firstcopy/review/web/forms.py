@@ -5,15 +5,17 @@ from typing import get_args
 
 from starlette.responses import Response
 
-from firstcopy.actions.notes import Action
+from firstcopy.actions.notes import Action, now
 from firstcopy.http.model import Refusal
-from firstcopy.review.index.rows import ActionRow, Row
+from firstcopy.review.index.rows import ActionRow
 from firstcopy.review.jobs import Job, Jobs
 from firstcopy.review.web.cards import Card, cards_at
 from firstcopy.review.web.pages import Pages, see
-from firstcopy.review.web.visit import LONGEST_PAGE, Visit, refused
+from firstcopy.review.web.visit import LONGEST_PAGE, PAGE, Visit, refused
 from firstcopy.tools.release import Outcome
 from firstcopy.tools.release.actions import Target
+
+SLOW_MILLISECONDS = 15_000
 
 
 class Forms:
@@ -21,18 +23,15 @@ class Forms:
         self._pages, self._jobs = pages, jobs
 
     def confirmation(self, visit: Visit) -> Response:
-        """Offers each published event of the story. Their copies go with them."""
+        """Offers what was published of the story, and what was kept although it is much like it."""
         reader, row = visit.reader, visit.row()
-        meant = row if row.shelf != "set-aside" or row.in_clean else reader.original_of(row) or row
-        published = reader.story(row.story or "", row.scope, None, LONGEST_PAGE - 1, True).rows
-        others = [each for each in published if each.shelf != "set-aside" or each.released]
-        offered: dict[str, Row] = {each.source: each for each in (meant, *others)}
+        meant = (reader.original_of(row) if row.is_held_back else None) or row
+        published = reader.story(row.story or "", row.scope, None, 2 * PAGE, in_clean=True).rows
+        story = [meant, *(each for each in published if not each.is_held_back)]
+        offered = {each.source: each for each in (*story, *reader.in_doubt_of(meant, PAGE))}
         cards = [Card(reader, each) for each in offered.values() if each.story]
-        chosen = (
-            set(offered)
-            if visit.given.get("story")
-            else {each.source for each in offered.values() if each.name == meant.name}
-        )
+        whole = visit.given.get("story")
+        chosen = {each.source for each in story if whole or each.name == meant.name}
         return self._pages.render("take-down", visit, row=row, cards=cards, chosen=chosen)
 
     def act(self, visit: Visit) -> Response:
@@ -56,8 +55,9 @@ class Forms:
         answers = {target.source: _answer(visit, job, target.source) for target in job.targets}
         waiting = not job.error and any(each.result == "pending" for each in answers.values())
         cards = cards_at(visit.reader, answers)
+        slow = now() > job.time + SLOW_MILLISECONDS
         return self._pages.render(
-            "answer", visit, job=job, answers=answers, waiting=waiting, cards=cards
+            "answer", visit, job=job, answers=answers, waiting=waiting, slow=slow, cards=cards
         )
 
 

@@ -73,8 +73,8 @@ paths:
         - name: live
           in: query
           description: >-
-            Only those that reached clean and whose `standing` is `current`. A page may then be
-            short, or empty, and still have a `next`.
+            Only those that were kept or released, and whose `standing` is `current`. A page may
+            then be short, or empty, and still have a `next`.
           schema: {type: boolean, default: false}
         - $ref: "#/components/parameters/limit"
         - $ref: "#/components/parameters/after"
