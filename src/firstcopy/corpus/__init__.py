@@ -1,0 +1,1 @@
+"""Questions about a whole corpus, which need no store: its similar pairs and its signatures."""

@@ -1,0 +1,88 @@
+"""`firstcopy pairs` and `firstcopy sign`, from the inputs to the output."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory, gettempdir
+
+import numpy as np
+from datasketches import hll_sketch
+
+from firstcopy.corpus.join import Join, room_in
+from firstcopy.corpus.postings import has_text
+from firstcopy.corpus.reading import Reading
+from firstcopy.corpus.search import Measure
+from firstcopy.corpus.signatures import minhashes, simhashes
+from firstcopy.errors import FirstcopyError
+from firstcopy.events.columnar import picked
+from firstcopy.files.plan import refuse_overlaps
+from firstcopy.files.report import counted
+from firstcopy.files.sinks import table_file
+from firstcopy.settings.corpus import PairsSettings, SignSettings
+from firstcopy.terminal import printable
+
+PAIR_COLUMNS = {"id": "string", "other_id": "string", "similarity": "float64"}
+SIGNATURE_COLUMNS = {"id": "string", "minhash": "list<uint32>", "simhash": "string"}
+SKETCH_BITS = 18  # for a standard error under 0.2%
+
+
+def write_pairs(inputs: Sequence[str], settings: PairsSettings) -> None:
+    measure, found = Measure.for_pairs(settings), 0
+    reading = Reading(settings, measure)
+    sides = [(reading.open(inputs), False), (reading.open(settings.against), True)]
+    refuse_overlaps([*inputs, *settings.against], {"--output": settings.output})
+    with table_file(settings.output, PAIR_COLUMNS) as write, _join(settings, measure) as join:
+        for side, reference in sides:
+            with reading.signed(side) as batches:
+                for batch in batches:
+                    join.add(batch, reference)
+        for search in join.searches():
+            names = np.array(_names(search.ids, search.sources), object)
+            for later, earlier, similarities in search.pairs():
+                columns = names[later].tolist(), names[earlier].tolist(), similarities
+                write(dict(zip(PAIR_COLUMNS, columns, strict=True)))
+                found += len(later)
+    reading.conclude(f"{counted(found, 'pair')} with a similarity of at least {settings.threshold}")
+
+
+def write_signatures(inputs: Sequence[str], settings: SignSettings) -> None:
+    measure, texts = Measure.of_engine(settings), hll_sketch(SKETCH_BITS)
+    reading = Reading(settings, measure)
+    opened = reading.open(inputs)
+    refuse_overlaps(inputs, {"--output": settings.output})
+    with table_file(settings.output, SIGNATURE_COLUMNS) as write, reading.signed(opened) as batches:
+        for batch in batches:
+            events, shingled, signed = batch.events, batch.shingled, np.flatnonzero(has_text(batch))
+            columns = (
+                picked(_names(events.ids, events.records.sources), signed.tolist()),
+                minhashes(shingled.shingles, shingled.bounds)[signed],
+                # As a number, it would be rounded by any reader that has only doubles.
+                [f"{one:016x}" for one in simhashes(shingled.shingles, shingled.bounds)[signed]],
+            )
+            write(dict(zip(SIGNATURE_COLUMNS, columns, strict=True)))
+            for digest in shingled.digests[signed, 0].view(np.int64).tolist():
+                texts.update(digest)
+    distinct = counted(round(texts.get_estimate()), "distinct text")
+    reading.conclude(f"about {distinct}, under the scheme {measure.scheme.fingerprint}")
+
+
+def _names(ids: list[str | None], sources: list[str]) -> list[str]:
+    return [source if id is None else id for id, source in zip(ids, sources, strict=True)]
+
+
+@contextmanager
+def _join(settings: PairsSettings, measure: Measure) -> Iterator[Join]:
+    try:
+        with (
+            TemporaryDirectory(prefix="firstcopy-") as scratch,
+            Path(scratch, "entries").open("w+b") as entries,
+        ):
+            room = room_in(settings.memory)
+            yield Join(entries, Path(scratch), measure, room, across=bool(settings.against))
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise FirstcopyError(
+            f"cannot keep working files in {printable(gettempdir())}: {error.strerror}. "
+            "Set TMPDIR to a directory with room for about twice the text."
+        ) from error

@@ -1,0 +1,78 @@
+"""The inputs of a command as signed batches, and an account of what was in them."""
+
+import sys
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from firstcopy.corpus.search import Measure
+from firstcopy.corpus.signer import Signer
+from firstcopy.errors import FirstcopyError
+from firstcopy.events.columnar import places
+from firstcopy.events.guard import Guard
+from firstcopy.files.ahead import allowed_cores, side_by_side
+from firstcopy.files.inputs import Inputs
+from firstcopy.files.report import DEAD_LETTERS_NAMED, counted, progress_bar, say
+from firstcopy.matching.batch import Batch
+from firstcopy.settings.corpus import SignSettings
+from firstcopy.terminal import printable
+
+
+class Reading:
+    def __init__(self, settings: SignSettings, measure: Measure) -> None:
+        self._settings, self._signer = settings, Signer(settings, measure)
+        self._started, self._stopping = time.monotonic(), threading.Event()
+        self._events = self._signed = self._unreadable = 0
+
+    def open(self, paths: Sequence[str]) -> Inputs:
+        inputs = Inputs(paths, self._settings, self._stopping)
+        for sentence in inputs.left_out:
+            say(sentence)
+        return inputs
+
+    @contextmanager
+    def signed(self, inputs: Inputs) -> Iterator[Iterator[Batch]]:
+        """Raises FirstcopyError if the settings find no text in them."""
+        with side_by_side(self._signer.sign, inputs, allowed_cores()) as batches:
+            try:
+                yield self._watched(batches, inputs)
+            except BaseException:
+                self._stopping.set()  # or the threads would wait for the next line of stdin
+                raise
+
+    def conclude(self, finding: str) -> None:
+        """Raises FirstcopyError if any record was unreadable, since the result then lacks it."""
+        seconds = time.monotonic() - self._started
+        say(f"{counted(self._events, 'event')} in {seconds:.1f} s\n  {finding}")
+        if unchecked := self._events - self._signed - self._unreadable:
+            lack = "text or no scope" if self._settings.scope else "text"
+            say(f"  {counted(unchecked, 'event')} had no {lack}")
+        if self._unreadable:
+            raise FirstcopyError(
+                f"{counted(self._unreadable, 'event')} could not be read. The output has the rest."
+            )
+
+    def _watched(self, batches: Iterator[Batch], inputs: Inputs) -> Iterator[Batch]:
+        guard = Guard(self._settings, self._signer.decoder)
+        with progress_bar(inputs.size, sys.stderr.isatty() and self._settings.output != "-") as bar:
+            for batch in batches:
+                guard.examine(batch.events)
+                _refuse(guard.failure())
+                self._count(batch)
+                bar(inputs.bytes_read, self._events)
+                yield batch
+        _refuse(guard.failure(ended=True))
+
+    def _count(self, batch: Batch) -> None:
+        events, faults = batch.events, places(batch.events.errors)
+        for place in faults[: max(0, DEAD_LETTERS_NAMED - self._unreadable)]:
+            say(printable(f"{events.records.sources[place]}: {events.errors[place]}"))
+        self._events += len(events)
+        self._signed += batch.signed
+        self._unreadable += len(faults)
+
+
+def _refuse(failure: str | None) -> None:
+    if failure:
+        raise FirstcopyError(printable(failure))

@@ -1,0 +1,38 @@
+"""The settings of `firstcopy pairs`, `firstcopy sign` and Spark."""
+
+from collections.abc import Collection
+from typing import Annotated
+
+from pydantic import Field
+
+from firstcopy.settings.base import Flag
+from firstcopy.settings.engine import EngineSettings
+from firstcopy.settings.files import InputSettings, OutputName, Reference
+
+# Which of the engine's settings bear on each question. They are listed, so that a new one is
+# refused until it is known to work.
+FOR_SIGNATURES = (
+    "shingle", "ignore", "ignore_pattern", "format", "text", "title", "id", "markup",
+    "max_event_size", "memory",
+)  # fmt: skip
+FOR_PAIRS = (*FOR_SIGNATURES, "threshold", "scope")
+FOR_VERDICTS = (
+    *FOR_PAIRS, "window", "time", "date_order", "differences", "boilerplate", "numbers",
+    "revisions",
+)  # fmt: skip
+
+
+def all_but(used: Collection[str]) -> list[str]:
+    return [name for name in EngineSettings.model_fields if name not in used]
+
+
+class SignSettings(InputSettings):
+    output: Annotated[OutputName, Flag(metavar="FILE")] = Field(
+        description="File for the result, in the format that its name gives; - is stdout."
+    )
+
+
+class PairsSettings(SignSettings):
+    against: Reference = Field(
+        (), description="List only pairs that have one event in this reference."
+    )
