@@ -1,6 +1,8 @@
 """Release, take down and lift, on topics and on files, and what a rebuild makes of them."""
 
+import csv
 from datetime import UTC, datetime
+from pathlib import Path
 
 import pytest
 
@@ -129,3 +131,19 @@ def test_a_lineage_file_tells_what_was_kept_in_doubt(files, review):
     titled = [story(1, f"rise-{n}", title=f"Fares rise by {n} percent") for n in (5, 7)]
     server = review(Files(titled, "--lineage", "lineage.jsonl"), database="second.sqlite")
     assert server.ids(list="in-doubt", kind="figure") == ["rise-7"]
+
+
+def test_the_files_may_be_tables(files, review):
+    rows = [each | {"url": f"https://news.example/{each['id']}"} for each in (story(1), copy(1))]
+    with Path("in.csv").open("w", newline="") as table:
+        csv.writer(table).writerows([rows[0], *(row.values() for row in rows)])
+    files.arguments = ["in.csv", "--clean", "clean.parquet", "--duplicates", "duplicates.csv"]
+    assert files.run("file").exit_code == 0
+    server = review(files)
+    found = server.json("/v1/events/copy-1")
+    assert (found["match"], found["text"], found["link"]) == (
+        "near",
+        rows[1]["text"],
+        rows[1]["url"],
+    )
+    assert "The original" in server.request(f"/event?source={found['source']}").text

@@ -74,6 +74,11 @@ def test_nothing_that_is_typed_widens_a_search_or_breaks_it(library, typed):
     assert first_hit(f"crowns {typed}", TEXTS["english"])
 
 
+def test_a_hit_starts_a_word_unless_the_script_has_no_spaces():
+    assert first_hit("ear* missing", "Near the EARTH") == (9, 12)
+    assert first_hit("渡轮", TEXTS["chinese"]) == (10, 12)
+
+
 def test_a_kept_event_is_found_by_headline_id_and_link(index):
     link = "https://news.example/2026/ferries?page=2"
     index.add(arrival(1, "body", title="Ferries", id="wire/17", link=link), arrival(2, "No title"))

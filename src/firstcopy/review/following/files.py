@@ -1,7 +1,7 @@
-"""The files of a run. They are read again whenever one changes, as a release makes them do."""
+"""The files of a run. They are read again whenever an output changes."""
 
 import time
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import get_args
 
@@ -20,13 +20,12 @@ WAIT_SECONDS = 0.2
 class FileFeed:
     window: int | None = None  # the files do not grow, and all of the run is under review
 
-    def __init__(self, run: FileRun, inputs: Sequence[str]) -> None:
-        self._run = run
-        settings = run.settings
-        paths = [*inputs, *run.paths.values(), *filter(None, [settings.lineage])]
-        self._paths = [Path(path).absolute() for path in paths]
-        self._notes = notes_path(settings.state_dir, settings.duplicates)
-        self._order = {name: number for number, name in enumerate(inputs)}
+    def __init__(self, run: FileRun) -> None:
+        self._run, settings = run, run.settings
+        notes = notes_path(settings.state_dir, settings.duplicates)
+        written = filter(None, (*run.paths.values(), settings.lineage, notes))
+        self._paths = [Path(path).absolute() for path in written]
+        self._order = {file.name: number for number, file in enumerate(run.input_files.files)}
         self.identity: object = [str(path) for path in self._paths]
 
     def stamp(self, record: Record) -> int:
@@ -48,7 +47,7 @@ class FileFeed:
                 yield [entry for entry in entries if entry.location in locations]
 
     def _state(self) -> str:
-        found = [path.stat() for path in (*self._paths, self._notes) if path and path.exists()]
+        found = [path.stat() for path in self._paths if path.exists()]
         return repr([(each.st_ino, each.st_size, each.st_mtime_ns) for each in found])
 
     def _unread(self, output: Output, position: str) -> Iterator[Batch]:

@@ -53,7 +53,7 @@ class Follower:
                     self._wait_out(f"cannot write {self._settings.database}: {error}.", stopping)
 
     def _follow(self, run: Run, writer: Writer, stopping: threading.Event) -> None:
-        feed = self._feed(run)
+        feed = _feed(run)
         identity = repr([feed.identity, *(getattr(run.settings, name) for name in SHAPING)])
         positions = writer.resume(identity)
         set_fact(writer.database, "table", run.table)
@@ -70,12 +70,6 @@ class Follower:
             if stopping.is_set():
                 break
         intake.commit(positions)
-
-    def _feed(self, run: Run) -> Feed:
-        if isinstance(run, FileRun):
-            return FileFeed(run, self._files)
-        assert isinstance(run, TopicRun)
-        return TopicFeed(run)
 
     def _note_progress(self, batch: Batch) -> None:
         if self.trouble:
@@ -96,3 +90,10 @@ class Follower:
             log.warning("%s Trying again.", trouble)
         self.trouble = trouble
         stopping.wait(RETRY_SECONDS)
+
+
+def _feed(run: Run) -> Feed:
+    if isinstance(run, FileRun):
+        return FileFeed(run)
+    assert isinstance(run, TopicRun)
+    return TopicFeed(run)

@@ -42,7 +42,8 @@ class Intake:
             row.erased = self._takedowns.withholds(row)
             self._characters += len(content.text)
         self._writer.add(arrivals)
-        next(self._restoring, None)
+        if batch.caught_up:
+            next(self._restoring, None)
         self._expire(batch.caught_up)
 
     def commit(self, positions: Positions) -> None:
@@ -51,7 +52,7 @@ class Intake:
 
     def _restore(self) -> Iterator[bool]:
         """Brings back, a step at a time, the texts that no take-down withholds any longer."""
-        due = {row.location for row in self._takedowns.erased_in_vain()}
+        due = dict.fromkeys(row.location for row in self._takedowns.erased_in_vain())
         for entries in self._feed.read_again(due) if due else ():
             for found, content in self._arrivals.of(entries):
                 for row in self._writer.rows("SELECT * FROM events WHERE source = ?", found.source):

@@ -28,6 +28,7 @@ _OPTIONAL = regex.compile(
     r"(?V1)[[\p{Cf}--\u200b]\p{Variation_Selector}\u0640[\p{Mn}&&[\u0591-\u06ed]]]+"
 )
 _TERM = regex.compile(r'"([^"]*)"|[“„«]([^“”»]*)[“”»]|([^\s"]+)')
+_WORD_START = regex.compile(rf"\b|(?<=[{_UNSPACED}])|(?=[{_UNSPACED}])")
 _WORD = regex.compile(r"[\p{L}\p{N}\p{M}]+")
 
 
@@ -59,9 +60,9 @@ def first_hit(typed: str, text: str) -> tuple[int, int] | None:
     spellings = sorted({regex.escape(term) for term in terms if term}, key=len, reverse=True)
     if not spellings:
         return None
-    word_start = rf"(?:\b|(?<=[{_UNSPACED}])|(?=[{_UNSPACED}]))"
-    found = regex.search(rf"(?i){word_start}(?:{'|'.join(spellings)})\p{{M}}*", text)
-    return found.span() if found else None
+    found = regex.finditer(rf"(?i)(?:{'|'.join(spellings)})\p{{M}}*", text)
+    hit = next((each for each in found if _WORD_START.match(text, each.start())), None)
+    return hit.span() if hit else None
 
 
 def facets_of(row: Row) -> tuple[Facet, ...]:
