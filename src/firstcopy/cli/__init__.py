@@ -18,6 +18,8 @@ COMMANDS = {
     "block": "Take an event down, and set its later copies aside.",
     "review": "Search, release and take down events in a browser.",
     "seed": "Put an archive into the service's index.",
+    "pairs": "List every pair of similar events.",
+    "sign": "Write each event's MinHash and SimHash.",
     "tune": "Write a report that helps to choose a threshold.",
 }
 
