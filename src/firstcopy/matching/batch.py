@@ -16,6 +16,7 @@ from firstcopy.signing.traits import TOKEN_BYTES, pack
 from firstcopy.store.columns import ID, SCOPED_ID, Columns, Texts, as_times, joined, keys_of
 from firstcopy.store.entry import Entry, encode_entry
 from firstcopy.store.expiry import Sample
+from firstcopy.store.rows import Anchors
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class Batch:
     id_columns: Int64s  # under which key each looks for an earlier version
     buckets: Buckets
     samples: list[Sample]  # for the expiry clock
+    anchors: Anchors | None = None  # with stories on
 
     @property
     def signed(self) -> int:

@@ -2,26 +2,33 @@
 
 import time
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
-from itertools import chain, compress
+from itertools import chain
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 
-from firstcopy.events.columnar import Events
+from firstcopy.events.columnar import Events, picked
 from firstcopy.events.model import Event
+from firstcopy.kernels.compiling import Int64s
 from firstcopy.matching.batch import Batch, sign
 from firstcopy.matching.hearing import Hearing
 from firstcopy.matching.lineage import Lineage, Lineages, as_text, lineages, rows_of
 from firstcopy.matching.pooling import Offsets
+from firstcopy.matching.stories.linking import Linking
+from firstcopy.matching.stories.related import most_related, with_spans
 from firstcopy.matching.verdict import Original, Verdict, Verdicts
 from firstcopy.settings.engine import EngineSettings
 from firstcopy.signing.bands import Banding
 from firstcopy.signing.scheme import Scheme
 from firstcopy.signing.shingler import Shingler
+from firstcopy.store import rows
+from firstcopy.store.anchors import anchors_of
 from firstcopy.store.delta import Delta
+from firstcopy.store.draft import Draft
+from firstcopy.store.entry import Kin, with_kin
 from firstcopy.store.expiry import HOLD_EXPIRY, Ticker
 from firstcopy.store.rows import BUCKET_CAP
 from firstcopy.store.sizing import Budget
@@ -73,7 +80,10 @@ class Engine:
     def sign(self, events: Sequence[Event]) -> Batch:
         """Changes no state, so any thread may run it ahead of `judge`."""
         shingler = self._shingler(self.store.scheme)
-        return sign(Events.of(events), shingler, self._banding, self._table)
+        batch = sign(Events.of(events), shingler, self._banding, self._table)
+        if self.settings.stories == "off":
+            return batch
+        return replace(batch, anchors=anchors_of(batch.columns, np.ones(len(events), bool)))
 
     def judge(
         self, batch: Batch, behind: Collection[str] = (), unread: Offsets | None = None
@@ -95,14 +105,19 @@ class Engine:
             if count < len(batch.events):
                 part = self.sign(batch.events[done : done + count])
 
-            hearing = Hearing(self.settings, self._table, draft, part, stretch.floors, unread)
-            parts.append(hearing.verdicts())
+            hear = partial(Hearing, self.settings, self._table, draft, part, stretch.floors, unread)
+            if part.anchors:
+                linking = Linking(self.settings, draft, part, stretch.floors, unread)
+                hearing, found, kins = linking.judge(hear)
+            else:
+                hearing, kins = hear(), {}
+                found = hearing.verdicts()
+            parts.append(found)
             kept = np.flatnonzero(hearing.indexed)
-            entries = list(compress(part.entries, hearing.indexed.tolist()))
             late = part.columns.times[kept] - self.settings.window <= stretch.gone[kept]
             counts += (*hearing.capped, int(late.sum()))
 
-            draft.add(count, kept, entries, part.keys[kept], hearing.forgotten)
+            _remember(draft, part, kept, kins, list(hearing.forgotten))
             draft.set_clock(stretch.clock, stretch.samples)
             if stretch.ends_in_sweep:
                 draft.sweep(ticker)
@@ -115,31 +130,40 @@ class Engine:
         """The delta that remembers each event with text, whatever it resembles or replaces."""
         draft, signed = self.store.draft(), np.diff(batch.shingled.bounds) > 0
         draft.delta.scheme = batch.shingled.scheme.fingerprint
-        entries = list(compress(batch.entries, signed.tolist()))
-        draft.add(len(signed), np.flatnonzero(signed), entries, batch.keys[signed], [])
+        _remember(draft, batch, np.flatnonzero(signed), {}, [])
         return draft.delta
 
     def look_up(self, batch: Batch) -> Verdicts:
         """By wording alone, against what is stored and not against each other. Changes nothing."""
         with self.store.lock:
-            hearing = self._hearing(batch)
+            draft = self.store.draft()
+            hearing = Hearing(self.settings, self._table, draft, batch, _floors(draft, batch), {})
             hearing.keep_apart()
             return hearing.verdicts()
 
-    def preview(self, event: Event, k: int) -> tuple[Verdict, list[Original]]:
+    def preview(
+        self, event: Event, k: int, least: float | None = None
+    ) -> tuple[Verdict, list[Original]]:
         """The verdict that the event would get now, and the `k` originals most like it.
 
-        Changes nothing, and is safe from any thread.
+        Those are the ones that it copies or, with stories on, retells. With `least`, they are all
+        that score so much. Changes nothing, and is safe from any thread.
         """
         batch = self.sign([event])
+        copies = min(k, len(batch.keys[0]) * BUCKET_CAP)
         with self.store.lock:
-            hearing = self._hearing(batch)
-            [verdict] = hearing.verdicts(copies=min(k, len(batch.keys[0]) * BUCKET_CAP))
-        return verdict, hearing.copied()[:k]
-
-    def _hearing(self, batch: Batch) -> Hearing:
-        floors = np.full(len(batch.events), self.store.summary.clock.floor)
-        return Hearing(self.settings, self._table, self.store.draft(), batch, floors, {})
+            draft = self.store.draft()
+            floors = _floors(draft, batch)
+            hear = partial(Hearing, self.settings, self._table, draft, batch, floors, {})
+            if not batch.anchors:
+                hearing = hear()
+                [verdict] = hearing.verdicts(copies)
+                copied = hearing.copied().values()
+                return verdict, [one for one in copied if one.similarity >= (least or 0)][:k]
+            linking = Linking(self.settings, draft, batch, floors, {})
+            hearing, [verdict], _ = linking.judge(hear, copies)
+            related = most_related(linking.candidates, hearing, k, least)
+        return verdict, with_spans(related, batch, self._shingler(batch.shingled.scheme))
 
     def expire(self) -> None:
         """Expire what `HOLD_EXPIRY` held back. Not for a Kafka replica."""
@@ -171,3 +195,19 @@ class Engine:
 
     def lineage(self, event: Event, verdict: Verdict) -> Lineage:
         return next(rows_of(self.lineages(Events.of([event]), Verdicts.of([verdict]))))
+
+
+def _floors(draft: Draft, batch: Batch) -> Int64s:
+    return np.full(len(batch.events), draft.clock.floor)
+
+
+def _remember(
+    draft: Draft, batch: Batch, kept: Int64s, kins: dict[int, Kin], forgotten: list[int]
+) -> None:
+    """With stories on, an event that has no place in `kins` starts one."""
+    entries, numbers = picked(batch.entries, kept.tolist()), kept + draft.delta.end
+    if batch.anchors:
+        entries = list(map(with_kin, entries, map(kins.get, kept.tolist())))
+    anchors = batch.anchors.take(kept) if batch.anchors else None
+    postings = rows.rows_of(batch.keys[kept], numbers, anchors)
+    draft.add(len(batch.events), numbers, entries, postings, forgotten)

@@ -26,6 +26,7 @@ from firstcopy.matching.rules.lexicon import lexicon
 from firstcopy.matching.verdict import Difference, Original, Reason, Verdicts
 from firstcopy.settings.engine import EngineSettings
 from firstcopy.store.draft import Draft
+from firstcopy.store.entry import Entry
 
 # By the kernels' codes.
 _REASONS = np.array([*get_args(Reason)[: judge.WITHHELD], "unchecked"], object)
@@ -44,7 +45,7 @@ class Hearing:
         self._batch, self._table = batch, table
         self._pooling = Pooling(batch, draft, floors, unread)
         self._pool = self._pooling.pool
-        self._sizes = self._pool.table[:, SIZE]
+        self._sizes, self.numbers = self._pool.table[:, SIZE], self._pool.table[:, NUMBER]
         shingled = batch.shingled
         self._wording = judge.Wording(shingled.characters, shingled.ends, shingled.units)
         self._rules = judge.Rules(
@@ -57,7 +58,7 @@ class Hearing:
             salt=SALT,
         )
         self.indexed = self._sizes[: len(batch.events)] > 0  # even if forgotten since
-        self.forgotten: list[int] = []  # numbers
+        self.forgotten: dict[int, int] = {}  # by number, the place of the event that did it
         self._apart = False
 
     @property
@@ -72,11 +73,14 @@ class Hearing:
         own[:, ID_COLUMN], own[:, SOURCE] = NOTHING, 0
         self._apart = True
 
-    def verdicts(self, copies: int = 0) -> Verdicts:
-        """`copies` is how many originals `copied` should be able to give."""
+    def verdicts(self, copies: int = 0, set_aside: Bools | bool = False) -> Verdicts:
+        """`copies` is how many originals `copied` should be able to give.
+
+        Later events do not meet those that are `set_aside`, whatever is found of them here.
+        """
         self._copies = np.zeros((copies + 1, 4), np.int64)
         events = self._batch.events
-        rows = np.zeros((len(events), 4), np.int64)
+        self.rows = rows = np.zeros((len(events), 4), np.int64)  # see judge.py
         rows[:, judge.ORIGINAL] = NOTHING
         rows[places(events.released), judge.REASON] = judge.RELEASED
         anywhere = np.full(len(events), self._table)
@@ -88,11 +92,12 @@ class Hearing:
             # A key that is in clean must be known, text or no text, or its next value could be
             # set aside and leave this one standing.
             self.indexed[place] = self._table and reason == judge.UNCHECKED and event.id is not None
-        self.indexed &= not self._apart
+        self.indexed &= ~np.logical_or(set_aside, self._apart)
         self._judge(anywhere, rows)
 
         originals = np.full(len(events), None)
-        resembling = np.flatnonzero(rows[:, judge.ORIGINAL] != NOTHING)
+        named = (rows[:, judge.ORIGINAL] != NOTHING) & (rows[:, judge.REASON] != judge.REPLAY)
+        resembling = np.flatnonzero(named)
         originals[resembling] = self._originals(resembling, rows[resembling])
         return Verdicts(
             _OUTCOMES[rows[:, judge.REASON]].tolist(),
@@ -100,15 +105,23 @@ class Hearing:
             originals.tolist(),
             events.errors,
             _DIFFERENCES[rows[:, judge.DIFFERENCE]].tolist(),
+            [None] * len(events),
+            [None] * len(events),
         )
 
-    def copied(self) -> list[Original]:
-        """After `verdicts` on one event: the originals that it copies, the most similar first."""
+    def copied(self) -> dict[int, Original]:
+        """After `verdicts` on one event: what it copies, by number, the most similar first."""
         rows = self._copies[self._copies[:, judge.REASON] >= judge.EXACT]
-        return list(self._originals(np.zeros(len(rows), np.int64), rows))
+        numbers = self.numbers[rows[:, judge.ORIGINAL]].tolist()
+        return dict(zip(numbers, self._originals(np.zeros(len(rows), np.int64), rows), strict=True))
+
+    def stored(self) -> dict[int, Entry]:
+        """The entries that the batch has met, by number, perhaps without their text."""
+        numbers = self.numbers[len(self.indexed) :].tolist()
+        return dict(zip(numbers, self._pooling.entries, strict=True))
 
     def _judge(self, anywhere: Bools, rows: Int64s) -> None:
-        rules, forgotten = self._rules, np.zeros(len(self._sizes), np.uint8)
+        rules, forgotten = self._rules, np.zeros(len(self._sizes), np.int64)
         start = 0
         for pool, end in self._pooling.portions(rules.window, rules.threshold):
             keep = self.indexed[:end]
@@ -117,7 +130,9 @@ class Hearing:
             )
             start = end
             del pool  # before the next portion is read
-        self.forgotten = self._pool.table[forgotten > 0, NUMBER].tolist()
+        gone = np.flatnonzero(forgotten)
+        by_event = (forgotten[gone] - 1).tolist()
+        self.forgotten = dict(zip(self.numbers[gone].tolist(), by_event, strict=True))
 
     def _originals(self, events: Int64s, rows: Int64s) -> NDArray[np.object_]:
         shared, others, sizes = rows[:, judge.SHARED_SHINGLES], rows[:, judge.ORIGINAL], self._sizes

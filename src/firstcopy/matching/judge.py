@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from firstcopy.kernels.compiling import Bools, Bytes, Int64s, Uint32s, kernel
+from firstcopy.kernels.compiling import Bools, Int64s, Uint32s, kernel
 from firstcopy.kernels.routines import owning_routine, routine
 from firstcopy.matching.buckets import NOTHING
 from firstcopy.matching.candidates import (
@@ -76,13 +76,14 @@ class Wording(NamedTuple):
 @kernel
 def judge_all(
     pool: Pool, wording: Wording, rules: Rules, start: int, anywhere: Bools, keep: Bools,
-    verdicts: Int64s, forgotten: Bytes, copies: Int64s,
+    verdicts: Int64s, forgotten: Int64s, copies: Int64s,
 ) -> None:  # fmt: skip
     """From `start` on, each event as if those before it were already stored.
 
     `verdicts` and `keep` come with what each event is by itself. Its id counts in every scope if
     it is marked in `anywhere`. If `copies` has several rows, they are left with the originals
-    that the last event copies, whatever its verdict.
+    that the last event copies, whatever its verdict. A place that is `forgotten` gets the count of
+    events up to the one that did it.
     """
     table, _, _, buckets, heads, links, pairs, counters = pool
     for event in range(start, len(keep)):
@@ -109,11 +110,11 @@ def judge_all(
 
 
 @routine
-def _forget_versions(event: int, table: Int64s, pairs: Int64s, forgotten: Bytes) -> None:
+def _forget_versions(event: int, table: Int64s, pairs: Int64s, forgotten: Int64s) -> None:
     for pair in range(len(pairs)):
         version = pairs[pair, PLACE]
         if pairs[pair, FOUND_BY] == BY_ID and not _is_same_record(table, event, version):
-            table[version, ALIVE], forgotten[version] = False, True
+            table[version, ALIVE], forgotten[version] = False, event + 1
 
 
 @routine
@@ -133,7 +134,7 @@ def _by_history(event: int, table: Int64s, pairs: Int64s, rules: Rules, verdict:
     """Whether the event's source or id settles its verdict. The first rule that fits decides."""
     for pair in range(len(pairs)):
         if pairs[pair, FOUND_BY] <= BY_TOKENS and _is_same_record(table, event, pairs[pair, PLACE]):
-            verdict[REASON] = REPLAY
+            verdict[REASON], verdict[ORIGINAL] = REPLAY, pairs[pair, PLACE]
             return True
     if verdict[REASON] == RELEASED:
         return True

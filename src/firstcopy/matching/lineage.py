@@ -1,16 +1,16 @@
 """The evidence that goes out with an event: where it came from, and what it resembles."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
-from firstcopy.events.columnar import Events
+from firstcopy.events.columnar import Events, places
 from firstcopy.matching.verdict import Original, Verdicts
 from firstcopy.settings.engine import EngineSettings
 
 Lineage = dict[str, str | float]
-Lineages = dict[str, Sequence[Any]]  # a column for each name, with None where an event lacks it
+Lineages = dict[str, list[Any]]  # a column for each name, with None where an event lacks it
 
 _NO_ORIGINAL = Original(None, "", 0, 0)
 _FIRST, _END = np.datetime64("0001", "ms"), np.datetime64("10000", "ms")
@@ -28,7 +28,7 @@ def lineages(events: Events, verdicts: Verdicts, settings: EngineSettings, schem
         return found
 
     ids = [source if id is None else id for id, source in zip(events.ids, sources, strict=True)]
-    return {
+    columns: Lineages = {
         "source": sources,
         "error": verdicts.errors,
         "reason": where(in_clean, verdicts.reasons),
@@ -42,6 +42,12 @@ def lineages(events: Events, verdicts: Verdicts, settings: EngineSettings, schem
         "threshold": where(resembling, threshold),
         "scheme": where(resembling, scheme),
     }
+    if settings.stories == "on":
+        # No threshold or shingle has a part in a link's score.
+        for place in places(verdicts.relations):
+            columns["threshold"][place] = columns["scheme"][place] = None
+        columns |= {"story": verdicts.stories, "relation": verdicts.relations}
+    return columns
 
 
 def rows_of(columns: Lineages) -> Iterator[Lineage]:

@@ -10,12 +10,13 @@ from firstcopy.events.columnar import Columnar
 Outcome = Literal["clean", "duplicate", "dead_letter"]
 Reason = Literal[
     "new", "error", "tombstone", "unchecked", "released", "replay", "revision", "boilerplate",
-    "differs", "exact", "near", "blocked",
+    "differs", "exact", "near", "excerpt", "rewrite", "blocked",
 ]  # fmt: skip
-MATCHES: tuple[Reason, ...] = ("exact", "near", "blocked")  # the reasons of a duplicate
+MATCHES: tuple[Reason, ...] = ("exact", "near", "excerpt", "rewrite", "blocked")  # of a duplicate
 Difference = Literal[
     "figure", "name", "term", "headline", "negation", "correction", "reply", "link"
 ]
+Relation = Literal["excerpt", "extension", "rewrite"]
 
 
 class Original(Struct, frozen=True, gc=False):
@@ -25,14 +26,20 @@ class Original(Struct, frozen=True, gc=False):
     source: str
     time: int  # epoch milliseconds
     similarity: float
+    # The rest are given with stories on, in a list of the most related.
+    relation: Relation | Literal["copy", "similar"] | None = None  # of the event, to this one
+    span: tuple[int, int] | None = None  # the characters of the event's text that this one has too
+    story: str | None = None
 
 
 class Verdict(Struct, frozen=True, gc=False):
     outcome: Outcome
     reason: Reason
-    original: Original | None = None  # of a duplicate, or what a kept event resembled
+    original: Original | None = None  # of a duplicate, or what a kept event resembles or retells
     error: str | None = None  # of a dead letter
     difference: Difference | None = None  # why an event that `differs` is no copy
+    story: str | None = None  # with stories on, of every event that was compared
+    relation: Relation | None = None  # to the original, if it retells that
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +51,8 @@ class Verdicts(Columnar[Verdict]):
     originals: list[Original | None]
     errors: list[str | None]
     differences: list[Difference | None]
+    stories: list[str | None]
+    relations: list[Relation | None]
 
 
 # What an event with each difference does, to follow "it".

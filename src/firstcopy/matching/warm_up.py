@@ -17,8 +17,13 @@ TEXTS = [STORY, f"{STORY} and more", f"Å Привет ﬁn 東京 {STORY}"]
 
 
 def warm_up(settings: EngineSettings, scratch: Path) -> None:
-    """Run a few events through a throwaway store in `scratch`, which is then removed."""
-    settings = EngineSettings(shingle=settings.shingle, ignore=settings.ignore)
+    """Run a few events through a throwaway store in `scratch`, which is then removed.
+
+    With stories off, the kernels that link are left out.
+    """
+    settings = EngineSettings(
+        shingle=settings.shingle, ignore=settings.ignore, stories=settings.stories
+    )
     # Each batch makes a run, and reads its originals in portions.
     budget = replace(Budget.of(settings.memory), recent_postings=1, read_bytes=1)
     shutil.rmtree(scratch, ignore_errors=True)
@@ -37,4 +42,5 @@ def warm_up(settings: EngineSettings, scratch: Path) -> None:
         engine.store.settle()
         engine.preview(edits[0], 1)
         engine.preview(events[1], 1)
+        engine.preview(Event(Record(b"", "excerpts", 0), 1, text=STORY[:200]), 1)
     shutil.rmtree(scratch)

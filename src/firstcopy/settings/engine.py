@@ -77,6 +77,12 @@ class EngineSettings(Settings):
     revisions: Literal["keep", "compare"] = Field(
         "keep", description="With compare, an edit is judged like any other event."
     )
+    stories: Literal["on", "off"] = Field(
+        "off", description="Link excerpts, extensions and rewrites to the story that they retell."
+    )
+    set_aside: Annotated[Names, Flag(metavar="KIND,...")] = Field(
+        (), description="With stories on, send excerpts or rewrites, or both, to duplicates."
+    )
     mode: Literal["split", "tag"] = Field(
         "split", description="With tag, duplicates go to clean as well, with their lineage."
     )
@@ -117,11 +123,19 @@ class EngineSettings(Settings):
     def _a_scheme(cls, typed: str) -> str:
         return str(Shingle.parse(typed))
 
-    @field_validator("boilerplate", mode="before")
+    @field_validator("boilerplate", "stories", mode="before")
     @classmethod
     def _on_or_off(cls, typed: object) -> object:
         # Tools that write YAML, Helm among them, turn a bare `off` into `false`.
         return {"true": "on", "false": "off"}.get(str(typed).lower(), typed)
+
+    @field_validator("set_aside")
+    @classmethod
+    def _kinds_of_link(cls, kinds: tuple[str, ...]) -> tuple[str, ...]:
+        plurals = {kind.lower().removesuffix("s") + "s" for kind in kinds}
+        if not plurals <= {"excerpts", "rewrites"}:
+            raise ValueError("expected excerpts, rewrites or both; an extension is never set aside")
+        return tuple(sorted(plurals))
 
     @field_validator("ignore_pattern")
     @classmethod
@@ -168,6 +182,12 @@ class EngineSettings(Settings):
         if size < LEAST_MEMORY:
             raise ValueError("must be at least 512MiB")
         return size
+
+    @model_validator(mode="after")
+    def _stories_are_on(self) -> Self:
+        if self.set_aside and self.stories == "off":
+            raise ValueError("--set-aside needs --stories on.")
+        return self
 
     @model_validator(mode="after")
     def _format_fits(self) -> Self:

@@ -80,12 +80,16 @@ def joined(parts: Sequence[bytes], kind: type[Item]) -> tuple[NDArray[Item], Int
     return np.frombuffer(bytearray().join(parts), kind), ends // np.dtype(kind).itemsize
 
 
+def salts_of(scopes: list[str]) -> Uint64s:
+    salts = {scope: xxh3_64_intdigest(scope.encode()) for scope in set(scopes)}
+    return np.fromiter(map(salts.get, scopes), np.uint64, len(scopes))
+
+
 def keys_of(columns: Columns, scheme: Scheme, banding: Banding) -> Uint64s:
     """A row of keys for each entry. Scopes share none but `ID`, which a tombstone may need."""
     ids, texts = columns.ids, columns.texts
-    salts = {scope: xxh3_64_intdigest(scope.encode()) for scope in set(columns.scopes)}
     return _keys(
-        np.fromiter(map(salts.get, columns.scopes), np.uint64, len(ids)),
+        salts_of(columns.scopes),
         np.uint64(xxh3_64_intdigest(b"")),
         np.array([NO_KEY if id is None else xxh3_64_intdigest(id.encode()) for id in ids], "u8"),
         columns.digests,

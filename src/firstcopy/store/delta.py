@@ -4,7 +4,7 @@ import msgspec
 from msgspec import Struct, msgpack
 
 from firstcopy.errors import StateMismatchError
-from firstcopy.kernels.compiling import Uint64s
+from firstcopy.kernels.compiling import Uint32s
 from firstcopy.signing.scheme import VERSION, Scheme
 from firstcopy.store.expiry import Clock, Sample
 
@@ -52,11 +52,11 @@ class Delta(Versioned, gc=False):
     forgotten: list[int]
     clock: Clock | None  # when it has ticked
     samples: list[Sample]  # since the tick, or else since the last delta
-    # The entries' keys follow from their shingles. The owner has them at hand and sends none.
-    keys: Uint64s | None = None
+    # They follow from the entries. The owner has them at hand and sends none.
+    postings: Uint32s | None = None
 
     def encode(self) -> bytes:
-        return msgpack.encode(msgspec.structs.replace(self, keys=None))
+        return msgpack.encode(msgspec.structs.replace(self, postings=None))
 
     @staticmethod
     def decode(encoded: bytes) -> "Delta":

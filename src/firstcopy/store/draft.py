@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from firstcopy.kernels.compiling import Int32s, Int64s, Uint64s
+from firstcopy.kernels.compiling import Int32s, Int64s, Uint32s, Uint64s
 from firstcopy.store.database import Database, explained
 from firstcopy.store.delta import Delta
 from firstcopy.store.expiry import TICK, Clock, Sample, Ticker
@@ -12,7 +12,7 @@ from firstcopy.store.lookup import Lookup
 from firstcopy.store.postings import Postings
 from firstcopy.store.reader import Reader
 from firstcopy.store.recent import Recent
-from firstcopy.store.rows import BUCKET_CAP, Found, rows_of
+from firstcopy.store.rows import BUCKET_CAP, Found
 
 UNWRITTEN_POSTINGS = 2**16  # to begin with
 DEEPER = 8  # how many times as far each look into a full bucket goes
@@ -43,14 +43,14 @@ class Draft:
         self._readable = 0  # how many of the delta's entries can be read back
 
     def add(
-        self, count: int, kept: Int64s, entries: list[bytes], keys: Uint64s, forgotten: list[int]
+        self, count: int, numbers: Int64s, entries: list[bytes], rows: Uint32s, forgotten: list[int]
     ) -> None:
-        """Take `count` numbers. `kept` has the places among them of those that get an entry."""
+        """Take the next `count` numbers, of which these get an entry, and `rows` of postings."""
         delta = self.delta
-        delta.numbers += (kept + delta.end).tolist()
+        delta.numbers += numbers.tolist()
         delta.entries += entries
         delta.forgotten += forgotten
-        delta.keys = keys if delta.keys is None else np.concatenate([delta.keys, keys])
+        delta.postings = rows if delta.postings is None else np.concatenate([delta.postings, rows])
         delta.end += count
 
     def set_clock(self, clock: Clock | None, samples: list[Sample]) -> None:
@@ -67,8 +67,9 @@ class Draft:
         entries = self.reader.encoded(list(ticker.to_sweep(self.clock)))
         clock, carried = ticker.sweep(self.clock, entries, self.waiting, self.delta.end)
         if carried:
-            keys = self.reader.keys_of(carried.values())
-            self.add(TICK, np.arange(len(carried)), list(carried.values()), keys, list(carried))
+            numbers = self.delta.end + np.arange(len(carried))
+            rows = self.reader.postings_of(numbers, carried.values())
+            self.add(TICK, numbers, list(carried.values()), rows, list(carried))
         self.set_clock(clock, self.waiting)
 
     def find(self, keys: Uint64s, askers: Int32s, ids: Int32s) -> Posted:
@@ -87,6 +88,11 @@ class Draft:
         distinct, entries = np.unique(numbers, return_inverse=True)
         return Posted(places, entries, distinct)
 
+    def find_anchors(self, keys: Uint64s, cap: int) -> tuple[Int32s, Int64s]:
+        """Each one's newest postings, newest first: their keys' places, and their numbers."""
+        self._catch_up()
+        return self._search(keys, None, cap).postings()
+
     def _all_alive(self, keys: Uint64s, asked: Int32s) -> tuple[Int32s, Int64s]:
         all_places, all_numbers, cap = [], [], BUCKET_CAP
         while len(asked):
@@ -102,7 +108,7 @@ class Draft:
             asked = asked[full]
         return np.concatenate(all_places), np.concatenate(all_numbers)
 
-    def _search(self, keys: Uint64s, askers: Int32s, cap: int) -> Found:
+    def _search(self, keys: Uint64s, askers: Int32s | None, cap: int) -> Found:
         floor = self.clock.floor
         lookup = Lookup(self._database, keys, askers, floor, self.reader.keys_at, cap)
         if self._unwritten:
@@ -114,9 +120,9 @@ class Draft:
     def _catch_up(self) -> None:
         """Put off until now, since most drafts are never read after they are added to."""
         delta, new = self.delta, slice(self._readable, None)
-        if delta.keys is not None:
+        if delta.postings is not None:
             self._unwritten = self._unwritten or Recent(UNWRITTEN_POSTINGS)
-            self._unwritten.add(rows_of(delta.keys[new], np.array(delta.numbers[new], np.int64)))
+            self._unwritten.add(delta.postings[self._unwritten.count :])
             self.reader.unwritten.update(zip(delta.numbers[new], delta.entries[new], strict=True))
             self.reader.unwritten.update(dict.fromkeys(delta.forgotten))
             self._readable = len(delta.numbers)

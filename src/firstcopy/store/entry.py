@@ -2,6 +2,15 @@
 
 from msgspec import Struct, msgpack
 
+# How an entry stands to its story: as the first event, as that with more, or as a retelling.
+FIRST, FULLER, RETOLD = range(3)
+
+
+class Kin(Struct, array_like=True, frozen=True, gc=False):
+    story: str | None = None  # unless it is the first
+    standing: int = FIRST
+    root: int = -1  # the number of the entry that vouches for the story, if this one cannot
+
 
 class Entry(Struct, array_like=True, gc=False):
     """Holds hashes of the text, never the text. Its field order is part of the stored format.
@@ -21,9 +30,22 @@ class Entry(Struct, array_like=True, gc=False):
     tokens: bytes = b""  # see signing/traits.py
     title_length: int = 0  # in tokens
     links: bytes = b""  # see signing/links.py
+    kin: Kin | None = None  # if it was kept with stories on. Then it is posted under its anchors
+
+    @property
+    def story(self) -> str:
+        if self.kin and self.kin.story is not None:
+            return self.kin.story
+        return self.source if self.id is None else self.id
 
 
 FORGOTTEN = Entry(0, "", None, "", 0, bytes(16), 0, b"", b"")  # what a stale posting leads to
 
 encode_entry = msgpack.Encoder().encode
 decode_entry = msgpack.Decoder(Entry).decode
+_FIRST_OF_STORY = encode_entry(Kin())
+
+
+def with_kin(encoded: bytes, kin: Kin | None) -> bytes:
+    """In place of the one byte with which an entry that has none ends. None starts a story."""
+    return encoded[:-1] + (encode_entry(kin) if kin else _FIRST_OF_STORY)

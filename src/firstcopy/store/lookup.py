@@ -9,6 +9,7 @@ import numpy as np
 
 from firstcopy.kernels.compiling import Int32s, Int64s, Uint32s, Uint64s, brief_kernel, kernel
 from firstcopy.store import bloom, runs
+from firstcopy.store.columns import joined
 from firstcopy.store.crowding import KeysOf
 from firstcopy.store.database import Database, number_keys
 from firstcopy.store.rows import (
@@ -22,19 +23,21 @@ from firstcopy.store.rows import (
     whole_number,
 )
 from firstcopy.store.runs import PostingRun
-from firstcopy.store.sizing import POSTING_BYTES
 
 PAGES_A_READ = 2048  # bounds the memory of a look-up when filters are too small to help
 
 
 class Lookup:
-    """`askers` tells, for each key, which event it is of. It never decreases."""
+    """`askers` tells, for each key, which event it is of. It never decreases.
+
+    Anchors have none, since an entry's row of keys says nothing of them.
+    """
 
     def __init__(
         self,
         database: Database,
         keys: Uint64s,
-        askers: Int32s,
+        askers: Int32s | None,
         floor: int,
         keys_of: KeysOf,
         cap: int,
@@ -50,6 +53,11 @@ class Lookup:
     def search(self, run: PostingRun, blocks: Uint32s) -> None:
         """Add the run's postings to `found`. Runs must be searched from the newest back."""
         found = self.found
+        if self._askers is None:
+            present = bloom.occurrences(blocks, self.halves) != bloom.ABSENT
+            places = np.flatnonzero(present & (found.counts < found.cap))
+            self._read(run, places[np.argsort(self.halves[places, HIGH])])
+            return
         leading, others, frequent = _sort_out(blocks, self.halves, self._askers, found)
         start = found.total[0]
         self._read(run, leading)
@@ -62,10 +70,11 @@ class Lookup:
     def _read(self, run: PostingRun, places: Int64s) -> None:
         for start in range(0, len(places), PAGES_A_READ):
             asked = places[start : start + PAGES_A_READ]
-            keys = number_keys(_pages_of(self.halves, asked, run.pages))
-            pages = runs.read(self._database, run, keys)
-            sizes = np.array([len(page) // POSTING_BYTES for page in pages], np.int64)
-            _scan(runs.as_rows(pages), sizes, self.halves, asked, self.floor, run.end, self.found)
+            numbers, of_keys = _pages_of(self.halves, asked, run.pages)
+            pages = runs.read(self._database, run, number_keys(numbers))
+            words, bounds = joined(pages, np.uint32)
+            rows, spans = words.reshape(-1, 3), (bounds[of_keys] // 3, bounds[of_keys + 1] // 3)
+            _scan(rows, spans, self.halves, asked, self.floor, run.end, self.found)
 
 
 @kernel
@@ -90,27 +99,30 @@ def _sort_out(
 
 
 @brief_kernel
-def _pages_of(keys: Uint32s, asked: Int64s, pages: int) -> Int64s:
-    result = np.empty(len(asked), np.int64)
+def _pages_of(keys: Uint32s, asked: Int64s, pages: int) -> tuple[Int64s, Int64s]:
+    """The pages to read, and each key's place among them. Neighbours may share one."""
+    numbers, of_keys, count = np.empty(len(asked), np.int64), np.empty(len(asked), np.int64), 0
     for place, key in enumerate(asked):
-        result[place] = share(keys[key, HIGH], pages)
-    return result
+        numbers[count] = share(keys[key, HIGH], pages)
+        count += not count or numbers[count] != numbers[count - 1]
+        of_keys[place] = count - 1
+    return numbers[:count], of_keys
 
 
 @brief_kernel
 def _scan(
-    rows: Uint32s, sizes: Int64s, keys: Uint32s, asked: Int64s, floor: int, end: int, found: Found
-) -> None:
-    start = 0
+    rows: Uint32s, spans: tuple[Int64s, Int64s], keys: Uint32s, asked: Int64s, floor: int,
+    end: int, found: Found,
+) -> None:  # fmt: skip
+    starts, ends = spans
     for place, key in enumerate(asked):
         high, low = keys[key, HIGH], keys[key, LOW]
-        for row in range(start + sizes[place] - 1, start - 1, -1):
+        for row in range(ends[place] - 1, starts[place] - 1, -1):
             if rows[row, LOW] == low and rows[row, HIGH] == high:
                 number = whole_number(rows[row, NUMBER], end)
                 if number < floor or found.counts[key] == found.cap:
                     break
                 note(found, key, number)
-        start += sizes[place]
 
 
 @brief_kernel

@@ -4,12 +4,14 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from firstcopy.kernels.compiling import Int64s, Uint64s
+from firstcopy.kernels.compiling import Int64s, Uint32s, Uint64s
 from firstcopy.signing.bands import Banding
 from firstcopy.signing.scheme import Scheme
+from firstcopy.store.anchors import anchors_of
 from firstcopy.store.columns import Columns, keys_of
 from firstcopy.store.database import ENTRIES, Database, explained, number_keys
 from firstcopy.store.entry import FORGOTTEN, Entry, decode_entry
+from firstcopy.store.rows import rows_of
 
 
 class Reader:
@@ -46,12 +48,21 @@ class Reader:
     def pieces(self, numbers: Int64s) -> Iterator[list[Entry]]:
         return self._decoded(self.encoded(numbers.tolist()))
 
-    def keys_at(self, numbers: Int64s) -> Uint64s:
-        """A row for each number. That of a forgotten entry is empty."""
-        return self.keys_of(self.encoded(numbers.tolist()))
+    def postings_of(self, numbers: Int64s, encoded: Iterable[bytes]) -> Uint32s:
+        """An entry says whether it has anchors, so replicas agree whatever their settings."""
+        rows = []
+        for piece in self._decoded(encoded):
+            columns = Columns.of(piece, self._scheme)
+            anchored = np.array([entry.kin is not None for entry in piece], bool)
+            anchors = anchors_of(columns, anchored) if anchored.any() else None
+            keys = keys_of(columns, self._scheme, self._banding)
+            rows.append(rows_of(keys, numbers[: len(piece)], anchors))
+            numbers = numbers[len(piece) :]
+        return np.concatenate(rows)
 
-    def keys_of(self, encoded: Iterable[bytes | None]) -> Uint64s:
-        scheme, pieces = self._scheme, self._decoded(encoded)
+    def keys_at(self, numbers: Int64s) -> Uint64s:
+        """A row for each number, without its anchors. That of a forgotten entry is empty."""
+        scheme, pieces = self._scheme, self.pieces(numbers)
         return np.concatenate(
             [keys_of(Columns.of(piece, scheme), scheme, self._banding) for piece in pieces]
         )

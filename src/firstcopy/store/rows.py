@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from firstcopy.kernels.compiling import Int32s, Int64s, Uint32s, Uint64s, brief_kernel, kernel
+from firstcopy.kernels.routines import routine
 
 LOW, HIGH, NUMBER = range(3)  # as a little-endian machine lays a key out
 LONGEST_SPAN = 2**31
@@ -16,6 +17,21 @@ LONGEST_SPAN = 2**31
 # Only a key's newest postings are looked at, unless it is an id. More than this means a template,
 # and copies of an event made from a template are found through the bands in which it differs.
 BUCKET_CAP = 32
+
+
+class Anchors(NamedTuple):
+    """Entry i has the keys from its start up to its end: see anchors.py."""
+
+    keys: Uint64s
+    starts: Int64s
+    ends: Int64s
+
+    @classmethod
+    def none(cls, count: int) -> "Anchors":
+        return cls(np.empty(0, np.uint64), np.zeros(count, np.int64), np.zeros(count, np.int64))
+
+    def take(self, places: Int64s) -> "Anchors":
+        return Anchors(self.keys, self.starts[places], self.ends[places])
 
 
 class Found(NamedTuple):
@@ -60,19 +76,27 @@ def whole_number(low_bits: int, end: int) -> int:
     return end - ((end - int(low_bits)) & 0xFFFFFFFF)
 
 
+def rows_of(keys: Uint64s, numbers: Int64s, anchors: Anchors | None = None) -> Uint32s:
+    """The postings of a table of keys, which has a row for each number, in order of number."""
+    return _rows_of(keys, numbers, anchors or Anchors.none(len(numbers)))
+
+
 @brief_kernel
-def rows_of(keys: Uint64s, numbers: Int64s) -> Uint32s:
-    """The postings of a table of keys, which has a row for each number."""
-    rows = np.empty((keys.size, 3), np.uint32)
+def _rows_of(keys: Uint64s, numbers: Int64s, anchors: Anchors) -> Uint32s:
+    rows = np.empty((keys.size + (anchors.ends - anchors.starts).sum(), 3), np.uint32)
     count = 0
     for entry in range(len(numbers)):
         for key in keys[entry]:
-            if key:
-                rows[count, HIGH] = key >> np.uint64(32)
-                rows[count, LOW] = key
-                rows[count, NUMBER] = numbers[entry]
-                count += 1
+            count += _put(rows, count, key, numbers[entry])
+        for at in range(anchors.starts[entry], anchors.ends[entry]):
+            count += _put(rows, count, anchors.keys[at], numbers[entry])
     return rows[:count]
+
+
+@routine
+def _put(rows: Uint32s, row: int, key: np.uint64, number: int) -> bool:
+    rows[row, HIGH], rows[row, LOW], rows[row, NUMBER] = key >> np.uint64(32), key, number
+    return bool(key)
 
 
 def halves(keys: Uint64s) -> Uint32s:

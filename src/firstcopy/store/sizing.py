@@ -46,9 +46,9 @@ class Needs:
     memory_bytes: int  # the least `--memory` that runs at full speed
 
 
-def estimate(originals: int, entry_bytes: float, threshold: float) -> Needs:
-    """What it takes to remember so many kept events."""
-    postings = originals * (Banding.for_threshold(threshold).bands + 2)
+def estimate(originals: int, entry_bytes: float, threshold: float, anchors: float = 0) -> Needs:
+    """What it takes to remember so many kept events, with so many anchors each."""
+    postings = originals * (Banding.for_threshold(threshold).bands + 2 + anchors)
     entries = originals * (ENTRY_OVERHEAD + entry_bytes)
     return Needs(
         disk_bytes=int(entries + postings * (POSTING_BYTES + FILTER_BYTES)),

@@ -25,7 +25,6 @@ from firstcopy.store.draft import Draft
 from firstcopy.store.expiry import Clock, Sample
 from firstcopy.store.postings import Postings
 from firstcopy.store.reader import Reader
-from firstcopy.store.rows import rows_of
 from firstcopy.store.sizing import Budget
 
 log = logging.getLogger(__name__)
@@ -98,7 +97,9 @@ class Store:
         scheme = require_scheme(delta.scheme, self.scheme, "The changelog", any_version=first)
         self._require_next(delta, position)
         self.scheme = scheme
-        rows = self._rows(delta.numbers, delta.entries, delta.keys)
+        rows = delta.postings
+        if rows is None:
+            rows = self._rows(delta.numbers, delta.entries)
         with self._writing():
             batch, family = WriteBatch(raw_mode=True), self._database.handle(ENTRIES)
             for key, entry in zip(number_keys(delta.numbers), delta.entries, strict=True):
@@ -185,10 +186,8 @@ class Store:
         self._database.write(batch)
         self.summary = summary
 
-    def _rows(self, numbers: list[int], encoded: list[bytes], keys: Uint64s | None) -> Uint32s:
-        if keys is None:
-            keys = self._reader().keys_of(encoded)
-        return rows_of(keys, np.array(numbers, np.int64))
+    def _rows(self, numbers: list[int], encoded: list[bytes]) -> Uint32s:
+        return self._reader().postings_of(np.array(numbers, np.int64), encoded)
 
     def _reader(self) -> Reader:
         room, largest = self._budget.read_bytes, self.summary.largest
@@ -219,7 +218,7 @@ class Store:
         stored = batches(self._live_entries(), lambda item: len(item[1]), self._budget.batch_bytes)
         for chunk in map(dict, stored):
             numbers = list(map(int.from_bytes, chunk))
-            rows = self._rows(numbers, list(chunk.values()), None)
+            rows = self._rows(numbers, list(chunk.values()))
             batch = WriteBatch(raw_mode=True)
             self._postings.log(batch, rows, numbers[-1] + 1)
             self._database.write(batch)

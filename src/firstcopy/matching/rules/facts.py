@@ -194,9 +194,9 @@ def _difference(
         and not is_same_range(one, other)
     ):
         return FIGURE
-    contrast = _contrast(one, other, tight)
-    if contrast:
-        return contrast
+    found = contrast(one, other, tight)
+    if found:
+        return found
     if (one[0] | other[0]) & TITLE:  # capitals say little there
         return NO_DIFFERENCE
     named = replaces_name(ours, theirs, change, spelling, changes) or (
@@ -243,7 +243,7 @@ def _negations(tokens: Int64s) -> int:
 
 
 @routine
-def _contrast(one: Int64s, other: Int64s, tight: bool) -> int:
+def contrast(one: Int64s, other: Int64s, tight: bool) -> int:
     """Each has a member of one group that the other lacks: March and April, rose and fell."""
     for ours in one:
         if not _is_own_member(ours, other, tight):

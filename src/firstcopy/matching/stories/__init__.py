@@ -1,0 +1,1 @@
+"""Stories: which earlier event a kept one retells, and how."""

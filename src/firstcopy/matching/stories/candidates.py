@@ -1,0 +1,122 @@
+"""The earlier events that a batch's anchors lead to, read a bounded piece at a time."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from msgspec.structs import replace
+
+from firstcopy.events.model import parse_source
+from firstcopy.kernels.compiling import Bools, Int64s
+from firstcopy.matching.batch import Batch
+from firstcopy.matching.pooling import Offsets
+from firstcopy.matching.stories.relation import RELATION, Tellings, relate
+from firstcopy.matching.stories.votes import ANCHOR_CAP, Ballot, nominate, number_anchors
+from firstcopy.signing.traits import TOKEN_BYTES, unpack
+from firstcopy.store.columns import as_times, joined
+from firstcopy.store.draft import Draft
+from firstcopy.store.entry import FORGOTTEN, Entry, decode_entry
+
+OUT_OF_REACH = -1  # in place of a relation: forgotten, or outside the window
+
+
+class Candidates:
+    """Events go by their place in the batch, and earlier ones by number. Reads the store."""
+
+    def __init__(
+        self, draft: Draft, batch: Batch, floors: Int64s, unread: Offsets, window: int
+    ) -> None:
+        self.first = draft.delta.end  # the number of the batch's first event
+        self.entries: dict[int, Entry] = {}  # the stored ones that were met, without their text
+        self._draft, self._batch, self._floors = draft, batch, floors
+        self._unread, self._window = unread, window
+        texts = batch.columns.texts
+        self._own = Tellings(
+            texts.tokens, texts.token_bounds, batch.columns.title_lengths, *texts[4:]
+        )
+        # Findings so far, in order of their pairs' codes.
+        self._codes, self._findings = np.full(1, 2**63 - 1), np.zeros((1, 3), np.int64)
+
+    def look_up(self, asking: Bools) -> None:
+        """Only these events can then be nominated for."""
+        anchors = self._batch.anchors
+        assert anchors
+        buckets, keys = number_anchors(anchors, asking)
+        stored = self._draft.find_anchors(keys, ANCHOR_CAP)
+        self._ballot = Ballot(buckets, anchors.starts, anchors.ends, len(keys), *stored)
+
+    def nominated(self, asking: Bools, kept: Bools, least: int, most: int) -> Int64s:
+        return nominate(self._ballot, asking, kept, self._floors, self.first, least, most)
+
+    def entry(self, number: int) -> Entry:
+        """Of one that was met. That of the batch's own has no kin yet."""
+        if number < self.first:
+            return self.entries[number]
+        return decode_entry(self._batch.entries[number - self.first])
+
+    def tokens(self, number: int) -> Int64s:
+        [[entry]] = self._draft.reader.pieces(np.array([number]))
+        return _tellings([entry]).tokens
+
+    def findings(self, events: Int64s, numbers: Int64s, forgotten: Mapping[int, int]) -> Int64s:
+        """A row for each pair: see relation.py. `forgotten` tells which event forgot a number."""
+        codes = numbers * len(self._floors) + events
+        new = np.flatnonzero(self._codes[np.searchsorted(self._codes, codes)] != codes)
+        if len(new):
+            new = new[np.argsort(codes[new])]
+            at = np.searchsorted(self._codes, codes[new])
+            self._findings = np.insert(self._findings, at, self._find(events[new], numbers[new]), 0)
+            self._codes = np.insert(self._codes, at, codes[new])
+        findings: Int64s = self._findings[np.searchsorted(self._codes, codes)]
+        for row in np.flatnonzero(np.isin(numbers, list(forgotten))) if forgotten else ():
+            if forgotten[numbers[row]] <= events[row]:
+                findings[row, RELATION] = OUT_OF_REACH
+        return findings
+
+    def _find(self, events: Int64s, numbers: Int64s) -> Int64s:
+        """The pairs are in order of number."""
+        findings = np.full((len(events), 3), OUT_OF_REACH)
+        start, stored = np.searchsorted(numbers, [self._draft.clock.floor, self.first])
+        distinct, places = np.unique(numbers[start:stored], return_inverse=True)
+        for piece in self._draft.reader.pieces(distinct):
+            end = np.searchsorted(places, len(piece))
+            rows = slice(start, start + end)
+            pairs = np.column_stack([events[rows], places[:end]])
+            met = self._may_meet(pairs, piece) & (numbers[rows] >= self._floors[events[rows]])
+            findings[rows][met] = self._relate(pairs[met], _tellings(piece))
+            textless = (replace(entry, shingles=b"", tokens=b"", links=b"") for entry in piece)
+            self.entries.update(zip(distinct.tolist(), textless, strict=False))
+            start, distinct, places = start + end, distinct[len(piece) :], places[end:] - len(piece)
+        pairs = np.column_stack([events[stored:], numbers[stored:] - self.first])
+        times = self._batch.columns.times[pairs]
+        met = abs(times[:, 0] - times[:, 1]) <= self._window
+        met &= numbers[stored:] >= self._floors[events[stored:]]
+        findings[stored:][met] = self._relate(pairs[met], self._own)
+        return findings
+
+    def _may_meet(self, pairs: Int64s, piece: list[Entry]) -> Bools:
+        times = as_times([entry.time for entry in piece])
+        met: Bools = (
+            abs(self._batch.columns.times[pairs[:, 0]] - times[pairs[:, 1]]) <= self._window
+        )
+        met &= np.array([entry is not FORGOTTEN for entry in piece], bool)[pairs[:, 1]]
+        # After a rewind, the store knows events that the first reading of this one could not meet.
+        records = self._batch.events.records
+        for place, entry in enumerate(piece if self._unread else ()):
+            partition, offset = parse_source(entry.source)
+            if offset >= self._unread.get(partition, offset + 1):
+                for row in range(*np.searchsorted(pairs[:, 1], [place, place + 1])):
+                    event = pairs[row, 0]
+                    met[row] &= (
+                        records.partitions[event] != partition or records.offsets[event] > offset
+                    )
+        return met
+
+    def _relate(self, pairs: Int64s, earlier: Tellings) -> Int64s:
+        return relate(pairs, self._own, earlier, self._batch.shingled)
+
+
+def _tellings(entries: list[Entry]) -> Tellings:
+    packed, bounds = joined([entry.tokens for entry in entries], np.uint8)
+    title_lengths = np.array([entry.title_length for entry in entries], np.int64)
+    links = joined([entry.links for entry in entries], np.uint32)
+    return Tellings(unpack(packed)[0], bounds // TOKEN_BYTES, title_lengths, *links)

@@ -1,0 +1,84 @@
+"""Which story each event joins, so that a family cannot drift away from its first event."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from firstcopy.matching.stories.candidates import OUT_OF_REACH, Candidates
+from firstcopy.matching.stories.pair import EXCERPT, EXTENSION, REWRITE, UNRELATED
+from firstcopy.matching.stories.relation import WHOLE_SCORE
+from firstcopy.store.entry import FIRST, FULLER, RETOLD, Kin
+
+STILL_THE_STORY = WHOLE_SCORE * 0.35  # what a rewrite of a rewrite must score against their root
+ONE_SUBJECT = WHOLE_SCORE * 0.5  # what two extensions of one event must score against each other
+
+
+class Finding(NamedTuple):
+    number: int
+    relation: int
+    score: int
+    spare: int
+
+
+class Families:
+    """Of one batch, whose events must be given in order."""
+
+    def __init__(self, candidates: Candidates, forgotten: Mapping[int, int]) -> None:
+        self.kins: dict[int, Kin] = {}  # by place, of the events that join a story
+        self._candidates, self._forgotten = candidates, forgotten
+
+    def story(self, number: int) -> str:
+        story = self._kin(number).story
+        return self._candidates.entry(number).story if story is None else story
+
+    def correct(self, event: int, number: int) -> None:
+        """A correction takes its original's place in the story."""
+        self._join(event, number, FULLER)
+
+    def link(self, event: int, findings: list[Finding]) -> Finding | None:
+        """The best by which the event may join a story; on a tie, the earliest."""
+        own = self._candidates.entry(self._candidates.first + event).story
+        related = [finding for finding in findings if finding.relation > UNRELATED]
+        for finding in sorted(related, key=lambda finding: (-finding.score, finding.number)):
+            link = self._vouched(event, finding)
+            if link and not (link.relation == EXTENSION and self._is_header(link, findings)):
+                if self.story(link.number) == own:
+                    return None  # an edit of the first event
+                self._join(event, link.number, FULLER if link.relation == EXTENSION else RETOLD)
+                return link
+        return None
+
+    def _kin(self, number: int) -> Kin:
+        first = self._candidates.first
+        kin = (
+            self.kins.get(number - first) if number >= first else self._candidates.entry(number).kin
+        )
+        return kin or Kin()
+
+    def _join(self, event: int, number: int, standing: int) -> None:
+        kin = self._kin(number)
+        root = number if kin.standing < standing else kin.root
+        self.kins[event] = Kin(self.story(number), max(standing, kin.standing), root)
+
+    def _vouched(self, event: int, finding: Finding) -> Finding | None:
+        """An excerpt cannot lead away. Any other step from a member is checked with its root."""
+        kin = self._kin(finding.number)
+        limit = {EXCERPT: RETOLD, REWRITE: FULLER, EXTENSION: FIRST}[finding.relation]
+        if kin.standing <= limit:
+            return finding
+        pair = np.array([event]), np.array([kin.root])
+        root = Finding(kin.root, *self._candidates.findings(*pair, self._forgotten)[0].tolist())
+        if root.relation == OUT_OF_REACH:
+            return None
+        if finding.relation == REWRITE and root.score >= STILL_THE_STORY:
+            return root if root.relation == REWRITE else finding
+        if finding.relation == root.relation == EXTENSION and kin.standing == FULLER:
+            return finding
+        return self._vouched(event, root) if root.relation > UNRELATED else None
+
+    def _is_header(self, link: Finding, findings: list[Finding]) -> bool:
+        """A text that has been continued with quite another is a header, and no teaser."""
+        unrelated = (f for f in findings if f.relation == UNRELATED and f.score < ONE_SUBJECT)
+        kins = (self._kin(finding.number) for finding in unrelated)
+        return any(kin.standing == FULLER and kin.root == link.number for kin in kins)

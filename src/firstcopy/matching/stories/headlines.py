@@ -1,0 +1,80 @@
+"""What headlines say of whether two events are one story."""
+
+from firstcopy.kernels.compiling import Int64s
+from firstcopy.kernels.routines import owning_routine, routine
+from firstcopy.matching.rules.asides import headline_proper
+from firstcopy.matching.rules.keywords import add, has, is_unspaced, keyword, no_keywords
+from firstcopy.matching.rules.lexicon import annotated
+from firstcopy.matching.rules.marks import MINOR, sense, title_length, words
+from firstcopy.signing.scheme import WORD_WIDTH
+from firstcopy.signing.traits import DASH, LETTERS, LINE, POINT, WORD, gap, is_number, kind, width
+
+# In words.
+LONGEST = 24  # of a text that may be a headline
+LONGEST_SITE = 4
+SHORTEST_BESIDE_SITE = 5
+LEAD = 50
+
+
+@owning_routine
+def without_affix(tokens: Int64s, title: int, table: Int64s) -> tuple[int, int, bool]:
+    """Of an event that is only a headline, its bounds, and whether what is left out is a guess."""
+    if 0 < title < len(tokens) or len(tokens) > LONGEST * WORD_WIDTH or words(tokens) > LONGEST:
+        return 0, len(tokens), False
+    start, end = headline_proper(annotated(tokens, len(tokens), table))
+    if 0 < end - start < len(tokens):
+        return start, end, False
+    for at in range(len(tokens) - 1, 0, -1):
+        if gap(tokens[at]) in (DASH, LINE):
+            if _may_be_site(tokens[at:], tokens[:at]):
+                return 0, at, True
+            if _may_be_site(tokens[:at], tokens[at:]):
+                return at, len(tokens), True
+    return 0, len(tokens), False
+
+
+@routine
+def _may_be_site(affix: Int64s, headline: Int64s) -> bool:
+    named, address = True, False
+    for token in affix:
+        named &= kind(token) != WORD and not is_number(token)
+        address |= gap(token) == POINT and kind(token) == WORD
+    fits = words(affix) <= LONGEST_SITE and words(headline) >= SHORTEST_BESIDE_SITE
+    return fits and (named or address)
+
+
+@owning_routine
+def unannounced(ours: Int64s, theirs: Int64s) -> float:
+    """The share of our headline's keywords that their headline and lead lack."""
+    end, covered = title_length(theirs), 0
+    while end < len(theirs) and covered < LEAD * WORD_WIDTH:
+        end, covered = end + 1, covered + width(theirs[end])
+    known = _keywords(theirs[:end])
+    count = lacking = 0
+    first, last = headline_proper(ours)
+    for at in range(first, last):
+        word = keyword(ours, at)
+        if word and sense(ours[at]) != MINOR:
+            count, lacking = count + 1, lacking + (not has(known, word))
+    return lacking / max(count, 1)
+
+
+@owning_routine
+def has_own_subject(ours: Int64s, theirs: Int64s) -> bool:
+    """Whether our headline has a word that our text repeats and they lack altogether."""
+    title = title_length(ours)
+    told, known = _keywords(ours[title:]), _keywords(theirs)
+    for at in range(title):
+        if ours[at] & LETTERS > 3 and not is_unspaced(ours[at]) and sense(ours[at]) != MINOR:
+            word = keyword(ours, at)
+            if has(told, word) and not has(known, word):
+                return True
+    return False
+
+
+@owning_routine
+def _keywords(tokens: Int64s) -> Int64s:
+    keywords = no_keywords()
+    for at in range(len(tokens)):
+        add(keywords, keyword(tokens, at))
+    return keywords

@@ -1,0 +1,123 @@
+"""One batch with stories on: the judge's verdicts, and then the links of those that it keeps."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from typing import get_args
+
+import numpy as np
+
+from firstcopy.kernels.compiling import Bools, Int64s
+from firstcopy.matching import judge
+from firstcopy.matching.batch import Batch
+from firstcopy.matching.hearing import Hearing
+from firstcopy.matching.pooling import Offsets
+from firstcopy.matching.rules.kinds import CORRECTED
+from firstcopy.matching.stories.candidates import OUT_OF_REACH, Candidates
+from firstcopy.matching.stories.families import Families, Finding
+from firstcopy.matching.stories.pair import UNRELATED
+from firstcopy.matching.stories.relation import RELATION, WHOLE_SCORE
+from firstcopy.matching.stories.votes import EVENT, LEAST_VOTES, NUMBER, RANK, VOTES
+from firstcopy.matching.verdict import Original, Relation, Verdicts
+from firstcopy.settings.engine import EngineSettings
+from firstcopy.store.draft import Draft
+from firstcopy.store.entry import Kin
+
+READ = 3  # candidates an event, if they have half the votes of the first
+NOMINATED = 12  # the rest are read if one of those is out of reach, such as an earlier version
+
+RELATIONS: dict[int, Relation] = dict(enumerate(get_args(Relation), UNRELATED + 1))
+_UNLIKE_ANY = (judge.NEW, judge.REVISION, judge.RELEASED)
+_AS_ANOTHER = (judge.EXACT, judge.NEAR, judge.REPLAY)
+_NOT_COMPARED = (judge.ERROR, judge.TOMBSTONE, judge.UNCHECKED, judge.WITHHELD)
+
+
+class Linking:
+    def __init__(
+        self, settings: EngineSettings, draft: Draft, batch: Batch, floors: Int64s, unread: Offsets
+    ) -> None:
+        self.candidates = Candidates(draft, batch, floors, unread, settings.window)
+        self._batch = batch
+        self._unwanted = [code for code in RELATIONS if f"{RELATIONS[code]}s" in settings.set_aside]
+
+    def judge(
+        self, hear: Callable[[], Hearing], copies: int = 0
+    ) -> tuple[Hearing, Verdicts, dict[int, Kin]]:
+        """Also gives, by place, the kin of those that join a story.
+
+        No event may meet one that is set aside, and which those are is known only at the end. So
+        the batch is heard again until the guess holds. Each time, a longer start of it is right.
+        """
+        guess, heard = np.zeros(len(self._batch.events), bool), 0
+        while True:
+            hearing = hear()
+            verdicts, reasons = hearing.verdicts(copies, guess), hearing.rows[:, judge.REASON]
+            asking, as_another = np.isin(reasons, _UNLIKE_ANY), np.isin(reasons, _AS_ANOTHER)
+            if not heard:
+                self.candidates.look_up(asking | bool(self._unwanted or copies))
+            self.candidates.entries.update(hearing.stored())
+            families = Families(self.candidates, hearing.forgotten)
+            links = self._links(hearing, asking, families)
+            aside = np.zeros(len(guess), bool)
+            for event, link in links.items():
+                unwanted = link.spare and link.relation in self._unwanted
+                aside[event] = unwanted and reasons[event] == judge.NEW
+            if (aside == guess)[~as_another].all():
+                self._complete(verdicts, hearing, families, links, aside)
+                return hearing, verdicts, families.kins
+            # A copy of one that is set aside will most likely follow it.
+            originals = hearing.rows[:, judge.ORIGINAL]
+            follows = as_another & np.isin(originals, np.flatnonzero(aside))
+            guess, heard = np.where(as_another, guess | follows, aside), heard + 1
+            del hearing  # before the next is read
+
+    def _links(self, hearing: Hearing, asking: Bools, families: Families) -> dict[int, Finding]:
+        findings, links = self._findings(hearing, asking), {}
+        corrections = np.flatnonzero(hearing.rows[:, judge.DIFFERENCE] == CORRECTED).tolist()
+        for event in sorted([*findings, *corrections]):
+            if event not in findings:
+                families.correct(event, int(hearing.numbers[hearing.rows[event, judge.ORIGINAL]]))
+            elif link := families.link(event, findings[event]):
+                links[event] = link
+        return links
+
+    def _findings(self, hearing: Hearing, asking: Bools) -> dict[int, list[Finding]]:
+        """Of the events that are related to any."""
+        rows = self.candidates.nominated(asking, hearing.indexed, LEAST_VOTES, NOMINATED)
+        events, numbers = rows[:, EVENT], rows[:, NUMBER]
+        most_votes = rows[np.arange(len(rows)) - rows[:, RANK], VOTES]
+        read = (rows[:, RANK] < READ) & (2 * rows[:, VOTES] >= most_votes)
+        found = self.candidates.findings(events[read], numbers[read], hearing.forgotten)
+        if len(thwarted := events[read][found[:, RELATION] == OUT_OF_REACH]):
+            read |= np.isin(events, thwarted)
+            found = self.candidates.findings(events[read], numbers[read], hearing.forgotten)
+        table = np.column_stack([events[read], numbers[read], found])
+        findings = defaultdict(list)
+        related = np.isin(table[:, 0], table[found[:, RELATION] > UNRELATED, 0])
+        for event, *finding in table[related].tolist():
+            findings[event].append(Finding(*finding))
+        return findings
+
+    def _complete(
+        self, verdicts: Verdicts, hearing: Hearing, families: Families, links: dict[int, Finding],
+        aside: Bools,
+    ) -> None:  # fmt: skip
+        events, reasons = self._batch.events, hearing.rows[:, judge.REASON]
+        stories, names = verdicts.stories, zip(events.ids, events.records.sources, strict=True)
+        stories[:] = [source if id is None else id for id, source in names]
+        for event in np.flatnonzero(np.isin(reasons, _NOT_COMPARED)).tolist():
+            stories[event] = None
+        for event, kin in families.kins.items():
+            stories[event] = kin.story
+        copies, first = np.flatnonzero(np.isin(reasons, _AS_ANOTHER)), self.candidates.first
+        numbers = hearing.numbers[hearing.rows[copies, judge.ORIGINAL]].tolist()
+        for event, number in zip(copies.tolist(), numbers, strict=True):
+            stored = number < first
+            stories[event] = (
+                self.candidates.entry(number).story if stored else stories[number - first]
+            )
+        for event, link in links.items():
+            entry, score = self.candidates.entry(link.number), link.score / WHOLE_SCORE
+            verdicts.originals[event] = Original(entry.id, entry.source, entry.time, score)
+            verdicts.relations[event] = relation = RELATIONS[link.relation]
+            if aside[event] and relation != "extension":
+                verdicts.outcomes[event], verdicts.reasons[event] = "duplicate", relation

@@ -1,0 +1,110 @@
+"""What each event is to the earlier ones that its anchors led to. Kernels that read no store."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from firstcopy.kernels.compiling import Int64s, Uint32s, kernel
+from firstcopy.kernels.routines import owning_routine
+from firstcopy.kernels.sets import SALT
+from firstcopy.matching.rules.alignment import align
+from firstcopy.matching.rules.lexicon import Lexicon, annotated, lexicon
+from firstcopy.matching.rules.marks import words
+from firstcopy.matching.rules.spelling import Spelling
+from firstcopy.matching.stories import rewrites, verbatim
+from firstcopy.matching.stories.headlines import without_affix
+from firstcopy.matching.stories.novelty import facts_of
+from firstcopy.matching.stories.overlap import overlap_of, terms_of
+from firstcopy.matching.stories.pair import EXCERPT, EXTENSION, REWRITE, UNRELATED, Pair, difference
+from firstcopy.signing.shingler import Shingled
+
+# The columns of a table of findings. One that is SPARE says nothing that the original does not.
+RELATION, SCORE, SPARE = range(3)
+WHOLE_SCORE = 10_000
+
+MOSTLY = 0.7  # of the shorter one's terms are in the other, if it is nearly all inside
+FEW_TERMS = 5  # tell nothing either way
+
+
+class Tellings(NamedTuple):
+    """Event i has the items from its place in the bounds up to the next."""
+
+    tokens: Int64s
+    token_bounds: Int64s
+    title_lengths: Int64s
+    links: Uint32s
+    link_bounds: Int64s
+
+
+class Telling(NamedTuple):
+    tokens: Int64s
+    title_length: int
+    links: Uint32s
+    start: int  # of its tokens among everyone's
+    guessed: bool  # whether what was left out of its headline only looks like a site's name
+
+
+def relate(pairs: Int64s, own: Tellings, earlier: Tellings, signed: Shingled) -> Int64s:
+    """A finding for each pair of places. The `own` events are those that were `signed`."""
+    known = lexicon(signed.scheme.version)
+    return _relate_all(pairs, own, earlier, signed.characters, signed.ends, known, SALT)
+
+
+@kernel
+def _relate_all(
+    pairs: Int64s, own: Tellings, earlier: Tellings, characters: Uint32s, ends: Uint32s,
+    known: Lexicon, salt: int,
+) -> Int64s:  # fmt: skip
+    findings = np.zeros((len(pairs), 3), np.int64)
+    for row in range(len(pairs)):
+        ours = _telling(own, pairs[row, 0], known.table)
+        theirs = _telling(earlier, pairs[row, 1], known.table)
+        spelling = Spelling(characters, ends[ours.start :][: len(ours.tokens)], known.prefixes)
+        relation, score, spare = _relate(ours, theirs, spelling, known.table, salt)
+        findings[row, RELATION], findings[row, SCORE] = relation, int(score * WHOLE_SCORE)
+        findings[row, SPARE] = spare and not ours.guessed
+    return findings
+
+
+@owning_routine
+def _telling(tellings: Tellings, place: int, table: Int64s) -> Telling:
+    first, title = tellings.token_bounds[place], tellings.title_lengths[place]
+    tokens = tellings.tokens[first : tellings.token_bounds[place + 1]]
+    start, end, guessed = without_affix(tokens, title, table)
+    links = tellings.links[tellings.link_bounds[place] : tellings.link_bounds[place + 1]]
+    return Telling(tokens[start:end], min(title, end - start), links, first + start, guessed)
+
+
+@owning_routine
+def _relate(
+    one: Telling, other: Telling, spelling: Spelling, table: Int64s, salt: int
+) -> tuple[int, float, bool]:
+    """The cheapest tests come first: most pairs are only on one subject, or in one template."""
+    overlap = overlap_of(terms_of(one.tokens), terms_of(other.tokens), salt)
+    fewer = min(overlap.ours, overlap.theirs)
+    score = overlap.shared / max(fewer, 1)
+    contained, retold = score >= MOSTLY or fewer < FEW_TERMS, rewrites.may_be_rewrite(overlap)
+    if not (contained or retold):
+        return UNRELATED, score, False
+
+    ours = annotated(one.tokens, one.title_length, table)
+    theirs = annotated(other.tokens, other.title_length, table)
+    facts, their_facts = facts_of(ours, theirs, salt)
+    doubt = rewrites.doubt(overlap, facts, their_facts)
+    retold &= doubt <= rewrites.MOST_DOUBT
+    if not (contained or retold):
+        return UNRELATED, score, False
+
+    pair = Pair(ours, theirs, align(ours, theirs), one.links, other.links, spelling, salt)
+    longer = words(ours) >= verbatim.MUCH_MORE * words(theirs)
+    part, whole = (theirs, ours) if longer else (ours, theirs)
+    inside = verbatim.inside(part)
+    if inside >= verbatim.NEARLY_ALL:
+        if not verbatim.is_passage(pair, part, whole) or (longer and verbatim.is_footer(pair)):
+            return UNRELATED, score, False
+        if longer:
+            return EXTENSION, inside, False
+        return EXCERPT, inside, verbatim.adds_nothing(pair) and not difference(pair)[0]
+    if retold and rewrites.is_rewrite(pair, overlap, facts, doubt):
+        return REWRITE, score, rewrites.says_no_more(pair, overlap, facts)
+    return UNRELATED, score, False

@@ -1,0 +1,86 @@
+"""Excerpts and extensions: one event has the other nearly word for word."""
+
+from firstcopy.kernels.compiling import Int64s
+from firstcopy.kernels.routines import owning_routine, routine
+from firstcopy.matching.rules.alignment import change_at
+from firstcopy.matching.rules.asides import is_aside
+from firstcopy.matching.rules.figures import is_figure
+from firstcopy.matching.rules.kinds import CORRECTED, HEADLINE
+from firstcopy.matching.rules.marks import SHARED, title_length, words
+from firstcopy.matching.stories.overlap import overlap_of, terms_of
+from firstcopy.matching.stories.pair import Pair, difference, shared_share, shares_only_boilerplate
+from firstcopy.signing.traits import CAPITAL, CAPITALS, COLON, gap, kind
+
+NEARLY_ALL = 0.85
+MUCH_MORE = 1.25  # times as long
+RECURRING = 0.25  # of the terms of a closing passage, that the text before it must have too
+
+# In words.
+SHORTEST = 4
+SHORTEST_PASSAGE = 12  # any shorter must open the other event, as a headline does
+OPENING = 5  # that may go before it there
+SHORTEST_STORY = 30  # any shorter is little but its headline
+MOST_OWN = 5  # in an excerpt that is set aside, and at most an eighth of it
+
+
+@routine
+def inside(tokens: Int64s) -> float:
+    """How much of an event is in the other. A passage may have been given a new headline."""
+    text = tokens[title_length(tokens) :]
+    return max(shared_share(tokens), shared_share(text) * (words(text) >= SHORTEST_PASSAGE))
+
+
+@owning_routine
+def is_passage(pair: Pair, part: Int64s, whole: Int64s) -> bool:
+    """Whether the part is that of this story, and not of a template or of boilerplate."""
+    length = words(part)
+    if length < SHORTEST or (length < SHORTEST_PASSAGE and not _opens(whole)):
+        return False
+    found, start, end = difference(pair)
+    # A cut may go through a word or a figure.
+    at_the_cut = length >= SHORTEST_STORY and (end == 1 or start >= len(pair.ours) - 1)
+    reworded = found == HEADLINE and length >= SHORTEST_STORY
+    if found and found != CORRECTED and not at_the_cut and not reworded:
+        return False
+    return not shares_only_boilerplate(pair)
+
+
+@routine
+def _first_shared(tokens: Int64s) -> int:
+    at = 0
+    while at < len(tokens) and not tokens[at] & SHARED:
+        at += 1
+    return at
+
+
+@routine
+def _opens(tokens: Int64s) -> bool:
+    """Whether what is shared begins about where the headline does, or the text."""
+    first, title = _first_shared(tokens), title_length(tokens)
+    return words(tokens[title * (first >= title) : first]) <= OPENING
+
+
+@owning_routine
+def is_footer(pair: Pair) -> bool:
+    """Whether they are only what closes our text, and the rest of it is about something else."""
+    text = pair.ours[title_length(pair.ours) :]
+    first = _first_shared(text)
+    if words(text[:first]) < SHORTEST_PASSAGE or shared_share(text[first:]) < NEARLY_ALL:
+        return False
+    overlap = overlap_of(terms_of(text[:first]), terms_of(text[first:]), pair.salt)
+    return overlap.shared < RECURRING * min(overlap.ours, overlap.theirs) or not overlap.shared
+
+
+@routine
+def adds_nothing(pair: Pair) -> bool:
+    """Whether an excerpt's own words, bylines and the like apart, are as few as in "Read more"."""
+    own, last = 0.0, -1
+    for row in range(len(pair.changes)):
+        start, end, _, _ = change_at(pair.changes, row)
+        if start == last or is_aside(pair.ours, start, end):
+            continue
+        own, last = own + words(pair.ours[start:end]), start if start < end else last
+        for token in pair.ours[start:end]:
+            if is_figure(token) or (CAPITAL <= kind(token) <= CAPITALS and gap(token) < COLON):
+                return False
+    return own <= min(MOST_OWN, words(pair.ours) / 8)
