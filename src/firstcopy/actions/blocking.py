@@ -79,8 +79,10 @@ class BlockingEngine(Engine):
         verdicts = [blocked.get(at) or next(judged) for at in places]
         return replace(judgement, verdicts=Verdicts.of(verdicts))
 
-    def preview(self, event: Event, k: int) -> tuple[Verdict, list[Original]]:
-        verdict, originals = super().preview(event, k)
+    def preview(
+        self, event: Event, k: int, least: float | None = None
+    ) -> tuple[Verdict, list[Original]]:
+        verdict, originals = super().preview(event, k, least)
         blocked = self.blocked(self.sign([event])).get(0) if self._takedowns else None
         if blocked is None or (first := blocked.original) is None:
             return verdict, originals
@@ -103,6 +105,7 @@ class Blocklist:
         self._table = table
         self._by_id = {self._name(t.scope, t.id): t for t in takedowns if t.id is not None}
         own = {"shingle": str(self._scheme), "window": FOREVER, "memory": LEAST_MEMORY}
+        own |= {"stories": "off", "set_aside": ()}
         self._engine = Engine(settings.model_copy(update=own), directory, logged=False)
         store, count = self._engine.store, len(takedowns)
         entries = {"numbers": list(range(count)), "entries": [one.entry for one in takedowns]}

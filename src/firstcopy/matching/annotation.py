@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from firstcopy.errors import FirstcopyError
-from firstcopy.matching.lineage import _rounded as rounded
+from firstcopy.matching.lineage import rounded
 from firstcopy.matching.verdict import Verdict, Verdicts
 from firstcopy.settings.engine import EngineSettings
 

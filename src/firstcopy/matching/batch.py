@@ -49,7 +49,7 @@ def sign(events: Events, shingler: Shingler, banding: Banding, table: bool) -> B
         events.ids,
         records.sources,
         as_times(events.times),
-        np.array([xxh3_64_intdigest(value or b"") for value in records.values], np.uint64),
+        np.array(list(map(xxh3_64_intdigest, events.contents)), np.uint64),
         shingled.digests,
         shingled.figures,
         shingled.token_bounds[1::2] - token_bounds[:-1],

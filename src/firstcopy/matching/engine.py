@@ -137,9 +137,16 @@ class Engine:
         """By wording alone, against what is stored and not against each other. Changes nothing."""
         with self.store.lock:
             draft = self.store.draft()
-            hearing = Hearing(self.settings, self._table, draft, batch, _floors(draft, batch), {})
-            hearing.keep_apart()
-            return hearing.verdicts()
+            floors = _floors(draft, batch)
+
+            def hear() -> Hearing:
+                hearing = Hearing(self.settings, self._table, draft, batch, floors, {})
+                hearing.keep_apart()
+                return hearing
+
+            if self.settings.stories == "off":
+                return hear().verdicts()
+            return Linking(self.settings, draft, batch, floors, {}).judge(hear)[1]
 
     def preview(
         self, event: Event, k: int, least: float | None = None

@@ -59,7 +59,7 @@ class Hearing:
         )
         self.indexed = self._sizes[: len(batch.events)] > 0  # even if forgotten since
         self.forgotten: dict[int, int] = {}  # by number, the place of the event that did it
-        self._apart = False
+        self.apart = False
 
     @property
     def capped(self) -> tuple[int, int]:
@@ -71,7 +71,7 @@ class Hearing:
         """Let the batch's events meet stored entries alone, and only by their wording."""
         own = self._pool.table[: len(self.indexed)]
         own[:, ID_COLUMN], own[:, SOURCE] = NOTHING, 0
-        self._apart = True
+        self.apart = True
 
     def verdicts(self, copies: int = 0, set_aside: Bools | bool = False) -> Verdicts:
         """`copies` is how many originals `copied` should be able to give.
@@ -92,7 +92,7 @@ class Hearing:
             # A key that is in clean must be known, text or no text, or its next value could be
             # set aside and leave this one standing.
             self.indexed[place] = self._table and reason == judge.UNCHECKED and event.id is not None
-        self.indexed &= ~np.logical_or(set_aside, self._apart)
+        self.indexed &= ~np.logical_or(set_aside, self.apart)
         self._judge(anywhere, rows)
 
         originals = np.full(len(events), None)

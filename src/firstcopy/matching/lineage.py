@@ -36,7 +36,7 @@ def lineages(events: Events, verdicts: Verdicts, settings: EngineSettings, schem
         "original_id": where(resembling, [o.source if o.id is None else o.id for o in originals]),
         "original_source": where(resembling, [one.source for one in originals]),
         "original_time": where(resembling, _as_texts([one.time for one in originals])),
-        "similarity": where(resembling, [_rounded(one.similarity, threshold) for one in originals]),
+        "similarity": where(resembling, [rounded(one.similarity, threshold) for one in originals]),
         "match": where(outcomes == "duplicate", verdicts.reasons),
         "difference": verdicts.differences,
         "threshold": where(resembling, threshold),
@@ -68,7 +68,7 @@ def _as_texts(milliseconds: list[int]) -> list[str]:
     return texts
 
 
-def _rounded(similarity: float, threshold: float) -> float:
+def rounded(similarity: float, threshold: float) -> float:
     """To four places, yet never up to 1 or down past the threshold."""
     least = threshold if similarity >= threshold else 0.0
     return 1.0 if similarity == 1 else max(least, min(round(similarity, 4), 0.9999))

@@ -1,10 +1,10 @@
 """Which story each event joins, so that a family cannot drift away from its first event."""
 
-from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 
+from firstcopy.matching.hearing import Hearing
 from firstcopy.matching.stories.candidates import OUT_OF_REACH, Candidates
 from firstcopy.matching.stories.pair import EXCERPT, EXTENSION, REWRITE, UNRELATED
 from firstcopy.matching.stories.relation import WHOLE_SCORE
@@ -24,9 +24,10 @@ class Finding(NamedTuple):
 class Families:
     """Of one batch, whose events must be given in order."""
 
-    def __init__(self, candidates: Candidates, forgotten: Mapping[int, int]) -> None:
+    def __init__(self, candidates: Candidates, hearing: Hearing) -> None:
         self.kins: dict[int, Kin] = {}  # by place, of the events that join a story
-        self._candidates, self._forgotten = candidates, forgotten
+        self._candidates, self._forgotten = candidates, hearing.forgotten
+        self._ids_count = not hearing.apart
 
     def story(self, number: int) -> str:
         story = self._kin(number).story
@@ -43,7 +44,7 @@ class Families:
         for finding in sorted(related, key=lambda finding: (-finding.score, finding.number)):
             link = self._vouched(event, finding)
             if link and not (link.relation == EXTENSION and self._is_header(link, findings)):
-                if self.story(link.number) == own:
+                if self._ids_count and self.story(link.number) == own:
                     return None  # an edit of the first event
                 self._join(event, link.number, FULLER if link.relation == EXTENSION else RETOLD)
                 return link

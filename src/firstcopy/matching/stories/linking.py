@@ -55,13 +55,13 @@ class Linking:
             if not heard:
                 self.candidates.look_up(asking | bool(self._unwanted or copies))
             self.candidates.entries.update(hearing.stored())
-            families = Families(self.candidates, hearing.forgotten)
+            families = Families(self.candidates, hearing)
             links = self._links(hearing, asking, families)
             aside = np.zeros(len(guess), bool)
             for event, link in links.items():
                 unwanted = link.spare and link.relation in self._unwanted
                 aside[event] = unwanted and reasons[event] == judge.NEW
-            if (aside == guess)[~as_another].all():
+            if hearing.apart or (aside == guess)[~as_another].all():
                 self._complete(verdicts, hearing, families, links, aside)
                 return hearing, verdicts, families.kins
             # A copy of one that is set aside will most likely follow it.
