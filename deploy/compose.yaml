@@ -1,5 +1,5 @@
 # A trial on one machine: docker compose -f deploy/compose.yaml up --build
-# Nothing here asks for a password, so ports are published on loopback only.
+# Nothing here has a real password, so ports are published on loopback only.
 name: firstcopy
 
 x-image: &image
@@ -7,7 +7,7 @@ x-image: &image
   read_only: true
   cap_drop: [ALL]
   restart: unless-stopped
-  environment:
+  environment: &settings
     FIRSTCOPY_BOOTSTRAP_SERVERS: kafka:19092
     FIRSTCOPY_INPUT: news
   depends_on:
@@ -63,6 +63,17 @@ services:
     <<: *replica
     volumes: [replica-b:/var/lib/firstcopy]
 
+  review:
+    <<: *image
+    command: [review, --listen, "0.0.0.0:9466"]
+    ports: ["127.0.0.1:9466:9466"]
+    environment:
+      <<: *settings
+      FIRSTCOPY_REVIEW_TOKEN: ${FIRSTCOPY_REVIEW_TOKEN:-only-for-this-trial}
+    tmpfs: [/tmp]
+    mem_limit: 1g
+    volumes: [review:/var/lib/firstcopy]
+
   feed:
     <<: *image
     init: true
@@ -93,3 +104,4 @@ volumes:
   kafka:
   replica-a:
   replica-b:
+  review:

@@ -62,6 +62,26 @@ check:
   port: 9465
   tokenSecret: {name: "", key: token}
 
+# The review server: one pod with a volume and a Service of its own, which follows every shard.
+review:
+  enabled: false
+  port: 9466
+  tokenSecret: {name: "", key: token}
+  # The field that holds an event's web address; url unless set.
+  link: ""
+  # The header in which your proxy names the user, such as X-Forwarded-User.
+  userHeader: ""
+  # Origins of the CMS pages that may use the script for editors. It needs check.enabled.
+  allowOrigins: []
+  resources:
+    requests: {cpu: 100m, memory: 512Mi}
+    limits: {memory: 1Gi}
+  persistence:
+    # Without a volume, each new pod reads the outputs again.
+    enabled: true
+    size: 20Gi
+    storageClass: ""
+
 monitoring:
   # With `auto`, made when the cluster has the Prometheus Operator's resources.
   podMonitor:
@@ -88,6 +108,7 @@ networkPolicy:
   # Who may connect. An empty list admits nobody.
   metricsFrom: [{namespaceSelector: {}}]
   checkFrom: [{podSelector: {}}]
+  reviewFrom: [{podSelector: {}}]
   # If any rule is given, only these and DNS are allowed.
   egress: []
 

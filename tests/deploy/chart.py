@@ -13,6 +13,10 @@ CHART = ROOT / "helm/firstcopy"
 ALERTS = CHART / "files/alerts.yaml"
 DASHBOARD = CHART / "files/dashboard.json"
 LEAST = {"input": "news", "kafka": {"bootstrapServers": "kafka:9092"}}
+REVIEW = "--set=review.enabled=true,review.tokenSecret.name=desk"
+SCRIPT = (
+    "--set=check.enabled=true,check.tokenSecret.name=cms,review.allowOrigins={https://cms.example}"
+)
 
 
 def run(tool, *arguments, stdin=None, **options):

@@ -13,12 +13,13 @@ from tests.support.service import Service
 class Pod(Service):
     """The pod's command, variables and files, with each volume mounted under `root`."""
 
-    def __init__(self, root, objects, secrets=None):
+    def __init__(self, root, objects, secrets=None, number=0):
         super().__init__(root)
         self.root = root
-        self.spec, self.container = pod_spec(objects), container(objects)
+        self.spec, self.container = pod_spec(objects, number), container(objects, number)
         self.ports = {port["name"]: port["containerPort"] for port in self.container["ports"]}
-        self.address = f"127.0.0.1:{self.ports['metrics']}"
+        self._probed = self.container["livenessProbe"]["httpGet"]["port"]
+        self.address = f"127.0.0.1:{self.ports[self._probed]}"
         self._secrets = secrets or {}
         self._maps = {found["metadata"]["name"]: found["data"] for found in objects["ConfigMap"]}
         self._user = self.spec["securityContext"]["runAsUser"] if os.geteuid() == 0 else None
@@ -26,8 +27,9 @@ class Pod(Service):
             self._mount(mount)
 
     def start(self):
+        arguments = map(self._moved, self.container["args"])
         with self._log.open("a") as log:
-            self.process = self.execute(*self.container["args"], stdout=log, stderr=log)
+            self.process = self.execute(*arguments, stdout=log, stderr=log)
         return self
 
     def execute(self, *arguments, **options):
@@ -36,7 +38,7 @@ class Pod(Service):
 
     def passes(self, probe):
         request = self.container[probe]["httpGet"]
-        assert self.ports[request["port"]] == self.ports["metrics"]
+        assert request["port"] == self._probed
         return self.get(request["path"])[0] == 200
 
     def _as_user(self):

@@ -8,7 +8,7 @@ from contextlib import ExitStack
 import pytest
 import yaml
 
-from tests.deploy.chart import CHART, LEAST, example, output, run
+from tests.deploy.chart import CHART, LEAST, REVIEW, SCRIPT, example, output, run
 from tests.support.processes import free_port, spawn, wait_for
 from tests.support.tools import require
 
@@ -168,6 +168,18 @@ def test_install_then_upgrade_under_the_restricted_level(kubernetes, next_versio
         admitted = kubernetes.submit_pod(new)
         assert admitted.returncode == 0, admitted.stderr
     assert len(kubernetes.get("podmonitors,prometheusrules", name)) == 2
+
+
+def test_an_upgrade_can_add_the_review_server(kubernetes):
+    kubernetes.restricted_namespace("desk")
+    values = LEAST | {"networkPolicy": {"enabled": True, "egress": [{"ports": [{"port": 9092}]}]}}
+    kubernetes.do("helm", "install", "news", CHART, "-n", "desk", "--values=-", given=values)
+    more = "--reset-then-reuse-values", REVIEW, SCRIPT
+    kubernetes.do("helm", "upgrade", "news", CHART, "-n", "desk", *more)
+
+    _, review = kubernetes.get("statefulsets", "desk")
+    admitted = kubernetes.submit_pod(review)
+    assert (review["metadata"]["name"], admitted.returncode) == ("news-firstcopy-review", 0)
 
 
 def test_the_namespace_does_refuse_a_pod_that_may_gain_privileges(kubernetes):

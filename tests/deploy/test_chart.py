@@ -78,6 +78,13 @@ def test_two_values_give_a_locked_down_pair_on_volumes(settings_of):
         ("kafka.bootstrapServers=", "Set kafka.bootstrapServers"),
         ("shards=2", "shards needs settings.scope"),
         ("check.enabled=true", "check.tokenSecret.name"),
+        ("review.enabled=true", "review.tokenSecret.name"),
+        ("review.token=hunter2", "'token' not allowed"),
+        ("review.allowOrigins={*}", "allowOrigins"),
+        (
+            "review.enabled=true,review.tokenSecret.name=a,review.allowOrigins={https://a.example}",
+            "needs check.enabled",
+        ),
         ("resources.limits.memory=1Gi", "at least 256Mi above memory"),
         ("resources.requests.memory=4G", "above the limit"),
         ("kafka.sasl.passwordSecret.name=user", "Set kafka.sasl.mechanism"),

@@ -3,13 +3,15 @@
 import json
 import os
 import sys
+from contextlib import suppress
 from pathlib import Path
+from urllib.request import urlopen
 
 import pytest
 import yaml
 
 from tests.deploy.chart import ALERTS, DASHBOARD, ROOT, output
-from tests.support.processes import spawn, wait_for
+from tests.support.processes import free_port, spawn, wait_for
 
 DEPLOY = ROOT / "deploy"
 
@@ -60,3 +62,27 @@ def test_the_feed_publishes_with_composes_variables(services, kafka):
             feed.kill()
 
     assert all(message.json["text"] for message in kafka.read(topic))
+
+
+def test_the_review_server_starts_with_composes_command(services, kafka, tmp_path):
+    review, address = services["review"], f"127.0.0.1:{free_port()}"
+    published = f"0.0.0.0:{review['ports'][0]['target']}"
+    assert published in review["command"]
+    command = [word.replace(published, address) for word in review["command"]]
+    here = {
+        "FIRSTCOPY_BOOTSTRAP_SERVERS": kafka.bootstrap_servers,
+        "FIRSTCOPY_INPUT": kafka.topic(),
+    }
+    variables = os.environ | review["environment"] | here
+
+    def healthy():
+        with suppress(OSError), urlopen(f"http://{address}/healthz", timeout=10):
+            return True
+
+    with spawn(
+        [sys.executable, "-m", "firstcopy", *command], env=variables, cwd=tmp_path
+    ) as server:
+        try:
+            wait_for(healthy, "the review server")
+        finally:
+            server.kill()

@@ -12,7 +12,7 @@ import pytest
 from confluent_kafka.admin import ScramMechanism
 
 from firstcopy.demo import FEED
-from tests.deploy.chart import DASHBOARD, example, output, render
+from tests.deploy.chart import DASHBOARD, REVIEW, SCRIPT, example, output, render
 from tests.deploy.pod import Pod
 from tests.deploy.prometheus import scraping
 from tests.security.secured import KEY_PASSWORD, PASSWORD, USER, SecuredBroker
@@ -22,6 +22,7 @@ pytestmark = pytest.mark.timeout(900)
 
 STORIES = FEED.read_bytes().splitlines()
 TOKEN = "made-up-token-for-checks"
+REVIEW_TOKEN = "made-up-token-for-review"
 COMPILING = 600  # seconds of patience
 
 
@@ -37,10 +38,10 @@ def node():
 def start_pod(node):
     pods = []
 
-    def start(values, *arguments, secrets=None):
+    def start(values, *arguments, secrets=None, number=0):
         loopback = f"--set=listenHost=127.0.0.1,metricsPort={free_port()},check.port={free_port()}"
         objects = render(loopback, *arguments, values=values)
-        pod = Pod(node / str(len(list(node.iterdir()))), objects, secrets)
+        pod = Pod(node / str(len(list(node.iterdir()))), objects, secrets, number)
         # Where the package has no compiled kernels, only the first pod makes its own.
         if earlier := next(node.glob("*/tmp/kernels"), None):
             subprocess.run(["cp", "-a", earlier, pod.root / "tmp"], check=True)
@@ -132,6 +133,29 @@ def test_a_pair_of_pods_fills_the_dashboard_and_fails_over(kafka, start_pod, tmp
     assert all(json.loads(line)["message"] for line in owner.log.splitlines())
     kafka.produce(topic, [{"text": "written after the first pod has gone"}])
     assert len(kafka.read(f"{topic}.clean", count=len(clean) + 1)) == len(clean) + 1
+
+
+def test_the_review_pod_follows_the_service_from_its_own_volume(kafka, start_pod):
+    topic = kafka.topic()
+    kafka.produce(topic, STORIES)
+    values = {"input": topic, "kafka": {"bootstrapServers": kafka.bootstrap_servers}}
+    secrets = {"cms": {"token": TOKEN}, "desk": {"token": f"{REVIEW_TOKEN}\n"}}
+    port = f"--set=review.port={free_port()}"
+    review = start_pod(values, REVIEW, SCRIPT, port, secrets=secrets, number=-1)
+    assert not review.passes("readinessProbe")
+    wait_until_ready(start_pod(values))
+    wait_until_ready(review)
+
+    def status(token):
+        with closing(HTTPConnection(review.address, timeout=60)) as connection:
+            headers = {"Authorization": f"Bearer {token}"}
+            connection.request("GET", "/v1/events/ferry-wire", headers=headers)
+            return connection.getresponse().status
+
+    review.wait_for(lambda: status(REVIEW_TOKEN) == 200, "the event")
+    assert (status(TOKEN), review.get("/widget/firstcopy.js")[0]) == (401, 200)
+    assert (review.root / "var/lib/firstcopy/review.sqlite").exists()
+    assert review.stop() == 0
 
 
 def test_pods_log_in_with_strimzis_secrets_and_outlast_the_broker(start_pod, tmp_path):

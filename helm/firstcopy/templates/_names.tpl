@@ -16,6 +16,16 @@
 {{- if gt (int $root.Values.shards) 1 }}-shard-{{ last . }}{{ end -}}
 {{- end -}}
 
+{{- define "firstcopy.reviewName" -}}
+{{- include "firstcopy.fullname" . }}-review
+{{- end -}}
+
+{{/* Takes (list $ SHARD). */}}
+{{- define "firstcopy.checkUrl" -}}
+{{- $root := first . -}}
+http://{{ include "firstcopy.shardName" . }}-check.{{ $root.Release.Namespace }}:{{ int $root.Values.check.port }}
+{{- end -}}
+
 {{- define "firstcopy.serviceAccount" -}}
 {{- .Values.serviceAccount.name | default (ternary (include "firstcopy.fullname" .) "default" .Values.serviceAccount.create) -}}
 {{- end -}}
@@ -36,6 +46,11 @@ app.kubernetes.io/instance: {{ .Release.Name | quote }}
 {{- define "firstcopy.shardSelector" -}}
 {{ include "firstcopy.selector" (first .) }}
 app.kubernetes.io/component: shard-{{ last . }}
+{{- end -}}
+
+{{- define "firstcopy.reviewSelector" -}}
+{{ include "firstcopy.selector" . }}
+app.kubernetes.io/component: review
 {{- end -}}
 
 {{/* Takes (list $ LABELS...). Earlier labels win, so a user's cannot break a selector. */}}

@@ -46,6 +46,26 @@
 {{- toYaml $config -}}
 {{- end -}}
 
+{{/* Flags, and not the shared file, so that changing one does not roll the service. */}}
+{{- define "firstcopy.reviewArguments" -}}
+{{- $review := .Values.review -}}
+- review
+- {{ printf "--listen=%s" (include "firstcopy.address" (list . $review.port)) | quote }}
+- --database=/var/lib/firstcopy/review.sqlite
+{{- with $review.link }}
+- {{ printf "--link=%s" . | quote }}
+{{- end }}
+{{- with $review.userHeader }}
+- {{ printf "--user-header=%s" . | quote }}
+{{- end }}
+{{- with $review.allowOrigins }}
+- {{ printf "--allow-origin=%s" (join "," .) | quote }}
+{{- range until (int $.Values.shards) }}
+- --check-url={{ include "firstcopy.checkUrl" (list $ .) }}
+{{- end }}
+{{- end }}
+{{- end -}}
+
 {{- define "firstcopy.kafkaOptions" -}}
 {{- $options := dict -}}
 {{- $tls := .Values.kafka.tls -}}
@@ -131,6 +151,12 @@
 {{- end -}}
 {{- if and $values.check.enabled (eq (int $values.check.port) (int $values.metricsPort)) -}}
 {{- fail "check.port must differ from metricsPort." -}}
+{{- end -}}
+{{- if and $values.review.enabled (not $values.review.tokenSecret.name) -}}
+{{- fail "review.enabled needs a token. Set review.tokenSecret.name to an existing Secret." -}}
+{{- end -}}
+{{- if and $values.review.enabled $values.review.allowOrigins (not $values.check.enabled) -}}
+{{- fail "review.allowOrigins needs check.enabled, since the script for editors asks the service." -}}
 {{- end -}}
 {{- if and (or $sasl.username $sasl.passwordSecret.name) (not $sasl.mechanism) -}}
 {{- fail "Set kafka.sasl.mechanism, or the user name and password would go unused." -}}

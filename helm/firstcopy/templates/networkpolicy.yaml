@@ -1,5 +1,6 @@
 {{- if .Values.networkPolicy.enabled }}
 {{- $policy := .Values.networkPolicy }}
+{{- $reviewAsks := and .Values.review.enabled .Values.review.allowOrigins }}
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:
@@ -19,9 +20,21 @@ spec:
     - ports: [{port: check}]
       from: {{ toJson $policy.checkFrom }}
     {{- end }}
+    {{- if $reviewAsks }}
+    - ports: [{port: check}]
+      from: [{podSelector: {matchLabels: {{ include "firstcopy.reviewSelector" . | fromYaml | toJson }}}}]
+    {{- end }}
+    {{- if and .Values.review.enabled $policy.reviewFrom }}
+    - ports: [{port: review}]
+      from: {{ toJson $policy.reviewFrom }}
+    {{- end }}
   {{- with $policy.egress }}
   egress:
     - ports: [{port: 53, protocol: UDP}, {port: 53, protocol: TCP}]
+    {{- if $reviewAsks }}
+    - ports: [{port: {{ int $.Values.check.port }}}]
+      to: [{podSelector: {matchLabels: {{ include "firstcopy.selector" $ | fromYaml | toJson }}}}]
+    {{- end }}
     {{- toYaml . | nindent 4 }}
   {{- end }}
 {{- end }}

@@ -25,3 +25,15 @@ spec:
     - {name: check, port: {{ int $.Values.check.port }}, targetPort: check, appProtocol: http}
 {{- end }}
 {{- end }}
+{{- if .Values.review.enabled }}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  {{- include "firstcopy.metadata" (list . (include "firstcopy.reviewName" .)) | nindent 2 }}
+spec:
+  selector:
+    {{- include "firstcopy.reviewSelector" . | nindent 4 }}
+  ports:
+    - {name: review, port: {{ int .Values.review.port }}, targetPort: review, appProtocol: http}
+{{- end }}

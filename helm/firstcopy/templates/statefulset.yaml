@@ -1,143 +1,32 @@
-{{- $secretFiles := include "firstcopy.secretFiles" . }}
-{{- range $shard := until (int .Values.shards) }}
-{{- $selector := include "firstcopy.shardSelector" (list $ $shard) | fromYaml }}
-{{- with $ }}
----
-apiVersion: apps/v1
-kind: StatefulSet
-metadata:
-  {{- include "firstcopy.metadata" (list . (include "firstcopy.shardName" (list . $shard)) $selector) | nindent 2 }}
-spec:
-  replicas: {{ int .Values.replicas }}
-  serviceName: {{ include "firstcopy.fullname" . | quote }}
-  # One replica's long restore must not keep another from starting. A rollout still replaces
-  # one pod at a time, and waits until it has caught up.
-  podManagementPolicy: Parallel
-  minReadySeconds: 10
-  selector:
-    matchLabels:
-      {{- toYaml $selector | nindent 6 }}
-  template:
-    metadata:
-      labels:
-        {{- include "firstcopy.labels" (list . $selector .Values.podLabels) | nindent 8 }}
-      annotations:
-        {{- $annotations := dict "checksum/config" (include "firstcopy.config" . | sha256sum) }}
-        {{- $annotations = merge $annotations .Values.podAnnotations }}
-        {{- if not (include "firstcopy.wanted" (list . .Values.monitoring.podMonitor.enabled "PodMonitor")) }}
-        {{- $annotations = merge $annotations (dict "prometheus.io/port" .Values.metricsPort) }}
-        {{- if not (hasKey $annotations "prometheus.io/scrape") }}
-        {{- $_ := set $annotations "prometheus.io/scrape" true }}
-        {{- end }}
-        {{- end }}
-        {{- include "firstcopy.strings" $annotations | nindent 8 }}
-    spec:
-      serviceAccountName: {{ include "firstcopy.serviceAccount" . | quote }}
-      automountServiceAccountToken: false
-      # A Service named firstcopy-* would otherwise add FIRSTCOPY_* variables.
-      enableServiceLinks: false
-      terminationGracePeriodSeconds: {{ int .Values.terminationGracePeriodSeconds }}
-      securityContext:
-        {{- toYaml .Values.podSecurityContext | nindent 8 }}
-      {{- range $name, $value := pick .Values "imagePullSecrets" "nodeSelector" "tolerations" "affinity" "priorityClassName" }}
-      {{- if $value }}
-      {{- dict $name $value | toYaml | nindent 6 }}
-      {{- end }}
-      {{- end }}
-      {{- with .Values.topologySpreadConstraints }}
-      topologySpreadConstraints:
-        {{- range . }}
-        - {{ set (deepCopy .) "labelSelector" (.labelSelector | default (dict "matchLabels" $selector)) | toYaml | nindent 10 | trim }}
-        {{- end }}
-      {{- end }}
-      containers:
-        - name: firstcopy
-          image: {{ include "firstcopy.image" . | quote }}
-          imagePullPolicy: {{ .Values.image.pullPolicy }}
-          command: [firstcopy]
-          args: [run, --shard, {{ quote $shard }}]
-          env:
-            # A variable rather than a flag, so that `kubectl exec ... firstcopy explain` finds it.
-            - {name: FIRSTCOPY_CONFIG, value: /etc/firstcopy/config/config.yaml}
-            # For a node whose processor the image's kernels do not suit.
-            - {name: NUMBA_CACHE_DIR, value: /tmp/kernels}
-            {{- with .Values.kafka.sasl.passwordSecret }}
-            {{- if .name }}
-            - name: FIRSTCOPY_X_SASL_PASSWORD
-              valueFrom:
-                secretKeyRef: {{ toJson . }}
-            {{- end }}
-            {{- end }}
-            {{- if .Values.check.enabled }}
-            - name: FIRSTCOPY_CHECK_TOKEN
-              valueFrom:
-                secretKeyRef: {{ toJson .Values.check.tokenSecret }}
-            {{- end }}
-            {{- with .Values.extraEnv }}
-            {{- toYaml . | nindent 12 }}
-            {{- end }}
-          {{- with .Values.extraEnvFrom }}
-          envFrom:
-            {{- toYaml . | nindent 12 }}
-          {{- end }}
-          ports:
-            - {name: metrics, containerPort: {{ int .Values.metricsPort }}}
-            {{- if .Values.check.enabled }}
-            - {name: check, containerPort: {{ int .Values.check.port }}}
-            {{- end }}
-          livenessProbe:
-            httpGet: {path: /healthz, port: metrics}
-            {{- toYaml .Values.livenessProbe | nindent 12 }}
-          readinessProbe:
-            httpGet: {path: /readyz, port: metrics}
-            {{- toYaml .Values.readinessProbe | nindent 12 }}
-          terminationMessagePolicy: FallbackToLogsOnError
-          securityContext:
-            {{- toYaml .Values.securityContext | nindent 12 }}
-          resources:
-            {{- include "firstcopy.resources" . | nindent 12 }}
-          volumeMounts:
-            - {name: state, mountPath: /var/lib/firstcopy}
-            - {name: tmp, mountPath: /tmp}
-            - {name: config, mountPath: /etc/firstcopy/config, readOnly: true}
-            {{- if $secretFiles }}
-            - {name: secrets, mountPath: /etc/firstcopy/secrets, readOnly: true}
-            {{- end }}
-            {{- with .Values.extraVolumeMounts }}
-            {{- toYaml . | nindent 12 }}
-            {{- end }}
-      volumes:
-        {{- if not .Values.persistence.enabled }}
-        - {name: state, emptyDir: {}}
-        {{- end }}
-        - {name: tmp, emptyDir: {}}
-        - name: config
-          configMap: {name: {{ include "firstcopy.fullname" . | quote }}}
-        {{- with $secretFiles }}
-        - name: secrets
-          projected:
-            defaultMode: 0440
-            sources:
-              {{- trim . | nindent 14 }}
-        {{- end }}
-        {{- with .Values.extraVolumes }}
-        {{- toYaml . | nindent 8 }}
-        {{- end }}
-  {{- if .Values.persistence.enabled }}
-  volumeClaimTemplates:
-    - apiVersion: v1
-      kind: PersistentVolumeClaim
-      metadata:
-        name: state
-        labels:
-          {{- toYaml $selector | nindent 10 }}
-      spec:
-        accessModes: [ReadWriteOnce]
-        {{- with .Values.persistence.storageClass }}
-        storageClassName: {{ quote . }}
-        {{- end }}
-        resources:
-          requests: {storage: {{ quote .Values.persistence.size }}}
-  {{- end }}
+{{- $ports := dict "metrics" .Values.metricsPort }}
+{{- if .Values.check.enabled }}
+{{- $_ := set $ports "check" .Values.check.port }}
 {{- end }}
+{{- range $shard := until (int .Values.shards) }}
+---
+{{- include "firstcopy.statefulSet" (list $ (dict
+  "name" (include "firstcopy.shardName" (list $ $shard))
+  "selector" (include "firstcopy.shardSelector" (list $ $shard))
+  "replicas" $.Values.replicas
+  "args" (list "run" "--shard" (toString $shard))
+  "ports" $ports
+  "probed" "metrics"
+  "resources" (include "firstcopy.resources" $)
+  "persistence" $.Values.persistence
+)) }}
+{{- end }}
+{{- if .Values.review.enabled }}
+---
+{{- /* One replica: it holds its sessions in memory. */}}
+{{- include "firstcopy.statefulSet" (list . (dict
+  "name" (include "firstcopy.reviewName" .)
+  "selector" (include "firstcopy.reviewSelector" .)
+  "replicas" 1
+  "args" (include "firstcopy.reviewArguments" . | fromYamlArray)
+  "ports" (dict "review" .Values.review.port)
+  "probed" "review"
+  "resources" (toYaml .Values.review.resources)
+  "persistence" .Values.review.persistence
+  "reviewToken" .Values.review.tokenSecret
+)) }}
 {{- end }}
