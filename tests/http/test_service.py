@@ -6,6 +6,7 @@ from contextlib import ExitStack, closing
 
 from tests.http.replica import STORIES, TOKEN, Client
 from tests.support.processes import free_port
+from tests.tune.helpers import run
 
 
 def test_owner_and_standby_foretell_the_verdict(kafka, run_service):
@@ -63,3 +64,20 @@ def test_more_slow_connections_than_open_files_stop_neither_probes_nor_the_strea
         kafka.read(f"{topic}.duplicates", count=1)
         assert replica.stop() == 0
     assert "Traceback" not in replica.log
+
+
+def test_a_check_of_a_text_that_was_taken_down_says_so(kafka, run_service):
+    topic, port = kafka.topic(), free_port()
+    kafka.produce(topic, [STORIES["ferry-release"]])
+    arguments = "--input", topic, "--check-listen", f"127.0.0.1:{port}"
+    replica = run_service(kafka, *arguments, env={"FIRSTCOPY_CHECK_TOKEN": TOKEN})
+    replica.wait_until_ready()
+    kafka.read(f"{topic}.clean", count=1)
+    place = "--bootstrap-servers", kafka.bootstrap_servers, "--input", topic
+    assert run("block", "ferry-release", *place).exit_code == 0
+
+    client = Client(port)
+    with closing(client.connection):
+        _, answer = client.check(STORIES["ferry-wire"])
+    assert (answer["outcome"], answer["reason"]) == ("duplicate", "blocked")
+    assert [match["id"] for match in answer["matches"]] == ["ferry-release"]

@@ -11,7 +11,7 @@ from firstcopy.settings.tools import SERVICE_ONLY, ToolSettings
 # Accepted like SERVICE_ONLY: a trial has a state of its own, and no outputs.
 OF_NO_EFFECT = (
     "clean", "duplicates", "dead_letter", "group", "mode", "state_dir", "shards",
-    "partitioned_by_scope",
+    "partitioned_by_scope", "lineage",
 )  # fmt: skip
 
 

@@ -122,7 +122,7 @@ components:
           enum: [clean, duplicate]
         reason:
           type: string
-          enum: [new, revision, boilerplate, differs, exact, near]
+          enum: [new, revision, boilerplate, differs, exact, near, blocked]
           description: The first four go with `clean`, the last two with `duplicate`.
         threshold: {type: number, minimum: 0.5, maximum: 1}
         matches:

@@ -32,6 +32,8 @@ class Notice(Struct):
 
 
 def notices(answers: list[Answer], own_id: str | None, scope: str, find: Find) -> list[Notice]:
+    if any(answer.reason == "blocked" for answer in answers):
+        return [Notice("This looks like an article that was taken down.", "", "")]
     found = (each for answer in answers for each in _resemblances(answer))
     others = [each for each in found if own_id is None or each[0].id != own_id]
     return [
