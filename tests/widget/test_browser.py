@@ -1,0 +1,180 @@
+"""The example page in Chromium, with the real review server, service and broker."""
+
+import json
+import os
+import subprocess
+import sys
+from contextlib import ExitStack, suppress
+from types import SimpleNamespace
+from urllib.request import urlopen
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.deploy.chart import ROOT
+from tests.http.replica import STORIES, TOKEN
+from tests.support.processes import free_port, spawn, wait_for
+from tests.support.service import Service
+from tests.widget.client import MAIN_TOKEN
+
+LINK = "https://news.example/ferries"
+MARKUP = "<script>window.ran = 1</script><img src=x onerror='window.ran = 1'>"
+FERRY, WIRE, COMET = (STORIES[name] for name in ("ferry-release", "ferry-wire", "comet"))
+PUBLISHED = [
+    FERRY | {"site": "north", "url": LINK},
+    COMET | {"site": "north", "title": MARKUP, "url": "javascript:window.ran = 1"},
+    STORIES["buses"] | {"site": "south"},
+]
+WARNING = f"This looks like “{FERRY['title']}”."
+PATIENCE = {"timeout": 60_000}
+
+
+def answers(address):
+    with suppress(OSError), urlopen(address, timeout=10):
+        return True
+
+
+@pytest.fixture(scope="module")
+def desk(kafka, tmp_path_factory):
+    """One service and review server, and a CMS for each of two sites and for a stranger."""
+    directory, topic = tmp_path_factory.mktemp("desk"), kafka.topic()
+    kafka.produce(topic, PUBLISHED)
+    check, review = (f"127.0.0.1:{free_port()}" for _ in range(2))
+    ports = {name: free_port() for name in ("north", "south", "unlisted")}
+    pages = {name: f"http://127.0.0.1:{port}" for name, port in ports.items()}
+    tokens = {"FIRSTCOPY_CHECK_TOKEN": TOKEN, "FIRSTCOPY_REVIEW_TOKEN": MAIN_TOKEN}
+    shared = ["--bootstrap-servers", kafka.bootstrap_servers, "--input", topic]
+    shared += ["--scope", "site", "--markup", "none"]
+    with ExitStack() as stack:
+
+        def start(*arguments, **options):
+            command = [sys.executable, *map(str, arguments)]
+            process = stack.enter_context(spawn(command, env=os.environ | tokens, **options))
+            stack.callback(process.kill)
+            return process
+
+        service = Service(directory, *shared, "--check-listen", check, env=tokens).start()
+        stack.callback(service.kill)
+        service.wait_until_ready()
+        kafka.read(f"{topic}.clean", count=len(PUBLISHED))
+        own = ["--listen", review, "--check-url", f"http://{check}"]
+        own += ["--allow-origin", pages["north"], "--allow-origin", pages["south"]]
+        start("-m", "firstcopy", "review", *shared, *own, cwd=directory)
+        cms = ROOT / "deploy/example-cms/server.py", "--review", f"http://{review}"
+        servers = {
+            name: start(
+                *cms, "--port", port, "--scope", name.replace("unlisted", "north"),
+                stdout=subprocess.PIPE,
+            )
+            for name, port in ports.items()
+        }  # fmt: skip
+        for address in (f"http://{review}/readyz", *pages.values()):
+            wait_for(lambda address=address: answers(address), address)
+        yield SimpleNamespace(service=service, pages=pages, servers=servers)
+
+
+@pytest.fixture
+def visit(browser, desk):
+    """Opens a site's page. Afterwards, the script must have raised nothing."""
+    context, errors = browser.new_context(), []
+    context.on("weberror", errors.append)
+
+    def visit(site="north", query=""):
+        page = context.new_page()
+        page.checks = []
+        page.on("request", lambda sent: sent.url.endswith("/check") and page.checks.append(sent))
+        page.goto(f"{desk.pages[site]}/{query}")
+        return page
+
+    yield visit
+    context.close()
+    assert errors == []
+
+
+def write(page, story):
+    page.get_by_label("Headline").fill(story["title"])
+    page.get_by_label("Text").fill(story["text"])
+    return page.get_by_role("status")
+
+
+def notices_for(page, story):
+    with page.expect_response(lambda answer: answer.url.endswith("/check"), **PATIENCE) as answer:
+        write(page, story)
+    return answer.value.json()["notices"]
+
+
+def test_typing_a_copy_brings_the_warning_and_rewriting_it_ends_that(visit):
+    page = visit()
+    page.clock.install()
+    page.reload()
+    page.clock.pause_at(page.evaluate("Date.now()") / 1000 + 60)
+    status = write(page, WIRE)
+    for letter in " More follows.":
+        page.keyboard.type(letter)
+        page.clock.run_for(300)
+    assert page.checks == []
+    page.clock.resume()
+
+    expect(status).to_have_text(WARNING, **PATIENCE)
+    expect(status.get_by_role("link")).to_have_attribute("href", LINK)
+    expect(page.get_by_label("Text")).to_be_focused()
+    [sent] = page.checks
+    assert MAIN_TOKEN not in page.content() + sent.headers["authorization"]
+    write(page, {"title": "Bridge reopens", "text": "The old bridge is open again."})
+    expect(status).to_be_empty(**PATIENCE)
+
+
+def test_an_article_is_no_copy_of_itself(visit):
+    assert notices_for(visit(query=f"?id={FERRY['id']}"), WIRE) == []
+
+
+def test_another_scopes_token_finds_nothing(visit):
+    page = visit("south")
+    assert notices_for(page, WIRE) == []
+    expect(write(page, STORIES["buses"])).to_contain_text("thirty electric buses", **PATIENCE)
+
+
+def test_a_script_and_a_javascript_link_stay_text(visit):
+    page = visit()
+    status = write(page, COMET | {"title": MARKUP})
+    expect(status).to_have_text(f"This looks like “{MARKUP}”.", **PATIENCE)
+    assert status.locator("a, img, script").count() == 0
+    assert page.evaluate("window.ran") is None
+
+
+@pytest.mark.parametrize(
+    "editor",
+    [
+        "<div id=body contenteditable>{}</div>",
+        "<iframe id=body srcdoc='<body contenteditable>{}'></iframe>",
+    ],
+)
+def test_a_rich_editor_that_comes_later_and_sends_no_events(visit, editor):
+    page = visit()
+    sentences = WIRE["text"].replace("'", "&#39;").replace(". ", ".</p><p>")
+    replace = "(field, html) => { field.nextElementSibling?.remove(); field.outerHTML = html }"
+    expect(page.get_by_role("status")).to_be_attached()
+    page.get_by_label("Text").evaluate(replace, editor.format(f"<p>{sentences}</p>"))
+    expect(page.get_by_role("status")).to_have_text(WARNING, **PATIENCE)
+
+
+def test_a_token_that_has_run_out_is_replaced_unnoticed(visit):
+    page = visit()
+    page.route("**/firstcopy-token", lambda route: route.fulfill(json={"token": "old"}), times=1)
+    expect(write(page, WIRE)).to_have_text(WARNING, **PATIENCE)
+    assert [request.response().status for request in page.checks] == [401, 200]
+
+
+def test_a_page_from_another_origin_is_told_nothing(visit):
+    expect(write(visit("unlisted"), WIRE)).to_contain_text("could not be checked", **PATIENCE)
+
+
+def test_without_the_service_the_author_can_still_publish(visit, desk):
+    page = visit()
+    desk.service.freeze()
+    try:
+        expect(write(page, WIRE)).to_contain_text("You can still publish", **PATIENCE)
+        page.get_by_role("button", name="Publish").click()
+        assert json.loads(desk.servers["north"].stdout.readline())["title"] == WIRE["title"]
+    finally:
+        desk.service.thaw()
