@@ -11,8 +11,8 @@ def precompile() -> None:
     from firstcopy.matching.warm_up import warm_up
     from firstcopy.settings.engine import EngineSettings
 
-    # These two settings have kernels of their own.
-    for settings in (EngineSettings(), EngineSettings(shingle="char:5", ignore=("word7 word8",))):
+    rare = EngineSettings(shingle="char:5", ignore=("word7 word8",))  # each has kernels of its own
+    for settings in (EngineSettings(stories="on"), rare):
         with TemporaryDirectory() as scratch:
             warm_up(settings, Path(scratch, "warm-up"))
 
