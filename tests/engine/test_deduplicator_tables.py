@@ -6,7 +6,8 @@ import pyarrow as pa
 import pytest
 
 from firstcopy import Deduplicator, FirstcopyError, deduplicate
-from tests.engine.helpers import edited, story
+from firstcopy.events import cells
+from tests.engine.helpers import edited, reasons, story
 
 A, B = story("a"), story("b")
 ROWS = [{"id": n, "text": text} for n, text in enumerate([A, edited(A, 9), None, B, B])]
@@ -33,6 +34,16 @@ def test_a_table_comes_back_as_its_own_kind(make, to_arrow):
     assert columns["similarity"][2:] == [None, None, 1]
     assert 0.7 < columns["similarity"][1] < 1
     assert to_arrow(deduplicate(table[:0])).schema.field("similarity").type == pa.float64()
+
+
+@pytest.mark.parametrize("make", [make for make, _ in KINDS.values()], ids=KINDS)
+def test_no_row_becomes_json(make, monkeypatch):
+    monkeypatch.setattr(cells, "_encode", None)
+    rows = [{"text": f"row {n % 4100}", "n": n} for n in range(4200)]
+    with Deduplicator() as deduplicator:
+        verdicts = deduplicator.add_all(make(rows))
+    assert reasons(verdicts) == ["new"] * 4100 + ["exact"] * 100
+    assert verdicts[-1].original.source == "python:100"
 
 
 def test_pandas_keeps_its_index_and_an_original_without_an_id_goes_by_its_row():

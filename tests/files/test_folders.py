@@ -1,15 +1,16 @@
+import gzip
 from pathlib import Path
 
 import pytest
 
 from tests.events.helpers import COPY, OTHER, STORY
-from tests.files.helpers import entries, firstcopy, run, save
+from tests.files.helpers import FIRST, SECOND, THIRD, content, entries, firstcopy, run, save
 from tests.files.tables import EVENTS, KEPT, ids, read, write
 
 
-def put(name, content=b""):
+def put(name, data=b""):
     Path(name).parent.mkdir(parents=True, exist_ok=True)
-    return save(content, name)
+    return save(data, name)
 
 
 @pytest.mark.parametrize("form", ["snappy.parquet", "jsonl.gz", "csv"])
@@ -49,6 +50,13 @@ def test_each_text_or_page_is_one_event():
     assert entries("dead")[0]["lineage"]["error"].startswith("not UTF-8")
     assert firstcopy("release", "in/b/_index.html", *arguments).exit_code == 0
     assert firstcopy("audit", *arguments).exit_code == 0
+
+
+def test_files_without_an_ending_are_known_by_their_content():
+    put("in/xaa", FIRST + THIRD)
+    put("in/xab.gz", gzip.compress(SECOND))
+    run("in")
+    assert content("clean") == FIRST + THIRD
 
 
 def test_a_readme_is_no_part_of_a_data_set():

@@ -74,6 +74,8 @@ def _cell(scalar: pa.Scalar) -> object:
     except UnicodeDecodeError:
         return Unreadable("not UTF-8. Write it as UTF-8.")
     except (ValueError, OverflowError, pa.ArrowException):
+        if types.is_date(scalar.type):
+            return scalar.cast(pa.string()).as_py()
         return Unreadable(f"a value of the type {scalar.type} is out of range")
 
 

@@ -57,7 +57,8 @@ class _Pandas(Frame):
             column = self._table.iloc[rows, self._places[name]]
         else:
             column = self._table.index[rows].get_level_values(self._levels[name])
-        return list(column.astype(object))
+        cells: list[Any] = column.astype(object).tolist()
+        return cells
 
     def with_columns(self, columns: Mapping[str, list[Any]], types: Mapping[str, str]) -> Any:
         import pandas

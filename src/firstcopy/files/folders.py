@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 from urllib.parse import unquote
 
-from firstcopy.files.formats.reading import Broken, Keys
+from firstcopy.files.formats.reading import Broken, Keys, Reading
+from firstcopy.files.reader import InputFile
 
 Kind = Literal["table", "document"]
 
@@ -16,6 +17,7 @@ _PACKED = r"(\.(gz|gzip|zstd?|xz|bz2))?$"
 PAGE = re.compile(rf"\.x?html?{_PACKED}", re.IGNORECASE)
 _TEXT = re.compile(rf"\.(txt|text|md|markdown|rst){_PACKED}", re.IGNORECASE)
 _UNTYPED = re.compile(rf"[^.]+(\.\d+)*{_PACKED}", re.IGNORECASE)
+_ABOUT = re.compile(r"(README|LICEN[CS]E|NOTICE|COPYING|CHANGELOG)\b", re.IGNORECASE)
 _PART = re.compile(r"part-|\d{6}_\d")  # of Spark or Hive
 _WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 _NULL_KEY = "__HIVE_DEFAULT_PARTITION__"
@@ -35,7 +37,7 @@ def list_folder(folder: str) -> Listing:
     tables = [path for path, kind in kinds.items() if kind == "table"]
     documents = [path for path, kind in kinds.items() if kind == "document"]
     # Beside one table, a README and a LICENSE are not the majority.
-    telling = [path for path in documents if not Path(path).stem.isupper()]
+    telling = [path for path in documents if not _ABOUT.match(Path(path).name)]
     kind: Kind = "table" if tables and len(tables) >= len(telling) else "document"
     if not tables and not documents:
         raise Broken("the folder has no JSON, CSV, Parquet, text or HTML file.")
@@ -69,7 +71,9 @@ def _kind(path: str) -> Kind | None:
         return "table" if name.startswith("part-") and "-c000" in name else "document"
     if _TABLE.search(name) or _PART.match(name):
         return "table"
-    return "document" if _UNTYPED.match(name) and name[0] != "_" else None
+    if name[0] == "_" or not _UNTYPED.match(name) or not Path(path).is_file():
+        return None
+    return "table" if InputFile(path, Reading()).starts_as_table() else "document"
 
 
 def _keys(folder: str, paths: list[str]) -> dict[str, Keys]:

@@ -30,6 +30,7 @@ TELLING_BYTES = 2**14
 DOCUMENT = Layout(("id", "text"))
 
 _PARQUET = b"PAR1"
+_TABLE_START = re.compile(rb'PAR1\x15|[\s\[]*\{\s*"')
 _NOT_READ = {
     (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE, b"{\0", b"\0{"): (
         "it is in UTF-16 or UTF-32. Save it as UTF-8."
@@ -87,10 +88,18 @@ class InputFile:
     def layout(self) -> Layout:
         """A stream's is known only once its reading has begun."""
         if self._layout is None and not self.is_stream:
-            glance = InputFile(self.path, replace(self._reading, block_bytes=2**16), self._keys)
             with explained(self.path):
-                self._layout = glance._open().layout
+                self._layout = self._glance()._open().layout
         return self._layout or Layout()
+
+    def starts_as_table(self) -> bool:
+        """As JSON or Parquet, for a file whose name says nothing."""
+        with explained(self.path):
+            start, _ = _with_start(self._glance()._content(), _shows_format)
+        return _TABLE_START.match(start.removeprefix(codecs.BOM_UTF8)) is not None
+
+    def _glance(self) -> "InputFile":
+        return InputFile(self.path, replace(self._reading, block_bytes=TELLING_BYTES), self._keys)
 
     def document(self) -> Record:
         """All of the file as one event. What is not UTF-8, or too large, the decoder refuses."""
