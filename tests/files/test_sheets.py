@@ -10,7 +10,7 @@ import pytest
 from firstcopy.files.formats.reading import Reading
 from firstcopy.files.reader import InputError, InputFile
 from tests.events.helpers import COPY, OTHER, STORY
-from tests.files.helpers import content, entries, run, save
+from tests.files.helpers import content, entries, firstcopy, run, save
 
 
 def rows_of(text, name="in.csv", **options):
@@ -101,6 +101,16 @@ def test_files_with_other_columns_are_written_with_all():
         "c.tsv",
     )
     assert content("c.tsv").decode() == f"id\ttext\tsite\n1\tHi\t\n\t{STORY}\ta,b\n"
+
+
+def test_a_header_in_capitals_names_the_same_fields_and_stays_so():
+    saved = save(f"ID;Title;TEXT\n1;Ferries;{STORY}\n2;Ferries;{COPY}\n".encode(), "in.csv")
+    arguments = saved, "--clean", "clean.tsv", "--duplicates", "copies.csv"
+    firstcopy("file", *arguments)
+    assert content("clean.tsv").decode() == f"ID\tTitle\tTEXT\n1\tFerries\t{STORY}\n"
+    assert firstcopy("release", "2", *arguments).exit_code == 0
+    assert content("copies.csv").startswith(b"ID;Title;TEXT;lineage_source;")
+    assert firstcopy("audit", *arguments).exit_code == 0
 
 
 def test_a_header_with_other_names_is_listed():

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from pyarrow import types
 
 from firstcopy.events.cells import Cells, Rows
+from firstcopy.events.columnar import picked
 from firstcopy.events.model import Unreadable
 from firstcopy.events.python import plain_cells
 from firstcopy.kernels.compiling import Int64s
@@ -37,7 +38,7 @@ class ArrowCells(Cells):
         self.batch = batch
 
     def take(self, at: Sequence[int]) -> Cells:
-        return ArrowCells(_taken(self.batch, at), [self.sizes[place] for place in at])
+        return ArrowCells(_taken(self.batch, at), picked(self.sizes, at))
 
     def _read(self, name: str) -> list[Any]:
         return _plain(self.batch.column(self.batch.schema.get_all_field_indices(name)[-1]))
@@ -59,13 +60,10 @@ def _plain(column: pa.Array) -> list[Any]:
     if types.is_timestamp(kind):
         return _moments(column)
     try:
-        if kind in _STRINGS:
-            cells: list[Any] = column.to_numpy(zero_copy_only=False).tolist()  # the fastest way
-            return cells
-        cells = column.to_pylist(maps_as_pydicts="lossy")
+        cells: list[Any] = column.to_pylist(maps_as_pydicts="lossy")
     except (ValueError, OverflowError, pa.ArrowException):
         cells = list(map(_cell, column))
-    return cells if types.is_integer(kind) else plain_cells(cells)
+    return cells if kind in _STRINGS or types.is_integer(kind) else plain_cells(cells)
 
 
 def _cell(scalar: pa.Scalar) -> object:

@@ -80,5 +80,8 @@ class Rows(Records):
         return self.values.sizes
 
     def in_batches(self, most_bytes: int = BATCH_BYTES) -> Iterator[Self]:
+        if sum(self.sizes) <= most_bytes:
+            yield self
+            return
         for batch in batches(range(len(self)), self.sizes.__getitem__, most_bytes):
-            yield self if len(batch) == len(self) else self[batch[0] : batch[-1] + 1]
+            yield self[batch[0] : batch[-1] + 1]

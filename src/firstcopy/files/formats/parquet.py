@@ -16,7 +16,6 @@ from firstcopy.files.formats.reading import Broken, Keys, Layout, Opened, Readin
 from firstcopy.terminal import excerpt
 
 BUFFER_BYTES = 2**20
-ROW_GROUP_BYTES = 16 * 2**20
 # A file does not say how large its rows are once they are unpacked, so few are read at once.
 ROWS_AT_ONCE = 500
 _CODECS = {"UNCOMPRESSED": "none", "GZIP": "gzip", "BROTLI": "brotli", "ZSTD": "zstd", "LZ4": "lz4"}

@@ -14,7 +14,7 @@ from firstcopy.files.formats.parquet import Schema, misfit
 from firstcopy.files.formats.reading import Layout
 from firstcopy.files.formats.writing import Columns, Types, Write, as_cell, fields_of
 
-ROW_GROUP_BYTES = 16 * 2**20
+ROW_GROUP_BYTES = 8 * 2**20
 _MISFIT = (pa.ArrowException, OverflowError, TypeError)
 
 
@@ -34,7 +34,6 @@ class ParquetWriter:
             compression=schema.codec,
             use_deprecated_int96_timestamps=schema.int96,
             store_schema=not schema.int96,
-            write_page_checksum=True,
         )
 
     def write(self, records: Records | None, columns: Columns) -> None:

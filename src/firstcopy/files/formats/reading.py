@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 from firstcopy.events.columnar import Records
+from firstcopy.events.paths import split
 from firstcopy.settings.engine import EngineSettings
 from firstcopy.store.sizing import Budget
 
@@ -26,6 +27,7 @@ class Reading:
     max_size: int = 8 * 2**20  # of an event
     block_bytes: int = BLOCK_BYTES
     fields: Sequence[str] = ()  # a row that names one of these is a CSV file's header
+    labels: Sequence[str] = ()  # the other fields that are read
     as_text: bool = False  # each line is a text
     stopping: threading.Event = field(default_factory=threading.Event)
 
@@ -35,6 +37,7 @@ class Reading:
             settings.max_event_size,
             min(Budget.of(settings.memory).batch_bytes, BLOCK_BYTES),
             [name for name in (*settings.text, settings.title) if name],
+            [*split(settings.id), *split(settings.scope), *split(settings.time)],
             settings.format == "text",
             stopping or threading.Event(),
         )
@@ -47,6 +50,7 @@ class Dialect(NamedTuple):
     ending: str = "\n"
     marked: bool = False  # it starts with a byte-order mark
     named: str = ""  # csv or tsv, if its name says so
+    titles: tuple[tuple[str, str], ...] = ()  # each column, and what the header calls it
 
 
 @dataclass(frozen=True)

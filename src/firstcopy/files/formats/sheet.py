@@ -50,10 +50,12 @@ def read_sheet(
     place, delimiter = _find_header(top, reading.fields, "\t" if named == "tsv" else ",")
     cursor = _Cursor(chain(top[place:], lines), delimiter, longest, place + 1)
     header, written = cursor.row(None)
-    columns = _names(header, reading.fields)
+    titles = _titles(header, reading.fields)
+    columns = _as_fields(titles, [*reading.fields, *reading.labels])
     keys = {key: value for key, value in keys.items() if key not in columns}
     ending = written[len(written.rstrip("\r\n")) :] or "\n"
-    dialect = Dialect(delimiter, ending, top[0].startswith(MARK), named)
+    spelled = tuple(zip(columns, titles, strict=True))
+    dialect = Dialect(delimiter, ending, top[0].startswith(MARK), named, spelled)
     heading = "".join(top[:place]) + written.rstrip("\r\n") + ending
     layout = Layout((*columns, *keys), dialect=dialect, heading=None if keys else heading)
     rows = _rows(cursor, header, columns, keys, name, ending)
@@ -103,7 +105,7 @@ def _find_header(lines: list[str], fields: Sequence[str], usual: str) -> tuple[i
     return max(ranked, key=lambda candidate: candidate[0])[1:]
 
 
-def _names(header: list[str], fields: Sequence[str]) -> list[str]:
+def _titles(header: list[str], fields: Sequence[str]) -> list[str]:
     names: dict[str, None] = {}
     for number, cell in enumerate(header, 1):
         name = cell.strip()
@@ -113,6 +115,12 @@ def _names(header: list[str], fields: Sequence[str]) -> list[str]:
             name = f"{name or 'column'} {number}"
         names[name] = None
     return list(names)
+
+
+def _as_fields(titles: list[str], fields: Sequence[str]) -> list[str]:
+    """People capitalise a header, so `Title` is the field `title` unless a column is so named."""
+    absent = {field.casefold(): field for field in fields if field not in titles}
+    return [title if title in fields else absent.pop(title.casefold(), title) for title in titles]
 
 
 def _rows(

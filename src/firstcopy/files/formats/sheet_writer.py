@@ -23,7 +23,8 @@ class SheetWriter:
         if self._verbatim:
             write((layout.heading or "").encode())
         elif self._own or types:
-            write((MARK * dialect.marked + self._lines([[*self._own, *types]])).encode())
+            header = [*map(dict(dialect.titles).get, self._own, self._own), *types]
+            write((MARK * dialect.marked + self._lines([header])).encode())
 
     def write(self, records: Records | None, columns: Columns) -> None:
         if self._verbatim and isinstance(records, SheetRows):
