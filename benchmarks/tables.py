@@ -17,11 +17,15 @@ def formats(plan, scratch):
     inputs = {"JSON Lines": feed.path, "Parquet": scratch / "in.parquet", "CSV": scratch / "in.csv"}
     apart(_convert, feed.path, inputs["Parquet"], inputs["CSV"])
     usage_of("-m", "firstcopy", "file", plan.corpus("short"))  # compiles the kernels
-    usages = {name: typical(partial(_run, path, scratch), plan.runs) for name, path in inputs.items()}
+    usages = {
+        name: typical(partial(_run, path, scratch), plan.runs) for name, path in inputs.items()
+    }
     if len({_counts(usage) for usage in usages.values()}) > 1:
         raise ClickException("the formats gave different verdicts")
     usual = usages["JSON Lines"].wall
-    rows = [[name, *one.cells(feed.events), f"{usual / one.wall:.2f}"] for name, one in usages.items()]
+    rows = [
+        [name, *one.cells(feed.events), f"{usual / one.wall:.2f}"] for name, one in usages.items()
+    ]
     table(f"Formats: {plan.title('short')}", ["", *USAGE, "against JSON Lines"], rows)
     for path in (inputs["Parquet"], inputs["CSV"]):
         path.unlink()
@@ -30,7 +34,9 @@ def formats(plan, scratch):
 def _run(path, scratch):
     clean, duplicates = (scratch / f"{name}{path.suffix}" for name in ("clean", "duplicates"))
     try:
-        return usage_of("-m", "firstcopy", "file", path, "--clean", clean, "--duplicates", duplicates)
+        return usage_of(
+            "-m", "firstcopy", "file", path, "--clean", clean, "--duplicates", duplicates
+        )
     finally:
         clean.unlink(missing_ok=True)
         duplicates.unlink(missing_ok=True)

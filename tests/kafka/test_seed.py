@@ -6,9 +6,9 @@ import threading
 import time
 
 import pytest
-from firstcopy.files.inputs import Inputs
 
 from firstcopy.cli import seed as command
+from firstcopy.files.inputs import Inputs
 from firstcopy.tools.seed import Tally, seeder
 from tests.support.cluster import Message
 from tests.tools.helpers import Files, Topics, copy, story

@@ -15,10 +15,12 @@ from firstcopy.events.columnar import Records
 from firstcopy.files.formats.reading import Broken, Keys, Layout, Opened, Reading
 from firstcopy.terminal import excerpt
 
-BUFFER_BYTES = 2**20
+BUFFER_BYTES = 2**18
 # A file does not say how large its rows are once they are unpacked, so few are read at once.
 ROWS_AT_ONCE = 500
 _CODECS = {"UNCOMPRESSED": "none", "GZIP": "gzip", "BROTLI": "brotli", "ZSTD": "zstd", "LZ4": "lz4"}
+
+pa.set_memory_pool(pa.system_memory_pool())  # Arrow's own keeps tens of megabytes for each thread
 
 
 @dataclass(frozen=True)
@@ -67,13 +69,13 @@ def read_parquet(
         schema = _schema(file).with_fields(list(added))
 
     def batches() -> Iterator[Records]:
-        done = 0
+        done, most_bytes = 0, reading.arrow_bytes
         with _explained():
-            for batch in _gathered(_pieces(file, reading.block_bytes), reading.block_bytes):
+            for batch in _gathered(_pieces(file, most_bytes), most_bytes):
                 for field, value in added.items():
                     column = pa.repeat(pa.scalar(value, field.type), len(batch))
                     batch = batch.append_column(field, column)
-                yield from rows_of(batch, name, done + 1).in_batches(2 * reading.block_bytes)
+                yield from rows_of(batch, name, done + 1).in_batches(2 * most_bytes)
                 done += len(batch)
                 advance(done / file.metadata.num_rows)
 

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from firstcopy.files.formats.parquet import Schema
 
 BLOCK_BYTES = 3 * 2**20
+PYARROW_SHARE = 2**20  # of a batch's budget: pyarrow itself takes what fifty times that would
 
 Keys = Mapping[str, str | int | None]  # the columns that folders named `key=value` stand for
 
@@ -26,6 +27,7 @@ class Broken(Exception):
 class Reading:
     max_size: int = 8 * 2**20  # of an event
     block_bytes: int = BLOCK_BYTES
+    arrow_bytes: int = BLOCK_BYTES  # of a batch of Parquet
     fields: Sequence[str] = ()  # a row that names one of these is a CSV file's header
     labels: Sequence[str] = ()  # the other fields that are read
     as_text: bool = False  # each line is a text
@@ -33,9 +35,11 @@ class Reading:
 
     @classmethod
     def of(cls, settings: EngineSettings, stopping: threading.Event | None = None) -> Self:
+        batch_bytes = Budget.of(settings.memory).batch_bytes
         return cls(
             settings.max_event_size,
-            min(Budget.of(settings.memory).batch_bytes, BLOCK_BYTES),
+            min(batch_bytes, BLOCK_BYTES),
+            min(batch_bytes - PYARROW_SHARE, BLOCK_BYTES),
             [name for name in (*settings.text, settings.title) if name],
             [*split(settings.id), *split(settings.scope), *split(settings.time)],
             settings.format == "text",
