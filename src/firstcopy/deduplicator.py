@@ -109,13 +109,25 @@ class Deduplicator:
         annotated: SomeTable = frame.with_columns(columns, column_types(self._settings))
         return annotated
 
-    def similar(self, event: Content, k: int = 5) -> list[Original]:
-        """The kept events that this one copies, the most similar first. Remembers nothing."""
+    def similar(self, event: Content, k: int = 5, least: float | None = None) -> list[Original]:
+        """The kept events that this one copies or retells, the closest first. Remembers nothing.
+
+        With `least`, they are those that score so much, which with stories on may be far less
+        than the threshold.
+        """
+        if least is not None and not 0 <= least <= 1:
+            raise FirstcopyError("least must be from 0 to 1")
+        if (
+            least is not None
+            and least < self._settings.threshold
+            and self._settings.stories == "off"
+        ):
+            raise FirstcopyError('a least below the threshold needs stories="on"')
         with self._lock:
             [decoded] = self._read([to_value(event, self._settings)])
             if decoded.error is not None:
                 raise FirstcopyError(f"the event is unreadable: {decoded.error}")
-            return self._engine.preview(decoded, k)[1]
+            return self._engine.preview(decoded, k, least)[1]
 
     def forget(self, id: object, scope: object = None) -> None:
         """Forget the kept event with this id, in one scope or else in any."""

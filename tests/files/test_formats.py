@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from firstcopy import Deduplicator
 from firstcopy.files.formats.reading import Reading
 from firstcopy.files.reader import InputError, InputFile
 from firstcopy.files.sinks import table_file
@@ -160,3 +161,15 @@ def test_a_table_of_columns_is_published_only_whole(form):
         raise KeyboardInterrupt
     expected = [STORY, str(2**63), "[1,2]"] if "csv" in form else [STORY, 2**63, [1, 2]]
     assert ([list(row.values()) for row in read(name)], files()) == ([expected], [name])
+
+
+@pytest.mark.parametrize("form", ["csv", "parquet"])
+def test_a_later_run_and_python_heed_a_block(form):
+    outputs = "--clean", f"clean.{form}", "--duplicates", f"copies.{form}", "--state-dir", "state"
+    firstcopy("file", write(f"in.{form}"), *outputs)
+    assert firstcopy("block", "007", f"in.{form}", *outputs).exit_code == 0
+    result = firstcopy("file", write(f"later.{form}", EVENTS[1:3]), *outputs)
+    assert "1 blocked" in result.stderr
+    assert read(f"copies.{form}")[0]["lineage_match"] == "blocked"
+    with Deduplicator(state_dir="state") as deduplicator:
+        assert deduplicator.add(STORY).reason == "blocked"

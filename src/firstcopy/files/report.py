@@ -25,6 +25,8 @@ class Tally:
         self._settings = settings
         self._started = time.monotonic()
         self._reasons: Counter[tuple[str, str]] = Counter()  # by outcome and reason
+        self._links: Counter[str] = Counter()  # of kept events, by relation
+        self._stories = 0
         self._references = self._references_compared = 0
         self.events = 0
         self.unreadable = 0  # the reference's too
@@ -33,6 +35,15 @@ class Tally:
         self.events += len(events)
         self._reasons.update(zip(verdicts.outcomes, verdicts.reasons, strict=True))
         self._name_unreadable(events)
+        if self._settings.stories == "on":
+            self._count_stories(events, verdicts)
+
+    def _count_stories(self, events: Events, verdicts: Verdicts) -> None:
+        for id, source, verdict in zip(events.ids, events.records.sources, verdicts, strict=True):
+            if verdict.outcome == "clean" and verdict.relation:
+                self._links[verdict.relation] += 1
+            elif verdict.outcome == "clean" and verdict.reason not in ("revision", "replay"):
+                self._stories += verdict.story == (id or source)
 
     def add_reference(self, events: Events, compared: int) -> None:
         self._references += len(events)
@@ -60,6 +71,8 @@ class Tally:
         ]
         if letters := sum(self._by_reason("dead_letter").values()):
             rows.append(self._row("dead letters", letters, settings.dead_letter, {}))
+        if settings.stories == "on":
+            rows.append(self._about_stories())
         if settings.against:
             rows.append(self._about_reference())
         if settings.mode == "tag":
@@ -68,6 +81,11 @@ class Tally:
 
     def _by_reason(self, outcome: str) -> dict[str, int]:
         return {reason: n for (its, reason), n in self._reasons.most_common() if its == outcome}
+
+    def _about_stories(self) -> str:
+        relations = ", ".join(f"{n:,} {name}" for name, n in self._links.most_common())
+        linked = f"{self._links.total():,} joined one" + (f" ({relations})" if relations else "")
+        return f"Of the kept events, {self._stories:,} started a story and {linked}."
 
     def _about_reference(self) -> str:
         lacking = self._references - self._references_compared

@@ -12,7 +12,7 @@ from firstcopy.settings.engine import EngineSettings
 def column_types(settings: EngineSettings) -> dict[str, str]:
     types = dict.fromkeys(("outcome", "reason", "original_id"), "string")
     types["similarity"] = "float64"
-    return types
+    return types | ({"story": "string", "relation": "string"} if settings.stories == "on" else {})
 
 
 def verdict_columns(given: Sequence[Verdict], settings: EngineSettings) -> dict[str, list[Any]]:
@@ -24,8 +24,10 @@ def verdict_columns(given: Sequence[Verdict], settings: EngineSettings) -> dict[
         "reason": verdicts.reasons,
         "original_id": [one and (one.id or one.source) for one in originals],
         "similarity": [one and rounded(one.similarity, threshold) for one in originals],
+        "story": verdicts.stories,
+        "relation": verdicts.relations,
     }
-    return columns
+    return {name: columns[name] for name in column_types(settings)}
 
 
 def refuse_taken(names: Iterable[str], settings: EngineSettings) -> None:
