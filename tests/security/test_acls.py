@@ -34,6 +34,7 @@ LEAST = documented("The service")
 LOOKING = documented("`audit`")
 ASKING = ("topic", "firstcopy-news.releases", "Write")
 RELEASING = ("topic", "news.duplicates", "Read")
+BLOCKING = ("topic", "news.clean", "Read")
 TRIMMING = ("topic", "firstcopy-news*", "Delete")
 CREATING = [("topic", "news.*", "Create"), ("topic", "firstcopy-news*", "Create")]
 OUTPUTS = ["news.clean", "news.duplicates", "news.dead-letter"]
@@ -129,12 +130,16 @@ def test_the_documented_acls_are_enough_to_work_and_to_trim(secured, tmp_path):
 
 def test_the_documented_acls_are_enough_for_the_other_commands(secured, tmp_path):
     trial = Trial(secured, tmp_path / "state", LEAST)
+    (tmp_path / "archive.jsonl").write_text('{"text": "The old ferry has been sold"}\n')
+    seeded = trial.command(LEAST, "seed", tmp_path / "archive.jsonl")
+    assert "Seeded 1 event" in seeded.stderr
     with trial.running():
         trial.assert_works()
         for acls, *arguments in [
             ([*LOOKING[:2], LOOKING[-1]], "tune", "--report", tmp_path / "report.html"),
             (LOOKING, "explain", trial.duplicate),
             ([*LOOKING, ASKING], "release", trial.duplicate),
+            ([*LOOKING, ASKING], "block", trial.duplicate),
             (LOOKING, "audit"),
         ]:
             done = trial.command(acls, *arguments)
@@ -142,8 +147,8 @@ def test_the_documented_acls_are_enough_for_the_other_commands(secured, tmp_path
     assert len(secured.read(trial.named("news.clean"), count=2)) == 2
 
 
-def test_a_release_names_the_acl_that_either_side_lacks_and_the_stream_goes_on(secured, tmp_path):
-    trial = Trial(secured, tmp_path, [acl for acl in LEAST if acl != RELEASING])
+def test_an_action_names_the_acl_that_either_side_lacks_and_the_stream_goes_on(secured, tmp_path):
+    trial = Trial(secured, tmp_path, [acl for acl in LEAST if acl not in (RELEASING, BLOCKING)])
     with trial.running():
         trial.assert_works()
         for acls, lacking in [(LOOKING, ASKING), ([*LOOKING, ASKING], RELEASING)]:
@@ -151,6 +156,10 @@ def test_a_release_names_the_acl_that_either_side_lacks_and_the_stream_goes_on(s
             said = " ".join((done.stdout + done.stderr).split())
             assert done.returncode != 0
             assert f"{lacking[2]} on topic {trial.named(lacking[1])}" in said
+        [trimmed] = secured.admin.delete_records([TopicPartition(trial.input, 0, 1)]).values()
+        trimmed.result()
+        done = trial.command([*LOOKING, ASKING], "block", f"{trial.input}:0:0")
+        assert f"Read on topic {trial.named('news.clean')}" in done.stdout
         secured.produce(trial.input, [{"text": "The ferry sails at noon"}])
         assert len(secured.read(trial.named("news.clean"), count=2)) == 2
 
@@ -175,7 +184,7 @@ def test_without_delete_it_warns_and_goes_on(secured, tmp_path, caplog):
         assert not outcome.done()
 
 
-@pytest.mark.parametrize("missing", sorted({*LEAST} - {TRIMMING, RELEASING}), ids=" ".join)
+@pytest.mark.parametrize("missing", sorted({*LEAST} - {TRIMMING, RELEASING, BLOCKING}), ids=" ".join)
 def test_a_missing_acl_is_named(secured, tmp_path, missing):
     resource, name, operation = missing
     trial = Trial(secured, tmp_path, [acl for acl in LEAST if acl != missing])
