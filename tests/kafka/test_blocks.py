@@ -1,15 +1,22 @@
 """Take-downs, on the real service."""
 
+import json
 import shutil
+import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 from firstcopy.actions.notes import Lift, encode
+from firstcopy.demo.venue import in_process
+from firstcopy.kafka import state
+from firstcopy.kafka.service import Service
 from firstcopy.kafka.shards import shard_of_scope
 from firstcopy.settings.base import build_settings
 from firstcopy.settings.tools import ToolSettings
 from firstcopy.tools.release.actions import Target, act
 from firstcopy.tools.run import open_run
 from tests.support.cluster import Message
+from tests.support.processes import wait_for
 from tests.tools.helpers import Topics, configure, copy, story
 
 
@@ -159,3 +166,26 @@ def test_what_cannot_be_blocked_is_refused_and_the_stream_goes_on(kafka, start):
     assert run.run("block", "nobody").exit_code == 2
     run.produce(story(1))
     assert replica.judges(4).metric("blocks") == 0
+
+
+def test_actions_work_on_the_cluster_of_the_demo(tmp_path, monkeypatch):
+    monkeypatch.setattr(state, "warm_up", lambda *_: None)
+    stopping = threading.Event()
+    with in_process(tmp_path) as venue, ThreadPoolExecutor(1) as thread:
+        producer = venue.clients.producer({"allow.auto.create.topics": True})
+        for event in (story(1), copy(1)):
+            producer.produce("news", json.dumps(event), partition=0)
+        producer.flush()
+        service = Service(venue.settings, stopping, cluster=venue.cluster)
+        serving = thread.submit(service.run)
+        given = venue.settings.model_dump(include={"bootstrap_servers", "input", "kafka_option"})
+        try:
+            with open_run(build_settings(ToolSettings, given), (), venue.cluster) as run:
+                [entry] = wait_for(lambda: next(iter(list(run.entries("duplicates"))), None))
+                duplicate, original = Target("news:0:1", entry.location), Target("news:0:0")
+                asked = [("block", original), ("release", duplicate), ("lift", original)]
+                results = [act(run, a, [t], None, 60)[0].result for a, t in (*asked, asked[1])]
+        finally:
+            stopping.set()
+            serving.result()
+    assert results == ["blocked", "refused", "lifted", "released"]

@@ -11,6 +11,7 @@ from firstcopy.actions.notes import Note
 from firstcopy.events.decoder import Decoder
 from firstcopy.events.model import Event, Record
 from firstcopy.events.published import Output, Published
+from firstcopy.kafka.cluster import Cluster
 from firstcopy.settings.tools import ToolSettings
 from firstcopy.tools.scratch import scratch_errors_explained
 
@@ -109,7 +110,9 @@ class Run(ABC):
 
 
 @contextmanager
-def open_run(settings: ToolSettings, files: Sequence[str]) -> Iterator[Run]:
+def open_run(
+    settings: ToolSettings, files: Sequence[str], cluster: type[Cluster] = Cluster
+) -> Iterator[Run]:
     """On the files if any are named, and otherwise on topics."""
     with ExitStack() as stack:
         stack.enter_context(scratch_errors_explained())
@@ -121,4 +124,4 @@ def open_run(settings: ToolSettings, files: Sequence[str]) -> Iterator[Run]:
             from firstcopy.tools.topic_run import TopicRun, connected
 
             clients = stack.enter_context(connected(settings.on_topics()))
-            yield stack.enter_context(closing(TopicRun(settings, clients)))
+            yield stack.enter_context(closing(TopicRun(settings, clients, cluster(clients))))

@@ -38,8 +38,10 @@ def connected(settings: ServiceSettings) -> Iterator[Clients]:
         raise clients.explain(error) from None
 
 
-def existing(clients: Clients, names: Collection[str], remedy: str) -> dict[str, Topic]:
-    found = Cluster(clients).describe(names)
+def existing(
+    clients: Clients, names: Collection[str], remedy: str, cluster: Cluster | None = None
+) -> dict[str, Topic]:
+    found = (cluster or Cluster(clients)).describe(names)
     for name in names:
         if name not in found:
             raise FirstcopyError(f"topic {name} does not exist on {clients.servers}. {remedy}")
@@ -51,14 +53,14 @@ def partitions_of(*topics: Topic) -> list[str]:
 
 
 class TopicRun(Run):
-    def __init__(self, settings: ToolSettings, clients: Clients) -> None:
+    def __init__(self, settings: ToolSettings, clients: Clients, cluster: Cluster) -> None:
         remedy = "Give this command the settings of `firstcopy run`."
-        found = existing(clients, [*settings.input, *settings.output_topics], remedy)
+        found = existing(clients, [*settings.input, *settings.output_topics], remedy, cluster)
         table = found[settings.input[0]].compacted
         super().__init__(settings.for_table() if table else settings, table=table)
         self.clients = clients
         self._router = Router(self.settings)
-        self._cluster = Cluster(clients)
+        self.cluster = cluster
         self.input_partitions = partitions_of(*(found[name] for name in settings.input))
         self._outputs: dict[Output, Topic] = {
             "clean": found[settings.clean_topic],
@@ -163,7 +165,7 @@ class TopicRun(Run):
     def _recorded_offsets(self, shard: int) -> Iterator[Offsets]:
         """Those in ever longer ends of the changelog, which is too large to read without need."""
         topic = self.settings.of_shard(shard).changelog_topic
-        if not self._cluster.describe([topic]):
+        if not self.cluster.describe([topic]):
             return
         name = f"{topic}:0"
         first, ends = self._raw.starts([name])[name], self._raw.ends([name])
@@ -206,7 +208,7 @@ class TopicRun(Run):
             skips=skips,
             released=released,
             releases_due=self._releases_due,
-            other_inputs=self._cluster.topic_names()
+            other_inputs=self.cluster.topic_names()
             - {*self.settings.input, *self.settings.output_topics},
         )
 
@@ -225,7 +227,7 @@ class TopicRun(Run):
 
     def notes(self) -> Iterator[tuple[int, Note]]:
         names = [self.settings.of_shard(i).releases_topic for i in range(self.settings.shards)]
-        found = self._cluster.describe(names)
+        found = self.cluster.describe(names)
         for shard, name in enumerate(names):
             if name in found:  # a shard that has never run has none
                 for batch in self.read({f"{name}:0": 0}, self._raw.ends([f"{name}:0"])):

@@ -54,7 +54,7 @@ def ask(run: TopicRun, requests: Sequence[tuple[int, Asking]], wait: float) -> l
     clients, settings = run.clients, run.settings
     sent = [(settings.of_shard(shard).releases_topic, request) for shard, request in requests]
     topics = sorted({topic for topic, _ in sent})
-    existing(clients, topics, "Set --group and --shards as for `firstcopy run`.")
+    existing(clients, topics, "Set --group and --shards as for `firstcopy run`.", run.cluster)
     answers: dict[str, Answer] = {}
     with closing(Tail({**clients.consumer_config(), "fetch.wait.max.ms": 50})) as tail:
         with clients.needing(f"Read on topic {', '.join(topics)}"):
