@@ -1,6 +1,7 @@
 """Release, take down and lift, on topics and on files, and what a rebuild makes of them."""
 
 import csv
+import re
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -147,3 +148,28 @@ def test_the_files_may_be_tables(files, review):
         rows[1]["url"],
     )
     assert "The original" in server.request(f"/event?source={found['source']}").text
+
+
+def test_a_story_is_taken_down_with_its_excerpts_and_fuller_versions(stream, review):
+    run, words = stream("--stories", "on"), story(1)["text"].split()
+    fuller = {"id": "fuller", "text": f"{story(1)['text']} {story(2)['text']}"}
+    teaser = {"id": "teaser", "text": " ".join(words[:35])}
+    run.send(story(1), teaser, fuller, teaser | {"id": "teaser-again"}, story(3))
+    server = review(run)
+    members = server.json("/v1/stories/teaser-again")["events"]
+    assert [(each["id"], each["relation"] or each["match"]) for each in members] == [
+        ("story-1", None),
+        ("teaser", "excerpt"),
+        ("fuller", "extension"),
+        ("teaser-again", "exact"),
+    ]
+    assert server.ids(list="kept", kind="excerpt") == ["teaser"]
+    assert "nearly all of it is in" in server.request(f"/event?source={run.input}:0:1").text
+
+    offer = server.request(f"/take-down?source={run.input}:0:3&story=1").text
+    ticked = re.findall(r'name="source" value="(.*?)".* checked', offer)
+    assert sorted(ticked) == [each["source"] for each in members[:3]]
+    server.act("block", *ticked)
+    wait_for(lambda: is_erased(server, 1) and is_erased(server, 2), "the erasure", 30)
+    assert server.json("/v1/stories/story-1", live="true")["events"] == []
+    assert server.json("/v1/events/story-3")["standing"] == "current"

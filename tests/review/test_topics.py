@@ -10,7 +10,7 @@ from urllib.parse import quote
 import jsonschema
 import yaml
 
-from firstcopy.review.following import follower, intake, topics
+from firstcopy.review.following import follower, updater, topics
 from tests.review.server import TOKEN, InProcess, Review
 from tests.support.cluster import Message, unique
 from tests.support.processes import wait_for
@@ -206,7 +206,7 @@ def test_it_reads_only_what_is_committed_and_leaves_no_trace_in_kafka(kafka, rev
 
 
 def test_it_keeps_the_window_by_the_events_own_times(kafka, review, monkeypatch):
-    monkeypatch.setattr(intake, "SWEEP_SECONDS", 0)
+    monkeypatch.setattr(updater, "SWEEP_SECONDS", 0)
     run, start = outputs(kafka), 1_600_000_000_000
     times = {1: start, 2: start + 2 * HOUR, 3: "2100-01-01"}
     kafka.produce(run.clean, [kept(run, n, story(n, time=at)) for n, at in times.items()])

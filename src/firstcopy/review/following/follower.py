@@ -10,7 +10,7 @@ from contextlib import closing
 from firstcopy.errors import FirstcopyError, SettingsError
 from firstcopy.review.following.feed import Batch, Feed
 from firstcopy.review.following.files import FileFeed
-from firstcopy.review.following.intake import Intake
+from firstcopy.review.following.updater import Updater
 from firstcopy.review.following.topics import TopicFeed
 from firstcopy.review.index.database import for_writing, set_fact, start_anew
 from firstcopy.review.index.writer import OutdatedError, Writer
@@ -57,19 +57,19 @@ class Follower:
         identity = repr([feed.identity, *(getattr(run.settings, name) for name in SHAPING)])
         positions = writer.resume(identity)
         set_fact(writer.database, "table", run.table)
-        intake = Intake(run, feed, writer, self._settings.link, stopping)
+        updater = Updater(run, feed, writer, self._settings.link, stopping)
         last_commit = 0.0
         for batch in feed.batches(dict(positions)):
-            intake.store(batch)
+            updater.store(batch)
             positions |= batch.positions
-            due = time.monotonic() > last_commit + COMMIT_SECONDS or intake.is_full
+            due = time.monotonic() > last_commit + COMMIT_SECONDS or updater.is_full
             if due or not batch.entries or batch.caught_up > self.caught_up.is_set():
-                intake.commit(positions)
+                updater.commit(positions)
                 last_commit = time.monotonic()
                 self._note_progress(batch)
             if stopping.is_set():
                 break
-        intake.commit(positions)
+        updater.commit(positions)
 
     def _note_progress(self, batch: Batch) -> None:
         if self.trouble:

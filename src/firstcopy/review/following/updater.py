@@ -1,4 +1,4 @@
-"""What one feed does to the file: its batches, and the chores that are done between them."""
+"""Updates the file from a feed: each batch, and between them expiry and the return of texts."""
 
 import threading
 import time
@@ -15,7 +15,7 @@ MOST_CHARACTERS = 32 * 2**20  # between commits
 SWEEP_SECONDS = 10.0
 
 
-class Intake:
+class Updater:
     def __init__(
         self, run: Run, feed: Feed, writer: Writer, link: str, stopping: threading.Event
     ) -> None:
