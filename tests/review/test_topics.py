@@ -10,7 +10,7 @@ from urllib.parse import quote
 import jsonschema
 import yaml
 
-from firstcopy.review.following import follower, updater, topics
+from firstcopy.review.following import follower, topics, updater
 from tests.review.server import TOKEN, InProcess, Review
 from tests.support.cluster import Message, unique
 from tests.support.processes import wait_for

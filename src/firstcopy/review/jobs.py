@@ -3,16 +3,14 @@
 import logging
 import secrets
 import threading
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from queue import SimpleQueue
 
 from firstcopy.actions.notes import Action, now
 from firstcopy.errors import FirstcopyError
-from firstcopy.settings.review import ReviewSettings
+from firstcopy.review.following.follower import RunOpener
 from firstcopy.tools.release import Outcome
 from firstcopy.tools.release.actions import Target, act
-from firstcopy.tools.run import open_run
 
 log = logging.getLogger(__name__)
 
@@ -30,8 +28,8 @@ class Job:
 
 
 class Jobs:
-    def __init__(self, settings: ReviewSettings, files: Sequence[str]) -> None:
-        self._settings, self._files = settings, files
+    def __init__(self, open_run: RunOpener) -> None:
+        self._open_run = open_run
         self._jobs: dict[str, Job] = {}
         self._lock = threading.Lock()
         self._waiting: SimpleQueue[Job | None] = SimpleQueue()
@@ -56,7 +54,7 @@ class Jobs:
         while job := self._waiting.get():
             try:
                 # The follower brings the owner's answers, so none is waited for here.
-                with open_run(self._settings, self._files) as run:
+                with self._open_run() as run:
                     outcomes = act(run, job.action, job.targets, job.who, wait=0)
                 job.outcomes = {t.source: o for t, o in zip(job.targets, outcomes, strict=True)}
             except FirstcopyError as error:

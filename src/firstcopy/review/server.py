@@ -6,11 +6,13 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, wait
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
+from functools import partial
 
 from starlette.routing import Mount
 
 from firstcopy.http.server import listen, running
 from firstcopy.kafka.clients import Clients
+from firstcopy.kafka.cluster import Cluster
 from firstcopy.review import widget
 from firstcopy.review.following.follower import Follower
 from firstcopy.review.index.database import claimed
@@ -41,15 +43,18 @@ class Server:
 
 
 @contextmanager
-def serving(settings: ReviewSettings, files: Sequence[str] = ()) -> Iterator[Server]:
+def serving(
+    settings: ReviewSettings, files: Sequence[str] = (), cluster: type[Cluster] = Cluster
+) -> Iterator[Server]:
     """Follows and answers, on threads of its own, until the block ends."""
     _check(settings, files)
     with ExitStack() as stack:
         listener = stack.enter_context(listen(settings.listen, "--listen"))
         stack.enter_context(claimed(settings.database))
         readers = stack.enter_context(closing(Readers(settings.database)))
-        follower = Follower(settings, files)
-        jobs = stack.enter_context(closing(Jobs(settings, files)))
+        opener = partial(open_run, settings, files, cluster)
+        follower = Follower(settings, opener)
+        jobs = stack.enter_context(closing(Jobs(opener)))
         site = Site(settings, listener, readers, follower, jobs)
         application = site.application(*_widget(settings, readers))
         following = stack.enter_context(_in_background(follower))

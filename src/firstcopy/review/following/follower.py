@@ -4,23 +4,25 @@ import logging
 import sqlite3
 import threading
 import time
-from collections.abc import Sequence
-from contextlib import closing
+from collections.abc import Callable
+from contextlib import AbstractContextManager, closing
 
 from firstcopy.errors import FirstcopyError, SettingsError
 from firstcopy.review.following.feed import Batch, Feed
 from firstcopy.review.following.files import FileFeed
-from firstcopy.review.following.updater import Updater
 from firstcopy.review.following.topics import TopicFeed
+from firstcopy.review.following.updater import Updater
 from firstcopy.review.index.database import for_writing, set_fact, start_anew
 from firstcopy.review.index.writer import OutdatedError, Writer
 from firstcopy.settings.engine import READING
 from firstcopy.settings.review import ReviewSettings
 from firstcopy.tools.file_run import FileRun
-from firstcopy.tools.run import Run, open_run
+from firstcopy.tools.run import Run
 from firstcopy.tools.topic_run import TopicRun
 
 log = logging.getLogger(__name__)
+
+RunOpener = Callable[[], AbstractContextManager[Run]]
 
 # A commit writes each page that it touched, so under a backlog fewer and larger ones are faster.
 COMMIT_SECONDS = 1.0
@@ -30,8 +32,8 @@ SHAPING = (*(name for name in READING if not name.startswith("schema_registry"))
 
 
 class Follower:
-    def __init__(self, settings: ReviewSettings, files: Sequence[str]) -> None:
-        self._settings, self._files = settings, files
+    def __init__(self, settings: ReviewSettings, open_run: RunOpener) -> None:
+        self._settings, self._open_run = settings, open_run
         self.caught_up = threading.Event()
         self.trouble: str | None = None  # why nothing is being read
 
@@ -40,7 +42,7 @@ class Follower:
             writer = Writer(database)
             while not stopping.is_set():
                 try:
-                    with open_run(self._settings, self._files) as run:
+                    with self._open_run() as run:
                         self._follow(run, writer, stopping)
                 except OutdatedError:
                     self._start_anew(writer)

@@ -7,7 +7,6 @@ from contextlib import closing
 from firstcopy.actions import notes
 from firstcopy.events.model import Record
 from firstcopy.events.published import Output, Published
-from firstcopy.kafka.cluster import Cluster
 from firstcopy.kafka.records import partition_of, published_from
 from firstcopy.kafka.tail import Tail
 from firstcopy.kafka.topic import Topic
@@ -23,7 +22,7 @@ LOOK_SECONDS = 10.0
 class TopicFeed:
     def __init__(self, run: TopicRun) -> None:
         self._run, settings = run, run.settings
-        self._clients, self._cluster = run.clients, Cluster(run.clients)
+        self._clients, self._cluster = run.clients, run.cluster
         self._outputs: dict[str, Output] = {
             settings.clean_topic: "clean",
             settings.duplicates_topic: "duplicates",
@@ -67,7 +66,7 @@ class TopicFeed:
 
     def _described(self) -> dict[str, Topic]:
         """A shard that has never run has no releases topic."""
-        found = existing(self._clients, self._outputs, "Start the service.")
+        found = existing(self._clients, self._outputs, "Start the service.", self._cluster)
         found |= self._cluster.describe(self._releases)
         return {name: Topic(name, t.partitions, id=t.id) for name, t in sorted(found.items())}
 
