@@ -77,6 +77,8 @@ def test_two_values_give_a_locked_down_pair_on_volumes(settings_of):
         ("input={a,b}", "Several inputs"),
         ("kafka.bootstrapServers=", "Set kafka.bootstrapServers"),
         ("shards=2", "shards needs settings.scope"),
+        ("settings.set_aside=excerpts", "needs settings.stories"),
+        ("settings.stories=on,settings.set_aside=extensions", "set_aside"),
         ("check.enabled=true", "check.tokenSecret.name"),
         ("review.enabled=true", "review.tokenSecret.name"),
         ("review.token=hunter2", "'token' not allowed"),
@@ -127,6 +129,8 @@ def test_settings_arrive_as_they_were_typed(settings_of, tmp_path):
           options: {fetch.max.bytes: 104857600, socket.keepalive.enable: true}
         settings:
           boilerplate: off
+          stories: on
+          set-aside: [excerpts, rewrites]
           threshold: 0.85
           max-event-size: 20000000
           clean: kept
@@ -142,6 +146,7 @@ def test_settings_arrive_as_they_were_typed(settings_of, tmp_path):
     assert settings.bootstrap_servers == ("a:9092", "b:9092")
     assert settings.listen == "[::]:9464"
     assert (settings.boilerplate, settings.threshold) == ("off", 0.85)
+    assert (settings.stories, settings.set_aside) == ("on", ("excerpts", "rewrites"))
     assert settings.max_event_size == 20_000_000
     assert settings.output_topics == ("kept", "copies", "unread")
     assert settings.ignore == ('Läs mer: {{ $(HOME) }}, "here"\n# now',)

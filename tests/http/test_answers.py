@@ -5,7 +5,7 @@ from typing import get_args
 import pytest
 
 from firstcopy.kafka.shards import shard_of_scope
-from firstcopy.matching.verdict import Difference
+from firstcopy.matching.verdict import MATCHES, Difference
 from tests.http.replica import DESCRIPTION, STORIES
 from tests.support.processes import free_port
 
@@ -54,6 +54,11 @@ def test_names_the_difference_that_would_keep_an_event(replica):
 def test_the_description_has_every_kind_of_difference():
     described = DESCRIPTION["components"]["schemas"]["Answer"]["properties"]["difference"]
     assert set(described["enum"]) == set(get_args(Difference))
+
+
+def test_the_description_has_every_reason_of_a_duplicate():
+    described = DESCRIPTION["components"]["schemas"]["Answer"]["properties"]["reason"]
+    assert set(described["enum"]) > set(MATCHES)
 
 
 def test_names_the_k_most_similar_best_first(start):

@@ -10,6 +10,7 @@ from firstcopy.events import batches
 from firstcopy.store.sizing import estimate
 from firstcopy.tools.tune import sample, trial, wording
 from tests.events.helpers import STORY
+from tests.http.retold import EXCERPT, REWRITE
 from tests.support.cluster import Message
 from tests.tune.feed import STORIES, feed, lines
 from tests.tune.helpers import FIELDS, run, save, step, tune
@@ -143,6 +144,23 @@ def test_what_is_kept_as_boilerplate_is_shown(tmp_path, few_steps):
     [pair] = step(tune(tmp_path, news), 0.7)["kept_as_boilerplate"]
     assert (pair["original"]["id"], pair["later"]["id"]) == ("courier-choir", "courier-flood")
     assert "<ins>Burst pipe closes swimming pool</ins>" in (tmp_path / "report.html").read_text()
+
+
+def test_each_choice_of_set_aside_removes_what_file_removes(tmp_path, few_steps):
+    texts = [STORIES[0]["text"], STORIES[0]["text"], EXCERPT, REWRITE, STORIES[1]["text"]]
+    news = save(tmp_path, lines({"text": text} for text in texts))
+    plain = step(tune(tmp_path, news), 0.7)
+    report = tune(tmp_path, news, "--stories", "on", "--set-aside", "rewrites")
+
+    assert (report["links"], step(report, 0.7)["removed"]) == ({"excerpt": 1, "rewrite": 1}, 1)
+    assert step(report, 0.7)["sizing"][0]["disk_bytes"] > plain["sizing"][0]["disk_bytes"]
+    assert [choice["more"] for choice in report["set_aside"]] == [1, 1, 2]
+    for choice in report["set_aside"]:
+        copies = tmp_path / f"{choice['set_aside']}.jsonl"
+        flags = "--stories", "on", "--set-aside", choice["set_aside"], "--duplicates", copies
+        assert run("file", news, *flags, "--clean", tmp_path / "clean.jsonl").exit_code == 0
+        assert choice["removed"] == len(copies.read_bytes().splitlines())
+    assert "The least certain excerpts" in (tmp_path / "report.html").read_text()
 
 
 def test_events_without_times_give_no_rate(news, tmp_path, few_steps):

@@ -15,6 +15,7 @@ from tests.deploy.chart import ROOT
 from tests.http.replica import STORIES, TOKEN
 from tests.support.processes import free_port, spawn, wait_for
 from tests.support.service import Service
+from tests.tune.helpers import run
 from tests.widget.client import MAIN_TOKEN
 
 LINK = "https://news.example/ferries"
@@ -23,6 +24,7 @@ FERRY, WIRE, COMET = (STORIES[name] for name in ("ferry-release", "ferry-wire", 
 PUBLISHED = [
     FERRY | {"site": "north", "url": LINK},
     COMET | {"site": "north", "title": MARKUP, "url": "javascript:window.ran = 1"},
+    STORIES["bakery-fr"] | {"site": "north"},
     STORIES["buses"] | {"site": "south"},
 ]
 WARNING = f"This looks like “{FERRY['title']}”."
@@ -70,7 +72,7 @@ def desk(kafka, tmp_path_factory):
         }  # fmt: skip
         for address in (f"http://{review}/readyz", *pages.values()):
             wait_for(lambda address=address: answers(address), address)
-        yield SimpleNamespace(service=service, pages=pages, servers=servers)
+        yield SimpleNamespace(service=service, pages=pages, servers=servers, settings=shared)
 
 
 @pytest.fixture
@@ -167,6 +169,12 @@ def test_a_token_that_has_run_out_is_replaced_unnoticed(visit):
 
 def test_a_page_from_another_origin_is_told_nothing(visit):
     expect(write(visit("unlisted"), WIRE)).to_contain_text("could not be checked", **PATIENCE)
+
+
+def test_of_a_story_that_was_taken_down_nothing_is_shown(visit, desk):
+    assert run("block", "bakery-fr", *desk.settings).exit_code == 0
+    status = write(visit(), STORIES["bakery-fr"])
+    expect(status).to_have_text("This looks like an article that was taken down.", **PATIENCE)
 
 
 def test_without_the_service_the_author_can_still_publish(visit, desk):

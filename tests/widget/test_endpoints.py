@@ -14,6 +14,7 @@ from firstcopy.review.widget.passes import LIFETIME_SECONDS, Pass, Passes
 from firstcopy.settings.base import build_settings
 from firstcopy.settings.review import ReviewSettings
 from tests.http.replica import STORIES, TOKEN
+from tests.http.retold import EXCERPT, REWRITE
 from tests.support.processes import free_port
 from tests.widget.client import MAIN_TOKEN, ORIGIN, post
 
@@ -66,6 +67,18 @@ def test_warns_of_a_copy_but_not_of_the_article_itself(start, widget):
     for own in ("wire,17", ["wire", 17]):
         assert told(DRAFT | {"id": own}) == told(dearer | {"id": own}) == []
     assert told({"text": "Something else."}) == told({"text": " "}) == []
+
+
+def test_with_stories_it_warns_of_excerpts_and_rewrites_but_not_of_an_articles_own(start, widget):
+    replica = start(stories="on")
+    replica.publish(RELEASE)
+    told = widget(replica.port).told
+
+    assert told({"text": EXCERPT}) == ["This looks like an excerpt of news:0:0."]
+    assert told({"text": REWRITE}) == ["This looks like a rewrite of news:0:0."]
+    assert replica.publish({"id": "teaser", "text": EXCERPT})["relation"] == "excerpt"
+    assert "This looks like a longer version of news:0:1." in told({"text": RELEASE["text"]})
+    assert told({"text": RELEASE["text"], "id": RELEASE["id"]}) == []
 
 
 def test_a_match_that_the_review_server_lacks_is_still_a_warning(start, widget):

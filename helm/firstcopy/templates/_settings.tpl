@@ -21,8 +21,8 @@
 {{- $_ := set $config (replace "-" "_" $name) $value -}}
 {{- end -}}
 {{- /* Helm reads a bare `on` or `off` as a boolean. */ -}}
-{{- if kindIs "bool" $config.boilerplate -}}
-{{- $_ := set $config "boilerplate" (ternary "on" "off" $config.boilerplate) -}}
+{{- range $name, $value := pick $config "boilerplate" "stories" -}}
+{{- if kindIs "bool" $value }}{{ $_ := set $config $name (ternary "on" "off" $value) }}{{ end -}}
 {{- end -}}
 {{- $_ := set $config "input" (include "firstcopy.inputs" .) -}}
 {{- $_ = set $config "group" (include "firstcopy.group" .) -}}
@@ -145,6 +145,9 @@
 {{- end -}}
 {{- if and (gt $config.shards 1) (not $config.scope) -}}
 {{- fail "shards needs settings.scope: shards never compare their events, so without a scope they would miss copies." -}}
+{{- end -}}
+{{- if and $config.set_aside (ne (toString $config.stories) "on") -}}
+{{- fail "settings.set_aside needs settings.stories: on." -}}
 {{- end -}}
 {{- if and $values.check.enabled (not $values.check.tokenSecret.name) -}}
 {{- fail "check.enabled needs a bearer token. Set check.tokenSecret.name to an existing Secret." -}}

@@ -10,7 +10,8 @@ from firstcopy.http.draft import DraftReader
 from firstcopy.http.model import Answer, Match, Question, Refusal
 from firstcopy.kafka.shards import shard_of_partition, shard_of_scope
 from firstcopy.matching.engine import Engine
-from firstcopy.matching.verdict import Original, Verdict
+from firstcopy.matching.lineage import as_text, rounded
+from firstcopy.matching.verdict import Original
 from firstcopy.settings.engine import EngineSettings
 from firstcopy.settings.service import ServiceSettings
 
@@ -46,15 +47,21 @@ class Checker:
         self._must_be_ours(event, question.partition)
         with self._in_use:
             engine = self._offered()
-            verdict, originals = engine.preview(event, question.k)
+            verdict, originals = engine.preview(event, question.k, question.least)
         if verdict.reason == "unchecked":
             why = NO_WORDS if question.draft else self._decoder.no_text_message([event.record])
             raise Refusal(HTTPStatus.UNPROCESSABLE_ENTITY, why)
-        matches = [_match(engine, event, original) for original in originals]
-        answer = Answer(verdict.outcome, verdict.reason, engine.settings.threshold, matches)
+        threshold = engine.settings.threshold
+        matches = [_match(original, threshold) for original in originals]
+        answer = Answer(verdict.outcome, verdict.reason, threshold, matches)
         if verdict.difference and verdict.original:
             answer.difference = verdict.difference
-            answer.differs_from = _match(engine, event, verdict.original)
+            answer.differs_from = _match(verdict.original, threshold)
+        # A new story without an id is named for its source, which it does not have yet.
+        if verdict.story != event.record.source:
+            answer.story = verdict.story
+        if any(match.span for match in matches):
+            answer.text = event.text
         return answer
 
     def _offered(self) -> Engine:
@@ -122,8 +129,14 @@ def impatient_decoder(settings: EngineSettings) -> Decoder:
     return Decoder(settings, stopping)
 
 
-def _match(engine: Engine, event: Event, original: Original) -> Match:
+def _match(original: Original, threshold: float) -> Match:
     """Spelled and rounded as in the lineage that the stream would publish."""
-    lineage = engine.lineage(event, Verdict("duplicate", "near", original))
-    time, similarity = str(lineage["original_time"]), float(lineage["similarity"])
-    return Match(original.id, original.source, time, similarity)
+    return Match(
+        id=original.id,
+        source=original.source,
+        time=as_text(original.time),
+        similarity=rounded(original.similarity, threshold),
+        relation=original.relation,
+        story=original.story,
+        span=original.span,
+    )

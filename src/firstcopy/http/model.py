@@ -1,5 +1,6 @@
 """A question, its answer, and the refusal that may come instead."""
 
+from contextlib import suppress
 from http import HTTPStatus
 from urllib.parse import parse_qsl
 
@@ -32,6 +33,7 @@ class Question(Struct):
     headers: Headers
     partition: int | None
     k: int
+    least: float | None = None
     draft: bool = False  # the value is a `Draft` instead
 
     @classmethod
@@ -42,6 +44,8 @@ class Question(Struct):
         for name, typed in pairs:
             if name == "k":
                 question.k = _whole_number(name, typed, 1, LARGEST_K)
+            elif name == "least":
+                question.least = _score(typed)
             elif name == "partition":
                 question.partition = _whole_number(name, typed, 0, LARGEST_PARTITION)
             elif name == "format":
@@ -57,16 +61,19 @@ class Question(Struct):
                 raise Refusal(
                     HTTPStatus.BAD_REQUEST,
                     f"unknown parameter {excerpt(name)}. "
-                    "Use k, format, key, header.NAME or partition.",
+                    "Use k, least, format, key, header.NAME or partition.",
                 )
         return question
 
 
-class Match(Struct):
+class Match(Struct, omit_defaults=True):
     id: str | None
     source: str
     time: str
     similarity: float
+    relation: str | None = None
+    story: str | None = None
+    span: tuple[int, int] | None = None  # of `Answer.text`
 
 
 class Answer(Struct, omit_defaults=True):
@@ -76,6 +83,15 @@ class Answer(Struct, omit_defaults=True):
     matches: list[Match]
     difference: Difference | None = None
     differs_from: Match | None = None
+    story: str | None = None
+    text: str | None = None  # as it was compared, where a match has a span
+
+
+def _score(typed: str) -> float:
+    with suppress(ValueError):
+        if 0 <= (score := float(typed)) <= 1:
+            return score
+    raise Refusal(HTTPStatus.BAD_REQUEST, "least must be a number from 0 to 1, such as 0.4.")
 
 
 def _whole_number(name: str, typed: str, least: int, most: int) -> int:

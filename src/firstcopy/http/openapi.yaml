@@ -16,6 +16,12 @@ paths:
           in: query
           description: How many matches to name at most.
           schema: {type: integer, minimum: 1, maximum: 100, default: 5}
+        - name: least
+          in: query
+          description: >-
+            The lowest `similarity` of a match. With `--stories on` it may be under the threshold,
+            and it brings in events that are only `similar`.
+          schema: {type: number, minimum: 0, maximum: 1}
         - name: format
           in: query
           description: With `draft`, the body is a `Draft`, whatever the service's format and fields.
@@ -122,13 +128,13 @@ components:
           enum: [clean, duplicate]
         reason:
           type: string
-          enum: [new, revision, boilerplate, differs, exact, near, blocked]
-          description: The first four go with `clean`, the last two with `duplicate`.
+          enum: [new, revision, boilerplate, differs, exact, near, excerpt, rewrite, blocked]
+          description: The first four go with `clean`, the others with `duplicate`.
         threshold: {type: number, minimum: 0.5, maximum: 1}
         matches:
           type: array
           maxItems: 100
-          description: The kept events that it copies, most similar first.
+          description: The kept events that it copies or retells, most similar first.
           items: {$ref: "#/components/schemas/Match"}
         difference:
           type: string
@@ -137,6 +143,12 @@ components:
         differs_from:
           $ref: "#/components/schemas/Match"
           description: With the reason `differs`, the kept event that it resembles.
+        story:
+          type: string
+          description: With `--stories on`, the story that it would have, unless it starts one and has no id.
+        text:
+          type: string
+          description: Where a match has a `span`, the event's text as it was compared, without markup.
     Match:
       type: object
       required: [id, source, time, similarity]
@@ -151,9 +163,24 @@ components:
         time: {type: string, format: date-time}
         similarity:
           type: number
-          minimum: 0.5
+          minimum: 0
           maximum: 1
-          description: Exact Jaccard similarity.
+          description: Of a copy, the exact Jaccard similarity. Of another relation, its score.
+        relation:
+          type: string
+          enum: [copy, excerpt, extension, rewrite, similar]
+          description: With `--stories on`, what the submitted event is to this one.
+        story:
+          type: string
+          description: With `--stories on`, this event's story.
+        span:
+          type: array
+          items: {type: integer, minimum: 0}
+          minItems: 2
+          maxItems: 2
+          description: >-
+            The start and end of the passage that this event has too, in code points of the
+            answer's `text`. The end is not included.
     Refusal:
       type: object
       required: [error]

@@ -9,6 +9,12 @@ from firstcopy.matching.verdict import IN_WORDS
 from firstcopy.pages.text import direction, link_address, visible
 
 SHOWN = 3
+LOOKS_LIKE = "This looks like "
+OPENINGS: dict[str | None, str] = {
+    "excerpt": "This looks like an excerpt of ",
+    "extension": "This looks like a longer version of ",
+    "rewrite": "This looks like a rewrite of ",
+}
 
 
 class Known(Struct, frozen=True):
@@ -35,7 +41,8 @@ def notices(answers: list[Answer], own_id: str | None, scope: str, find: Find) -
     if any(answer.reason == "blocked" for answer in answers):
         return [Notice("This looks like an article that was taken down.", "", "")]
     found = (each for answer in answers for each in _resemblances(answer))
-    others = [each for each in found if own_id is None or each[0].id != own_id]
+    # Nor is an article told that it looks like its own retellings, whose story bears its id.
+    others = [each for each in found if own_id is None or own_id not in (each[0].id, each[0].story)]
     return [
         _notice(before, find(match.source, scope), after) for match, before, after in others[:SHOWN]
     ]
@@ -43,9 +50,9 @@ def notices(answers: list[Answer], own_id: str | None, scope: str, find: Find) -
 
 def _resemblances(answer: Answer) -> Iterator[tuple[Match, str, str]]:
     for match in answer.matches:
-        yield match, "This looks like ", "."
+        yield match, OPENINGS.get(match.relation, LOOKS_LIKE), "."
     if answer.differs_from and answer.difference:
-        yield answer.differs_from, "This looks like ", f", but it {IN_WORDS[answer.difference]}."
+        yield answer.differs_from, LOOKS_LIKE, f", but it {IN_WORDS[answer.difference]}."
 
 
 def _notice(before: str, known: Known | None, after: str) -> Notice:

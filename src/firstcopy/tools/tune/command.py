@@ -15,7 +15,7 @@ from firstcopy.tools.tune.model import Report
 from firstcopy.tools.tune.page import render
 from firstcopy.tools.tune.report import build_report
 from firstcopy.tools.tune.sample import from_files, from_topics
-from firstcopy.tools.tune.trial import run_trial, thresholds
+from firstcopy.tools.tune.trial import choices, run_trial, thresholds
 
 BAR_WIDTH = 24
 
@@ -33,6 +33,9 @@ def tune(
         for threshold in thresholds(sample):
             status.update(f"Judging {len(sample.events):,} events at {threshold:.2f}")
             trials.append(run_trial(sample, threshold))
+        for choice in choices(sample):
+            status.update(f"Judging them with --set-aside {','.join(choice)}")
+            trials.append(run_trial(sample, sample.settings.threshold, choice))
         report = build_report(sample, trials, command)
         _write(page, render(report, sample))
     return report
@@ -69,6 +72,9 @@ def sum_up(report: Report, page: Path) -> None:
         )
     console = Console(highlight=False)
     console.print(Text(printable(f"Sampled {wording.sampled(report)}.")), "", table, "", sep="\n")
+    for choice in report.set_aside:
+        more = f"{wording.count(choice.more)} more, {wording.percent(choice.share)} in all"
+        console.print(f"--set-aside {choice.set_aside} would remove {more}.")
     for note in report.notes:
         console.print(Text(printable(note), "dim"))
     console.print(

@@ -58,6 +58,16 @@ class Step(Struct):
     sizing: list[Sizing]
 
 
+class Choice(Struct):
+    """What the engine did with one value of `--set-aside`, at the threshold that was given."""
+
+    set_aside: str
+    removed: int  # copies included
+    more: int  # than without it
+    share: float
+    examples: list[Pair]  # those with the lowest scores, for a choice of one kind
+
+
 class Bin(Struct):
     start: float
     end: float
@@ -79,3 +89,5 @@ class Report(Struct):
     notes: list[str]
     histogram: list[Bin]  # of the near duplicates at the lowest threshold
     steps: list[Step]
+    links: dict[str, int]  # by relation, where nothing but copies is set aside
+    set_aside: list[Choice]  # empty without --stories on

@@ -39,7 +39,7 @@ def sizing(sample: Sample, trial: Trial, in_window: int) -> list[Sizing]:
     rows = []
     for events in sorted({*STREAM_SIZES, in_window} - {0}):
         originals = round(windows * events * trial.originals / len(sample.events))
-        needs = estimate(originals, trial.entry_bytes, trial.threshold)
+        needs = estimate(originals, trial.entry_bytes, trial.threshold, trial.anchors)
         sizes = needs.disk_bytes, needs.changelog_bytes, needs.memory_bytes
         rows.append(Sizing(events, events == in_window, *sizes))
     return rows

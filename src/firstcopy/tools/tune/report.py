@@ -8,7 +8,7 @@ from firstcopy.events.model import Event
 from firstcopy.matching.verdict import Original
 from firstcopy.pages.headline import headline
 from firstcopy.settings.units import FOREVER, MILLISECONDS
-from firstcopy.tools.tune.model import Bin, Family, Member, Pair, Report, Step, Story
+from firstcopy.tools.tune.model import Bin, Choice, Family, Member, Pair, Report, Step, Story
 from firstcopy.tools.tune.needs import busiest_window, sizing, span_of
 from firstcopy.tools.tune.sample import Sample
 from firstcopy.tools.tune.trial import Trial
@@ -22,7 +22,10 @@ Copy = tuple[Event, Original]
 
 
 def build_report(sample: Sample, trials: list[Trial], command: str) -> Report:
-    """The trials are in rising order of threshold."""
+    """The trials are in rising order of threshold, and then those of --set-aside."""
+    choices = [trial for trial in trials if trial.set_aside]
+    trials = [trial for trial in trials if not trial.set_aside]
+    [given] = [trial for trial in trials if trial.threshold == sample.settings.threshold]
     reasons = Counter(verdict.reason for verdict in trials[0].verdicts)
     window, span = sample.settings.window, span_of(sample)
     in_window, projected = busiest_window(sample, span)
@@ -42,6 +45,8 @@ def build_report(sample: Sample, trials: list[Trial], command: str) -> Report:
         notes=list(_notes(sample, trials[0], span)),
         histogram=_histogram(trials[0]),
         steps=[steps.of(trial) for trial in trials],
+        links=dict(Counter(v.relation for v in given.verdicts if v.relation).most_common()),
+        set_aside=[steps.choice(trial) for trial in choices],
     )
 
 
@@ -73,6 +78,21 @@ class _Steps:
             kept_as_boilerplate=self._nearest(self._boilerplate(trial), 1.0),
             families=self._families(copies, trial),
             sizing=sizing(self._sample, trial, self._in_window),
+        )
+
+    def choice(self, trial: Trial) -> Choice:
+        removed = sum(verdict.outcome == "duplicate" for verdict in trial.verdicts)
+        retold = (
+            (event, verdict.original)
+            for event, verdict in zip(self._events, trial.verdicts, strict=True)
+            if verdict.outcome == "duplicate" and verdict.relation and verdict.original
+        )
+        return Choice(
+            set_aside=",".join(trial.set_aside),
+            removed=removed,
+            more=removed - len(self._copies[trial.threshold]),
+            share=removed / len(self._events),
+            examples=self._nearest(retold, 0.0) if len(trial.set_aside) == 1 else [],
         )
 
     def _spared(self, trial: Trial) -> Iterator[Copy]:
@@ -181,6 +201,8 @@ def _notes(sample: Sample, trial: Trial, span: float) -> Iterator[str]:
     )
     if first := next(unreadable, None):
         yield f"Some records would be dead letters. The first is {first}"
+    if sample.settings.set_aside:
+        yield "The share at each threshold counts copies only. --set-aside is tried separately."
     if sample.filled_memory:
         yield "The sample is as large as --memory allows."
     if not sample.timed:

@@ -14,25 +14,33 @@ from firstcopy.matching.engine import HOLD_EXPIRY, Engine
 from firstcopy.matching.verdict import Verdict
 from firstcopy.tools.tune.sample import Sample
 
+CHOICES = [("excerpts",), ("rewrites",), ("excerpts", "rewrites")]  # of --set-aside
 STEPS = [percent / 100 for percent in range(50, 101, 5)]
 
 
 @dataclass(frozen=True)
 class Trial:
     threshold: float
+    set_aside: tuple[str, ...]
     verdicts: list[Verdict]
     originals: int  # in the index at the end
     entry_bytes: float  # on average
+    anchors: float  # likewise; none without stories
 
 
 def thresholds(sample: Sample) -> list[float]:
     return sorted({*STEPS, sample.settings.threshold})
 
 
-def run_trial(sample: Sample, threshold: float) -> Trial:
-    settings = sample.settings.model_copy(update={"threshold": threshold})
+def choices(sample: Sample) -> list[tuple[str, ...]]:
+    return CHOICES if sample.settings.stories == "on" else []
+
+
+def run_trial(sample: Sample, threshold: float, set_aside: tuple[str, ...] = ()) -> Trial:
+    settings = sample.settings.model_copy(update={"threshold": threshold, "set_aside": set_aside})
     verdicts: list[Verdict] = []
     sizes: list[int] = []
+    anchors = 0
     with (
         TemporaryDirectory(prefix="firstcopy-tune-") as directory,
         Engine(settings, Path(directory), table=sample.table) as engine,
@@ -43,7 +51,10 @@ def run_trial(sample: Sample, threshold: float) -> Trial:
             engine.store.apply(judgement.delta)
             verdicts += judgement.verdicts
             sizes += map(len, judgement.delta.entries)
+            if batch.anchors:
+                anchors += int((batch.anchors.ends - batch.anchors.starts).sum())
         originals = engine.store.originals
     if not sizes:
         raise FirstcopyError("no event has any words to compare. Check --text and --ignore.")
-    return Trial(threshold, verdicts, originals, sum(sizes) / len(sizes))
+    averages = sum(sizes) / len(sizes), anchors / len(verdicts)
+    return Trial(threshold, set_aside, verdicts, originals, *averages)
