@@ -3,6 +3,7 @@
 import json
 import random
 from dataclasses import dataclass
+from importlib import resources
 from pathlib import Path
 
 from click.testing import CliRunner
@@ -134,3 +135,11 @@ class Topics(Commands):
             return not any(each.error for each in done.topic_partitions)
 
         wait_for(moved, "the new offsets")
+
+
+def retellings():
+    """A press release of the sample feed, its teaser and a rewrite, with those words as ids."""
+    lines = (resources.files("firstcopy.demo") / "feed.jsonl").read_text().splitlines()
+    events = {event["id"]: event for event in map(json.loads, lines)}
+    names = {"release": "ferry-release", "teaser": "ferry-teaser", "rewrite": "ferry-blog"}
+    return {id: events[name] | {"id": id} for id, name in names.items()}

@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 
 import pytest
@@ -33,3 +34,14 @@ def test_a_block_in_a_directory_without_state_is_refused():
     run = Files([story(1)])
     result = run.run("block", "story-1", "--state-dir", "mistyped")
     assert (result.exit_code, Path("mistyped").exists()) == (2, False)
+
+
+@pytest.mark.parametrize("state", [(), ("--state-dir", "state")])
+def test_the_next_run_sets_copies_and_edits_aside(state):
+    Files([story(1), story(2)], *state).json("block", "story-1")
+    later = Files([copy(1), story(3, "story-1"), story(4)], *state, name="later.jsonl")
+    lineages = [json.loads(line)["lineage"] for line in later.duplicates.read_text().splitlines()]
+    assert [(each["match"], each["original_id"]) for each in lineages] == [
+        ("blocked", "story-1")
+    ] * 2
+    assert later.json("audit")["blocked"] == 2

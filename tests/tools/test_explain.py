@@ -26,6 +26,10 @@ def test_a_duplicate_has_its_original_similarity_and_diff(which):
         "copy_count": 0,
         "copies": [],
         "withheld_for": None,
+        "story": None,
+        "relation": None,
+        "member_count": 0,
+        "members": [],
         "actions": [],
     }
     assert (original["id"], original["source"]) == ("story-1", "in.jsonl:1")

@@ -86,6 +86,8 @@ class BlockingEngine(Engine):
         blocked = self.blocked(self.sign([event])).get(0) if self._takedowns else None
         if blocked is None or (first := blocked.original) is None:
             return verdict, originals
+        if blocked.story:
+            first = structs.replace(first, relation="copy", story=blocked.story)
         return blocked, [first, *(one for one in originals if one.source != first.source)][:k]
 
     def _drop_lists(self) -> None:
@@ -104,6 +106,9 @@ class Blocklist:
         self._scheme = Scheme.parse(takedowns[0].scheme)
         self._table = table
         self._by_id = {self._name(t.scope, t.id): t for t in takedowns if t.id is not None}
+        self._stories: dict[str, str] = {}
+        if settings.stories == "on":
+            self._stories = {t.source: t.story or t.id or t.source for t in takedowns}
         own = {"shingle": str(self._scheme), "window": FOREVER, "memory": LEAST_MEMORY}
         own |= {"stories": "off", "set_aside": ()}
         self._engine = Engine(settings.model_copy(update=own), directory, logged=False)
@@ -127,7 +132,11 @@ class Blocklist:
         for place, name in enumerate(map(self._name, events.scopes, events.ids)):
             if name in self._by_id and place not in originals:
                 originals[place] = self._edited(self._by_id[name], batch, place)
-        return {at: Verdict("duplicate", "blocked", one) for at, one in originals.items() if one}
+        return {
+            place: Verdict("duplicate", "blocked", one, story=self._stories.get(one.source))
+            for place, one in originals.items()
+            if one
+        }
 
     def _name(self, scope: str | None, id: str | None) -> object:
         return id if self._table else (scope, id)

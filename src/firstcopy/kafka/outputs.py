@@ -27,6 +27,7 @@ from firstcopy.matching.verdict import Reason, Verdict, Verdicts
 log = logging.getLogger(__name__)
 
 REASON_HEADERS = {reason: ("firstcopy.reason", reason.encode()) for reason in get_args(Reason)}
+STORY_HEADER = PREFIX + "story"
 RECORD_OVERHEAD = 100  # a batch's header and a record's own fields, at their longest
 HEADER_OVERHEAD = 8
 LEAST_LINEAGE = 90  # `source` and `reason`, but for the partition's name
@@ -55,14 +56,17 @@ class Limits:
         """Records without a key keep the order of their input partition."""
         return partition_of(source)[1] % self.partitions if keyless else BY_KEY
 
-    def suspects(self, records: Records, earliest: int, latest: int) -> Iterable[int]:
-        """The places of all that might be rejected. Their times are given as gaps from now."""
+    def suspects(self, records: Records, earliest: int, latest: int, more: int) -> Iterable[int]:
+        """The places of all that might be rejected, with the least lineage and `more` bytes.
+
+        Their times are given as gaps from now.
+        """
         largest = max(records.sizes, default=0) + max(
             map(len, filter(None, records.keys)), default=0
         )
         spare = LEAST_LINEAGE + max(map(len, set(records.partitions)), default=0)
         if (
-            largest + spare > self._room
+            largest + spare + more > self._room
             or (self.needs_key and None in records.keys)
             or not -self._before <= earliest <= latest <= self._after
         ):
@@ -110,7 +114,7 @@ class Outputs:
         """Make dead letters of what clean could not take, before it can become an original."""
         now, records, errors = _now(), events.records, events.errors.copy()
         stamps = [stamp for stamp in records.timestamps if stamp is not None] or [now]
-        for place in self._clean.suspects(records, min(stamps) - now, max(stamps) - now):
+        for place in self._clean.suspects(records, min(stamps) - now, max(stamps) - now, 0):
             errors[place] = errors[place] or self.unfit(records[place], now)
         self._warn_of_retention(now - min(stamps))
         return replace(events, errors=errors)
@@ -123,6 +127,8 @@ class Outputs:
         now, records = _now(), events.records
         # The least lineage, for which `screen` has made sure of room.
         headers = _least_lineage(records, verdicts)
+        if any(verdicts.stories):
+            self._add_stories(records, verdicts.stories, headers, now)
         others: list[Output] = []
         refused: dict[int, Verdict] = {}
         notable = places(map(any, zip(verdicts.originals, verdicts.errors, strict=True)))
@@ -144,6 +150,18 @@ class Outputs:
             chosen[place] = False
         clean = compress(_outputs(self._clean, records, headers), chosen)
         return chain(clean, others), verdicts.with_rows(refused) if refused else verdicts
+
+    def _add_stories(
+        self, records: Records, stories: list[str | None], headers: list[Headers], now: int
+    ) -> None:
+        """Where there is room. A story is another event's id, so `screen` cannot know its size."""
+        names = [story.encode() if story else b"" for story in stories]
+        for place in places(names):
+            headers[place].append((STORY_HEADER, names[place]))
+        more = len(STORY_HEADER) + max(map(len, names)) + HEADER_OVERHEAD
+        for place in self._clean.suspects(records, 0, 0, more):
+            if names[place] and self._clean.rejection(records[place], headers[place], 0, now):
+                headers[place].pop()
 
     def _letter(self, record: Record, error: str, now: int) -> Output:
         """As much of the record as the dead-letter topic takes; at the least, where to find it."""

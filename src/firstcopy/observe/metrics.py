@@ -12,9 +12,9 @@ from typing import Literal, get_args
 import numpy as np
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 
-from firstcopy.events.columnar import Events
+from firstcopy.events.columnar import Events, places
 from firstcopy.events.model import Event
-from firstcopy.matching.verdict import MATCHES, Outcome, Reason, Verdict, Verdicts
+from firstcopy.matching.verdict import MATCHES, Outcome, Reason, Relation, Verdict, Verdicts
 from firstcopy.observe.backlog import Backlog
 from firstcopy.observe.collectors import BatchHistogram, Labelled
 from firstcopy.settings.service import ServiceSettings
@@ -94,6 +94,8 @@ class Metrics:
             self._bytes.labels(OUTCOMES[reason]).inc(size)
         copies = compress(verdicts.originals, map(COPIES.__contains__, verdicts.reasons))
         self._similarity.observe([original.similarity for original in copies if original])
+        for place in places(verdicts.relations):
+            self._links.labels(verdicts.relations[place]).inc(verdicts.outcomes[place] == "clean")
         self._transactions.labels("committed").inc()
 
     def transaction_lost(self, failure: Failure) -> None:
@@ -174,6 +176,9 @@ class Metrics:
             "firstcopy_similarity_ratio", "Similarity of a duplicate to its original.", SIMILARITIES
         )
         self._registry.register(self._similarity)
+        self._links = self._counter(
+            "links", "Kept events that joined an earlier one's story.", relation=get_args(Relation)
+        )
         self._caps = self._counter(
             "caps", "Times that a cap cut a search short.", cap=("bucket", "comparisons")
         )

@@ -9,7 +9,7 @@ from firstcopy.tools.run import Run
 
 
 def resemblances(run: Run, sources: Collection[str]) -> dict[str, dict[str, str]]:
-    """The lineage of those of these events that are kept although they resemble another."""
+    """The lineage of those of these events that are kept, and resemble another or have a story."""
     found, waiting = {}, set(sources)
     with (
         TemporaryDirectory(prefix="firstcopy-explain-") as directory,
@@ -21,10 +21,14 @@ def resemblances(run: Run, sources: Collection[str]) -> dict[str, dict[str, str]
             engine.store.apply(judgement.delta)
             for event, verdict in zip(events, judgement.verdicts, strict=True):
                 source = event.record.source
-                if source in waiting and verdict.outcome == "clean" and verdict.original:
+                if (
+                    source in waiting
+                    and verdict.outcome == "clean"
+                    and (verdict.original or verdict.story)
+                ):
                     lineage = engine.lineage(event, verdict)
                     if not run.settings.time:
-                        del lineage["original_time"]  # it would be now
+                        lineage.pop("original_time", None)  # it would be now
                     found[source] = {name: str(value) for name, value in lineage.items()}
                 waiting.discard(source)
             if not waiting:

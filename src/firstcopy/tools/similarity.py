@@ -1,5 +1,9 @@
 """A duplicate's similarity to its original, worked out again from the two texts."""
 
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache, partial
+
 import numpy as np
 
 from firstcopy.settings.engine import EngineSettings
@@ -14,7 +18,7 @@ class Measure:
 
     def __init__(self, settings: EngineSettings) -> None:
         self._settings = settings
-        self._shinglers: dict[str, Shingler] = {}
+        self._shingler = cache(partial(Shingler, settings))
 
     def similarity(self, fingerprint: str, one: Text, other: Text) -> float | None:
         """None for a later release's scheme. Raises ValueError if it names no scheme at all."""
@@ -23,8 +27,14 @@ class Measure:
         scheme = Scheme.parse(fingerprint)
         if not 1 <= scheme.version <= VERSION:
             return None
-        if fingerprint not in self._shinglers:
-            self._shinglers[fingerprint] = Shingler(self._settings, scheme)
-        shingled = self._shinglers[fingerprint].shingle([one[0], other[0]], [one[1], other[1]])
+        shingled = self._shingler(scheme).shingle([one[0], other[0]], [one[1], other[1]])
         either = len(np.unique(shingled.shingles))
         return (len(shingled.shingles) - either) / max(either, 1)
+
+    def relations(self, one: Text, other: Text) -> Iterator[tuple[str | None, float]]:
+        """A relation and its score under each version of the scheme, since a link names none."""
+        from firstcopy.matching.stories.related import score_of  # it takes a while to import
+
+        scheme = Scheme.parse(self._settings.shingle)
+        for version in range(VERSION, 0, -1):
+            yield score_of(self._shingler(replace(scheme, version=version)), one, other)

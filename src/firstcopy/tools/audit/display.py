@@ -17,8 +17,9 @@ BREACHES: dict[Breach, str] = {
     "reordered": "out of order",
     "release": "marked as released without a release",
     "block": "set aside as blocked without a block",
-    "original": "set aside without a sound original",
-    "similarity": "set aside with a wrong similarity",
+    "original": "without a sound original",
+    "similarity": "with a wrong similarity",
+    "story": "at odds with the story of the original",
 }
 CAUSES: dict[Cause, str] = {
     "uncommitted": "past the committed offsets (the service is at work, or was rewound)",
@@ -43,7 +44,8 @@ def audit_lines(report: Report) -> Iterator[Text]:
     notes = [f"{counts['similarities']:,} similarities recomputed"]
     notes += [f"{counts['released']:,} released"] if counts["released"] else []
     notes += [f"{counts['blocked']:,} blocked"] if counts["blocked"] else []
-    yield line(f"  clean         {counts['clean']:>{width},}")
+    links = f"  ({counts['linked']:,} linked to a story)" if counts["linked"] else ""
+    yield line(f"  clean         {counts['clean']:>{width},}{links}")
     yield line(f"  duplicates    {counts['duplicates']:>{width},}  ({', '.join(notes)})")
     yield line(f"  dead letters  {counts['dead_letter']:>{width},}")
     yield from _actions(report)

@@ -1,5 +1,6 @@
-"""Checks each duplicate against the original that it names."""
+"""Checks each duplicate and each linked event against the original that it names."""
 
+from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
@@ -8,7 +9,7 @@ from msgspec import msgpack
 from firstcopy.events.model import parse_source
 from firstcopy.tools.audit.gaps import Gaps
 from firstcopy.tools.audit.report import Breach, Cause, Orphan, Report
-from firstcopy.tools.audit.sightings import Sighting, Sightings
+from firstcopy.tools.audit.sightings import Sighting, Sightings, is_link
 from firstcopy.tools.run import Run
 from firstcopy.tools.similarity import Measure
 
@@ -30,7 +31,7 @@ class Side(NamedTuple):
 
 
 class Pair(NamedTuple):
-    seen: Sighting  # the duplicate
+    seen: Sighting  # the duplicate, or the linked event
     lineage: dict[str, str]
     copy: Side
     original_source: str
@@ -62,9 +63,16 @@ class PairCheck:
 
     def _check(self, pair: Pair) -> None:
         blocked = pair.lineage.get("match") == "blocked"
-        self._report.counts["blocked"] += blocked
+        linked, counts = is_link(pair.lineage), self._report.counts
+        counts["blocked"] += blocked
+        counts["linked"] += linked
         sound = self._taken_down(pair) if blocked else self._in_clean(pair)
-        results = [sound, self._belongs(pair, blocked), self._recomputes(pair, blocked)]
+        score = (
+            self._relates(pair) if "relation" in pair.lineage else self._recomputes(pair, blocked)
+        )
+        # A release comes out of turn, and a block holds for what is judged again.
+        in_turn = not blocked and pair.lineage.get("reason") != "released"
+        results = [sound, self._belongs(pair, in_turn), score, self._same_story(pair)]
         fault = next((result for result in results if isinstance(result, Fault)), None)
         if fault and fault.kind != "block" and self._of_an_earlier_run(pair):
             self._report.skip("earlier_run", pair.seen.source)
@@ -73,8 +81,8 @@ class PairCheck:
         else:
             if cause := next((result for result in results if isinstance(result, str)), None):
                 self._report.skip(cause, pair.seen.source)
-            self._report.counts["similarities"] += bool(pair.original) and results[2] != "scheme"
-            if not (blocked or sound == "seeded"):
+            counts["similarities"] += bool(pair.original) and score != "scheme" and not linked
+            if not (blocked or linked or sound == "seeded"):
                 self._note_if_orphan(pair)
 
     def _of_an_earlier_run(self, pair: Pair) -> bool:
@@ -110,7 +118,7 @@ class PairCheck:
         cause = gaps.from_output("clean", seen, in_order)
         return cause or Fault("original", f"its original {source} is not in clean")
 
-    def _belongs(self, pair: Pair, blocked: bool) -> Fault | None:
+    def _belongs(self, pair: Pair, in_turn: bool) -> Fault | None:
         """The lineage is about these two events, and they could have been compared."""
         seen, original, source = pair.seen, pair.original, pair.original_source
         if pair.copy.id is not None and pair.lineage.get("id") != pair.copy.id:
@@ -122,7 +130,7 @@ class PairCheck:
         if original.scope != pair.copy.scope:
             return Fault("original", f"its original {source} is in another scope")
         partition, offset = parse_source(source)
-        seen_before = blocked or self._gaps.rereads(seen) or self._gaps.extent.earlier_runs
+        seen_before = not in_turn or self._gaps.rereads(seen) or self._gaps.extent.earlier_runs
         if partition == seen.partition and offset > seen.offset and not seen_before:
             return Fault("original", f"its original {source} came after it")
         return None
@@ -149,6 +157,27 @@ class PairCheck:
         if not found + 1e-9 >= max(threshold, LEAST_THRESHOLD):
             return Fault("similarity", f"{to_original}, which is below the threshold")
         return "threshold" if found + 1e-9 < self._run.settings.threshold else None
+
+    def _relates(self, pair: Pair) -> Fault | None:
+        relation, source = pair.lineage["relation"], pair.original_source
+        if "match" in pair.lineage and relation == "extension":
+            return Fault("story", f"it was set aside, though it extends {source}")
+        if pair.original is None:
+            return None
+        stated = pair.lineage.get("similarity")
+        for found, score in self._measure.relations(pair.copy[2:], pair.original[2:]):
+            with suppress(ValueError):
+                if found == relation and abs(score - float(stated or "")) <= TOLERANCE:
+                    return None
+        return Fault("similarity", f"it is no {relation} of {source} with a score of {stated}")
+
+    def _same_story(self, pair: Pair) -> Fault | None:
+        story = pair.lineage.get("story")
+        theirs = {seen.story for seen in pair.original_seen if seen.output == "clean"}
+        # It may have been blocked before it had a story, or kept before stories were on.
+        if story in (None, *theirs) or theirs <= {None} or pair.lineage.get("match") == "blocked":
+            return None
+        return Fault("story", f"its story is {story}, and that of {pair.original_source} is not")
 
     def _note_if_orphan(self, pair: Pair) -> None:
         name = pair.lineage.get("original_id", "")

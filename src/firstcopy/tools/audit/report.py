@@ -8,7 +8,7 @@ from firstcopy.actions.log import ActionLog
 
 Breach = Literal[
     "missing", "doubled", "altered", "invented", "reordered", "release", "block", "original",
-    "similarity",
+    "similarity", "story",
 ]  # fmt: skip
 Cause = Literal[
     "uncommitted", "retention", "compaction", "rewind", "skipped", "earlier_run", "other_input",
@@ -74,6 +74,7 @@ class Report:
         return {
             "passed": self.passed,
             **{name: self.counts[name] for name in counted},
+            "linked": self.counts["linked"],
             "blocked": self.counts["blocked"],
             "breaches": dict(self.breaches),
             "findings": self.findings,

@@ -20,7 +20,7 @@ Role = Literal["input", "kept", "duplicate", "dead_letter", "tagged", "released"
 SCHEMA = """
 CREATE TABLE sightings (
     partition, offset, shard, role, output, place, position,
-    value, envelope, timestamp, key, tombstone, id, scope, tagging, has_text, may_be_dead
+    value, envelope, timestamp, key, tombstone, id, scope, story, tagging, has_text, may_be_dead
 );
 CREATE TABLE pairs (partition, offset, original, lineage, id, scope, title, text);
 CREATE TABLE originals (source PRIMARY KEY, id, scope, title, text);
@@ -50,6 +50,7 @@ class Sighting(NamedTuple):
     tombstone: bool
     id: str | None
     scope: str | None
+    story: str | None
     tagging: bool  # a duplicate whose copy is due in clean
     has_text: bool
     may_be_dead: bool
@@ -99,10 +100,14 @@ class Sightings:
             decoded = list(self._run.decoded(entries))
             self._add(decoded)
             if output == "clean":
+                self._add_pairs([each for each in decoded if is_link(each[0].lineage)])
                 self._keep_originals([event for _, event in decoded])
             elif output == "duplicates":
-                pairs = (self._pair(entry, event) for entry, event in decoded)
-                self.database.executemany("INSERT INTO pairs VALUES (?,?,?,?,?,?,?,?)", pairs)
+                self._add_pairs(decoded)
+
+    def _add_pairs(self, decoded: Sequence[tuple[Published, Event]]) -> None:
+        pairs = (self._pair(entry, event) for entry, event in decoded)
+        self.database.executemany("INSERT INTO pairs VALUES (?,?,?,?,?,?,?,?)", pairs)
 
     def _add(self, decoded: Sequence[tuple[Published | None, Event]]) -> None:
         shards = self._run.shards_of([event.record for _, event in decoded])
@@ -138,10 +143,16 @@ class Sightings:
             record.value is None,
             event.id,
             event.scope,
+            story=entry.lineage.get("story") if entry else None,
             tagging=entry is not None and "reason" in entry.lineage,
             has_text=event.scope is not None and bool(event.title or event.text),
             may_be_dead=entry is None and run.may_be_dead_letter(event),
         )
+
+
+def is_link(lineage: dict[str, str]) -> bool:
+    """Whether it is that of a kept event which retells another."""
+    return "relation" in lineage and "match" not in lineage
 
 
 def _role(entry: Published | None) -> Role:

@@ -38,6 +38,14 @@ class Copy(Struct):
     similarity: float | None
 
 
+class Member(Struct):
+    """Another kept event of a story."""
+
+    id: str | None
+    source: str
+    relation: str | None  # None for the one that began it, or an edit or a correction
+
+
 class Account(Struct):
     source: str
     id: str | None
@@ -52,6 +60,10 @@ class Account(Struct):
     copy_count: int = 0
     copies: list[Copy] = []
     withheld_for: str | None = None  # the source of the take-down that hides its title and text
+    story: str | None = None
+    relation: str | None = None  # to its original
+    member_count: int = 0
+    members: list[Member] = []
     actions: list[Decision] = []  # each release, block and lift that was asked for
 
 
@@ -72,6 +84,7 @@ def explain(run: Run, which: str, limit: int) -> Explanation:
         seeded = _seeded(run, which, actions)[-limit:]
         _add_copies(run, seeded, limit)
         return Explanation(seeded, False)
+    _add_members(run, [account for account in accounts if account.story], limit)
     shown = [
         (original, trace.event)
         for account, trace in zip(accounts, history.traces, strict=True)
@@ -137,9 +150,11 @@ def _account(trace: Trace) -> Account:
         account.verdict, account.reason = "clean", kept[0].reason or None
         account.original = _resemblance(kept[0])
         account.difference = kept[0].lineage.get("difference")
+        account.story, account.relation = map(kept[0].lineage.get, ("story", "relation"))
     elif duplicate:
         account.verdict, account.reason = "duplicate", duplicate.reason
         account.original = _resemblance(duplicate)
+        account.story, account.relation = map(duplicate.lineage.get, ("story", "relation"))
     elif letter:
         account.verdict, account.reason = "dead_letter", letter.lineage.get("error")
     return account
@@ -183,6 +198,22 @@ def _add_copy(account: Account, entry: Published, limit: int) -> None:
     if len(account.copies) < limit:
         name, similarity = entry.lineage.get("id"), _number(entry, "similarity")
         account.copies.append(Copy(name, entry.record.source, entry.reason, similarity))
+
+
+def _add_members(run: Run, accounts: list[Account], limit: int) -> None:
+    stories = {account.story for account in accounts}
+    counted: set[str] = set()  # a rewind repeats them
+    for entries in run.entries("clean") if accounts else ():
+        kept = [e for e in entries if e.lineage.get("story") in stories and e.reason not in MATCHES]
+        for entry, event in run.decoded(kept):
+            source, lineage = entry.record.source, entry.lineage
+            for account in accounts if source not in counted else ():
+                same = (account.story, account.scope or "") == (lineage["story"], event.scope)
+                if same and source != account.source:
+                    account.member_count += 1
+                    if len(account.members) < limit:
+                        account.members.append(Member(event.id, source, lineage.get("relation")))
+            counted.add(source)
 
 
 def _is_named(id: str | None, named: str | None) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from rich.text import Text
 
+from firstcopy.files.report import counted
 from firstcopy.matching.verdict import IN_WORDS
 from firstcopy.pages.diff import Passage
 from firstcopy.terminal import excerpt, printable
@@ -13,6 +14,11 @@ from firstcopy.tools.explain import Account, Explanation, Resemblance
 CONTEXT = 60  # characters shown on each side of a change
 LONGEST_CHANGE = 600
 MOST_PASSAGES = 200
+RELATIONS = {
+    "excerpt": "is nearly all inside an earlier event",
+    "extension": "is an earlier event with much more",
+    "rewrite": "tells an earlier event's facts in other words",
+}
 REASONS = {
     "new": "nothing kept before it was similar enough",
     "boilerplate": "it resembles another event only through boilerplate",
@@ -45,13 +51,16 @@ def _account(account: Account) -> Iterator[Text]:
     if account.scope:
         yield _row("scope", account.scope)
     yield _row("verdict", *_verdict(account))
+    if account.story:
+        yield _row("story", excerpt(account.story, 200))
     if account.locations:
         yield _row("found at", ", ".join(account.locations))
     yield from (_row("action", in_words(decision)) for decision in account.actions)
     if account.original:
-        yield from _original(account.original, account.verdict == "duplicate")
+        retells = account.verdict == "duplicate" or account.relation is not None
+        yield from _original(account.original, retells, account.relation)
         if not account.withheld_for:
-            yield from _comparison(account.original, account.verdict == "duplicate")
+            yield from _comparison(account.original, retells)
     if account.copy_count:
         width = max(5, *(len(copy.match) for copy in account.copies))
         rows = [
@@ -62,6 +71,12 @@ def _account(account: Account) -> Iterator[Text]:
         yield from section(heading, "bold", rows, account.copy_count)
     elif account.verdict == "clean":
         yield _row("copies", "none")
+    if account.member_count:
+        rows = [
+            f"{each.relation or '':<9}  {named(each.id, each.source)}" for each in account.members
+        ]
+        heading = f"{counted(account.member_count, 'other kept event')} in its story"
+        yield from section(heading, "bold", rows, account.member_count)
 
 
 def _verdict(account: Account) -> tuple[str, str]:
@@ -73,9 +88,14 @@ def _verdict(account: Account) -> tuple[str, str]:
     if account.verdict == "dead_letter":
         return f"dead letter: {reason}", "red"
     if account.verdict == "duplicate":
-        return f"{reason} duplicate" + ", since released to clean" * account.released, "yellow"
+        what = (
+            f"set aside: it {RELATIONS[reason]}" if reason in RELATIONS else f"{reason} duplicate"
+        )
+        return what + ", since released to clean" * account.released, "yellow"
     if account.difference in IN_WORDS:
         return f"kept ({reason}): it {IN_WORDS[account.difference]}", "green"
+    if account.relation in RELATIONS:
+        return f"kept ({reason}): it {RELATIONS[account.relation]}", "green"
     why = f": {REASONS[reason]}" if reason in REASONS else ""
     return f"kept ({reason}){why}" if reason else "kept", "green"
 
@@ -84,14 +104,15 @@ def _score(similarity: float | None) -> str:
     return "?" if similarity is None else f"{similarity:.4f}"
 
 
-def _original(original: Resemblance, duplicate: bool) -> Iterator[Text]:
+def _original(original: Resemblance, retells: bool, relation: str | None) -> Iterator[Text]:
     name = named(original.id, original.source) + (f", of {original.time}" if original.time else "")
-    yield _row("original" if duplicate else "resembles", name)
+    yield _row("original" if retells else "resembles", name)
     rule = f"threshold {original.threshold}, {original.scheme}"
-    yield _row("similarity", f"{_score(original.similarity)} ({rule})")
+    how = f"its score as {relation}" if relation else rule
+    yield _row("similarity", f"{_score(original.similarity)} ({how})")
 
 
-def _comparison(original: Resemblance, duplicate: bool) -> Iterator[Text]:
+def _comparison(original: Resemblance, retells: bool) -> Iterator[Text]:
     yield Text()
     if original.taken_down:
         yield line("  The other event is taken down, so the two are not compared.", "dim")
@@ -102,7 +123,7 @@ def _comparison(original: Resemblance, duplicate: bool) -> Iterator[Text]:
     elif not any(passage.changed for passage in original.diff):
         yield line("  The two texts are the same.", "dim")
     else:
-        other = "original" if duplicate else "other"
+        other = "original" if retells else "other"
         yield Text.assemble(
             "  ", (f"[-only in the {other}-]", "red"), " ", ("{+only in this event+}", "green")
         )
