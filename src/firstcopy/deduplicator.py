@@ -20,6 +20,7 @@ from firstcopy.events.frames import Frame, frame_of
 from firstcopy.events.guard import Guard
 from firstcopy.events.model import Event, Record, Unreadable
 from firstcopy.events.naming import Naming
+from firstcopy.events.paths import roots_of
 from firstcopy.events.python import plain, rows, to_value
 from firstcopy.matching.annotation import column_types, refuse_taken, verdict_columns
 from firstcopy.matching.engine import HOLD_EXPIRY, Engine
@@ -104,6 +105,8 @@ class Deduplicator:
         if not (frame := frame_of(table)):
             raise TypeError("expected a table of pandas, Polars or Arrow; for a list, call add_all")
         refuse_taken(frame.names, self._settings)
+        if (time := self._settings.time) and set(roots_of([time])).isdisjoint(frame.names):
+            raise FirstcopyError(f"the table has no column {time}. Set time=.")
         verdicts = self._judge_all(self._guarded(self._read_rows(frame)))
         columns = verdict_columns(verdicts, self._settings)
         annotated: SomeTable = frame.with_columns(columns, column_types(self._settings))
@@ -143,23 +146,22 @@ class Deduplicator:
             raise FirstcopyError("this Deduplicator is closed")
         return self._opened
 
-    def _judge_all(self, batches: Iterable[Events]) -> list[Verdict]:
+    def _judge_all(self, decoded: Iterable[Events]) -> list[Verdict]:
         with self._lock:
-            verdicts = [verdict for events in batches for verdict in self._judge(events)]
+            verdicts = [verdict for events in decoded for verdict in self._judge(events)]
             self._engine.expire()
             return verdicts
 
     def _read_rows(self, frame: Frame) -> Iterator[Events]:
-        fields = (*self._settings.text, self._settings.title)
-        texts = {name for field in fields for name in (field, field.split(".")[0])}
+        texts = set(roots_of([*self._settings.text, self._settings.title]))
         for cells in frame.cells(texts.intersection(frame.names)):
             first = self._engine.store.summary.end + 1
             numbered = Rows.numbered(cells, "python", range(first, first + len(cells)))
             yield from map(self._row_decoder.decode, numbered.in_batches())
 
-    def _guarded(self, batches: Iterable[Events]) -> Iterator[Events]:
+    def _guarded(self, decoded: Iterable[Events]) -> Iterator[Events]:
         """Until one row has had a text, so that a wrong column does not pass for a clean table."""
-        for events in batches:
+        for events in decoded:
             self._guard.examine(events)
             yield events
         if not self._guard.passed and (failure := self._guard.failure(ended=True)):

@@ -64,6 +64,8 @@ def test_a_value_that_has_no_spelling_spoils_only_its_row():
 
 
 def test_a_table_that_would_lose_a_column_or_has_no_text_is_refused():
+    with pytest.raises(FirstcopyError, match="no column at"):
+        deduplicate(pl.DataFrame(ROWS), time="at")
     with Deduplicator() as deduplicator:
         with pytest.raises(FirstcopyError, match="already has reason"):
             deduplicator.annotate(pl.DataFrame({"text": [A], "reason": [1]}))

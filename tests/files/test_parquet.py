@@ -9,8 +9,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from firstcopy.events.arrow import rows_of
+from firstcopy.events.decoder import Decoder
 from firstcopy.files.formats.reading import Reading
 from firstcopy.files.reader import InputFile
+from firstcopy.settings.engine import EngineSettings
 from tests.events.helpers import COPY, OTHER, STORY
 from tests.files.helpers import content, entries, firstcopy, line, run, save
 from tests.files.tables import EVENTS, KEPT, ids, read, write
@@ -89,6 +92,16 @@ def test_json_gets_the_types_that_all_of_it_fits():
         [0.5, "0.5", "x", "1.5", {"a": None, "b": ["c"]}, None, [1]],
     ]
     assert firstcopy("audit", *arguments).exit_code == 0
+
+
+def test_json_that_no_table_can_hold_is_named():
+    result = run(save(b'{"text": "a", "note": "caf\xe9"}'), *OUTPUTS)
+    assert "in:1 cannot be a row, so write JSON Lines: not UTF-8" in result.stderr
+
+
+def test_an_empty_batch_has_no_events():
+    rows = rows_of(pa.RecordBatch.from_pylist(EVENTS)[:0], "empty")
+    assert list(Decoder(EngineSettings()).decode(rows)) == []
 
 
 def test_an_empty_table_keeps_its_columns():

@@ -69,6 +69,7 @@ def test_whatever_the_csv_module_writes_is_read_back(seed):
         ('id,text\n1,"a\nb"\n2,"c" d\n', "line 4 has a stray quote"),
         ('id,text\n1,"a\n2,b\n', "a quote on line 2 is never closed"),
         ("id,text,n\n1,a,1\n2,b", "cut short"),
+        ("1,Ferries\n2,Trains\n", "no header names any of text, content, title; line 1 has 1, F"),
         ("text,text\na,b\n", "two columns named text"),
         (b"id,text\n1,a\n2,caf\xe9\n", "line 3 is not UTF-8"),
         ("id\ttext\n".encode("utf-16"), "Save it as UTF-8"),
@@ -115,6 +116,6 @@ def test_a_header_in_capitals_names_the_same_fields_and_stays_so():
 
 def test_a_header_with_other_names_is_listed():
     result = run(save(b"Export\nKey;Article\n1;Late, again\n", "in.csv"))
-    assert "they have Key, Article. Set --text." in result.stderr
+    assert "line 2 has Key, Article. Set --text, or add a header." in result.stderr
     run(save(f"Export\nKey;Article\n1;{STORY}\n2;{COPY}\n".encode(), "in.csv"), "--text", "Article")
     assert entries("duplicates")[0]["event"] == {"Key": "2", "Article": COPY}

@@ -184,7 +184,9 @@ def test_without_delete_it_warns_and_goes_on(secured, tmp_path, caplog):
         assert not outcome.done()
 
 
-@pytest.mark.parametrize("missing", sorted({*LEAST} - {TRIMMING, RELEASING, BLOCKING}), ids=" ".join)
+@pytest.mark.parametrize(
+    "missing", sorted({*LEAST} - {TRIMMING, RELEASING, BLOCKING}), ids=" ".join
+)
 def test_a_missing_acl_is_named(secured, tmp_path, missing):
     resource, name, operation = missing
     trial = Trial(secured, tmp_path, [acl for acl in LEAST if acl != missing])

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
 from itertools import compress, count
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 from typing import Any, ClassVar, Self, TypeVar, overload
 
 from msgspec import Struct
@@ -120,7 +120,9 @@ def places(flags: Iterable[object]) -> list[int]:
 
 
 def picked(column: Any, at: Sequence[int]) -> Any:
-    return column.take(at) if hasattr(column, "take") else [column[place] for place in at]
+    if hasattr(column, "take"):
+        return column.take(at)
+    return list(itemgetter(*at)(column)) if len(at) > 1 else [column[place] for place in at]
 
 
 def read_each(

@@ -16,16 +16,23 @@ HEADER = "@header."
 def column_reader(form: Format, fields: Sequence[str | None]) -> Picker:
     """Its columns are these fields. Those of a fault are None."""
     inside = [field for field in fields if field and not outside_value(field)]
-    roots = list(dict.fromkeys(root for field in inside for root in (field, field.split(".")[0])))
+    roots = roots_of(inside)
     pick_roots = form.picker(roots)
 
     def read(records: Records, faults: Faults) -> list[Column]:
-        cells = records.values if isinstance(records, Rows) else None
-        columns = cells.pick(roots, faults) if cells else pick_roots(records, faults)
+        if isinstance(records, Rows):
+            columns = records.values.pick(roots, faults)
+        else:
+            columns = pick_roots(records, faults)
         top = dict(zip(roots, columns, strict=True))
         return [_column(field, top, records, faults) for field in fields]
 
     return read
+
+
+def roots_of(fields: Sequence[str]) -> list[str]:
+    """The top-level names under which these may be. A name may have dots in it."""
+    return list(dict.fromkeys(root for field in fields for root in (field, field.split(".")[0])))
 
 
 def _column(field: str | None, top: dict[str, Column], records: Records, faults: Faults) -> Column:

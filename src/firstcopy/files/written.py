@@ -37,7 +37,7 @@ class _Letter(msgspec.Struct):
 def output_file(path: str, settings: EngineSettings, as_text: bool = False) -> InputFile:
     reading = Reading.of(settings)
     # In a JSON string, one byte can take six.
-    max_size, fields = 8 * reading.max_size + 2**20, [*reading.fields, "source"]
+    max_size, fields = 8 * reading.max_size + 2**20, [*reading.fields, "source", PREFIX + "source"]
     return InputFile(path, replace(reading, max_size=max_size, fields=fields, as_text=as_text))
 
 

@@ -12,6 +12,7 @@ import msgspec
 from firstcopy.events.batches import batches
 from firstcopy.events.columnar import Records
 from firstcopy.events.model import Record
+from firstcopy.events.paths import roots_of
 from firstcopy.files.formats.reading import Broken, Dialect, Keys, Layout, Opened, Reading
 from firstcopy.settings.units import format_size
 from firstcopy.terminal import excerpt
@@ -87,22 +88,25 @@ def _endless(number: int, longest: int) -> Broken:
 
 
 def _find_header(lines: list[str], fields: Sequence[str], usual: str) -> tuple[int, str]:
-    """The first line that names a field, and the delimiter with which it does.
-
-    Failing that it is the first with several cells, so that the guard's message lists them.
-    """
-    wanted = {part.casefold() for name in fields for part in (name, name.split(".")[0])}
+    """The first line that names a field, and the delimiter with which it does."""
+    wanted = set(map(str.casefold, roots_of(fields)))
     ranked = []
     for place, line in enumerate(lines):
         for delimiter in usual + DELIMITERS:
             cells = next(csv.reader([line.removeprefix(MARK)], delimiter=delimiter), [])
             names = [name for cell in cells if (name := cell.strip().strip('"'))]
-            names_field = not wanted.isdisjoint(map(str.casefold, names))
+            has_field = not wanted.isdisjoint(map(str.casefold, names))
             # Above the header, "Content" is a title. Below "text", "a,title" is a row.
-            is_sure = names_field and (len(names) > 1 or names[0] in fields)
-            rank = is_sure, names_field, is_sure or min(len(names), 2), -place, len(names)
-            ranked.append((rank, place, delimiter))
-    return max(ranked, key=lambda candidate: candidate[0])[1:]
+            is_sure = has_field and (len(names) > 1 or names[0] in fields)
+            rank = has_field, is_sure, is_sure or min(len(names), 2), -place, len(names)
+            ranked.append((rank, place, delimiter, names))
+    (has_field, *_), place, delimiter, names = max(ranked, key=lambda candidate: candidate[0])
+    if not has_field:
+        raise Broken(
+            f"no header names any of {', '.join(fields)}; line {place + 1} has "
+            f"{excerpt(', '.join(names), 200)}. Set --text, or add a header."
+        )
+    return place, delimiter
 
 
 def _titles(header: list[str], fields: Sequence[str]) -> list[str]:
