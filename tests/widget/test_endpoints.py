@@ -76,6 +76,11 @@ def test_with_stories_it_warns_of_excerpts_and_rewrites_but_not_of_an_articles_o
 
     assert told({"text": EXCERPT}) == ["This looks like an excerpt of news:0:0."]
     assert told({"text": REWRITE}) == ["This looks like a rewrite of news:0:0."]
+    assert told({"title": "Why commuters cheer", "text": EXCERPT}) == [
+        "Most of this is also in news:0:0."
+    ]
+    assert told({name: STORIES["buses"][name] for name in DRAFT}) == []
+    assert len(told({"title": RELEASE["title"], "text": RELEASE["text"].replace("48", "84")})) == 1
     assert replica.publish({"id": "teaser", "text": EXCERPT})["relation"] == "excerpt"
     assert "This looks like a longer version of news:0:1." in told({"text": RELEASE["text"]})
     assert told({"text": RELEASE["text"], "id": RELEASE["id"]}) == []

@@ -49,10 +49,22 @@ def notices(answers: list[Answer], own_id: str | None, scope: str, find: Find) -
 
 
 def _resemblances(answer: Answer) -> Iterator[tuple[Match, str, str]]:
+    differing = answer.differs_from
+    if differing and answer.difference:
+        yield differing, LOOKS_LIKE, f", but it {IN_WORDS[answer.difference]}."
     for match in answer.matches:
-        yield match, OPENINGS.get(match.relation, LOOKS_LIKE), "."
-    if answer.differs_from and answer.difference:
-        yield answer.differs_from, LOOKS_LIKE, f", but it {IN_WORDS[answer.difference]}."
+        if match.relation != "similar":
+            yield match, OPENINGS.get(match.relation, LOOKS_LIKE), "."
+        elif _is_mostly_borrowed(answer, match) and (
+            not differing or differing.source != match.source
+        ):
+            yield match, "Most of this is also in ", "."
+
+
+def _is_mostly_borrowed(answer: Answer, match: Match) -> bool:
+    """Under a headline of its own it is no excerpt to the stream, but its author should know."""
+    start, end = match.span or (0, 0)
+    return 2 * (end - start) > len(answer.text or "")
 
 
 def _notice(before: str, known: Known | None, after: str) -> Notice:

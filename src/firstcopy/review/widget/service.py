@@ -62,7 +62,7 @@ class Service:
         url = urlsplit(self._urls[shard])
         connect = HTTPSConnection if url.scheme == "https" else HTTPConnection
         # Partition N is shard N's, under --partitioned-by-scope.
-        path = f"/v1/check?format=draft&k={MATCHES}&partition={shard}"
+        path = f"/v1/check?format=draft&least=0&k={MATCHES}&partition={shard}"
         with closing(connect(url.netloc, timeout=PATIENCE_SECONDS + 1)) as connection:
             connection.request("POST", path, draft, self._headers)
             response = connection.getresponse()
