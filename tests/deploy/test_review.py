@@ -51,3 +51,8 @@ def test_a_strict_policy_still_lets_it_ask_the_service():
     assert {"ports": [{"port": 9465}], "to": [{"podSelector": policy["podSelector"]}]} in policy[
         "egress"
     ]
+
+
+def test_values_that_are_reused_from_a_chart_without_it_still_render():
+    policy = "--set=networkPolicy.enabled=true"
+    assert render(policy, "--set=review=null,networkPolicy.reviewFrom=null") == render(policy)

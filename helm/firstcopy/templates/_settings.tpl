@@ -155,10 +155,10 @@
 {{- if and $values.check.enabled (eq (int $values.check.port) (int $values.metricsPort)) -}}
 {{- fail "check.port must differ from metricsPort." -}}
 {{- end -}}
-{{- if and $values.review.enabled (not $values.review.tokenSecret.name) -}}
+{{- if and ($values.review).enabled (not $values.review.tokenSecret.name) -}}
 {{- fail "review.enabled needs a token. Set review.tokenSecret.name to an existing Secret." -}}
 {{- end -}}
-{{- if and $values.review.enabled $values.review.allowOrigins (not $values.check.enabled) -}}
+{{- if and ($values.review).enabled $values.review.allowOrigins (not $values.check.enabled) -}}
 {{- fail "review.allowOrigins needs check.enabled, since the script for editors asks the service." -}}
 {{- end -}}
 {{- if and (or $sasl.username $sasl.passwordSecret.name) (not $sasl.mechanism) -}}

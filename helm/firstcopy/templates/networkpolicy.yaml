@@ -1,6 +1,6 @@
 {{- if .Values.networkPolicy.enabled }}
 {{- $policy := .Values.networkPolicy }}
-{{- $reviewAsks := and .Values.review.enabled .Values.review.allowOrigins }}
+{{- $reviewAsks := and (.Values.review).enabled .Values.review.allowOrigins }}
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:
@@ -24,7 +24,7 @@ spec:
     - ports: [{port: check}]
       from: [{podSelector: {matchLabels: {{ include "firstcopy.reviewSelector" . | fromYaml | toJson }}}}]
     {{- end }}
-    {{- if and .Values.review.enabled $policy.reviewFrom }}
+    {{- if and (.Values.review).enabled $policy.reviewFrom }}
     - ports: [{port: review}]
       from: {{ toJson $policy.reviewFrom }}
     {{- end }}

@@ -25,7 +25,7 @@ spec:
     - {name: check, port: {{ int $.Values.check.port }}, targetPort: check, appProtocol: http}
 {{- end }}
 {{- end }}
-{{- if .Values.review.enabled }}
+{{- if (.Values.review).enabled }}
 ---
 apiVersion: v1
 kind: Service

@@ -15,7 +15,7 @@
   "persistence" $.Values.persistence
 )) }}
 {{- end }}
-{{- if .Values.review.enabled }}
+{{- if (.Values.review).enabled }}
 ---
 {{- /* One replica: it holds its sessions in memory. */}}
 {{- include "firstcopy.statefulSet" (list . (dict
