@@ -4,11 +4,13 @@ import json
 import random
 import threading
 import time
+from itertools import count
 
 import pytest
 
 from firstcopy.cli import seed as command
 from firstcopy.files.inputs import Inputs
+from firstcopy.kafka.errors import timed_out
 from firstcopy.tools.seed import Tally, seeder
 from tests.support.cluster import Message
 from tests.tools.helpers import Files, Topics, copy, story
@@ -42,7 +44,7 @@ def write(events, name="archive.jsonl"):
     return name
 
 
-def feed(count, seed=0):
+def feed(size, seed=0):
     """Copies, edits and resends in three scopes, over twenty windows of a day."""
     chance, start = random.Random(seed), 1_700_000_000_000
     return [
@@ -50,15 +52,15 @@ def feed(count, seed=0):
             number // 4 + chance.randrange(40),
             f"id-{number - chance.choice([0, 0, 0, 9])}",
             site=f"site-{chance.randrange(3)}",
-            at=start + number * 20 * DAY // count,
+            at=start + number * 20 * DAY // size,
         )
-        for number in range(count)
+        for number in range(size)
     ]
 
 
-def set_aside(run, count):
-    published = run.kafka.read(run.clean, run.duplicates, count=count)
-    assert len(published) == count
+def set_aside(run, total):
+    published = run.kafka.read(run.clean, run.duplicates, count=total)
+    assert len(published) == total
     return {m.json["at"]: m.lineage["original_id"] for m in published if "match" in m.lineage}
 
 
@@ -95,6 +97,26 @@ def test_half_seeded_and_half_streamed_is_one_run(kafka, start, stopping, small_
     [account] = run.json("explain", of_seeded[0]["original_source"])["events"]
     assert account["verdict"] == "seeded"
     assert of_seeded[0]["source"] in [each["source"] for each in account["copies"]]
+
+
+def test_a_commit_of_unknown_outcome_is_neither_lost_nor_repeated(
+    kafka, start, small_batches, monkeypatch
+):
+    run, commit, calls = Topics(kafka, kafka.topic(1)), seeder.Transactions.commit, count(1)
+
+    def unreliable(*arguments):
+        call = next(calls)
+        position = None if call == 3 else commit(*arguments)
+        if call in (1, 3):
+            raise timed_out("no answer")
+        return position
+
+    monkeypatch.setattr(seeder.Transactions, "commit", unreliable)
+    assert run.run("seed", write(map(story, range(200)))).exit_code == 0
+    notes = [message.json["count"] for message in kafka.read(f"{run.group}.releases")]
+    assert notes == [70, 140, 200, 200]
+    replica = start(run.input)
+    replica.wait_for(lambda: replica.metric("originals") == 200)
 
 
 def test_an_archive_of_today_does_not_expire_an_old_backlog(kafka, start):

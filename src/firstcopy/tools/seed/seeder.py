@@ -7,6 +7,7 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from confluent_kafka import KafkaException
 from msgspec.structs import replace
 
 from firstcopy.actions import notes
@@ -37,6 +38,7 @@ from firstcopy.tools.seed.archive import Archive, Part
 from firstcopy.tools.topic_run import partitions_of
 
 ELECTION_SECONDS = 15.0  # longer than a killed member stays in the group
+TRIES = 5  # in a row that commit nothing. A topic that was just made may have no leader yet
 
 Judged = tuple[Events, Verdicts]
 
@@ -61,6 +63,21 @@ class Seeder:
 
     def run(self) -> Iterator[Judged]:
         """Each batch, once it is committed. Raises Stopped between two, if `stopping` is set."""
+        failures = 0
+        while True:
+            try:
+                for judged in self._attempt():
+                    failures = 0
+                    yield judged
+                return
+            except KafkaException:  # the notes will tell what was committed
+                failures += 1
+                if failures == TRIES:
+                    raise
+            if self._stopping.wait(failures):
+                raise Stopped
+
+    def _attempt(self) -> Iterator[Judged]:
         actions = self._actions()
         if not (actions.half_seeded(self._layout.changelog_id) or any(self._parts(actions))):
             return  # so the command may stand before every start of the service
