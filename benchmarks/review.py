@@ -44,7 +44,7 @@ def measure(path, count, broker, scratch):
         server.start().wait_until_ready(timeout=900)
         wall, cpu = time.perf_counter() - started, cpu_of(server.process)
         _must_hold(server, count)
-        size = server.database.stat().st_size
+        size = sum(file.stat().st_size for file in server.database.parent.glob("review.sqlite*"))
         rows = [_timed(server, name, paths) for name, paths in _requests(server, count).items()]
         actions, peak = _actions(server, broker, topic), server.peak_memory >> 20
     header = ["events a second", "CPU, µs an event", "peak memory, MiB", "disk, bytes an event"]
