@@ -14,21 +14,20 @@ ROW_GROUP = 100_000
 def formats(plan, scratch):
     """Parquet and CSV against JSON Lines, each in and out."""
     feed = plan.feed("short")
-    inputs = {"JSON Lines": feed.path, "Parquet": scratch / "in.parquet", "CSV": scratch / "in.csv"}
-    apart(_convert, feed.path, inputs["Parquet"], inputs["CSV"])
-    usage_of("-m", "firstcopy", "file", plan.corpus("short"))  # compiles the kernels
-    usages = {
-        name: typical(partial(_run, path, scratch), plan.runs) for name, path in inputs.items()
+    copies = {
+        "Parquet, snappy": scratch / "snappy.parquet",
+        "Parquet, not compressed": scratch / "plain.parquet",
+        "CSV": scratch / "in.csv",
     }
+    apart(_convert, feed.path, *copies.values())
+    usage_of("-m", "firstcopy", "file", plan.corpus("short"))  # compiles the kernels
+    inputs = {"JSON Lines": feed.path} | copies
+    usages = {name: typical(partial(_run, inputs[name], scratch), plan.runs) for name in inputs}
     if len({_counts(usage) for usage in usages.values()}) > 1:
         raise ClickException("the formats gave different verdicts")
     usual = usages["JSON Lines"].wall
-    rows = [
-        [name, *one.cells(feed.events), f"{usual / one.wall:.2f}"] for name, one in usages.items()
-    ]
+    rows = [[name, *u.cells(feed.events), f"{usual / u.wall:.2f}"] for name, u in usages.items()]
     table(f"Formats: {plan.title('short')}", ["", *USAGE, "against JSON Lines"], rows)
-    for path in (inputs["Parquet"], inputs["CSV"]):
-        path.unlink()
 
 
 def _run(path, scratch):
@@ -47,12 +46,13 @@ def _counts(usage):
     return tuple(line.partition("  (")[2] for line in usage.output.splitlines())
 
 
-def _convert(lines, parquet, sheet):
-    from pyarrow import json
-    from pyarrow import parquet as pq
+def _convert(lines, snappy, plain, sheet):
+    from pyarrow import json, parquet
 
-    pq.write_table(json.read_json(lines), parquet, row_group_size=ROW_GROUP)
+    events = json.read_json(lines)
+    parquet.write_table(events, snappy, row_group_size=ROW_GROUP, compression="snappy")
+    parquet.write_table(events, plain, row_group_size=ROW_GROUP, compression="none")
     with sheet.open("w", newline="") as file:
-        writer = csv.DictWriter(file, pq.read_schema(parquet).names)
+        writer = csv.DictWriter(file, events.column_names)
         writer.writeheader()
         writer.writerows(objects_in(lines))

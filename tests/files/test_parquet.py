@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from firstcopy import deduplicate
 from firstcopy.events.arrow import rows_of
 from firstcopy.events.decoder import Decoder
 from firstcopy.files.formats.reading import Reading
@@ -133,6 +134,32 @@ def test_a_row_that_is_read_again_is_a_replay_only_under_its_id():
     for name, reason in [("a", "1 new"), ("a", "1 replay"), ("b", "1 exact")]:
         saved = write("in.parquet", [{"id": name, "text": STORY}])
         assert reason in run(saved, "--state-dir", "state").stderr
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        pa.array([0, 1, None, -1]),
+        pa.array(["", None, "a", "A"]),
+        pa.array([True, False, None]),
+        pa.array([NOON, None, NOON.replace(hour=1)]),
+        pa.array([Decimal("1.5"), Decimal("2.5")]),
+        pa.array([[1.0, 2.0], [2.0, 1.0], [], None, [None], [0.0], [1.0, 2.0, 0.0]]),
+        pa.array([{"a": 1, "b": 2}, {"a": 2, "b": 1}, {"a": 1, "b": None}, None]),
+        pa.array([[("k", 1)], [("k", 2)]], pa.map_(pa.string(), pa.int8())),
+        pa.array(["a", "b", None]).dictionary_encode(),
+    ],
+    ids=lambda cells: str(cells.type),
+)
+def test_an_edit_of_any_column_is_kept_and_the_same_row_again_is_not(cells):
+    twice = cells.take([place // 2 for place in range(2 * len(cells))])
+    table = pa.table({"id": ["a"] * len(twice), "text": [STORY] * len(twice), "other": twice})
+    pq.write_table(table, "in", row_group_size=3)
+    run("in", "--lineage", "lineage")
+    expected = ["new", "exact"] + ["revision", "exact"] * (len(cells) - 1)
+    assert [row["reason"] for row in entries("lineage")] == expected
+    for frame in (table, pl.from_arrow(table), table.to_pandas()):
+        assert list(map(str, deduplicate(frame)["reason"])) == expected
 
 
 def test_batches_are_bounded_although_the_file_is_small():

@@ -5,17 +5,13 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from pyarrow import types
 
+from firstcopy.events.arrow_measures import STRINGS, row_hashes, row_sizes
 from firstcopy.events.cells import Cells, Rows
 from firstcopy.events.columnar import picked
 from firstcopy.events.model import Unreadable
 from firstcopy.events.python import plain_cells
-from firstcopy.kernels.compiling import Int64s
-
-_STRINGS = (pa.string(), pa.large_string(), pa.string_view())
-_BYTES = (pa.binary(), pa.large_binary(), pa.binary_view())
 
 
 def rows_of(
@@ -27,9 +23,7 @@ def rows_of(
 
 
 def cells_of(batch: pa.RecordBatch) -> Cells:
-    return ArrowCells(
-        batch, sum(map(_sizes, batch.columns), np.ones(len(batch), np.int64)).tolist()
-    )
+    return ArrowCells(batch, row_sizes(batch.columns, len(batch)).tolist())
 
 
 class ArrowCells(Cells):
@@ -39,6 +33,10 @@ class ArrowCells(Cells):
 
     def take(self, at: Sequence[int]) -> Cells:
         return ArrowCells(_taken(self.batch, at), picked(self.sizes, at))
+
+    def contents(self) -> list[bytes]:
+        hashes: list[bytes] = row_hashes(self.batch.columns, len(self)).view("V8").tolist()
+        return hashes
 
     def _read(self, name: str) -> list[Any]:
         return _plain(self.batch.column(self.batch.schema.get_all_field_indices(name)[-1]))
@@ -60,10 +58,12 @@ def _plain(column: pa.Array) -> list[Any]:
     if types.is_timestamp(kind):
         return _moments(column)
     try:
-        cells: list[Any] = column.to_pylist(maps_as_pydicts="lossy")
+        # The option is many times slower, even where there is no map.
+        options = {"maps_as_pydicts": "lossy"} if "map<" in str(kind) else {}
+        cells: list[Any] = column.to_pylist(**options)
     except (ValueError, OverflowError, pa.ArrowException):
         cells = list(map(_cell, column))
-    return cells if kind in _STRINGS or types.is_integer(kind) else plain_cells(cells)
+    return cells if kind in STRINGS or types.is_integer(kind) else plain_cells(cells)
 
 
 def _cell(scalar: pa.Scalar) -> object:
@@ -82,27 +82,3 @@ def _moments(column: pa.Array) -> list[str | None]:
     moments = column.to_numpy(zero_copy_only=False)
     texts = np.datetime_as_string(moments, timezone="UTC" if column.type.tz else "naive")
     return [None if text == "NaT" else text for text in texts.tolist()]
-
-
-def _sizes(column: pa.Array) -> Int64s:
-    """Of each value: its strings and bytes, and one for anything else."""
-    kind = column.type
-    if kind in _STRINGS or kind in _BYTES:
-        if types.is_string_view(kind) or types.is_binary_view(kind):
-            column = column.cast(pa.large_binary())
-        return _counts(pc.binary_length(column))
-    if types.is_dictionary(kind):
-        return _sizes(column.dictionary_decode())
-    if types.is_struct(kind):
-        return sum(map(_sizes, column.flatten()), np.zeros(len(column), np.int64))
-    if types.is_list(kind) or types.is_large_list(kind) or types.is_fixed_size_list(kind):
-        totals = np.append(0, _sizes(column.flatten()).cumsum())
-        ends: Int64s = totals[_counts(pc.list_value_length(column)).cumsum()]
-        return np.diff(ends, prepend=0)
-    return np.ones(len(column), np.int64)
-
-
-def _counts(column: pa.Array) -> Int64s:
-    """With 0 for null."""
-    counts: Int64s = np.nan_to_num(column.to_numpy(zero_copy_only=False)).astype(np.int64)
-    return counts

@@ -1,6 +1,6 @@
 """The rows of a table as records. The decoder takes their fields straight from the columns."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -12,6 +12,7 @@ from firstcopy.events.columnar import Faults, Records, places
 from firstcopy.events.model import Unreadable
 
 _encode = msgspec.json.Encoder(enc_hook=lambda unreadable: None).encode
+_pack = msgspec.msgpack.Encoder(enc_hook=str).encode
 
 
 class Cells(Sequence[bytes]):
@@ -27,6 +28,14 @@ class Cells(Sequence[bytes]):
 
     def take(self, at: Sequence[int]) -> "Cells":
         return _Chosen(self, at)
+
+    def contents(self) -> list[bytes]:
+        """Something that differs between rows that differ in any column."""
+        rows = zip(*map(self.column, self.names), strict=True)
+        try:
+            return list(map(_pack, rows)) or [b""] * len(self)
+        except OverflowError:  # a number of more than 64 bits
+            return list(self)
 
     def column(self, name: str) -> list[Any]:
         if name not in self._columns:
@@ -78,6 +87,10 @@ class Rows(Records):
     @cached_property
     def sizes(self) -> list[int]:
         return self.values.sizes
+
+    @property
+    def contents(self) -> Iterable[bytes]:
+        return self.values.contents()
 
     def in_batches(self, most_bytes: int = BATCH_BYTES) -> Iterator[Self]:
         if sum(self.sizes) <= most_bytes:

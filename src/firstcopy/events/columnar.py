@@ -84,6 +84,11 @@ class Records(Columnar[Record]):
         """Of the values."""
         return [len(value or b"") for value in self.values]
 
+    @property
+    def contents(self) -> Iterable[bytes]:
+        """What tells an edit from the same record again. A table's rows have no bytes."""
+        return (value or b"" for value in self.values)
+
 
 @dataclass(frozen=True, eq=False)
 class Events(Columnar[Event]):
@@ -108,10 +113,7 @@ class Events(Columnar[Event]):
 
     @property
     def contents(self) -> Iterable[bytes]:
-        """With its text and scope, what tells a record that is read again from another."""
-        if isinstance(self.records.values, list):
-            return (value or b"" for value in self.records.values)
-        return ((id or "").encode() for id in self.ids)  # a table's rows have no bytes
+        return self.records.contents
 
 
 def places(flags: Iterable[object]) -> list[int]:
