@@ -63,7 +63,8 @@ def test_a_readme_is_no_part_of_a_data_set():
     write("in/data/train.parquet")
     put("in/README.md", b"About")
     put("in/LICENSE", b"Free")
-    assert "1 table, without 2 other files" in run("in", "--clean", "clean.jsonl").stderr
+    put("in/data/train.parquet.bak", content("in/data/train.parquet"))
+    assert "1 table, without 3 other files" in run("in", "--clean", "clean.jsonl").stderr
     assert ids("clean.jsonl") == KEPT
 
 

@@ -12,8 +12,8 @@ from firstcopy.files.reader import InputFile
 
 Kind = Literal["table", "document"]
 
-_TABLE = re.compile(r"\.(jsonl?|ndjson|[ct]sv|parquet|parq|pq)(\.\w+)?$", re.IGNORECASE)
 _PACKED = r"(\.(gz|gzip|zstd?|xz|bz2))?$"
+_TABLE = re.compile(rf"\.(jsonl?|ndjson|[ct]sv|parquet|parq|pq){_PACKED}", re.IGNORECASE)
 PAGE = re.compile(rf"\.x?html?{_PACKED}", re.IGNORECASE)
 _TEXT = re.compile(rf"\.(txt|text|md|markdown|rst){_PACKED}", re.IGNORECASE)
 _UNTYPED = re.compile(rf"[^.]+(\.\d+)*{_PACKED}", re.IGNORECASE)

@@ -39,7 +39,7 @@ class Reading:
         return cls(
             settings.max_event_size,
             min(batch_bytes, BLOCK_BYTES),
-            min(batch_bytes, BLOCK_BYTES) - PYARROW_SHARE,
+            min(batch_bytes - PYARROW_SHARE, BLOCK_BYTES),
             [name for name in (*settings.text, settings.title) if name],
             [*split(settings.id), *split(settings.scope), *split(settings.time)],
             settings.format == "text",
