@@ -2,10 +2,15 @@
 
 import ctypes
 import gc
-import platform
 import sys
 
-M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3  # from malloc.h
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8  # from malloc.h
+MIB = 2**20
+
+
+def share_one_heap() -> None:
+    """Before any thread starts. Otherwise each keeps a heap as large as it ever needed."""
+    _set_malloc_option(M_ARENA_MAX, 1)
 
 
 def tune_interpreter(memory: int) -> None:
@@ -17,9 +22,13 @@ def tune_interpreter(memory: int) -> None:
     # all that was imported, again and again.
     gc.freeze()
     gc.set_threshold(100_000)
-    # Each batch has arrays of megabytes. By default glibc would give them back to the system, which
-    # would have to clear them again for the next. Keeping them costs up to 80 MiB.
-    if memory >= 2**30 and platform.libc_ver()[0] == "glibc":
-        mallopt = ctypes.CDLL(None).mallopt
-        mallopt(M_MMAP_THRESHOLD, 32 * 2**20)
-        mallopt(M_TRIM_THRESHOLD, 64 * 2**20)
+    # Each batch has arrays of megabytes. Given back to the system, they must be cleared again for
+    # the next. Keeping them all costs up to 80 MiB.
+    largest_kept = 32 * MIB if memory >= 1024 * MIB else 4 * MIB
+    _set_malloc_option(M_MMAP_THRESHOLD, largest_kept)
+    _set_malloc_option(M_TRIM_THRESHOLD, 2 * largest_kept)
+
+
+def _set_malloc_option(option: int, value: int) -> None:
+    if hasattr(libc := ctypes.CDLL(None), "mallopt"):  # glibc
+        libc.mallopt(option, value)
