@@ -1,0 +1,45 @@
+"""One task's events before an engine of its own."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pyarrow as pa
+
+from firstcopy.events.decoder import Decoder
+from firstcopy.matching.annotation import column_types, verdict_columns
+from firstcopy.matching.engine import HOLD_EXPIRY, Engine
+from firstcopy.settings.engine import EngineSettings
+from firstcopy.spark.rows import RowReader, name_of
+
+PASSED_ON = {"event": "int64", "component": "int64", "slices": "int64", "leads": "bool"}
+
+
+def judged_schema(settings: EngineSettings) -> pa.Schema:
+    return pa.schema((PASSED_ON | column_types(settings)).items())
+
+
+def judge(
+    reader: RowReader, scratch: str, batches: Iterable[pa.RecordBatch]
+) -> Iterator[pa.RecordBatch]:
+    """The batches are in order of event. Gives each event's verdict in its home slice."""
+    decoder = Decoder(reader.settings)
+    with (
+        TemporaryDirectory(prefix="firstcopy-", dir=scratch) as directory,
+        Engine(reader.settings, Path(directory), logged=False) as engine,
+    ):
+        for piece, records in reader.read(batches):
+            events, slices = decoder.decode(records), piece["slice"].to_numpy()
+            # Slices of one component may come to one task. In scopes of their own, they never meet.
+            events.scopes[:] = [
+                f"{scope}\0{slice}" if slice and scope is not None else scope
+                for scope, slice in zip(events.scopes, slices.tolist(), strict=True)
+            ]
+            judgement = engine.judge(engine.sign(events), HOLD_EXPIRY)
+            engine.store.apply(judgement.delta)
+            columns = verdict_columns(judgement.verdicts, reader.settings)
+            originals = judgement.verdicts.originals
+            columns["original_id"] = [one and name_of(one.id, one.source) for one in originals]
+            columns |= {name: piece[name] for name in PASSED_ON}
+            judged = pa.record_batch(columns, judged_schema(reader.settings))
+            yield judged.filter(slices == piece["home"].to_numpy())

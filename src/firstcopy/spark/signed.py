@@ -1,0 +1,63 @@
+"""Sign a frame once, and learn from that how large it is."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as sql
+
+from firstcopy.corpus.postings import has_text
+from firstcopy.corpus.search import Measure
+from firstcopy.corpus.signer import Signer
+from firstcopy.kernels.compiling import Int64s
+from firstcopy.matching.batch import Batch
+from firstcopy.spark.frames import pinned
+from firstcopy.spark.rows import RowReader
+
+_COMMON = "event long, has_text boolean, has_id boolean, time long, entry binary, postings binary"
+
+Describe = Callable[[Batch, Int64s], dict[str, object]]
+
+
+@dataclass(frozen=True)
+class Signed:
+    frame: DataFrame
+    events: int
+    size: int  # bytes of entries and postings
+    has_ids: bool
+
+    @classmethod
+    def of(
+        cls, rows: DataFrame, reader: RowReader, measure: Measure, describe: Describe, *own: str
+    ) -> "Signed":
+        """`describe` gives a batch's `entry` and `postings`, and its `own` further columns.
+
+        Raises FirstcopyError if the settings find no text in any row, or no time.
+        """
+
+        def sign(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+            signer = Signer(reader.settings, measure)
+            for piece, records in reader.read(batches):
+                batch, events = signer.sign(records), piece["event"].to_numpy()
+                common = {
+                    "event": events,
+                    "has_text": has_text(batch),
+                    "has_id": np.array([id is not None for id in batch.events.ids]),
+                    "time": batch.columns.times,
+                }
+                yield pa.record_batch(common | describe(batch, events))
+
+        frame = rows.mapInArrow(sign, ", ".join([_COMMON, *own]))
+        frame = pinned(frame.repartition(rows.rdd.getNumPartitions(), "event"))
+        [(events, size, text, ids, timed)] = frame.agg(
+            sql.count("*"),
+            sql.sum(sql.length("entry") + sql.length("postings")),
+            sql.max("has_text"),
+            sql.max("has_id"),
+            sql.max(sql.col("time") != reader.now),
+        ).collect()
+        if events and not (text and (timed or not reader.settings.time)):
+            reader.refuse_useless(rows)
+        return cls(frame, events, size or 0, bool(ids))

@@ -1,0 +1,147 @@
+import random
+
+import pytest
+from pyspark.sql import SparkSession
+from pyspark.sql import functions as sql
+
+from firstcopy.errors import FirstcopyError, SettingsError
+from firstcopy.spark import components, deduplicate, joining, pairs, slices, verdicts
+from tests.corpus.helpers import (
+    as_events,
+    assert_nearly_all,
+    exact_pairs,
+    families,
+    variants,
+    words,
+)
+from tests.spark.helpers import DAY, START, as_frame, by_file, in_order, mixed, session
+
+STORY = " ".join(words(random.Random(0), 40))
+
+
+@pytest.fixture(scope="module")
+def spark():
+    with session("local[2]") as spark:
+        yield spark
+
+
+@pytest.fixture
+def judged(monkeypatch):
+    """For each attempt at judging, the number of events in each slice."""
+    attempts, dealt = [], slices.dealt
+
+    def counting(members):
+        rows = dealt(members)
+        attempts.append([row[-1] for row in rows.groupBy("component", "slice").count().collect()])
+        return rows
+
+    monkeypatch.setattr(slices, "dealt", counting)
+    return attempts
+
+
+def test_the_verdicts_are_those_of_file(spark, monkeypatch):
+    monkeypatch.setattr(components, "PARTS_TO_ONE", 1)
+    rows, settings = mixed(1, 1200), {"scope": "site", "time": "time", "window": "2d"}
+    expected = by_file(rows, **settings)
+    assert {reason for _, reason, *_ in expected} == {
+        "new", "exact", "near", "differs", "boilerplate", "revision", "unchecked", "error",
+    }  # fmt: skip
+    frame = as_frame(spark, rows)
+    result = deduplicate(frame, order_by="n", **settings)
+    assert result.columns == [*frame.columns, "outcome", "reason", "original_id", "similarity"]
+    assert in_order(result) == expected
+    assert result.sparkSession is SparkSession.builder.getOrCreate() is spark
+    assert spark.conf.get("spark.sql.shuffle.partitions") == "200"
+
+
+def test_a_repeated_text_is_shared_out_though_it_outlasts_the_window(spark, monkeypatch, judged):
+    monkeypatch.setattr(slices, "SLICE_EVENTS", 100)
+    rows = [
+        {"id": f"e{n}", "time": str(START + n * DAY // 100), "text": STORY} for n in range(2000)
+    ]
+    settings = {"time": "time", "window": "3d"}
+    expected = by_file(rows, **settings)
+    assert sum(outcome == "clean" for outcome, *_ in expected) == 7
+    assert in_order(deduplicate(as_frame(spark, rows), "n", **settings)) == expected
+    [sizes] = judged
+    assert max(sizes) < 200
+
+
+def test_slices_are_judged_again_when_a_repeat_turns_out_to_be_kept(spark, monkeypatch, judged):
+    monkeypatch.setattr(slices, "SLICE_EVENTS", 100)
+    monkeypatch.setattr(verdicts, "SLICED_ATTEMPTS", 2)
+    rows = [{"id": f"e{n}", "text": STORY} for n in range(900)]
+    for edit, original in (100, 0), (200, 101), (300, 201):
+        rows[edit] = {"id": f"e{original}", "text": f"withdrawn at line {edit}"}
+    assert in_order(deduplicate(as_frame(spark, rows), "n")) == by_file(rows)
+    assert [max(sizes) < 200 for sizes in judged] == [True, True, False]
+
+
+def test_repeats_that_are_all_kept_are_not_multiplied(spark, monkeypatch, judged):
+    monkeypatch.setattr(slices, "SLICE_EVENTS", 100)
+    rows = [{"id": "one", "text": STORY if n % 2 else "withdrawn"} for n in range(600)]
+    assert in_order(deduplicate(as_frame(spark, rows), "n")) == by_file(rows)
+    assert judged[1:] == [[600]]
+
+
+def test_any_columns_pass_through_and_ties_go_one_way(spark):
+    frame = spark.range(6, numPartitions=3).select(
+        sql.struct(sql.lit(STORY).alias("body")).alias("row"),
+        sql.create_map(sql.lit("at"), sql.col("id")).alias("a.b"),
+        (sql.col("id") % 2).alias("event"),
+        sql.timestamp_seconds(sql.lit(5)).alias("label"),
+    )
+    result = deduplicate(frame, ["label", -sql.col("event")], text="row.body")
+    assert result.dtypes[:4] == frame.dtypes
+    rows = result.collect()
+    assert sorted(row["a.b"]["at"] for row in rows) == list(range(6))
+    assert [row["event"] for row in rows if row["outcome"] == "clean"] == [1]
+
+
+def test_an_empty_frame_gives_an_empty_one(spark):
+    assert deduplicate(as_frame(spark, []), "n").collect() == []
+
+
+def test_pairs_are_the_exact_scorers(spark, monkeypatch):
+    monkeypatch.setattr(joining, "room_in", lambda memory: 8000)  # so that buckets are cut up
+    events = as_events(families(1, 400) + variants(2, 90, range(30)))
+    found = pairs(as_frame(spark, events), order_by="n", threshold=0.6).collect()
+    assert_nearly_all(found, exact_pairs(events, 0.6))
+
+
+def test_pairs_against_a_reference(spark):
+    texts = families(3, 400) + variants(4, 90, range(30))
+    train, test = as_events(texts[::2], "train"), as_events(texts[1::2], "test")
+    exact = exact_pairs(train + test, 0.7)
+    across = {pair: exact[pair] for pair in exact if (pair[0][:2], pair[1][:2]) == ("te", "tr")}
+    found = pairs(spark.createDataFrame(test), against=spark.createDataFrame(train)).collect()
+    assert_nearly_all(found, across)
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"stories": "on"}, "cannot honour stories"),
+        ({"state_dir": "state"}, "cannot honour state_dir"),
+        ({"mode": "tag"}, "cannot honour mode"),
+        ({"format": "text"}, "cannot honour format"),
+        ({"scope": "@key"}, "no key or headers"),
+        ({"treshold": 0.8}, "Did you mean threshold"),
+        ({"order_by": []}, "order_by is required"),
+    ],
+)
+def test_a_setting_that_it_cannot_honour_is_refused(spark, settings, message):
+    with pytest.raises(SettingsError, match=message):
+        deduplicate(spark.range(1), **{"order_by": "id"} | settings)
+
+
+def test_a_field_that_no_row_has_is_named(spark):
+    frame = spark.range(3).select(sql.col("id").alias("n"), sql.lit(STORY).alias("prose"))
+    with pytest.raises(FirstcopyError, match=r"no text in any of 3 events.*they have prose"):
+        deduplicate(frame, "n")
+    with pytest.raises(FirstcopyError, match="no time in any of 3 events: looked for day"):
+        deduplicate(frame, "n", text="prose", time="day")
+    with pytest.raises(FirstcopyError, match="no row has an id"):
+        pairs(frame, text="prose")
+    with pytest.raises(FirstcopyError, match="already has reason"):
+        deduplicate(frame.withColumn("Reason", sql.lit("")), "n")

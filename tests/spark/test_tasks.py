@@ -1,0 +1,52 @@
+"""What the tasks do, without Spark."""
+
+import random
+from collections import defaultdict
+from itertools import pairwise
+
+import pyarrow as pa
+import pytest
+
+from firstcopy.spark.components import contract
+from firstcopy.spark.slices import first_in_window
+
+
+def step(edges, tasks, ends):
+    shares = defaultdict(list)
+    for edge in edges:
+        for end in ends:
+            borrowed = len(ends) == 2 and end == "later"
+            shares[hash((edge[end],)) % tasks].append(edge | {"borrowed": borrowed})
+    batches = (contract([pa.RecordBatch.from_pylist(share)]) for share in shares.values())
+    return [row for stars in batches for batch in stars for row in batch.to_pylist()]
+
+
+@pytest.mark.parametrize("tasks", [1, 3, 100])
+@pytest.mark.parametrize("shuffled", [False, True])
+def test_long_paths_become_stars_in_few_rounds_and_little_room(tasks, shuffled):
+    events = list(range(2000))
+    if shuffled:
+        random.Random(tasks).shuffle(events)
+    paths = events[:1500], events[1500:]
+    edges = [{"later": max(two), "earlier": min(two)} for path in paths for two in pairwise(path)]
+    for _ in range(14):
+        stars = step(edges, tasks, ["later", "earlier"])
+        assert len(stars) < 8 * len(events)
+        if not any(row["moved"] for row in stars):
+            break
+        edges = step(stars, tasks, ["later"])
+    else:
+        pytest.fail("it did not settle")
+    expected = {(one, min(path)) for path in paths for one in path if one != min(path)}
+    assert {(row["later"], row["earlier"]) for row in stars} == expected
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_repeat_is_renewed_when_no_kept_one_is_within_the_window(seed):
+    rng, kept = random.Random(seed), {}
+    times = [rng.randrange(-200, 200) for _ in range(300)]
+    for event, time in enumerate(times):
+        if all(abs(time - other) > 10 for other in kept.values()):
+            kept[event] = time
+    repeats = pa.table({"event": range(300)[::-1], "time": times[::-1]})
+    assert first_in_window(10, repeats)["event"].to_pylist() == list(kept)
