@@ -17,6 +17,7 @@ from tests.review.server import Review
 from tests.support.cluster import unique
 
 SAMPLES = 20
+PREFIXES = ("comp", "cons", "cont", "inte", "said")
 
 
 def review(plan, scratch):
@@ -97,7 +98,7 @@ def _requests(server, count):
         "for a phrase of common words": search(
             f'"{" ".join(chance.sample(common, 3))}"' for _ in texts
         ),
-        "for a prefix": search(f"{word[:3]}*" for word in common),
+        "for a prefix": search(f"{word}*" for word in PREFIXES),
         "an event with its diff": [f"/event?source={quote(each['source'])}" for each in copies],
         "a story": [f"/story?source={quote(each['source'])}" for each in copies],
         "`/v1/events/{id}`": [f"/v1/events/{id}" for id in ids],

@@ -153,7 +153,7 @@ class Hasty(Review):
     def command(self):
         python, _, _, *arguments = super().command()
         program = (
-            "from firstcopy.review.following import follower; follower.COMMIT_SECONDS = 0;"
+            "from firstcopy.review.following import follower; follower.BACKLOG_COMMIT_SECONDS = 0;"
             "from firstcopy.kafka import tail; tail.BATCH_RECORDS = 50;"
             "from firstcopy.cli import main; main()"
         )

@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 RunOpener = Callable[[], AbstractContextManager[Run]]
 
 # A commit writes each page that it touched, so under a backlog fewer and larger ones are faster.
-COMMIT_SECONDS = 1.0
+COMMIT_SECONDS, BACKLOG_COMMIT_SECONDS = 1.0, 3.0
 RETRY_SECONDS = 2.0
 # These shape the rows. How the registry is reached does not, and may hold a password.
 SHAPING = (*(name for name in READING if not name.startswith("schema_registry")), "link", "window")
@@ -64,7 +64,8 @@ class Follower:
         for batch in feed.batches(dict(positions)):
             updater.store(batch)
             positions |= batch.positions
-            due = time.monotonic() > last_commit + COMMIT_SECONDS or updater.is_full
+            seconds = COMMIT_SECONDS if batch.caught_up else BACKLOG_COMMIT_SECONDS
+            due = time.monotonic() > last_commit + seconds or updater.is_full
             if due or not batch.entries or batch.caught_up > self.caught_up.is_set():
                 updater.commit(positions)
                 last_commit = time.monotonic()

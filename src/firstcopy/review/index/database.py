@@ -15,7 +15,7 @@ from firstcopy.terminal import printable
 APPLICATION_ID = int.from_bytes(b"fcrv")
 # A row leaves the search index by naming its words again, so they must be folded as they were.
 VERSION = f"1/{unicodedata.unidata_version}"
-WRITER_CACHE_KIB = 64 * 1024
+WRITER_CACHE_KIB = 96 * 1024
 LOG_BYTES = 64 * 2**20
 
 # Texts stand apart and in the order of arrival. Their pages are then seldom rearranged, which could

@@ -18,7 +18,7 @@ Facet = tuple[str, str]  # such as ("kind", "near")
 
 # The least similarity in each range, by its name.
 RANGES = {"1": 1.0, "0.9-1": 0.9, "0.8-0.9": 0.8, "0.7-0.8": 0.7, "0-0.7": 0.0}
-SHORTEST_PREFIX = 3  # a shorter one stands for too many words
+SHORTEST_PREFIX = 4  # a shorter one stands for too many words
 
 # Korean has spaces, but joins its particles to the word before.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\u30fc\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
