@@ -189,3 +189,18 @@ def test_actions_work_on_the_cluster_of_the_demo(tmp_path, monkeypatch):
             stopping.set()
             serving.result()
     assert results == ["blocked", "refused", "lifted", "released"]
+
+
+def test_a_block_outlasts_the_changelog_and_ends_with_the_releases_topic(kafka, start, operator):
+    run = Topics(kafka, kafka.topic(1))
+    run.produce(story(1))
+    replica = start(run.input).judges(1)
+    run.json("block", "story-1")
+    for number, (topic, verdict) in enumerate({"changelog": "blocked", "releases": "new"}.items()):
+        replica.stop()
+        operator.delete(f"{run.group}.{topic}")
+        run.move_offsets(run.committed())
+        run.produce(copy(1, topic))
+        replica = start(run.input, topic).judges(1)
+        assert matches(run, 2 + number)[topic] == verdict
+    assert run.breaches() == {("block", f"{run.input}:0:1")}
