@@ -1,0 +1,132 @@
+"""What is an excerpt, an extension or a rewrite, and what only looks like one."""
+
+import random
+
+import pytest
+
+from tests.engine.helpers import event, feed, open_engine, story
+from tests.rules.stories import CHINESE, ENGLISH, RUSSIAN, THAI
+from tests.stories import texts
+from tests.stories.texts import END, HEADLINE, LEAD, MIDDLE, RELEASE, REWRITE
+
+BOTH = "excerpts,rewrites"
+SITES = {"english": ENGLISH, "russian": RUSSIAN, "chinese": CHINESE, "thai": THAI}
+
+
+def outcome(linked, first, second, titles=("", "")):
+    """The second's relation to the first, and whether it may be set aside."""
+    pair = event(first, id="first", title=titles[0]), event(second, id="second", title=titles[1])
+    verdict = linked(*pair, set_aside=BOTH)[1]
+    assert verdict.story == ("first" if verdict.relation else "second")
+    return verdict.relation, verdict.outcome == "duplicate"
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "expected"),
+    [
+        (RELEASE, LEAD, ("excerpt", True)),
+        (RELEASE, f"{LEAD} Read more", ("excerpt", True)),
+        (RELEASE, f"{LEAD} {MIDDLE}"[:-25], ("excerpt", True)),
+        (RELEASE, END, ("excerpt", True)),
+        (RELEASE, f"{END} The trust is now bankrupt, however, and denies it.", ("excerpt", False)),
+        (RELEASE, f"{END} Kingsport paid 9 million.", ("excerpt", False)),
+        (RELEASE, f"CORRECTED: {LEAD} {MIDDLE}", ("excerpt", False)),
+        (LEAD, RELEASE, ("extension", False)),
+        (MIDDLE, RELEASE, ("extension", False)),
+        (RELEASE, REWRITE, ("rewrite", True)),
+        (RELEASE, texts.SIMPLE_REWRITE, ("rewrite", True)),
+        (RELEASE, REWRITE.replace("350", "530"), ("rewrite", False)),
+        (RELEASE, REWRITE.replace("Ingrid Halloran", "Maria Halloran"), ("rewrite", False)),
+        (RELEASE, REWRITE.replace("should shrink", "should rise"), ("rewrite", False)),
+        (RELEASE, LEAD.replace("84", "48"), (None, False)),
+        (RELEASE, LEAD.replace("Eastmere", "Westfold"), (None, False)),
+        (RELEASE, LEAD.replace("has ordered", "has not ordered"), (None, False)),
+        (RELEASE, texts.FOLLOW_UP, (None, False)),
+        (RELEASE, texts.SAME_TEMPLATE, (None, False)),
+        (RELEASE, "electricity is cheaper than marine fuel", (None, False)),
+        (
+            LEAD,
+            f"Too dear. Stop it at once.\n{MIDDLE}\n> " + LEAD.replace("\n", "\n> "),
+            (None, False),
+        ),
+    ],
+    ids=lambda value: value[-20:] if isinstance(value, str) else None,
+)
+def test_a_relation_and_whether_it_is_set_aside(linked, first, second, expected):
+    assert outcome(linked, first, second) == expected
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        (texts.GERMAN, texts.GERMAN_REWRITE),
+        (RUSSIAN.story, texts.RUSSIAN_REWRITE),
+        (CHINESE.story, texts.CHINESE_REWRITE),
+        (THAI.story, texts.THAI_REWRITE),
+    ],
+    ids=["german", "russian", "chinese", "thai"],
+)
+def test_a_rewrite_is_known_in_other_languages(linked, first, second):
+    assert outcome(linked, first, second)[0] == "rewrite"
+
+
+def test_a_rewrite_may_have_a_new_headline(linked):
+    titles = HEADLINE, "Island crossings go electric as Northwick buys six ferries"
+    assert outcome(linked, RELEASE, REWRITE, titles)[0] == "rewrite"
+
+
+@pytest.mark.parametrize("as_title", [True, False])
+@pytest.mark.parametrize(
+    ("affixed", "set_aside"),
+    [("%s | Example Echo", True), ("Example Post: %s", True), ("%s - Marine Ledger", False)],
+)
+@pytest.mark.parametrize("headline", [HEADLINE, "Fed cuts key rate to a new low"])
+def test_a_headline_with_a_sites_name_is_an_excerpt(linked, headline, affixed, set_aside, as_title):
+    title, text = (affixed % headline, "")[:: 1 if as_title else -1]
+    assert outcome(linked, RELEASE, text, (headline, title)) == ("excerpt", set_aside)
+
+
+def test_headlines_that_differ_in_a_fact_are_not_linked(linked):
+    issued = "Flood warning issued for the river valley: "
+    assert outcome(linked, issued + "Northwick", issued + "Eastmere Vale") == (None, False)
+
+
+@pytest.mark.parametrize("site", SITES.values(), ids=SITES)
+def test_boilerplate_links_nothing(linked, site):
+    bodies = [site.articles[0], site.story, site.articles[1]]
+    titles = [site.headlines[0], site.story_headlines[0], site.headlines[1]]
+    for layout in ("{body}\n{footer}", "{footer}\n{body}"):
+        for titled in (True, False):
+            events = [
+                event(layout.format(body=body, footer=site.footer), title=title * titled)
+                for title, body in zip(titles, bodies, strict=True)
+            ]
+            assert [verdict.relation for verdict in linked(*events)] == [None] * 3
+
+
+def test_a_footer_that_came_alone_has_no_extensions(linked):
+    footer = ENGLISH.footer[:500]
+    events = [event(footer), event(f"{RELEASE}\n{footer}"), event(f"{story(1, 90)}.\n{footer}")]
+    assert [verdict.relation for verdict in linked(*events)] == [None] * 3
+
+
+def test_a_header_that_came_alone_does_not_gather_what_follows_it(linked):
+    header = ENGLISH.footer[:300]
+    events = [event(f"{header}\n{body}") for body in ("", RELEASE, ENGLISH.story)]
+    assert linked(*events)[2].relation is None
+
+
+@pytest.mark.parametrize("language", SITES)
+def test_fifty_words_from_anywhere_in_five_thousand_are_found(tmp_path, language):
+    rng, site = random.Random(language), SITES[language]
+    prose = " ".join([site.story, site.footer, *site.articles])
+    letters = {"chinese": 2, "thai": 5}.get(language)
+    vocabulary = (
+        [prose[at : at + letters] for at in range(len(prose))] if letters else prose.split()
+    )
+    words, space = rng.choices(vocabulary, k=5000), "" if letters else " "
+    passages = [event(space.join(words[at : at + 50])) for at in range(0, 4951, 50)]
+    with open_engine(tmp_path, stories="on") as engine:
+        verdicts = feed(engine, [event(space.join(words), id="whole"), *passages])[1:]
+    found = [(one.relation, one.story) for one in verdicts].count(("excerpt", "whole"))
+    assert found >= 0.97 * len(passages)
