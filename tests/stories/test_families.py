@@ -8,7 +8,6 @@ from msgspec.structs import replace
 from tests.engine.helpers import (
     DAY,
     START,
-    edited,
     event,
     feed,
     follow,
@@ -18,7 +17,7 @@ from tests.engine.helpers import (
     tombstone,
 )
 from tests.engine.test_stored_format import STORED
-from tests.stories.texts import END, HEADLINE, LEAD, MIDDLE, RELEASE, REWRITE
+from tests.stories.texts import END, HEADLINE, LEAD, MIDDLE, RELEASE, REWRITE, reworded
 
 
 def stories(verdicts):
@@ -73,7 +72,7 @@ def test_a_difference_starts_a_story_and_a_correction_does_not(linked):
 def test_a_chain_of_rewrites_leaves_the_story_when_it_has_left_its_first_event(linked):
     chain = [story(1, 200)]
     for step in range(5):
-        chain.append(edited(chain[-1], *range(step, 200, 5), mark=f"step{step}x"))
+        chain.append(reworded(chain[-1], range(step, 200, 5), f"step {step}"))
     verdicts = linked(*(event(text, id=str(step)) for step, text in enumerate(chain)))
     assert stories(verdicts) == ["0", "0", "0", "0", "4", "4"]
 
@@ -87,8 +86,8 @@ def test_a_chain_of_excerpts_and_extensions_does_not_drift(linked):
 
 def test_a_story_stays_one_when_its_retellings_crowd_its_anchors(linked):
     first = story(1, 120)
-    common = edited(first, *range(0, 120, 4))
-    retold = [edited(common, *range(2 + 4 * (n % 2), 120, 8), mark=f"r{n}x") for n in range(80)]
+    common = reworded(first, range(0, 120, 4), "common")
+    retold = [reworded(common, range(2 + 4 * (n % 2), 120, 8), f"one {n}") for n in range(80)]
     assert set(stories(linked(event(first, id="first"), *map(event, retold)))) == {"first"}
 
 

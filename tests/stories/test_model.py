@@ -15,6 +15,7 @@ from tests.engine.helpers import (
     story,
     tombstone,
 )
+from tests.stories.texts import reworded
 
 SMALL = {"recent_postings": 8000, "read_bytes": 4000}
 
@@ -35,7 +36,7 @@ def retellings(length=1200):
         elif roll < 0.5:
             text = f"{earlier.text} {story(rng.random(), len(words))}"[:3000]
         elif roll < 0.75:
-            text = edited(earlier.text, *range(number % 5, len(words), 5), mark=f"n{number}x")
+            text = reworded(earlier.text, range(number % 5, len(words), 5), number)
         else:
             text = edited(earlier.text, *rng.sample(range(20), rng.randint(0, 1)))
         scope, roll = rng.choice([earlier.scope] * 9 + ["blue"]), rng.random()
@@ -59,7 +60,7 @@ def test_batch_size_memory_restarts_and_replicas_never_change_a_story(tmp_path, 
     assert {one.relation for one in expected} == {None, "excerpt", "extension", "rewrite"}
     assert ({"excerpt", "rewrite"} <= {one.reason for one in expected}) == bool(set_aside)
 
-    for size, budget in [(1, {}), (37, SMALL | {"filter_bytes": 0})]:
+    for size, budget in [(3, {}), (61, SMALL | {"filter_bytes": 0})]:
         with open_engine(tmp_path / str(size), budget=budget, **settings) as engine:
             assert feed(engine, events, size) == expected
             assert engine.store.digest() == state

@@ -1,5 +1,7 @@
 """Invented news, and what others made of it."""
 
+from tests.engine.helpers import story
+
 HEADLINE = "Northwick orders six battery ferries for its island routes"
 LEAD = """Northwick Harbour Trust has ordered six battery ferries from the Eastmere shipyard for 84
 million crowns, the trust announced on Tuesday. The vessels will replace a diesel fleet that has
@@ -23,12 +25,12 @@ fuel on price. Ingrid Halloran, the trust's chair, promised islanders a quiet an
 with fares frozen until the whole fleet has arrived. Half the bill goes to the regional government
 and the rest is borrowed from Coastal Savings. Museums may have the old boats; otherwise they become
 scrap."""
-SIMPLE_REWRITE = """Northwick Harbour Trust is buying six battery ferries. The Eastmere shipyard will
-build them for 84 million crowns. They replace a diesel fleet from 1988. One ferry holds 350
-passengers and 40 vehicles. It recharges in twelve minutes at the quay. The first one comes in spring
-2029. Engineers think running costs will be a third lower, because electricity is cheaper. Ingrid
-Halloran of the trust says islanders want a quiet, reliable crossing. Fares stay the same for now. The
-regional government pays half, and Coastal Savings lends the rest."""
+SIMPLE_REWRITE = """Northwick Harbour Trust is buying six battery ferries. The Eastmere shipyard
+will build them for 84 million crowns. They replace a diesel fleet from 1988. One ferry holds 350
+passengers and 40 vehicles. It recharges in twelve minutes at the quay. The first boat comes in
+spring 2029. Engineers think running costs will be a third lower, because electricity is cheaper.
+Ingrid Halloran of the trust says islanders want a quiet, reliable crossing. Fares stay the same for
+now. The regional government pays half, and Coastal Savings lends the rest."""
 
 FOLLOW_UP = """Welders at the Eastmere shipyard walked out on Friday over a pay offer of 2 per cent,
 putting the island ferries in doubt. Their union, led by Tomas Reyes, says that 410 members voted to
@@ -46,14 +48,14 @@ SAME_TEMPLATE = (
     .replace(MIDDLE[-170:], " Tickets go on sale a month ahead.")
 )
 
-# Of the stories in tests/rules/stories.py.
-GERMAN = """Der Stadtrat von Nordwick hat am Dienstag eine neue Straßenbahn zum Flughafen beschlossen
-und damit einen langen Streit über die Strecke beendet. Der Bau beginnt im Frühjahr und soll vier
-Jahre dauern. Die Linie erhält zwölf Haltestellen, und die Bahnen fahren zur Hauptzeit alle sechs
-Minuten. Die Händler an der Hauptstraße fürchten, dass die Baustelle ihre Kunden vertreibt. Ihnen
-wurden niedrigere Abgaben versprochen, bis die Gleise liegen. Das Land trägt zwei Drittel der Kosten
-von 310 Millionen Euro, den Rest deckt eine Gebühr auf Parkplätze. Die Gegner hielten Schnellbusse
-für billiger, doch Bürgermeisterin Anke Feld erwiderte, nur die Schiene bewältige den Andrang."""
+GERMAN = """Der Stadtrat von Nordwick hat am Dienstag eine neue Straßenbahn zum Flughafen
+beschlossen und damit einen langen Streit über die Strecke beendet. Der Bau beginnt im Frühjahr und
+soll vier Jahre dauern. Die Linie erhält zwölf Haltestellen, und die Bahnen fahren zur Hauptzeit
+alle sechs Minuten. Die Händler an der Hauptstraße fürchten, dass die Baustelle ihre Kunden
+vertreibt. Ihnen wurden niedrigere Abgaben versprochen, bis die Gleise liegen. Das Land trägt zwei
+Drittel der Kosten von 310 Millionen Euro, den Rest deckt eine Gebühr auf Parkplätze. Die Gegner
+hielten Schnellbusse für billiger, doch Bürgermeisterin Anke Feld erwiderte, nur die Schiene
+bewältige den Andrang."""
 GERMAN_REWRITE = """Nach jahrelanger Debatte ist die Entscheidung gefallen: Nordwick bekommt eine
 Straßenbahn zum Flughafen, so der Beschluss im Stadtrat am Dienstag. Die Arbeiten an der Strecke
 starten im Frühjahr und dauern vier Jahre. Geplant sind zwölf Haltestellen und ein Takt von sechs
@@ -61,9 +63,11 @@ Minuten. Weil die Geschäfte an der Hauptstraße um ihre Kunden fürchten, zahle
 Abgaben, bis die Gleise verlegt sind. Zwei Drittel der Kosten von 310 Millionen Euro übernimmt das
 Land, für die übrige Summe sorgt eine Gebühr auf Parkplätze. Kritiker nannten Schnellbusse billiger.
 Bürgermeisterin Anke Feld hält dagegen allein die Schiene dem Andrang für gewachsen."""
+
+# Of the stories in tests/rules/stories.py.
 RUSSIAN_REWRITE = """Трамвайной линии до аэропорта быть: во вторник городской совет одобрил её
-строительство, и десятилетний спор окончен. Работы стартуют следующей весной и продлятся четыре года.
-Остановок будет двенадцать, а в часы пик вагоны пойдут каждые шесть минут. Владельцы магазинов
+строительство, и десятилетний спор окончен. Работы стартуют следующей весной и продлятся четыре
+года. Остановок будет двенадцать, а в часы пик вагоны пойдут каждые шесть минут. Владельцы магазинов
 боятся потерять покупателей, поэтому им снизят налоги, пока не уложат рельсы. Две трети расходов
 оплатит область, остальное соберут за парковку."""
 CHINESE_REWRITE = (
@@ -79,3 +83,11 @@ THAI_REWRITE = (
     "ค่าใช้จ่ายสองในสามเป็นของจังหวัด ส่วนที่เหลือเก็บจากค่าจอดรถ แม้ฝ่ายค้านแย้งว่ารถด่วนพิเศษประหยัดกว่า "
     "นายกเทศมนตรียืนยันว่าระบบรางเท่านั้นที่รับมืออาคารผู้โดยสารหลังที่สองได้"
 )
+
+
+def reworded(text, places, seed):
+    """With other invented words at these places."""
+    words = text.split()
+    for place, word in zip(places, story(seed, len(words)).split(), strict=False):
+        words[place] = word
+    return " ".join(words)

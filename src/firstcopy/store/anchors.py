@@ -42,6 +42,7 @@ HEADLINE = 20 * WORD_WIDTH  # of a text no wider, all are taken
 
 # A term is a hash of 32 bits, and above that the place of its last token.
 PLACE_SHIFT = 32
+FIGURE, FRAGMENT = 15, 3  # its low four bits, where a word has its letters
 
 
 @routine
@@ -62,7 +63,7 @@ def find_terms(tokens: Int64s, terms: Int64s) -> int:
         elif CODE <= kind(token) <= NARROW_DIGIT:
             goes_on = count > 0 and figure_ends == at and BLANK < gap(token) <= COMMA
             count -= goes_on
-            terms[count] = _mixed(terms[count] * goes_on, token) | at << PLACE_SHIFT
+            terms[count] = _mixed(terms[count] * goes_on, token) | FIGURE | at << PLACE_SHIFT
             count, figure_ends = count + 1, at + 1
         elif NARROW <= kind(token) <= HAN:
             term = _fragment(tokens, at)
@@ -73,7 +74,7 @@ def find_terms(tokens: Int64s, terms: Int64s) -> int:
 
 @routine
 def _mixed(state: int, token: int) -> int:
-    return ((state & IDENTITY) * 0x5BD1E995 + (token & IDENTITY) + 1) & IDENTITY
+    return ((state & IDENTITY) * 0x5BD1E995 + (token & IDENTITY)) & IDENTITY
 
 
 @routine
@@ -85,7 +86,7 @@ def _fragment(tokens: Int64s, end: int) -> int:
             return 0
         state, letters, at = _mixed(state, tokens[at]), letters + (tokens[at] & LETTERS), at - 1
     chance = (state * 0x61C88647 >> 16 & 0xFFFF) * SHORTEST >> 16
-    return state if chance < tokens[end] & LETTERS else 0
+    return state & ~LETTERS | FRAGMENT if chance < tokens[end] & LETTERS else 0
 
 
 def anchors_of(columns: Columns, wanted: Bools) -> Anchors:

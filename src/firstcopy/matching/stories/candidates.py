@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 
 import numpy as np
-from msgspec.structs import replace
 
 from firstcopy.events.model import parse_source
 from firstcopy.kernels.compiling import Bools, Int64s
@@ -83,8 +82,9 @@ class Candidates:
             pairs = np.column_stack([events[rows], places[:end]])
             met = self._may_meet(pairs, piece) & (numbers[rows] >= self._floors[events[rows]])
             findings[rows][met] = self._relate(pairs[met], _tellings(piece))
-            textless = (replace(entry, shingles=b"", tokens=b"", links=b"") for entry in piece)
-            self.entries.update(zip(distinct.tolist(), textless, strict=False))
+            for entry in piece:
+                entry.shingles = entry.tokens = entry.links = b""
+            self.entries.update(zip(distinct.tolist(), piece, strict=False))
             start, distinct, places = start + end, distinct[len(piece) :], places[end:] - len(piece)
         pairs = np.column_stack([events[stored:], numbers[stored:] - self.first])
         times = self._batch.columns.times[pairs]

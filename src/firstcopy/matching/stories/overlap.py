@@ -7,7 +7,12 @@ import numpy as np
 from firstcopy.kernels.compiling import Int32s, Int64s
 from firstcopy.kernels.routines import owning_routine, routine
 from firstcopy.kernels.sets import find_slot, table_size
-from firstcopy.store.anchors import find_terms
+from firstcopy.signing.traits import LETTERS
+from firstcopy.store.anchors import FIGURE, find_terms
+
+# Beyond these, two texts count as having no order in common.
+LEAST_SIMILAR = 0.13  # the Jaccard similarity of their terms
+MOST_DISORDER = 0.2
 
 MOST_TRIED = 12  # places of one term in the original
 BY_CHANCE = 2  # terms in one order
@@ -21,6 +26,8 @@ class Overlap(NamedTuple):
     ours: int  # distinct, as are the next two
     theirs: int
     shared: int
+    figures: int  # of ours
+    own_figures: int  # as they are spelt
     in_order: float  # the share of the shorter one that both have in one order
     disorder: float  # how far first mentions have moved: 0 for none, a third for a shuffle
     own_passage: int  # how far new terms outweigh known ones, where they do so most
@@ -45,23 +52,31 @@ def overlap_of(ours: Int64s, theirs: Int64s, salt: int) -> Overlap:
             their_count, notes[slot, _FIRST] = their_count + 1, place
         table[slot], earlier[place], notes[slot, _LAST] = term, notes[slot, _LAST], place
 
-    endings = np.empty(len(theirs) + 1, np.int32)
+    lasts = np.empty(len(ours), np.int32)  # for each of ours, their last place of it
     mentions = np.empty(their_count, np.int32)  # their first of each shared term, in our order
-    our_count = shared = in_order = own = own_passage = 0
+    our_count = shared = figures = own_figures = in_order = own = own_passage = 0
     for at in range(len(ours)):
         term = np.uint32(ours[at] | 1)
         slot = find_slot(table, term, salt)
         last, first_time = int(np.int64(notes[slot, _LAST])), notes[slot, _MET] == 0
         table[slot], notes[slot, _MET] = term, 1
-        our_count += first_time
+        our_count, lasts[at] = our_count + first_time, last
+        figure = first_time and ours[at] & LETTERS == FIGURE
+        figures, own_figures = figures + figure, own_figures + (figure and not last)
         if first_time and last:
             mentions[shared], shared = notes[slot, _FIRST], shared + 1
         own = max(own - KNOWN_WEIGHT, 0) if last else own + 1
         own_passage = max(own_passage, own)
-        in_order = _extend(endings, in_order, earlier, last)
+
+    endings, disorder = np.empty(len(theirs) + 1, np.int32), 1.0
+    if shared >= LEAST_SIMILAR * (our_count + their_count - shared):
+        disorder = _disorder(mentions[:shared], endings)
+    for place in lasts[: len(lasts) * (disorder <= MOST_DISORDER)]:
+        in_order = _extend(endings, in_order, earlier, int(np.int64(place)))
     order = max(in_order - BY_CHANCE, 0) / max(min(len(ours), len(theirs)), 1)
-    disorder = _disorder(mentions[:shared], endings)
-    return Overlap(our_count, their_count, shared, order, disorder, own_passage)
+    return Overlap(
+        our_count, their_count, shared, figures, own_figures, order, disorder, own_passage
+    )
 
 
 @routine

@@ -13,7 +13,7 @@ from firstcopy.matching.rules.marks import words
 from firstcopy.matching.rules.spelling import Spelling
 from firstcopy.matching.stories import rewrites, verbatim
 from firstcopy.matching.stories.headlines import without_affix
-from firstcopy.matching.stories.novelty import facts_of
+from firstcopy.matching.stories.novelty import facts_of, has_capital_nouns, signs_of_capital_nouns
 from firstcopy.matching.stories.overlap import overlap_of, terms_of
 from firstcopy.matching.stories.pair import EXCERPT, EXTENSION, REWRITE, UNRELATED, Pair, difference
 from firstcopy.signing.shingler import Shingled
@@ -22,7 +22,7 @@ from firstcopy.signing.shingler import Shingled
 RELATION, SCORE, SPARE = range(3)
 WHOLE_SCORE = 10_000
 
-MOSTLY = 0.7  # of the shorter one's terms are in the other, if it is nearly all inside
+MOSTLY = 0.75  # of the shorter one's terms are in the other, if it is nearly all inside
 FEW_TERMS = 5  # tell nothing either way
 
 
@@ -46,21 +46,21 @@ class Telling(NamedTuple):
 
 def relate(pairs: Int64s, own: Tellings, earlier: Tellings, signed: Shingled) -> Int64s:
     """A finding for each pair of places. The `own` events are those that were `signed`."""
-    known = lexicon(signed.scheme.version)
-    return _relate_all(pairs, own, earlier, signed.characters, signed.ends, known, SALT)
+    known, signs = lexicon(signed.scheme.version), signs_of_capital_nouns(signed.scheme.version)
+    return _relate_all(pairs, own, earlier, signed.characters, signed.ends, known, signs, SALT)
 
 
 @kernel
 def _relate_all(
     pairs: Int64s, own: Tellings, earlier: Tellings, characters: Uint32s, ends: Uint32s,
-    known: Lexicon, salt: int,
+    known: Lexicon, signs: Int64s, salt: int,
 ) -> Int64s:  # fmt: skip
     findings = np.zeros((len(pairs), 3), np.int64)
     for row in range(len(pairs)):
         ours = _telling(own, pairs[row, 0], known.table)
         theirs = _telling(earlier, pairs[row, 1], known.table)
         spelling = Spelling(characters, ends[ours.start :][: len(ours.tokens)], known.prefixes)
-        relation, score, spare = _relate(ours, theirs, spelling, known.table, salt)
+        relation, score, spare = _relate(ours, theirs, spelling, known.table, signs, salt)
         findings[row, RELATION], findings[row, SCORE] = relation, int(score * WHOLE_SCORE)
         findings[row, SPARE] = spare and not ours.guessed
     return findings
@@ -77,20 +77,21 @@ def _telling(tellings: Tellings, place: int, table: Int64s) -> Telling:
 
 @owning_routine
 def _relate(
-    one: Telling, other: Telling, spelling: Spelling, table: Int64s, salt: int
+    one: Telling, other: Telling, spelling: Spelling, table: Int64s, signs: Int64s, salt: int
 ) -> tuple[int, float, bool]:
     """The cheapest tests come first: most pairs are only on one subject, or in one template."""
     overlap = overlap_of(terms_of(one.tokens), terms_of(other.tokens), salt)
     fewer = min(overlap.ours, overlap.theirs)
     score = overlap.shared / max(fewer, 1)
-    contained, retold = score >= MOSTLY or fewer < FEW_TERMS, rewrites.may_be_rewrite(overlap)
+    least = verbatim.NEARLY_ALL if rewrites.has_other_figures(overlap) else MOSTLY
+    contained, retold = score >= least or fewer < FEW_TERMS, rewrites.may_be_rewrite(overlap)
     if not (contained or retold):
         return UNRELATED, score, False
 
     ours = annotated(one.tokens, one.title_length, table)
     theirs = annotated(other.tokens, other.title_length, table)
     facts, their_facts = facts_of(ours, theirs, salt)
-    doubt = rewrites.doubt(overlap, facts, their_facts)
+    doubt = rewrites.doubt(overlap, facts, their_facts, has_capital_nouns(ours, signs))
     retold &= doubt <= rewrites.MOST_DOUBT
     if not (contained or retold):
         return UNRELATED, score, False

@@ -4,62 +4,82 @@ No one sign tells a rewrite from a follow-up, so each adds to a doubt. docs/stor
 in words.
 """
 
+import numpy as np
+
+from firstcopy.kernels.compiling import Int64s
 from firstcopy.kernels.routines import owning_routine, routine
-from firstcopy.matching.rules.alignment import change_at
+from firstcopy.matching.rules.alignment import SURE, change_at
 from firstcopy.matching.rules.facts import contrast, is_swapped_figure
+from firstcopy.matching.rules.keywords import is_unspaced
 from firstcopy.matching.rules.kinds import CORRECTED, HEADLINE, REPLY
-from firstcopy.matching.rules.marks import TITLE, words
+from firstcopy.matching.rules.marks import SHARED, TITLE, words
 from firstcopy.matching.stories.headlines import has_own_subject, unannounced
 from firstcopy.matching.stories.novelty import Facts
-from firstcopy.matching.stories.overlap import Overlap
-from firstcopy.matching.stories.pair import Pair, difference, shared_share, shares_only_boilerplate
+from firstcopy.matching.stories.overlap import Overlap, overlap_of, terms_of
+from firstcopy.matching.stories.pair import Pair, difference, shares_only_boilerplate
+from firstcopy.signing.scheme import WORD_WIDTH
+from firstcopy.signing.traits import width
 
 LEAST_SHARED = 6  # terms
-LEAST_SIMILAR = 0.13  # their Jaccard similarity
 LEAST_IN_ORDER = 0.15
+OTHER_FIGURES = 3  # or more, if they are two thirds of all, make another event
 
 MOST_DOUBT = 0.6
-DISORDER, NEW_FACTS, LOST_FACTS = 3.0, 1.5, 1.3  # what each weighs
+DISORDER, NEW_FACTS, LOST_FACTS, UNEVEN = 3.0, 1.5, 1.3, 2.0  # what each weighs
 FEW_FACTS = 4  # added to their count, so that one of one is not taken for all of many
+NAME_OR_NOUN = 1 / 3  # what a new name weighs, where it may be any noun
 MOST_NEW = 0.35  # of the facts
-REWORDED_HEADLINE = 0.15  # of its keywords may be new, at no cost
+SHORTENED = 0.3  # of a text may go, at no cost
+REWORDED_HEADLINE = 0.15  # of its keywords may be new, likewise
 KEPT_FOR_A_SWAP = 8  # figures that must be the same, for each that is replaced
 
 # A follow-up or a template repeats old wording as it was, and so what is new in it stands out.
 MOST_PATCHED = 4.0  # a passage of its own, in terms, times the share that is word for word
 MUCH_VERBATIM, MOSTLY_VERBATIM = 0.45, 0.6
-LONGEST_FORM = 150  # words, up to which any difference in much the same wording makes it another
+UNSPACED_PHRASE = 6 * WORD_WIDTH  # any rewrite keeps shorter ones, in a script without spaces
+OWN_PASSAGE = 5  # terms, from which on the text between copied passages must be a rewrite by itself
+LONGEST_FORM = 150  # words, up to which any difference in mostly the same wording makes it another
 MOST_OWN_PASSAGE = 12  # terms, in one that is set aside
 
 
 @routine
 def may_be_rewrite(overlap: Overlap) -> bool:
     """From the terms alone, which is enough to dismiss most pairs."""
-    similar = overlap.shared >= LEAST_SIMILAR * (overlap.ours + overlap.theirs - overlap.shared)
-    in_order = overlap.in_order >= LEAST_IN_ORDER and DISORDER * overlap.disorder <= MOST_DOUBT
-    return overlap.shared >= LEAST_SHARED and similar and in_order
+    in_order = overlap.in_order >= LEAST_IN_ORDER and overlap.shared >= LEAST_SHARED
+    return in_order and not has_other_figures(overlap)
 
 
 @routine
-def doubt(overlap: Overlap, ours: Facts, theirs: Facts) -> float:
+def has_other_figures(overlap: Overlap) -> bool:
+    return overlap.own_figures >= max(OTHER_FIGURES, overlap.figures * 2 / 3)
+
+
+@routine
+def doubt(overlap: Overlap, ours: Facts, theirs: Facts, capital_nouns: bool) -> float:
     """The more is told in the same order, the less a fact more or less counts."""
-    new, figures = _own_share(ours), ours.own_figures / (ours.figures + FEW_FACTS)
+    name = NAME_OR_NOUN if capital_nouns else 1.0
+    new, figures = _own_share(ours, name), ours.own_figures / (ours.figures + FEW_FACTS)
     if new > MOST_NEW:
         return 1.0
-    facts = NEW_FACTS * (new + figures) + LOST_FACTS * _own_share(theirs)
-    return DISORDER * overlap.disorder + facts * (1 - overlap.in_order)
+    facts = NEW_FACTS * (new + figures) + LOST_FACTS * _own_share(theirs, name)
+    # A far shorter text is a summary only if it has little that the longer one lacks.
+    fewer, more = min(overlap.ours, overlap.theirs), max(overlap.ours, overlap.theirs, 1)
+    uneven = max(1 - fewer / more - SHORTENED, 0) * (1 - overlap.shared / max(fewer, 1))
+    return DISORDER * overlap.disorder + UNEVEN * uneven + facts * (1 - overlap.in_order)
 
 
 @routine
-def _own_share(facts: Facts) -> float:
-    return (facts.own_figures + facts.own_names) / (facts.figures + facts.names + FEW_FACTS)
+def _own_share(facts: Facts, name: float) -> float:
+    return (facts.own_figures + facts.own_names * name) / (facts.figures + facts.names + FEW_FACTS)
 
 
 @owning_routine
 def is_rewrite(pair: Pair, overlap: Overlap, facts: Facts, doubted: float) -> bool:
     ours, theirs = pair.ours, pair.theirs
-    verbatim, titled = shared_share(ours), ours[0] & theirs[0] & TITLE != 0
+    verbatim, titled = _verbatim(ours), ours[0] & theirs[0] & TITLE != 0
     if overlap.own_passage * verbatim > MOST_PATCHED or _is_template(pair, facts):
+        return False
+    if overlap.own_passage >= OWN_PASSAGE and _only_quotes(pair):
         return False
     if titled:
         other_news = (unannounced(ours, theirs) + unannounced(theirs, ours)) / 2
@@ -67,12 +87,43 @@ def is_rewrite(pair: Pair, overlap: Overlap, facts: Facts, doubted: float) -> bo
             return False
         if verbatim >= MUCH_VERBATIM and has_own_subject(ours, theirs):
             return False
-    if verbatim < MUCH_VERBATIM:
+    if verbatim < MOSTLY_VERBATIM:
         return True
     found = difference(pair)[0]
     if found == REPLY or (found and found != CORRECTED and words(ours) < LONGEST_FORM):
-        return found == HEADLINE and verbatim < MOSTLY_VERBATIM
-    return not (titled and verbatim >= MOSTLY_VERBATIM and shares_only_boilerplate(pair))
+        return False
+    return not (titled and shares_only_boilerplate(pair))
+
+
+@owning_routine
+def _uncopied(tokens: Int64s, least: int) -> Int64s:
+    """Without the runs that the other has word for word, of this width or more."""
+    rest, count, run, covered = np.empty(len(tokens), np.int64), 0, 0, 0
+    for token in tokens:
+        if not token & SHARED:
+            count, run, covered = count - run * (covered >= least), 0, 0
+        else:
+            run, covered = run + 1, covered + width(token)
+        rest[count], count = token, count + 1
+    return rest[: count - run * (covered >= least)]
+
+
+@owning_routine
+def _verbatim(tokens: Int64s) -> float:
+    unspaced = 0
+    for token in tokens:
+        unspaced += is_unspaced(token)
+    least = UNSPACED_PHRASE * (2 * unspaced > len(tokens))
+    return 1 - words(_uncopied(tokens, least)) / words(tokens)
+
+
+@owning_routine
+def _only_quotes(pair: Pair) -> bool:
+    """Whether they share a header, a footer or some background, and tell other things beside it."""
+    ours, theirs = _uncopied(pair.ours, SURE), _uncopied(pair.theirs, SURE)
+    if len(ours) == len(pair.ours):
+        return False
+    return overlap_of(terms_of(ours), terms_of(theirs), pair.salt).in_order < LEAST_IN_ORDER
 
 
 @routine
@@ -86,9 +137,10 @@ def _is_template(pair: Pair, facts: Facts) -> bool:
 @owning_routine
 def says_no_more(pair: Pair, overlap: Overlap, facts: Facts) -> bool:
     """Whether a rewrite may be set aside. Its headline may differ as its text does."""
-    if facts.own_figures or facts.own_names or overlap.own_passage > MOST_OWN_PASSAGE:
+    own = facts.own_figures + facts.own_names + facts.own_openers
+    if own or overlap.own_passage > MOST_OWN_PASSAGE:
         return False
     found = difference(pair)[0]
-    if found and (found != HEADLINE or shared_share(pair.ours) >= MOSTLY_VERBATIM):
+    if found and (found != HEADLINE or _verbatim(pair.ours) >= MOSTLY_VERBATIM):
         return False
     return not contrast(pair.ours, pair.theirs, True)

@@ -18,6 +18,7 @@ ANCHOR_CAP = 12  # an anchor's newest postings, that are looked at
 # What each gets, by how many there are. A rare anchor says most, and a full one next to nothing.
 WEIGHTS = np.array([0, *(100 / n**0.5 for n in range(1, ANCHOR_CAP)), 15], np.int64)
 LEAST_VOTES = 140  # more than one anchor can give
+ANCHORS_A_STEP = 60  # an event with more needs as many times the votes, up to twice
 
 # The columns of a table of candidates. A RANK counts from 0, for the one with most VOTES.
 EVENT, NUMBER, RANK, VOTES = range(4)
@@ -76,7 +77,10 @@ def nominate(
         if asking[event]:
             part = tally[: table_size(min(len(own) * ANCHOR_CAP, voted) // 2 + 1)]
             slots = used[: _vote(own, heads, numbers, older, floors[event], part, used)]
-            found += _elect(event, part, slots, least, candidates[found : found + most])
+            needed = (
+                least * min(max(len(own), ANCHORS_A_STEP), 2 * ANCHORS_A_STEP) // ANCHORS_A_STEP
+            )
+            found += _elect(event, part, slots, needed, candidates[found : found + most])
         for bucket in own[: len(own) * kept[event]]:
             if bucket != NOTHING:
                 numbers[links], older[links], heads[bucket] = first + event, heads[bucket], links
