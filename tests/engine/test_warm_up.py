@@ -4,6 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 from numba.core.dispatcher import Dispatcher
 
 from firstcopy.matching.warm_up import warm_up
@@ -11,6 +12,7 @@ from firstcopy.settings.engine import EngineSettings
 from tests.engine.helpers import feed, open_engine
 from tests.engine.test_model import SMALL, crowded_stream
 from tests.rules.fuzz import footers_and_figures
+from tests.stories.test_model import retellings
 
 
 def compiled():
@@ -29,18 +31,22 @@ def test_warming_up_leaves_nothing_behind(tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
-def test_no_kernel_is_left_to_compile_after_warming_up(tmp_path, pytestconfig):
+@pytest.mark.parametrize("stories", ["off", "on"])
+def test_no_kernel_is_left_to_compile_after_warming_up(tmp_path, pytestconfig, stories):
     # In a process of its own, where no other test has compiled any.
-    command = [sys.executable, "-m", "tests.engine.test_warm_up", tmp_path]
+    command = [sys.executable, "-m", "tests.engine.test_warm_up", tmp_path, stories]
     run = subprocess.run(command, cwd=pytestconfig.rootpath, capture_output=True, text=True)
     assert (run.returncode, run.stdout) == (0, "[]\n"), run.stderr
 
 
 if __name__ == "__main__":
     scratch, events = Path(sys.argv[1]), crowded_stream() + footers_and_figures()
-    warm_up(EngineSettings(), scratch / "warm-up")
+    settings = {"numbers": "strict", "threshold": 0.6, "stories": sys.argv[2]}
+    if sys.argv[2] == "on":
+        settings["set_aside"], events = "excerpts", retellings()
+    warm_up(EngineSettings(**settings), scratch / "warm-up")
     ready = compiled()
-    with open_engine(scratch / "state", budget=SMALL, numbers="strict", threshold=0.6) as engine:
+    with open_engine(scratch / "state", budget=SMALL, **settings) as engine:
         feed(engine, events, 150)
         engine.judge(engine.sign([]))
         for event in events[-30:]:

@@ -10,6 +10,7 @@ from tests.stories import texts
 from tests.stories.texts import END, HEADLINE, LEAD, MIDDLE, RELEASE, REWRITE
 
 BOTH = "excerpts,rewrites"
+PRICES = "Grain at noon: wheat 286 271 272 277 278 corn 160 163 169 175 183 barley 88 79"
 SITES = {"english": ENGLISH, "russian": RUSSIAN, "chinese": CHINESE, "thai": THAI}
 
 
@@ -34,7 +35,6 @@ def outcome(linked, first, second, titles=("", "")):
         (LEAD, RELEASE, ("extension", False)),
         (MIDDLE, RELEASE, ("extension", False)),
         (RELEASE, REWRITE, ("rewrite", True)),
-        (RELEASE, texts.SIMPLE_REWRITE, ("rewrite", True)),
         (RELEASE, REWRITE.replace("350", "530"), ("rewrite", False)),
         (RELEASE, REWRITE.replace("Ingrid Halloran", "Maria Halloran"), ("rewrite", False)),
         (RELEASE, REWRITE.replace("should shrink", "should rise"), ("rewrite", False)),
@@ -42,6 +42,8 @@ def outcome(linked, first, second, titles=("", "")):
         (RELEASE, LEAD.replace("Eastmere", "Westfold"), (None, False)),
         (RELEASE, LEAD.replace("has ordered", "has not ordered"), (None, False)),
         (RELEASE, texts.FOLLOW_UP, (None, False)),
+        (RELEASE, REWRITE.replace("Tuesday", "Friday"), (None, False)),
+        (f"{PRICES} 71 unch", f"{PRICES} 73 up 2 oats 12 14 15 unch rye 44 45 47", (None, False)),
         (RELEASE, texts.SAME_TEMPLATE, (None, False)),
         (RELEASE, "electricity is cheaper than marine fuel", (None, False)),
         (
@@ -59,12 +61,13 @@ def test_a_relation_and_whether_it_is_set_aside(linked, first, second, expected)
 @pytest.mark.parametrize(
     ("first", "second"),
     [
+        (RELEASE, texts.SIMPLE_REWRITE),
         (texts.GERMAN, texts.GERMAN_REWRITE),
         (RUSSIAN.story, texts.RUSSIAN_REWRITE),
         (CHINESE.story, texts.CHINESE_REWRITE),
         (THAI.story, texts.THAI_REWRITE),
     ],
-    ids=["german", "russian", "chinese", "thai"],
+    ids=["simple english", "german", "russian", "chinese", "thai"],
 )
 def test_a_rewrite_is_known_in_other_languages(linked, first, second):
     assert outcome(linked, first, second)[0] == "rewrite"

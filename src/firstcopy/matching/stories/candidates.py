@@ -1,6 +1,8 @@
 """The earlier events that a batch's anchors lead to, read a bounded piece at a time."""
 
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 
@@ -16,6 +18,7 @@ from firstcopy.store.draft import Draft
 from firstcopy.store.entry import FORGOTTEN, Entry, decode_entry
 
 OUT_OF_REACH = -1  # in place of a relation: forgotten, or outside the window
+WORTH_A_THREAD = 256  # pairs
 
 
 class Candidates:
@@ -112,7 +115,13 @@ class Candidates:
         return met
 
     def _relate(self, pairs: Int64s, earlier: Tellings) -> Int64s:
-        return relate(pairs, self._own, earlier, self._batch.shingled)
+        read = partial(relate, own=self._own, earlier=earlier, signed=self._batch.shingled)
+        if len(pairs) < WORTH_A_THREAD:
+            return read(pairs)
+        # The judge's thread has more to do than all the others, and this is its longest task.
+        with ThreadPoolExecutor(1, "relate") as helper:
+            rest = helper.submit(read, pairs[len(pairs) // 2 :])
+            return np.concatenate([read(pairs[: len(pairs) // 2]), rest.result()])
 
 
 def _tellings(entries: list[Entry]) -> Tellings:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from firstcopy.kernels.compiling import Int64s, Uint32s, kernel
-from firstcopy.kernels.routines import owning_routine
+from firstcopy.kernels.routines import owning_routine, routine
 from firstcopy.kernels.sets import SALT
 from firstcopy.matching.rules.alignment import align
 from firstcopy.matching.rules.lexicon import Lexicon, annotated, lexicon
@@ -14,7 +14,7 @@ from firstcopy.matching.rules.spelling import Spelling
 from firstcopy.matching.stories import rewrites, verbatim
 from firstcopy.matching.stories.headlines import without_affix
 from firstcopy.matching.stories.novelty import facts_of, has_capital_nouns, signs_of_capital_nouns
-from firstcopy.matching.stories.overlap import overlap_of, terms_of
+from firstcopy.matching.stories.overlap import Overlap, overlap_of, terms_of
 from firstcopy.matching.stories.pair import EXCERPT, EXTENSION, REWRITE, UNRELATED, Pair, difference
 from firstcopy.signing.shingler import Shingled
 
@@ -24,6 +24,7 @@ WHOLE_SCORE = 10_000
 
 MOSTLY = 0.75  # of the shorter one's terms are in the other, if it is nearly all inside
 FEW_TERMS = 5  # tell nothing either way
+TABLE = 0.5  # of its terms are figures
 
 
 class Tellings(NamedTuple):
@@ -85,7 +86,7 @@ def _relate(
     score = overlap.shared / max(fewer, 1)
     least = verbatim.NEARLY_ALL if rewrites.has_other_figures(overlap) else MOSTLY
     contained, retold = score >= least or fewer < FEW_TERMS, rewrites.may_be_rewrite(overlap)
-    if not (contained or retold):
+    if not (contained or retold) or _is_another_table(overlap):
         return UNRELATED, score, False
 
     ours = annotated(one.tokens, one.title_length, table)
@@ -107,5 +108,11 @@ def _relate(
             return EXTENSION, inside, False
         return EXCERPT, inside, verbatim.adds_nothing(pair) and not difference(pair)[0]
     if retold and rewrites.is_rewrite(pair, overlap, facts, doubt):
-        return REWRITE, score, rewrites.says_no_more(pair, overlap, facts)
+        return REWRITE, score, rewrites.says_no_more(pair, overlap, facts, doubt)
     return UNRELATED, score, False
+
+
+@routine
+def _is_another_table(overlap: Overlap) -> bool:
+    """In a list of prices, a figure is all the news there is."""
+    return overlap.own_figures > 0 and overlap.figures >= max(TABLE * overlap.ours, FEW_TERMS)

@@ -12,13 +12,13 @@ from firstcopy.matching.rules.alignment import SURE, change_at
 from firstcopy.matching.rules.facts import contrast, is_swapped_figure
 from firstcopy.matching.rules.keywords import is_unspaced
 from firstcopy.matching.rules.kinds import CORRECTED, HEADLINE, REPLY
-from firstcopy.matching.rules.marks import SHARED, TITLE, words
+from firstcopy.matching.rules.marks import CALENDAR, SHARED, TITLE, sense, words
 from firstcopy.matching.stories.headlines import has_own_subject, unannounced
 from firstcopy.matching.stories.novelty import Facts
 from firstcopy.matching.stories.overlap import Overlap, overlap_of, terms_of
 from firstcopy.matching.stories.pair import Pair, difference, shares_only_boilerplate
 from firstcopy.signing.scheme import WORD_WIDTH
-from firstcopy.signing.traits import width
+from firstcopy.signing.traits import LETTERS, WORD, kind, width
 
 LEAST_SHARED = 6  # terms
 LEAST_IN_ORDER = 0.15
@@ -33,13 +33,20 @@ SHORTENED = 0.3  # of a text may go, at no cost
 REWORDED_HEADLINE = 0.15  # of its keywords may be new, likewise
 KEPT_FOR_A_SWAP = 8  # figures that must be the same, for each that is replaced
 
+# Any two short notices on one company share its names, and those are much of what they have.
+LONGEST_NOTICE, NAMES_A_WORD, NOTICE_DOUBT = 120, 1 / 8, 0.2
+
 # A follow-up or a template repeats old wording as it was, and so what is new in it stands out.
 MOST_PATCHED = 4.0  # a passage of its own, in terms, times the share that is word for word
 MUCH_VERBATIM, MOSTLY_VERBATIM = 0.45, 0.6
 UNSPACED_PHRASE = 6 * WORD_WIDTH  # any rewrite keeps shorter ones, in a script without spaces
 OWN_PASSAGE = 5  # terms, from which on the text between copied passages must be a rewrite by itself
 LONGEST_FORM = 150  # words, up to which any difference in mostly the same wording makes it another
-MOST_OWN_PASSAGE = 12  # terms, in one that is set aside
+
+# Of one that is set aside.
+MOST_OWN_PASSAGE = 12  # terms
+LITTLE_DOUBT = 0.35
+MOST_UNANNOUNCED = 0.45  # of its headline's keywords; in a notice, REWORDED_HEADLINE
 
 
 @routine
@@ -79,6 +86,9 @@ def is_rewrite(pair: Pair, overlap: Overlap, facts: Facts, doubted: float) -> bo
     verbatim, titled = _verbatim(ours), ours[0] & theirs[0] & TITLE != 0
     if overlap.own_passage * verbatim > MOST_PATCHED or _is_template(pair, facts):
         return False
+    doubted += NOTICE_DOUBT * _is_notice(ours, facts)
+    if doubted > MOST_DOUBT or contrast(_dates(ours), _dates(theirs), True):
+        return False
     if overlap.own_passage >= OWN_PASSAGE and _only_quotes(pair):
         return False
     if titled:
@@ -93,6 +103,22 @@ def is_rewrite(pair: Pair, overlap: Overlap, facts: Facts, doubted: float) -> bo
     if found == REPLY or (found and found != CORRECTED and words(ours) < LONGEST_FORM):
         return False
     return not (titled and shares_only_boilerplate(pair))
+
+
+@routine
+def _is_notice(tokens: Int64s, facts: Facts) -> bool:
+    length = words(tokens)
+    return length < LONGEST_NOTICE and facts.names >= NAMES_A_WORD * length
+
+
+@owning_routine
+def _dates(tokens: Int64s) -> Int64s:
+    """Months and weekdays. In lower case, "may" and "sat" are none."""
+    dates, count = np.empty(len(tokens), np.int64), 0
+    for token in tokens:
+        dates[count] = token
+        count += sense(token) == CALENDAR and (kind(token) != WORD or token & LETTERS > 3)
+    return dates[:count]
 
 
 @owning_routine
@@ -135,10 +161,13 @@ def _is_template(pair: Pair, facts: Facts) -> bool:
 
 
 @owning_routine
-def says_no_more(pair: Pair, overlap: Overlap, facts: Facts) -> bool:
+def says_no_more(pair: Pair, overlap: Overlap, facts: Facts, doubted: float) -> bool:
     """Whether a rewrite may be set aside. Its headline may differ as its text does."""
     own = facts.own_figures + facts.own_names + facts.own_openers
-    if own or overlap.own_passage > MOST_OWN_PASSAGE:
+    if own or overlap.own_passage > MOST_OWN_PASSAGE or doubted > LITTLE_DOUBT:
+        return False
+    most = REWORDED_HEADLINE if _is_notice(pair.ours, facts) else MOST_UNANNOUNCED
+    if unannounced(pair.ours, pair.theirs) > most:
         return False
     found = difference(pair)[0]
     if found and (found != HEADLINE or _verbatim(pair.ours) >= MOSTLY_VERBATIM):
