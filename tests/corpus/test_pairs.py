@@ -5,8 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from firstcopy.corpus import commands
+from firstcopy.corpus import commands, prefixes, search
 from firstcopy.corpus.join import Join
+from firstcopy.corpus.warm_up import warm_up
 from tests.corpus.helpers import (
     as_events,
     assert_nearly_all,
@@ -143,3 +144,11 @@ def test_a_full_disk_is_explained_and_tidied(monkeypatch, tmp_path):
     monkeypatch.setattr(Join, "add", full)
     assert "No space left on device. Set TMPDIR" in run(saved(as_events([STORY]))).stderr
     assert [path.name for path in tmp_path.iterdir()] == ["in.jsonl"]
+
+
+def test_warming_up_compiles_all_that_it_needs():
+    warm_up()
+    kernels = prefixes._probe, search._similarities
+    compiled = [len(kernel.signatures) for kernel in kernels]
+    pairs(saved(as_events(families(7, 50) + variants(8, 90, [3]))))
+    assert compiled == [len(kernel.signatures) for kernel in kernels] == [1, 1]
