@@ -173,3 +173,12 @@ def test_a_story_is_taken_down_with_its_excerpts_and_fuller_versions(stream, rev
     wait_for(lambda: is_erased(server, 1) and is_erased(server, 2), "the erasure", 30)
     assert server.json("/v1/stories/story-1", live="true")["events"] == []
     assert server.json("/v1/events/story-3")["standing"] == "current"
+
+
+def test_one_button_lifts_the_blocks_on_every_version_of_an_id(files, review):
+    server = review(Files([story(1), story(2, "story-1")]))
+    server.act("block", "in.jsonl:1", "in.jsonl:2")
+    wait_for(lambda: len(record(server)) == 2 and is_erased(server, 2), "the erasure", 30)
+    page = server.request("/event?source=in.jsonl:1").text
+    assert sorted(re.findall(r'name="source" value="(.*?)"', page)) == ["in.jsonl:1", "in.jsonl:2"]
+    assert server.request("/actions?blocks=1").text.count('value="lift"') == 2

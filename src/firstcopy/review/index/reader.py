@@ -136,13 +136,12 @@ class Reader:
     def is_in_force(self, action: ActionRow) -> bool:
         return bool(self._actions(f"WHERE request = ? AND {IN_FORCE}", action.request))
 
-    def block_behind(self, row: Row) -> ActionRow | None:
-        """The take-down that erased it, unless that has been lifted."""
+    def blocks_behind(self, row: Row) -> list[ActionRow]:
+        """Those in force that erased it: one for each version that was taken down."""
         found = """WHERE request IN (SELECT request FROM takedowns WHERE source IN (?, ?)
             OR (scope IS ? AND id IN (?, ?)))"""
         names = (row.source, row.original_source, row.scope, row.id, row.original_id)
-        blocks = self._actions(found, *names) if row.erased else []
-        return next(iter(blocks), None)
+        return self._actions(found, *names) if row.erased else []
 
     def _rows(self, clauses: str, *parameters: object) -> list[Row]:
         found = self._database.execute(f"SELECT * FROM events {clauses}", parameters)

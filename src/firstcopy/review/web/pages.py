@@ -83,7 +83,7 @@ class Pages:
             story_size=reader.story_size(row.story, row.scope)[0],
             versions=[Card(reader, each) for each in reader.versions(row)],
             actions=reader.actions_on(row.source),
-            take_down=reader.block_behind(row),
+            blocked=[block.source for block in reader.blocks_behind(row)],
         )
 
     def story(self, visit: Visit) -> Response:
