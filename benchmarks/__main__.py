@@ -11,6 +11,8 @@ from benchmarks.peers import PEERS
 from benchmarks.plan import EVENTS, Plan
 from benchmarks.review import review
 from benchmarks.service import drain, shards
+from benchmarks.spark import spark
+from benchmarks.tables import formats
 
 
 def feeds(plan, scratch):
@@ -22,8 +24,8 @@ def feeds(plan, scratch):
         plan.templates(make)
 
 
-ON_FILES = feeds, errors, peers, cores, gil, templates, memory, large, start
-PARTS = {part.__name__: part for part in (*ON_FILES, drain, shards, latency, review)}
+ON_FILES = feeds, errors, peers, cores, gil, formats, templates, memory, large, start
+PARTS = {part.__name__: part for part in (*ON_FILES, drain, shards, latency, review, spark)}
 CORPUS = click.Path(exists=True, dir_okay=False, path_type=Path)
 POSITIVE = click.FloatRange(0, min_open=True)
 

@@ -1,12 +1,14 @@
 import os
 import re
+import signal
 import subprocess
 import sys
 
 from click.testing import CliRunner
 
 from firstcopy.cli import main
-from tests.support.processes import wait_for
+from tests.review.server import Client
+from tests.support.processes import spawn, wait_for
 
 COPIES = {
     "ferry-resent": ("exact", "ferry-release"),
@@ -33,12 +35,17 @@ def demo(directory, *arguments, **variables):
 
 def assert_tells_the_story(output):
     kept, set_aside = output.split("Set aside 7")
-    assert "Kept 11" in kept
+    assert "Kept 14" in kept
     for look_alike in ("ferry-release", "buses", "ferry-follow-up", "courier-flood"):
         assert f"  {look_alike} " in kept
     assert "like courier-choir, but only in boilerplate" in kept
     found = re.findall(r"(\S+) +\d\.\d\d (\w+) copy of (\S+)", set_aside)
     assert {copy: (match, original) for copy, match, original in found} == COPIES
+    assert re.findall(r"(\S+) +\d\.\d\d (excerpt|extension|rewrite) of (\S+)", set_aside) == [
+        ("ferry-teaser", "excerpt", "ferry-release"),
+        ("ferry-rewrite", "rewrite", "ferry-release"),
+        ("ferry-blog", "rewrite", "ferry-release"),
+    ]
     assert "“today” → “on Tuesday”" in " ".join(set_aside.split())
 
 
@@ -57,6 +64,29 @@ def test_on_a_real_cluster_it_can_be_repeated_and_clears_up(kafka, tmp_path):
     for _ in range(2):
         assert_tells_the_story(demo(tmp_path, "--bootstrap-servers", kafka.bootstrap_servers))
     wait_for(lambda: not ours(), "its topics and groups to go", 30)
+
+
+def test_with_review_it_serves_the_feed_until_it_is_stopped(tmp_path):
+    command = [sys.executable, "-u", "-m", "firstcopy", "demo", "--review"]
+    env = os.environ | {"TMPDIR": str(tmp_path)}
+    with spawn(command, stdout=subprocess.PIPE, encoding="utf-8", env=env) as process:
+        try:
+            invitation = next(line for line in process.stdout if "log in with" in line)
+            pages = Client()
+            pages.address, token = re.search(r"//(\S+)/ .* (\w+)$", invitation).groups()
+            bearer = {"Authorization": f"Bearer {token}"}
+
+            def story():
+                return pages.request("/v1/stories/ferry-wire?live=true", headers=bearer).text
+
+            wait_for(lambda: '"ferry-blog"' in story(), "the story")
+            assert '"id":"ferry-wire"' not in story()
+            pages.request("/act", {"action": "release", "source": "news:0:4"}, bearer)
+            wait_for(lambda: '"id":"ferry-wire"' in story(), "the release")
+        finally:
+            process.send_signal(signal.SIGINT)
+    assert process.returncode == 0
+    assert list(tmp_path.iterdir()) == []
 
 
 def test_settings_for_a_cluster_need_a_cluster():

@@ -14,15 +14,15 @@ from tests.engine.helpers import event, feed, open_engine
 from tests.events.helpers import STORY
 
 DOC = (Path(__file__).parents[2] / "docs" / "configuration.md").read_text()
-LINEAGE = "`audit`, `explain`, `release` and `tune`"
 
 
 def documented(command):
     sections = dict(re.findall(r"^## (.*?)\n(.*?)(?=^## |\Z)", DOC, re.MULTILINE | re.DOTALL))
-    titles = [f"`{command}`"] if f"`{command}`" in sections else ["`run`", LINEAGE]
+    [tables] = [text for title, text in sections.items() if f"`{command}`" in title]
+    if "the settings of `run`" in tables:
+        tables = sections["`run`"] + tables
     if command != "demo":
-        titles.append("Settings of every command")
-    tables = "".join(sections[title] for title in titles)
+        tables += sections["Settings of every command"]
     rows = re.findall(r"^\| `(--[\w-]+)` \| (?:`(.*?)` )?\| (.*)", tables, re.MULTILINE)
     only_for = re.compile(r"(`\w+`(, )?)+:")
     return {
@@ -33,7 +33,7 @@ def documented(command):
 
 
 def default_of(option):
-    if shown := re.search(r"default: (.*)]$", option.help or ""):
+    if shown := re.search(r"  \[.*default: (.*)]$", option.help or ""):
         return shown[1]
     return str(option.default) if option.show_default else ""
 

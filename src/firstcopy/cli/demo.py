@@ -21,7 +21,10 @@ from firstcopy.errors import SettingsError
     type=click.Path(path_type=Path),
     help="A file of librdkafka settings for that cluster, as for `firstcopy run`.",
 )
-def command(bootstrap_servers: str | None, kafka_config: Path | None) -> None:
+@click.option(
+    "--review", is_flag=True, help="Then serve the review pages on the feed, until Ctrl-C."
+)
+def command(bootstrap_servers: str | None, kafka_config: Path | None, review: bool) -> None:
     """Watch the service work on a sample feed.
 
     It needs no broker, since it starts a small cluster inside this process.
@@ -33,4 +36,4 @@ def command(bootstrap_servers: str | None, kafka_config: Path | None) -> None:
         from firstcopy.demo.show import show
 
         connection = {"bootstrap_servers": bootstrap_servers, "kafka_config": kafka_config}
-        show(Path(directory), None if bootstrap_servers is None else connection)
+        show(Path(directory), None if bootstrap_servers is None else connection, review)

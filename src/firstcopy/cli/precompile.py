@@ -8,6 +8,7 @@ from firstcopy.kernels.processor import aim_portably
 
 def precompile() -> None:
     aim_portably()
+    from firstcopy.corpus.warm_up import warm_up as warm_up_for_corpora
     from firstcopy.matching.warm_up import warm_up
     from firstcopy.settings.engine import EngineSettings
 
@@ -15,6 +16,7 @@ def precompile() -> None:
     for settings in (EngineSettings(stories="on"), rare):
         with TemporaryDirectory() as scratch:
             warm_up(settings, Path(scratch, "warm-up"))
+    warm_up_for_corpora()
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ from firstcopy.corpus.signer import Signer
 from firstcopy.errors import FirstcopyError
 from firstcopy.events.columnar import places
 from firstcopy.events.guard import Guard
-from firstcopy.files.ahead import allowed_cores, side_by_side
+from firstcopy.files.ahead import side_by_side, signing_threads
 from firstcopy.files.inputs import Inputs
 from firstcopy.files.report import DEAD_LETTERS_NAMED, counted, progress_bar, say
 from firstcopy.matching.batch import Batch
@@ -34,7 +34,7 @@ class Reading:
     @contextmanager
     def signed(self, inputs: Inputs) -> Iterator[Iterator[Batch]]:
         """Raises FirstcopyError if the settings find no text in them."""
-        with side_by_side(self._signer.sign, inputs, allowed_cores()) as batches:
+        with side_by_side(self._signer.sign, inputs, signing_threads()) as batches:
             try:
                 yield self._watched(batches, inputs)
             except BaseException:

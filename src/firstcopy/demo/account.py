@@ -22,26 +22,26 @@ CHANGE_LENGTH = 44
 
 
 @dataclass(frozen=True)
-class Story:
+class Shown:
     event: Event
     lineage: dict[str, str]
 
     @classmethod
-    def of(cls, event: Event) -> "Story":
+    def of(cls, event: Event) -> "Shown":
         headers = event.record.headers or ()
         return cls(event, {name.removeprefix(PREFIX): (v or b"").decode() for name, v in headers})
 
 
 def account(records: list[Record], settings: ServiceSettings) -> Iterator[RenderableType]:
-    stories = sorted(
-        map(Story.of, Decoder(settings).decode(records)),
-        key=lambda story: parse_source(story.lineage["source"]),
+    shown = sorted(
+        map(Shown.of, Decoder(settings).decode(records)),
+        key=lambda one: parse_source(one.lineage["source"]),
     )
-    kept = {story.event.id: story for story in stories if "reason" in story.lineage}
-    copies = [story for story in stories if "match" in story.lineage]
+    kept = {one.event.id: one for one in shown if "reason" in one.lineage}
+    copies = [one for one in shown if "match" in one.lineage]
 
     yield _heading(f"Kept {len(kept)}", "bold green", settings.clean_topic)
-    yield _rows([row for story in kept.values() for row in _kept(story)])
+    yield _rows([row for one in kept.values() for row in _kept(one)])
     yield _heading(f"Set aside {len(copies)}", "bold yellow", settings.duplicates_topic)
     yield _rows(
         [row for copy in copies for row in _copy(copy, kept[copy.lineage["original_id"]].event)]
@@ -49,6 +49,22 @@ def account(records: list[Record], settings: ServiceSettings) -> Iterator[Render
     if copies:
         yield Text(f"\nEach carries its evidence in headers. Those of {copies[-1].event.id}:")
         yield _rows([(PREFIX + name, Text(value)) for name, value in copies[-1].lineage.items()])
+    yield from _linked([*kept.values()])
+
+
+def _linked(kept: list[Shown]) -> Iterator[RenderableType]:
+    linked = [one for one in kept if "relation" in one.lineage]
+    for first in dict.fromkeys(one.lineage["story"] for one in linked):
+        yield _heading(
+            "One story", "bold blue", "`firstcopy.story`, so that a page can show just one"
+        )
+        members = (_link(one) for one in linked if one.lineage["story"] == first)
+        yield _rows([(first, Text("its first event", "dim")), *members])
+
+
+def _link(one: Shown) -> tuple[str, Text]:
+    relation = f" {one.lineage['relation']} of {one.lineage['original_id']}"
+    return one.event.id or "", Text.assemble((_similarity(one), "bold"), relation)
 
 
 def next_steps() -> Iterator[Text]:
@@ -58,6 +74,7 @@ def next_steps() -> Iterator[Text]:
         "run --bootstrap-servers HOST:PORT --input TOPIC",
         f"file {feed} --clean clean.jsonl --duplicates copies.jsonl",
         f"tune {feed}",
+        "demo --review",
     ):
         yield Text(f"  firstcopy {command}")
 
@@ -75,25 +92,25 @@ def _rows(rows: list[tuple[str, Text]]) -> Padding:
     return Padding.indent(table, 2)
 
 
-def _kept(story: Story) -> Iterator[tuple[str, Text]]:
-    yield story.event.id or "", Text(story.event.title)
-    if story.lineage["reason"] == "boilerplate":
-        like = f"{_similarity(story)} like {story.lineage['original_id']}"
+def _kept(one: Shown) -> Iterator[tuple[str, Text]]:
+    yield one.event.id or "", Text(one.event.title)
+    if one.lineage["reason"] == "boilerplate":
+        like = f"{_similarity(one)} like {one.lineage['original_id']}"
         yield "", Text(f"{like}, but only in boilerplate", "dim")
 
 
-def _copy(story: Story, original: Event) -> Iterator[tuple[str, Text]]:
-    match = story.lineage["match"]
-    verdict = Text.assemble((_similarity(story), "bold"), f" {match} copy of {original.id}")
-    yield story.event.id or "", verdict
+def _copy(one: Shown, original: Event) -> Iterator[tuple[str, Text]]:
+    match = one.lineage["match"]
+    verdict = Text.assemble((_similarity(one), "bold"), f" {match} copy of {original.id}")
+    yield one.event.id or "", verdict
     if match == "exact":
         yield "", Text("the same words, whatever their case and punctuation", "dim")
     else:
-        yield "", Text(", ").join(_changes(original, story.event))
+        yield "", Text(", ").join(_changes(original, one.event))
 
 
-def _similarity(story: Story) -> str:
-    return f"{float(story.lineage['similarity']):.2f}"
+def _similarity(one: Shown) -> str:
+    return f"{float(one.lineage['similarity']):.2f}"
 
 
 def _changes(original: Event, copy: Event) -> Iterator[Text]:

@@ -1,8 +1,9 @@
 """Produce the feed, run the service until it has judged all of it, and read the outputs."""
 
 import time
+from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, contextmanager
 from threading import Event
 
 from confluent_kafka import KafkaError, KafkaException
@@ -19,8 +20,9 @@ from firstcopy.kafka.topics import prepare_topics
 PATIENCE_SECONDS = 120
 
 
-def run_feed(venue: Venue) -> list[Record]:
-    """The records of clean and duplicates, as a consumer of them would get them."""
+@contextmanager
+def running_on_feed(venue: Venue) -> Iterator[list[Record]]:
+    """Gives the records of clean and duplicates. The service runs on until the block ends."""
     stories = FEED.read_bytes().splitlines()
     try:
         _produce(venue, stories)
@@ -36,7 +38,7 @@ def run_feed(venue: Venue) -> list[Record]:
             service = thread.submit(Service(venue.settings, stopping, cluster=venue.cluster).run)
             try:
                 tail.assign(starts)
-                return _read(tail, len(stories), service)
+                yield _read(tail, len(stories), service)
             finally:
                 stopping.set()
     except KafkaException as error:

@@ -10,13 +10,13 @@ from rich.console import Console
 from firstcopy.demo import FEED
 
 
-def show(directory: Path, connection: Mapping[str, object] | None) -> None:
+def show(directory: Path, connection: Mapping[str, object] | None, review: bool) -> None:
     console = Console(markup=False, emoji=False, highlight=False)
     count = len(FEED.read_bytes().splitlines())
     console.print("firstcopy demo", style="bold")
     console.print(
-        f"{count} invented stories go through the service: a press release, five edited "
-        "versions of it, look-alikes, and other news in several languages.\n"
+        f"{count} invented events go through the service: a press release, five edited copies, "
+        "its teaser and two rewrites, look-alikes, and other news in several languages.\n"
     )
     with ExitStack() as stack:
         with _step(console, "Making a topic" if connection else "Starting Kafka in this process"):
@@ -25,17 +25,22 @@ def show(directory: Path, connection: Mapping[str, object] | None) -> None:
             venue = stack.enter_context(
                 on_real_cluster(directory, connection) if connection else in_process(directory)
             )
-        with _step(console, "Compiling kernels (up to a minute, the first time only)"):
+        with _step(console, "Compiling kernels (two minutes, the first time only)"):
             from firstcopy.demo.account import account, next_steps
-            from firstcopy.demo.run import run_feed
+            from firstcopy.demo.run import running_on_feed
             from firstcopy.matching.warm_up import warm_up
 
             warm_up(venue.settings, directory / "warm-up")
         with _step(console, "Running the service"):
-            records = run_feed(venue)
+            records = stack.enter_context(running_on_feed(venue))
+        for part in account(records, venue.settings):
+            console.print(part)
+        if review:
+            from firstcopy.demo.review import serve_pages
 
-    for part in account(records, venue.settings):
-        console.print(part)
+            serve_pages(console, venue, directory)
+            return
+
     for line in next_steps():
         console.print(line, soft_wrap=True)  # a command must survive being copied
 

@@ -22,6 +22,7 @@ BROKERS_DEFAULT = -1
 
 @dataclass(frozen=True)
 class Venue:
+    given: dict[str, object]  # the settings, as a user would give them
     settings: ServiceSettings
     clients: Clients
     cluster: type[Cluster]
@@ -36,21 +37,22 @@ def in_process(state_dir: Path) -> Iterator[Venue]:
     """librdkafka's own cluster, on loopback. It lasts as long as the client that made it."""
     host = Producer({"test.mock.num.brokers": 1, "log_level": 0})
     [broker] = host.list_topics(timeout=DEADLINE).brokers.values()
-    values = {
+    values: dict[str, object] = {
         "bootstrap_servers": f"{broker.host}:{broker.port}",
         "input": "news",
         "state_dir": state_dir,
+        "stories": "on",
         "kafka_option": {"security.protocol": "plaintext"},  # whatever FIRSTCOPY_X_* says
     }
     settings = build_settings(ServiceSettings, values)
-    yield Venue(settings, Clients(settings), BasicCluster)
+    yield Venue(values, settings, Clients(settings), BasicCluster)
 
 
 @contextmanager
 def on_real_cluster(state_dir: Path, connection: Mapping[str, object]) -> Iterator[Venue]:
     """Every topic and the group have a name that is new, and are deleted afterwards."""
     name = f"firstcopy-demo-{uuid4().hex[:8]}"
-    values = {**connection, "input": name, "group": name, "state_dir": state_dir}
+    values = {**connection, "input": name, "group": name, "state_dir": state_dir, "stories": "on"}
     settings = build_settings(ServiceSettings, values)
     clients = Clients(settings)
     try:
@@ -60,7 +62,7 @@ def on_real_cluster(state_dir: Path, connection: Mapping[str, object]) -> Iterat
     except KafkaException as error:
         raise clients.explain(error) from None
     try:
-        yield Venue(settings, clients, Cluster)
+        yield Venue(values, settings, clients, Cluster)
     finally:
         _clear(settings, clients)
 

@@ -8,6 +8,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from typing import Generic, TypeVar
 
+MOST_SIGNING_THREADS = 6
+
 Result = TypeVar("Result")
 Item = TypeVar("Item")
 
@@ -67,5 +69,7 @@ def side_by_side(
         yield map(Future.result, begun)
 
 
-def allowed_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+def signing_threads() -> int:
+    """One for each core that the process may use, as far as one judge can keep up with them."""
+    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(allowed or 1, MOST_SIGNING_THREADS)

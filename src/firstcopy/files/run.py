@@ -15,7 +15,7 @@ from firstcopy.errors import FirstcopyError
 from firstcopy.events.columnar import Events, Records
 from firstcopy.events.decoder import Decoder
 from firstcopy.events.guard import Guard
-from firstcopy.files.ahead import ahead, allowed_cores, side_by_side
+from firstcopy.files.ahead import ahead, side_by_side, signing_threads
 from firstcopy.files.inputs import Inputs
 from firstcopy.files.plan import refuse_overlaps
 from firstcopy.files.reader import STANDARD_STREAM
@@ -139,7 +139,7 @@ class _Feed:
 
         with (
             progress_bar(self.inputs.size, bar) as progress,
-            side_by_side(sign, self.inputs, allowed_cores()) as signed,
+            side_by_side(sign, self.inputs, signing_threads()) as signed,
             ahead(map(stepped, self._guarded(signed))) as results,
         ):
             try:

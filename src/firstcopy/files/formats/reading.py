@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 
 from firstcopy.events.columnar import Records
 from firstcopy.events.paths import split
+from firstcopy.files.ahead import signing_threads
 from firstcopy.settings.engine import EngineSettings
 from firstcopy.store.sizing import Budget
 
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from firstcopy.files.formats.parquet import Schema
 
 BLOCK_BYTES = 3 * 2**20
+BATCHES_IN_FLIGHT = 4  # with one signing thread
 PYARROW_SHARE = 2**20  # of a batch's budget: pyarrow itself takes what fifty times that would
 
 Keys = Mapping[str, str | int | None]  # the columns that folders named `key=value` stand for
@@ -36,10 +38,12 @@ class Reading:
     @classmethod
     def of(cls, settings: EngineSettings, stopping: threading.Event | None = None) -> Self:
         batch_bytes = Budget.of(settings.memory).batch_bytes
+        # Each further thread holds a batch, so all are smaller.
+        share = BATCHES_IN_FLIGHT / (BATCHES_IN_FLIGHT + signing_threads() - 1)
         return cls(
             settings.max_event_size,
-            min(batch_bytes, BLOCK_BYTES),
-            min(batch_bytes - PYARROW_SHARE, BLOCK_BYTES),
+            int(min(batch_bytes, BLOCK_BYTES) * share),
+            int(min(batch_bytes - PYARROW_SHARE, BLOCK_BYTES) * share),
             [name for name in (*settings.text, settings.title) if name],
             [*split(settings.id), *split(settings.scope), *split(settings.time)],
             settings.format == "text",
