@@ -84,5 +84,5 @@ def _join(settings: PairsSettings, measure: Measure) -> Iterator[Join]:
     except OSError as error:
         raise FirstcopyError(
             f"cannot keep working files in {printable(gettempdir())}: {error.strerror}. "
-            "Set TMPDIR to a directory with room for about twice the text."
+            "Set TMPDIR to a directory with more room."
         ) from error
