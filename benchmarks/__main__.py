@@ -10,7 +10,7 @@ from benchmarks.latency import latency
 from benchmarks.peers import PEERS
 from benchmarks.plan import EVENTS, Plan
 from benchmarks.review import review
-from benchmarks.service import drain, shards
+from benchmarks.service import drain, flood, shards
 from benchmarks.spark import spark
 from benchmarks.tables import formats
 
@@ -25,7 +25,7 @@ def feeds(plan, scratch):
 
 
 ON_FILES = feeds, errors, peers, cores, gil, formats, templates, memory, large, start
-PARTS = {part.__name__: part for part in (*ON_FILES, drain, shards, latency, review, spark)}
+PARTS = {part.__name__: part for part in (*ON_FILES, drain, flood, shards, latency, review, spark)}
 CORPUS = click.Path(exists=True, dir_okay=False, path_type=Path)
 POSITIVE = click.FloatRange(0, min_open=True)
 

@@ -65,17 +65,6 @@ def timed_from_first_to_last(service, progress, goal):
 def drain(plan, scratch):
     """A backlog through one replica, a restore of its state, and a bare copy of the same topic."""
     count, rows = plan.feed().events, []
-
-    def measure(name, group, metric, goal):
-        with running(scratch, broker, topic, "--group", group, *_outputs(group)) as service:
-            wall, cpu, done = timed_from_first_to_last(
-                service, lambda: service.metric(metric), goal
-            )
-            events, peak = count * done / goal, service.peak_memory >> 20
-            service.stop()
-        print(f"{name}: {events / wall:,.0f} events a second", flush=True)
-        return events / wall, [name, f"{events / wall:,.0f}", f"{cpu / events * 1e6:.1f}", peak]
-
     with broker_in(scratch) as broker:
         topic = broker.topic(6)
         broker.produce(topic, lines_of(plan.feed().path, count))
@@ -90,9 +79,42 @@ def drain(plan, scratch):
             ("`firstcopy run`", "firstcopy_events_total", count),
             ("restore", "firstcopy_restore_progress_ratio", 1),
         ]:
-            rows.append(median_low(measure(name, group, metric, goal) for group in groups)[1])
-    header = ["", "events a second", "CPU, µs an event", "peak memory, MiB"]
-    table(f"On Kafka, {count:,} events", header, rows)
+            runs = [
+                _drained(scratch, broker, topic, group, count, metric, goal) for group in groups
+            ]
+            rows.append([name, *median_low(runs)[1][:3]])
+    table(f"On Kafka, {count:,} events", ["", *_DRAINED[:3]], rows)
+
+
+def flood(plan, scratch):
+    """Ten times the usual backlog through one replica, in the default memory."""
+    feed = plan.feed("short", 10)
+    with broker_in(scratch) as broker:
+        topic, count = broker.topic(6), feed.events
+        broker.produce(topic, lines_of(feed.path, count))
+        _, cells = _drained(scratch, broker, topic, "flood", count, "firstcopy_events_total", count)
+    table(f"On Kafka, {count:,} events", _DRAINED, [cells])
+
+
+_DRAINED = ["events a second", "CPU, µs an event", "peak memory, MiB", "bytes on disk, each kept"]
+
+
+def _drained(scratch, broker, topic, group, count, metric, goal):
+    """The rate, and a table's cells."""
+    with running(scratch, broker, topic, "--group", group, *_outputs(group)) as service:
+        wall, cpu, done = timed_from_first_to_last(service, lambda: service.metric(metric), goal)
+        events, peak = count * done / goal, service.peak_memory >> 20
+        disk = service.metric("firstcopy_state_bytes") / max(
+            service.metric("firstcopy_originals"), 1
+        )
+        service.stop()
+    print(f"{group}: {events / wall:,.0f} events a second", flush=True)
+    return events / wall, [
+        f"{events / wall:,.0f}",
+        f"{cpu / events * 1e6:.1f}",
+        peak,
+        f"{disk:,.0f}",
+    ]
 
 
 def shards(plan, scratch):
