@@ -89,6 +89,12 @@ def test_a_headline_with_a_sites_name_is_an_excerpt(linked, headline, affixed, s
     assert outcome(linked, RELEASE, text, (headline, title)) == ("excerpt", set_aside)
 
 
+def test_one_notice_under_two_headlines_is_not_an_excerpt(linked):
+    notice = "Lamb prices opened two crowns higher, local dealers said. The top was 51 a head."
+    titles = "NORTHWICK LAMBS DEARER - DEALERS", "ST ALDER LAMBS OPEN DEARER - LOCAL"
+    assert outcome(linked, notice, notice, titles) == (None, False)
+
+
 def test_headlines_that_differ_in_a_fact_are_not_linked(linked):
     issued = "Flood warning issued for the river valley: "
     assert outcome(linked, issued + "Northwick", issued + "Eastmere Vale") == (None, False)

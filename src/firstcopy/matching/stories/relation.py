@@ -100,8 +100,8 @@ def _relate(
     pair = Pair(ours, theirs, align(ours, theirs), one.links, other.links, spelling, salt)
     longer = words(ours) >= verbatim.MUCH_MORE * words(theirs)
     part, whole = (theirs, ours) if longer else (ours, theirs)
-    inside = verbatim.inside(part)
-    if inside >= verbatim.NEARLY_ALL:
+    if verbatim.is_within(part, whole):
+        inside = verbatim.inside(part)
         if not verbatim.is_passage(pair, part, whole) or (longer and verbatim.is_footer(pair)):
             return UNRELATED, score, False
         if longer:

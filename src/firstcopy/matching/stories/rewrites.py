@@ -34,7 +34,7 @@ REWORDED_HEADLINE = 0.15  # of its keywords may be new, likewise
 KEPT_FOR_A_SWAP = 8  # figures that must be the same, for each that is replaced
 
 # Any two short notices on one company share its names, and those are much of what they have.
-LONGEST_NOTICE, NAMES_A_WORD, NOTICE_DOUBT = 120, 1 / 8, 0.2
+LONGEST_NOTICE, NAMES_A_WORD, NOTICE_DOUBT = 120, 1 / 8, 0.3
 
 # A follow-up or a template repeats old wording as it was, and so what is new in it stands out.
 MOST_PATCHED = 4.0  # a passage of its own, in terms, times the share that is word for word

@@ -11,7 +11,7 @@ from firstcopy.matching.stories.overlap import overlap_of, terms_of
 from firstcopy.matching.stories.pair import Pair, difference, shared_share, shares_only_boilerplate
 from firstcopy.signing.traits import CAPITAL, CAPITALS, COLON, gap, kind
 
-NEARLY_ALL = 0.85
+NEARLY_ALL, ALL_BUT_A_BYLINE = 0.85, 0.92
 MUCH_MORE = 1.25  # times as long
 RECURRING = 0.25  # of the terms of a closing passage, that the text before it must have too
 
@@ -28,6 +28,14 @@ def inside(tokens: Int64s) -> float:
     """How much of an event is in the other. A passage may have been given a new headline."""
     text = tokens[title_length(tokens) :]
     return max(shared_share(tokens), shared_share(text) * (words(text) >= SHORTEST_PASSAGE))
+
+
+@routine
+def is_within(part: Int64s, whole: Int64s) -> bool:
+    """Of two texts as long as each other, what is not shared has replaced something."""
+    if MUCH_MORE * words(part) <= words(whole):
+        return inside(part) >= NEARLY_ALL
+    return shared_share(part) >= ALL_BUT_A_BYLINE
 
 
 @owning_routine
