@@ -91,6 +91,11 @@ def test_a_story_stays_one_when_its_retellings_crowd_its_anchors(linked):
     assert set(stories(linked(event(first, id="first"), *map(event, retold)))) == {"first"}
 
 
+def test_a_passage_of_many_variants_joins_the_earliest(linked):
+    variants = [event(RELEASE.replace("84", str(price)), id=str(price)) for price in range(84, 92)]
+    assert stories(linked(*variants, event(END)))[-2:] == ["91", "84"]
+
+
 def test_scopes_and_the_window_hold(linked):
     verdicts = linked(
         event(RELEASE, id="release", scope="red"),

@@ -23,6 +23,7 @@ from firstcopy.store.draft import Draft
 from firstcopy.store.entry import Kin
 
 READ = 3  # candidates an event, if they have half the votes of the first
+NEARLY_AS_MANY = 0.75
 NOMINATED = 12  # the rest are read if one of those is out of reach, such as an earlier version
 
 RELATIONS: dict[int, Relation] = dict(enumerate(get_args(Relation), UNRELATED + 1))
@@ -86,6 +87,10 @@ class Linking:
         events, numbers = rows[:, EVENT], rows[:, NUMBER]
         most_votes = rows[np.arange(len(rows)) - rows[:, RANK], VOTES]
         read = (rows[:, RANK] < READ) & (2 * rows[:, VOTES] >= most_votes)
+        # Of many that have a passage, such as variants of one text, the earliest is its source.
+        close, earliest = rows[:, VOTES] >= NEARLY_AS_MANY * most_votes, np.full(len(asking), 2**62)
+        np.minimum.at(earliest, events[close], numbers[close])
+        read |= numbers == earliest[events]
         found = self.candidates.findings(events[read], numbers[read], hearing.forgotten)
         if len(thwarted := events[read][found[:, RELATION] == OUT_OF_REACH]):
             read |= np.isin(events, thwarted)

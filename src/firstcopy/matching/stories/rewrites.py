@@ -44,6 +44,7 @@ OWN_PASSAGE = 5  # terms, from which on the text between copied passages must be
 LONGEST_FORM = 150  # words, up to which any difference in mostly the same wording makes it another
 
 # Of one that is set aside.
+SHORTEST = 40  # words; in a flash or a line of prices, any one may be the news
 MOST_OWN_PASSAGE = 12  # terms
 LITTLE_DOUBT = 0.35
 MOST_UNANNOUNCED = 0.45  # of its headline's keywords; in a notice, REWORDED_HEADLINE
@@ -167,7 +168,7 @@ def says_no_more(pair: Pair, overlap: Overlap, facts: Facts, doubted: float) -> 
     if own or overlap.own_passage > MOST_OWN_PASSAGE or doubted > LITTLE_DOUBT:
         return False
     most = REWORDED_HEADLINE if _is_notice(pair.ours, facts) else MOST_UNANNOUNCED
-    if unannounced(pair.ours, pair.theirs) > most:
+    if words(pair.ours) < SHORTEST or unannounced(pair.ours, pair.theirs) > most:
         return False
     found = difference(pair)[0]
     if found and (found != HEADLINE or _verbatim(pair.ours) >= MOSTLY_VERBATIM):
