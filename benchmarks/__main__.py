@@ -12,6 +12,7 @@ from benchmarks.plan import EVENTS, Plan
 from benchmarks.review import review
 from benchmarks.service import drain, flood, shards
 from benchmarks.spark import spark
+from benchmarks.stories import stories
 from benchmarks.tables import formats
 
 
@@ -24,7 +25,7 @@ def feeds(plan, scratch):
         plan.templates(make)
 
 
-ON_FILES = feeds, errors, peers, cores, gil, formats, templates, memory, large, start
+ON_FILES = feeds, errors, peers, cores, gil, formats, stories, templates, memory, large, start
 PARTS = {part.__name__: part for part in (*ON_FILES, drain, flood, shards, latency, review, spark)}
 CORPUS = click.Path(exists=True, dir_okay=False, path_type=Path)
 POSITIVE = click.FloatRange(0, min_open=True)
