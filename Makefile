@@ -9,7 +9,7 @@ demo: $(VENV)/with-nothing ## Watch the service work on a sample feed
 
 test: $(VENV)/with-dev ## Every test, on a real broker
 	$(BIN)/python -m firstcopy.cli.precompile # once, and not in each worker
-	$(BIN)/pytest --numprocesses 3 --dist loadfile $(ARGS)
+	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 lint: $(VENV)/with-dev
 	$(BIN)/ruff check .

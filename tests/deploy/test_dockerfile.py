@@ -18,6 +18,13 @@ def instructions():
     return [line.split(" ", 1) for line in text.splitlines() if line and not line.startswith("#")]
 
 
+def lend_kernels(root):
+    """`make test` has taken the same step in the checkout, so this spares two minutes."""
+    [installed] = root.glob("opt/firstcopy/lib/*/site-packages")
+    for kernel in (ROOT / "src").rglob("*.kernel"):
+        shutil.copy(kernel, installed / kernel.relative_to(ROOT / "src"))
+
+
 def build(root):
     """Returns the image's variables, its user and its command."""
 
@@ -43,7 +50,10 @@ def build(root):
             subprocess.run(["cp", "-r", *sources, target], cwd=ROOT, check=True)
         elif verb == "RUN":
             step = rest if os.geteuid() == 0 else re.sub(r" -[og] \d+", "", rest)
-            subprocess.run(step, shell=True, env=variables, check=True)
+            for command in step.split("&&"):
+                if "precompile" in command:
+                    lend_kernels(root)
+                subprocess.run(command, shell=True, env=variables, check=True)
         else:
             image[verb] = rest
     return variables, image

@@ -13,7 +13,6 @@ from firstcopy.cli.options import settings_options
 from firstcopy.errors import SettingsError
 from firstcopy.settings.base import build_settings
 from firstcopy.settings.engine import EngineSettings
-from firstcopy.settings.files import FileSettings
 from firstcopy.settings.service import ServiceSettings
 
 
@@ -184,8 +183,8 @@ def test_settings_from_python_values():
     assert (settings.window, settings.boilerplate, settings.ignore) == (3_600_000, "off", ("a",))
     with pytest.raises(SettingsError, match=r"unknown setting treshold\. Did you mean threshold\?"):
         build_settings(EngineSettings, {"treshold": 1})
-    with pytest.raises(SettingsError, match="clean is required\nduplicates is required"):
-        build_settings(FileSettings, {})
+    with pytest.raises(SettingsError, match="input is required"):
+        build_settings(ServiceSettings, {})
 
 
 def test_a_mistyped_command_gets_a_suggestion():

@@ -90,10 +90,9 @@ class Json(Format):
 
         def pick(records: Records, faults: Faults) -> list[Column]:
             rows: list[object] = []
-            remaining = map(decode, _shallow(records.values, faults))
-            while len(rows) < len(records):
+            for value in _shallow(records.values, faults):  # `map` would not share the GIL
                 try:
-                    rows.extend(remaining)
+                    rows.append(decode(value))
                 except (msgspec.DecodeError, UnicodeDecodeError):
                     rows.append(row(*self._row(records, len(rows), names, faults)))
             return [list(map(attrgetter(slot), rows)) for slot in spelled]
