@@ -10,7 +10,7 @@ from firstcopy.cli import COMMANDS, main
 from firstcopy.cli.options import all_names
 from firstcopy.settings import sources
 from firstcopy.settings.service import ServiceSettings
-from tests.engine.helpers import event, feed, open_engine
+from tests.engine.helpers import event, feed, open_engine, story
 from tests.events.helpers import STORY
 
 DOC = (Path(__file__).parents[2] / "docs" / "configuration.md").read_text()
@@ -58,7 +58,7 @@ def test_the_example_is_valid(tmp_path):
 
 def test_every_header_is_listed(tmp_path, pytestconfig):
     events = [event(f"{STORY} {figure} {STORY}") for figure in (1, 1, 2)] + [event("", error="bad")]
-    events.append(event(" ".join(STORY.split()[:30])))
+    events += [event(story(1, 200)), event(story(1, 50))]
     with open_engine(tmp_path, stories="on") as engine:
         lineages = map(engine.lineage, events, feed(engine, events))
         names = {name for lineage in lineages for name in lineage} | {"pointer"}
