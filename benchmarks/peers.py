@@ -105,7 +105,7 @@ def datasketch():
 
 
 PEERS = {"gaoya": gaoya, "rensa": rensa, "simhash": simhash, "datasketch": datasketch}
-SLOW = {"datasketch"}  # run once
+SLOW = {"simhash", "datasketch"}  # run once
 
 
 def main(peer, source, clean_path, duplicates_path):
