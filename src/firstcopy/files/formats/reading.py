@@ -43,7 +43,7 @@ class Reading:
         return cls(
             settings.max_event_size,
             int(min(batch_bytes, BLOCK_BYTES) * share),
-            int(min(batch_bytes - PYARROW_SHARE, BLOCK_BYTES) * share),
+            int((min(batch_bytes, BLOCK_BYTES) - PYARROW_SHARE) * share),
             [name for name in (*settings.text, settings.title) if name],
             [*split(settings.id), *split(settings.scope), *split(settings.time)],
             settings.format == "text",
