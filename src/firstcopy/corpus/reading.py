@@ -12,6 +12,7 @@ from firstcopy.errors import FirstcopyError
 from firstcopy.events.columnar import places
 from firstcopy.events.guard import Guard
 from firstcopy.files.ahead import side_by_side, signing_threads
+from firstcopy.files.guarding import guarded
 from firstcopy.files.inputs import Inputs
 from firstcopy.files.report import DEAD_LETTERS_NAMED, counted, progress_bar, say
 from firstcopy.matching.batch import Batch
@@ -56,13 +57,10 @@ class Reading:
     def _watched(self, batches: Iterator[Batch], inputs: Inputs) -> Iterator[Batch]:
         guard = Guard(self._settings, self._signer.decoder)
         with progress_bar(inputs.size, sys.stderr.isatty() and self._settings.output != "-") as bar:
-            for batch in batches:
-                guard.examine(batch.events)
-                _refuse(guard.failure())
+            for batch in guarded(guard, batches):
                 self._count(batch)
                 bar(inputs.bytes_read, self._events)
                 yield batch
-        _refuse(guard.failure(ended=True))
 
     def _count(self, batch: Batch) -> None:
         events, faults = batch.events, places(batch.events.errors)
@@ -71,8 +69,3 @@ class Reading:
         self._events += len(events)
         self._signed += batch.signed
         self._unreadable += len(faults)
-
-
-def _refuse(failure: str | None) -> None:
-    if failure:
-        raise FirstcopyError(printable(failure))

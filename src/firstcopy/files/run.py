@@ -16,6 +16,7 @@ from firstcopy.events.columnar import Events, Records
 from firstcopy.events.decoder import Decoder
 from firstcopy.events.guard import Guard
 from firstcopy.files.ahead import ahead, side_by_side, signing_threads
+from firstcopy.files.guarding import guarded
 from firstcopy.files.inputs import Inputs
 from firstcopy.files.plan import refuse_overlaps
 from firstcopy.files.reader import STANDARD_STREAM
@@ -26,7 +27,6 @@ from firstcopy.matching.verdict import Verdicts
 from firstcopy.settings.engine import EngineSettings
 from firstcopy.settings.files import FileSettings
 from firstcopy.store.directory import all_or_nothing
-from firstcopy.terminal import printable
 
 Result = TypeVar("Result")
 
@@ -140,20 +140,9 @@ class _Feed:
         with (
             progress_bar(self.inputs.size, bar) as progress,
             side_by_side(sign, self.inputs, signing_threads()) as signed,
-            ahead(map(stepped, self._guarded(signed))) as results,
+            ahead(map(stepped, guarded(self._guard, signed, self._label))) as results,
         ):
             try:
                 yield shown(results)
             finally:
                 self._stopping.set()  # or the threads would wait for the next line of stdin
-
-    def _guarded(self, signed: Iterable[Batch]) -> Iterator[Batch]:
-        for batch in signed:
-            self._guard.examine(batch.events)
-            self._refuse(self._guard.failure())
-            yield batch
-        self._refuse(self._guard.failure(ended=True))
-
-    def _refuse(self, failure: str | None) -> None:
-        if failure:
-            raise FirstcopyError(printable(self._label + failure))
