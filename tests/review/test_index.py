@@ -167,6 +167,27 @@ def test_an_edit_is_not_hidden_by_its_many_resends(index):
     assert standings == ["edited", "current", "current"]
 
 
+@pytest.mark.parametrize("read", list(permutations(range(3))))
+def test_events_of_one_second_keep_the_order_of_the_input(index, read):
+    events = [arrival(9, id="e9"), duplicate(10, of=9, id="e9"), duplicate(11, of=9, id="e9")]
+    index.add(*(events[at] for at in read))
+    with index.snapshot() as reader:
+        for listed, offsets in ((reader.story, [9, 10, 11]), (reader.with_id, [11, 10, 9])):
+            first = listed("e9", "", None, 2)
+            rest = listed("e9", "", first.next, 2)
+            assert [row.offset for row in first.rows + rest.rows] == offsets
+
+
+def test_a_page_goes_on_after_a_row_that_has_expired(index):
+    index.add(arrival(0), duplicate(1), duplicate(2, hour=1))
+    with index.snapshot() as reader:
+        first = reader.story("e0", "", None, 1)
+    index.writer.remove(first.rows)
+    index.writer.commit({})
+    with index.snapshot() as reader:
+        assert [row.id for row in reader.story("e0", "", first.next, 9).rows] == ["e1", "e2"]
+
+
 def expire(index, hours, caught_up=True):
     list(sweep(index.writer, hours * HOUR, caught_up))
     index.writer.commit({})

@@ -9,7 +9,7 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 from firstcopy.errors import FirstcopyError, StateLockedError
-from firstcopy.review.index.rows import Content, Row
+from firstcopy.review.index.rows import NUMBER_BITS, Content, Row
 from firstcopy.terminal import printable
 
 APPLICATION_ID = int.from_bytes(b"fcrv")
@@ -24,8 +24,8 @@ TABLES = {
     "facts": "(name TEXT PRIMARY KEY, value) WITHOUT ROWID",
     "positions": "(place TEXT PRIMARY KEY, position) WITHOUT ROWID",
     "events": """(
-        key INTEGER PRIMARY KEY, source TEXT UNIQUE, id TEXT, scope TEXT, time, stamp, digest,
-        location, shelf, kind, story TEXT, in_clean, released, erased, difference, relation,
+        key INTEGER PRIMARY KEY, source TEXT UNIQUE, id TEXT, scope TEXT, time, stamp, offset,
+        digest, location, shelf, kind, story TEXT, in_clean, released, erased, difference, relation,
         original_id TEXT, original_source TEXT, similarity, threshold, error)""",
     "contents": "(number INTEGER PRIMARY KEY, title, text, link)",
     "tallies": "(shelf, facet, value, count, PRIMARY KEY (shelf, facet, value)) WITHOUT ROWID",
@@ -34,9 +34,11 @@ TABLES = {
         cause)""",
     "takedowns": "(source TEXT PRIMARY KEY, request TEXT, id TEXT, scope TEXT)",  # those in force
 }
+# Within a second, keys follow whichever output was read first. The input's order is the true one.
+AGE = (f"key >> {NUMBER_BITS}", "stamp", "offset", "key")
 INDEXES = {
     "events_by_id": "events (id, scope) WHERE id IS NOT NULL",
-    "events_by_story": "events (story, scope, key, in_clean) WHERE story IS NOT NULL",
+    "events_by_story": f"events (story, scope, {', '.join(AGE)}, in_clean) WHERE story IS NOT NULL",
     "events_by_original": "events (original_source) WHERE original_source IS NOT NULL",
     "erased_events": "events (key) WHERE erased",
     "actions_by_source": "actions (source)",

@@ -8,8 +8,16 @@ from queue import LifoQueue
 from typing import Literal, NamedTuple
 
 from firstcopy.events.model import parse_source
-from firstcopy.review.index.database import fact, for_reading, stored_content
-from firstcopy.review.index.rows import SHELVES, ActionRow, Content, Row, Shelf, first_key
+from firstcopy.review.index.database import AGE, fact, for_reading, stored_content
+from firstcopy.review.index.rows import (
+    NUMBER_BITS,
+    SHELVES,
+    ActionRow,
+    Content,
+    Row,
+    Shelf,
+    first_key,
+)
 from firstcopy.review.index.search import Search
 
 READERS = 4
@@ -56,15 +64,14 @@ class Reader:
 
     def with_id(self, id: str, scope: str | None, after: int | None, limit: int) -> Page:
         """Newest first."""
-        found = "WHERE id = ? AND scope IS ? AND key < ? ORDER BY key DESC LIMIT ?"
-        return _paged(self._rows(found, id, scope, after or LAST_KEY, limit + 1), limit)
+        return self._by_age("id = ? AND scope IS ?", (id, scope), "DESC", after, limit)
 
     def story(
         self, story: str, scope: str | None, after: int | None, limit: int, in_clean: bool = False
     ) -> Page:
         """Oldest first."""
-        found = "WHERE story = ? AND scope IS ? AND key > ? AND in_clean >= ? ORDER BY key LIMIT ?"
-        return _paged(self._rows(found, story, scope, after or -1, in_clean, limit + 1), limit)
+        wanted = "story = ? AND scope IS ? AND in_clean >= ?"
+        return self._by_age(wanted, (story, scope, in_clean), "ASC", after, limit)
 
     def story_size(self, story: str | None, scope: str | None) -> tuple[int, int]:
         """Its events, and those of them that reached clean."""
@@ -142,6 +149,20 @@ class Reader:
             OR (scope IS ? AND id IN (?, ?)))"""
         names = (row.source, row.original_source, row.scope, row.id, row.original_id)
         return self._actions(found, *names) if row.erased else []
+
+    def _by_age(
+        self, wanted: str, values: tuple[object, ...], way: str, after: int | None, limit: int
+    ) -> Page:
+        if after:
+            # If that row has expired since, all of its second comes again.
+            beyond, edge = (">", -LAST_KEY) if way == "ASC" else ("<", LAST_KEY)
+            asked = f"SELECT {', '.join(AGE)} FROM events WHERE key = ?"
+            last = self._database.execute(asked, (after,)).fetchone()
+            wanted += f" AND ({', '.join(AGE)}) {beyond} (?, ?, ?, ?)"
+            values += last or (after >> NUMBER_BITS, edge, edge, edge)
+        order = ", ".join(f"{column} {way}" for column in AGE)
+        rows = self._rows(f"WHERE {wanted} ORDER BY {order} LIMIT ?", *values, limit + 1)
+        return _paged(rows, limit)
 
     def _rows(self, clauses: str, *parameters: object) -> list[Row]:
         found = self._database.execute(f"SELECT * FROM events {clauses}", parameters)

@@ -33,6 +33,7 @@ class Row(Struct, gc=False):
     scope: str | None
     time: int | None  # epoch milliseconds; None for a line of a file without --time
     stamp: int  # orders the versions of an id across partitions or files
+    offset: int  # and within one
     digest: int  # of the value, to tell an edit from a resend
     location: str
     shelf: Shelf
@@ -114,6 +115,7 @@ def row_of(entry: Published, event: Event, time: int | None, stamp: int) -> Row:
         event.scope,
         time,
         stamp,
+        record.offset,
         xxh3_64_intdigest(record.value or b"") >> 1,
         entry.location,
         shelf,
