@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from firstcopy.corpus.search import Measure
 from firstcopy.corpus.signer import Signer
 from firstcopy.errors import FirstcopyError
-from firstcopy.events.columnar import places
+from firstcopy.events.columnar import Events, places
 from firstcopy.events.guard import Guard
 from firstcopy.files.ahead import side_by_side, signing_threads
 from firstcopy.files.guarding import guarded
@@ -35,7 +35,8 @@ class Reading:
     @contextmanager
     def signed(self, inputs: Inputs) -> Iterator[Iterator[Batch]]:
         """Raises FirstcopyError if the settings find no text in them."""
-        with side_by_side(self._signer.sign, inputs, signing_threads()) as batches:
+        sign, threads = self._signer.sign, signing_threads()
+        with side_by_side(inputs, sign, lambda batch: (batch.events, batch), threads) as batches:
             try:
                 yield self._watched(batches, inputs)
             except BaseException:
@@ -54,10 +55,10 @@ class Reading:
                 f"{counted(self._unreadable, 'event')} could not be read. The output has the rest."
             )
 
-    def _watched(self, batches: Iterator[Batch], inputs: Inputs) -> Iterator[Batch]:
+    def _watched(self, batches: Iterator[tuple[Events, Batch]], inputs: Inputs) -> Iterator[Batch]:
         guard = Guard(self._settings, self._signer.decoder)
         with progress_bar(inputs.size, sys.stderr.isatty() and self._settings.output != "-") as bar:
-            for batch in guarded(guard, batches):
+            for _, batch in guarded(guard, batches):
                 self._count(batch)
                 bar(inputs.bytes_read, self._events)
                 yield batch

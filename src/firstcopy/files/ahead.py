@@ -1,72 +1,91 @@
-"""Overlap the stages of work on threads."""
+"""Work through batches on threads, ahead of the caller."""
 
 import os
 import queue
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import Generic, TypeVar
 
 MOST_SIGNING_THREADS = 6
 
-Result = TypeVar("Result")
 Item = TypeVar("Item")
+Made = TypeVar("Made")
+Result = TypeVar("Result")
 
 
-class _Ahead(Generic[Item]):
-    def __init__(self, items: Iterable[Item], room: int) -> None:
-        self._handed: queue.Queue[tuple[Item] | BaseException | None] = queue.Queue(room)
-        self._stopped = threading.Event()
-        self._thread = threading.Thread(target=self._produce, args=(items,), daemon=True)
-        self._thread.start()
+class _Relay(Generic[Item, Made, Result]):
+    def __init__(
+        self, items: Iterable[Item], make: Callable[[Item], Made], in_turn: Callable[[Made], Result]
+    ) -> None:
+        self._items, self._make, self._in_turn = zip(items), make, in_turn
+        self._handed: queue.Queue[list[Result] | BaseException] = queue.Queue(1)  # [] at the end
+        self._taking, self._stopped = threading.Lock(), threading.Event()
+        self._last_done = threading.Event()  # of the item that was taken last
+        self._last_done.set()
 
-    def _produce(self, items: Iterable[Item]) -> None:
+    def work(self) -> None:
+        while not self._stopped.is_set():
+            self._work_on_next()
+
+    def _work_on_next(self) -> None:
+        done = threading.Event()
         try:
-            for item in items:
-                self._handed.put((item,))
-                if self._stopped.is_set():
-                    return
-            self._handed.put(None)
+            with self._taking:
+                turn, self._last_done = self._last_done, done
+                taken = next(self._items, ())
+            made = [self._make(item) for item in taken]
+            turn.wait()
+            if not self._stopped.is_set():
+                self._handed.put([self._in_turn(one) for one in made])
+            if not taken:
+                self._stopped.set()
         except BaseException as error:
-            self._handed.put(error)
+            turn.wait()
+            if not self._stopped.is_set():
+                self._handed.put(error)
+                self._stopped.set()
+        finally:
+            done.set()
 
-    def __iter__(self) -> Iterator[Item]:
-        while (handed := self._handed.get()) is not None:
+    def results(self) -> Iterator[Result]:
+        while handed := self._handed.get():
             if isinstance(handed, BaseException):
                 raise handed
-            yield handed[0]
+            yield handed.pop()
 
     def stop(self) -> None:
         self._stopped.set()
         with suppress(queue.Empty):
             self._handed.get_nowait()
-        self._thread.join()
-
-
-@contextmanager
-def ahead(items: Iterable[Item], room: int = 1) -> Iterator[Iterator[Item]]:
-    """Iterate on a thread of its own, ahead of the caller, who is handed its errors too.
-
-    Leaving the block waits for the item in the making.
-    """
-    stage = _Ahead(items, room)
-    try:
-        yield iter(stage)
-    finally:
-        stage.stop()
 
 
 @contextmanager
 def side_by_side(
-    function: Callable[[Item], Result], items: Iterable[Item], threads: int
+    items: Iterable[Item],
+    make: Callable[[Item], Made],
+    in_turn: Callable[[Made], Result],
+    threads: int,
 ) -> Iterator[Iterator[Result]]:
-    """Like `map`, ahead of the caller and on so many threads."""
-    with (
-        ThreadPoolExecutor(threads) as pool,
-        ahead((pool.submit(function, item) for item in items), max(threads - 1, 1)) as begun,
-    ):
-        yield map(Future.result, begun)
+    """`make` runs on several items at once, and `in_turn` on one at a time, in order.
+
+    One thread takes an item all the way, since a batch that changes cores leaves its cache behind.
+    The first error is raised in its item's place. Leaving the block waits for what is under way.
+    """
+    relay = _Relay(items, make, in_turn)
+    workers = [threading.Thread(target=relay.work, daemon=True) for _ in range(threads)]
+    for worker in workers:
+        worker.start()
+    try:
+        yield relay.results()
+    finally:
+        relay.stop()
+        for worker in workers:
+            worker.join()
+
+
+def ahead(items: Iterable[Item]) -> AbstractContextManager[Iterator[Item]]:
+    return side_by_side(items, lambda item: item, lambda item: item, 1)
 
 
 def signing_threads() -> int:

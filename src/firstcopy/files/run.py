@@ -1,4 +1,4 @@
-"""A run over files: every core decodes and signs, while one thread judges and another writes."""
+"""A run over files: each core signs a batch and judges it in its turn, while this thread writes."""
 
 import sys
 import threading
@@ -15,7 +15,7 @@ from firstcopy.errors import FirstcopyError
 from firstcopy.events.columnar import Events, Records
 from firstcopy.events.decoder import Decoder
 from firstcopy.events.guard import Guard
-from firstcopy.files.ahead import ahead, side_by_side, signing_threads
+from firstcopy.files.ahead import side_by_side, signing_threads
 from firstcopy.files.guarding import guarded
 from firstcopy.files.inputs import Inputs
 from firstcopy.files.plan import refuse_overlaps
@@ -139,10 +139,9 @@ class _Feed:
 
         with (
             progress_bar(self.inputs.size, bar) as progress,
-            side_by_side(sign, self.inputs, signing_threads()) as signed,
-            ahead(map(stepped, guarded(self._guard, signed, self._label))) as results,
+            side_by_side(self.inputs, sign, stepped, signing_threads()) as results,
         ):
             try:
-                yield shown(results)
+                yield shown(guarded(self._guard, results, self._label))
             finally:
                 self._stopping.set()  # or the threads would wait for the next line of stdin

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from firstcopy.files.formats.parquet import Schema
 
 BLOCK_BYTES = 3 * 2**20
-BATCHES_IN_FLIGHT = 4  # with one signing thread
+BATCHES_IN_FLIGHT = 3  # with one signing thread
 PYARROW_SHARE = 2**20  # of a batch's budget: pyarrow itself takes what fifty times that would
 
 Keys = Mapping[str, str | int | None]  # the columns that folders named `key=value` stand for
