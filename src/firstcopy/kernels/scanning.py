@@ -33,6 +33,14 @@ def find_all(items: Uint32s, mask: int, value: int, found: Int64s) -> int:
 
 
 @routine
+def longest(bounds: Int64s) -> int:
+    most = 0
+    for at in range(1, len(bounds)):
+        most = max(most, bounds[at] - bounds[at - 1])
+    return most
+
+
+@routine
 def lowest_bit(bits: np.uint64) -> int:
     return int(np.int64(trailing_zeros(bits)))
 

@@ -4,12 +4,14 @@ import numpy as np
 
 from firstcopy.kernels.compiling import Int64s, Uint32s, Uint64s, kernel
 from firstcopy.kernels.routines import routine
+from firstcopy.kernels.scanning import longest
 from firstcopy.signing.alphabet import (
     ALPHANUMERIC,
     CODE_POINT,
     DIGIT,
     JOINS,
     UPPER,
+    VALUE_SHIFT,
     WIDTH,
     WIDTH_SHIFT,
 )
@@ -30,10 +32,12 @@ from firstcopy.signing.traits import (
     SYMBOL,
     WORD,
     named,
+    numbered,
     spelt,
 )
 
 _HYPHEN, _DOLLAR = map(ord, "-$")
+_SHORT, _ZERO = 4, DIGIT | JOINS
 _FIRST_CASELESS = 0x590  # Hebrew
 _HANGUL = 0xAC00
 _EXTENDED_LATIN_GREEK = 0x1E00
@@ -49,7 +53,7 @@ def describe(characters: Uint32s, bounds: Int64s, tokens: Tokens) -> Int64s:
 @kernel
 def _describe_all(characters: Uint32s, bounds: Int64s, tokens: Tokens, described: Int64s) -> None:
     hashes, stems, _, ends, shapes, token_bounds = tokens
-    room = np.empty(len(described) + 1, np.uint32)
+    room = np.empty(longest(token_bounds) + 1, np.uint32)
     known = np.zeros(KNOWN_GAPS, np.int64)
     for part in range(len(bounds) - 1):
         own = slice(token_bounds[part], token_bounds[part + 1])
@@ -78,11 +82,27 @@ def _name(
         count += np.uint64(not is_word & (code_point < _HANGUL))
     for at in others[: np.int64(count)]:
         end, length = np.int64(ends[at]) + 1, np.int64(shapes[at] & LENGTH)
-        if length:
+        value = _short_number(characters, end, length)
+        if value >= 0:
+            described[at] = numbered(value, length) | NUMBER << KIND_SHIFT
+        elif length:
             spelling = characters[end - length : end]
             described[at] = spelt(spelling) | _kind_of(spelling) << KIND_SHIFT
         else:  # all the punctuation of a text that has nothing else
             described[at] = named(hashes[at], hashes[at], 1)
+
+
+@routine
+def _short_number(characters: Uint32s, end: int, length: int) -> int:
+    """Its value, or -1 for any other token. A loop of a fixed length is never mispredicted."""
+    if end < _SHORT or not 0 < length <= _SHORT:
+        return -1
+    value, common = 0, DIGIT | JOINS
+    for back in range(_SHORT, 0, -1):
+        inside = (back - length - 1) >> 63  # every bit, or none
+        character = np.int64(characters[np.uint64(end - back)]) & inside | _ZERO & ~inside
+        value, common = value * 10 + (character >> VALUE_SHIFT & 15), common & character
+    return value if common == DIGIT | JOINS else -1
 
 
 @routine

@@ -16,7 +16,7 @@ from firstcopy.signing.alphabet import (
     WIDTH,
 )
 
-_HYPHEN, _MINUS, _EN_DASH = map(ord, "-−–")
+HYPHEN, _MINUS, _EN_DASH = map(ord, "-−–")
 _POINTS = (ord("."), 0x066B)  # the second of each pair is Arabic
 _COMMAS = (ord(","), 0x066C)
 
@@ -75,7 +75,7 @@ def read_figures(characters: Uint32s, places: Int64s) -> np.uint64:
     for run in places[: np.int64(runs)]:
         at = run & _START
         last, second = characters[at - 1], characters[max(at - 2, -1)]
-        if (last == _HYPHEN) & (second & ALPHANUMERIC == 0):
+        if (last == HYPHEN) & (second & ALPHANUMERIC == 0):
             characters[at - 1] |= WIDTH
         lead_in = _lead_in(characters[max(at - 3, -1)], second, last) if last != _BLANK else 0
         state = absorb(state, np.uint64(lead_in))
@@ -90,9 +90,9 @@ def _lead_in(third: int, second: int, last: int) -> int:
     comma = ((code_point == _COMMAS[0]) | (code_point == _COMMAS[1])) & after_digit
     leading_point = point & (second & ALPHANUMERIC == 0) & (second != last)  # no ellipsis
     point &= after_digit
-    currency = (last & (WIDTH | ALPHANUMERIC) == WIDTH) & (code_point != _HYPHEN)
+    currency = (last & (WIDTH | ALPHANUMERIC) == WIDTH) & (code_point != HYPHEN)
     sign, before_sign = (second, third) if leading_point | currency else (last, second)
-    minus = (sign & ~WIDTH == _HYPHEN) | (sign == _MINUS) | (sign == _EN_DASH)
+    minus = (sign & ~WIDTH == HYPHEN) | (sign == _MINUS) | (sign == _EN_DASH)
     negative = minus & (before_sign & ALPHANUMERIC == 0)
     return negative * _NEGATIVE | (point | leading_point) * _POINT | comma * _COMMA
 
@@ -103,7 +103,7 @@ def _absorb_scales(state: np.uint64, characters: Uint32s, runs: Int64s) -> np.ui
     final = len(characters) - 1
     for run in range(len(runs)):
         at = runs[run] >> _END_SHIFT
-        at += (characters[at] & SPACE != 0) | (characters[at] == _HYPHEN)
+        at += (characters[at] & SPACE != 0) | (characters[at] == HYPHEN)
         while at < final and characters[at] & SPACE:
             at += 1
         if at >= final:

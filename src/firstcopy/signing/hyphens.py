@@ -4,7 +4,7 @@ import numpy as np
 
 from firstcopy.kernels.compiling import Int64s, Uint32s, kernel
 from firstcopy.kernels.routines import routine
-from firstcopy.kernels.scanning import EVERY_BIT, find_all
+from firstcopy.kernels.scanning import EVERY_BIT, find_all, longest
 from firstcopy.signing.alphabet import DIGIT, JOINS, NEWLINE, SPACE, UPPER
 
 _HYPHEN, _TRUE_HYPHEN = map(ord, "-\u2010")
@@ -14,7 +14,7 @@ _BLANK = ord(" ") | SPACE
 @kernel
 def join_hyphenated(characters: Uint32s, bounds: Int64s) -> None:
     """In place: the second half moves up, and leaves white space behind."""
-    places = np.empty(len(characters), np.int64)
+    places = np.empty(longest(bounds), np.int64)
     for part in range(len(bounds) - 1):
         _join(characters[bounds[part] : bounds[part + 1]], places)
 

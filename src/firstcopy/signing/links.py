@@ -10,7 +10,7 @@ from xxhash import xxh32_intdigest
 
 from firstcopy.kernels.compiling import Bools, Int64s, Uint32s, kernel
 from firstcopy.kernels.routines import routine
-from firstcopy.kernels.scanning import EVERY_BIT, find_all
+from firstcopy.kernels.scanning import EVERY_BIT, find_all, longest
 from firstcopy.signing.alphabet import ALPHANUMERIC, CODE_POINT, JOINS, SPACE, UPPER, WIDTH
 from firstcopy.signing.folding import Folded
 
@@ -122,8 +122,8 @@ def _is_wordless(characters: Uint32s, bounds: Int64s, spans: Int64s) -> Bools:
 @kernel
 def _find_addresses(characters: Uint32s, bounds: Int64s, blank: bool) -> Int64s:
     """A row for each address: its event, its start and its end."""
-    spans, count = np.empty((len(characters) // 6 + 1, 3), np.int64), 0
-    places = np.empty(len(characters), np.int64)
+    spans, count = np.empty((len(bounds), 3), np.int64), 0
+    places = np.empty(longest(bounds), np.int64)
     for part in range(len(bounds) - 1):
         text, end = characters[bounds[part] : bounds[part + 1]], 2
         for mark in range(find_all(text[:-3], _COLON_OR_POINT, _COLON & _POINT, places)):
@@ -133,6 +133,8 @@ def _find_addresses(characters: Uint32s, bounds: Int64s, blank: bool) -> Int64s:
                 continue
             end = _end(text, at)
             if end > at + 3:
+                if count == len(spans):
+                    spans = np.concatenate((spans, spans))
                 spans[count, 0] = part // 2
                 spans[count, 1], spans[count, 2] = bounds[part] + start, bounds[part] + end
                 count += 1

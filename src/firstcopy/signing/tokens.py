@@ -7,8 +7,9 @@ import numpy as np
 from firstcopy.kernels.compiling import Bools, Bytes, Int64s, Uint32s, Uint64s, kernel
 from firstcopy.kernels.hashing import SEED, absorb, avalanche
 from firstcopy.kernels.routines import routine
+from firstcopy.kernels.scanning import longest
 from firstcopy.signing.alphabet import DIGIT, JOINS, SPACE, UPPER, WIDTH, WIDTH_SHIFT
-from firstcopy.signing.figures import read_figures
+from firstcopy.signing.figures import HYPHEN, read_figures
 from firstcopy.signing.folding import Folded
 from firstcopy.signing.scheme import WORD_WIDTH
 from firstcopy.signing.traits import STEM_LETTERS
@@ -33,7 +34,7 @@ class Summaries(NamedTuple):
 
 def tokenise(folded: Folded, trimmed: Bools) -> tuple[Tokens, Summaries]:
     """`trimmed` marks the events from which something was ignored."""
-    tokens = _room_for_tokens(folded)
+    tokens = _room_for_tokens(folded, _most_tokens(*folded))
     summaries = Summaries(np.empty((len(trimmed), 2), np.uint64), np.empty(len(trimmed), np.uint64))
     _tokenise_all(folded, trimmed, tokens, summaries)
     return tokens, summaries
@@ -41,13 +42,12 @@ def tokenise(folded: Folded, trimmed: Bools) -> tuple[Tokens, Summaries]:
 
 def spell_out(folded: Folded, tokens: Tokens) -> Tokens:
     """For char:N: a token for each character of a token, and for each gap between two words."""
-    letters = _room_for_tokens(folded)
+    letters = _room_for_tokens(folded, len(folded.characters))
     _spell_out_all(folded.characters, tokens, letters)
     return letters
 
 
-def _room_for_tokens(folded: Folded) -> Tokens:
-    room = len(folded.characters)
+def _room_for_tokens(folded: Folded, room: int) -> Tokens:
     return Tokens(
         np.empty(room, np.uint64),
         np.empty(room, np.uint64),
@@ -59,10 +59,21 @@ def _room_for_tokens(folded: Folded) -> Tokens:
 
 
 @kernel
+def _most_tokens(characters: Uint32s, bounds: Int64s) -> int:
+    """Room that is never used still costs: the system clears it again for the next batch."""
+    count, following = len(bounds), characters[1:]
+    for at in range(len(following)):
+        one = characters[at]
+        ends = (one & np.uint32(WIDTH) != 0) & (one & following[at] & np.uint32(JOINS) == 0)
+        count += ends | (one == np.uint32(HYPHEN))
+    return count
+
+
+@kernel
 def _tokenise_all(folded: Folded, trimmed: Bools, tokens: Tokens, summaries: Summaries) -> None:
     characters, character_bounds = folded
     hashes, stems, widths, ends, shapes, bounds = tokens
-    places = np.empty(len(characters), np.int64)
+    places = np.empty(longest(character_bounds[::2]), np.int64)
     digests, figures = summaries
     for event in range(len(figures)):
         start, end = character_bounds[2 * event], character_bounds[2 * event + 2]

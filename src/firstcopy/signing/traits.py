@@ -112,7 +112,7 @@ def spelt(spelling: Uint32s) -> int:
         if character & DIGIT:
             digits, value = digits + 1, (value * 10 + (character >> VALUE_SHIFT & 15)) % MODULUS
     if digits == len(spelling):
-        return value << 4 | min(digits, LETTERS)
+        return numbered(value, digits)
     return named(whole, whole if digits else start, letters)
 
 
@@ -125,6 +125,11 @@ def _weight(character: int) -> int:
     if character & WIDTH == 2 << WIDTH_SHIFT:  # kana
         return 2
     return 3 if character & ALPHANUMERIC and (code_point < 0xD7B0 or code_point >= 0x20000) else 1
+
+
+@routine
+def numbered(value: int, digits: int) -> int:
+    return value << 4 | min(digits, LETTERS)
 
 
 @routine

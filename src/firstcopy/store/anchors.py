@@ -10,6 +10,7 @@ import numpy as np
 from firstcopy.kernels.compiling import Bools, Int64s, Uint32s, Uint64s, kernel
 from firstcopy.kernels.hashing import SEED, absorb, avalanche
 from firstcopy.kernels.routines import routine
+from firstcopy.kernels.scanning import longest
 from firstcopy.kernels.sets import SALT, find_slot, table_size
 from firstcopy.signing.scheme import WORD_WIDTH
 from firstcopy.signing.traits import (
@@ -99,11 +100,9 @@ def anchors_of(columns: Columns, wanted: Bools) -> Anchors:
 def _anchor_all(
     tokens: Int64s, token_bounds: Int64s, scopes: Uint64s, wanted: Bools, salt: int
 ) -> tuple[Uint64s, Int64s]:
-    longest = 0
-    for text in range(len(scopes)):
-        longest = max(longest, token_bounds[text + 1] - token_bounds[text])
-    terms, pairs = np.empty(longest + 1, np.int64), np.empty(longest, np.uint64)
-    seen = np.empty(table_size(2 * longest), np.uint32)
+    most = longest(token_bounds)
+    terms, pairs = np.empty(most + 1, np.int64), np.empty(most, np.uint64)
+    seen = np.empty(table_size(2 * most), np.uint32)
     keys = np.empty(2 * token_bounds[-1] + 1, np.uint64)
     bounds = np.zeros(len(scopes) + 1, np.int64)
     for text in range(len(scopes)):
