@@ -36,7 +36,7 @@ def test_a_key_gives_its_newest_postings(tmp_path, start, filter_bytes, window):
     def keys_of(numbers):
         return np.array([entries[number] for number in numbers], np.uint64)
 
-    database = Database(tmp_path, budget, logged=True)
+    database = Database(tmp_path, budget, "logged")
     postings = Postings(database, budget, keys_of)
     postings.clear(start)
 
@@ -59,7 +59,7 @@ def test_a_key_gives_its_newest_postings(tmp_path, start, filter_bytes, window):
         if turn % 25 == 24:
             postings.close()
             database.close()
-            database = Database(tmp_path, budget, logged=True)
+            database = Database(tmp_path, budget, "logged")
             postings = Postings(database, budget, keys_of)
 
         wanted, askers = np.array(list(asked), np.uint64), np.array(sorted(asked.values()), "i4")

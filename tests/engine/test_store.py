@@ -177,7 +177,7 @@ def test_copies_and_templates_cost_the_same_at_the_end_as_at_the_start(tmp_path,
 
 
 def test_the_database_log_stays_small_however_many_runs_come_and_go(tmp_path):
-    database = Database(tmp_path, Budget.of(2**29), logged=True)
+    database = Database(tmp_path, Budget.of(2**29), "logged")
     for _ in range(120):
         database.create("run")
         database.write(WriteBatch(raw_mode=True))

@@ -111,7 +111,7 @@ class Blocklist:
             self._stories = {t.source: t.story or t.id or t.source for t in takedowns}
         own = {"shingle": str(self._scheme), "window": FOREVER, "memory": LEAST_MEMORY}
         own |= {"stories": "off", "set_aside": ()}
-        self._engine = Engine(settings.model_copy(update=own), directory, logged=False)
+        self._engine = Engine(settings.model_copy(update=own), directory, durability="none")
         store, count = self._engine.store, len(takedowns)
         entries = {"numbers": list(range(count)), "entries": [one.entry for one in takedowns]}
         empty = store.draft().delta

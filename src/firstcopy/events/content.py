@@ -1,7 +1,6 @@
 """An event's title and text as a reader sees them, from the fields that hold them."""
 
 from collections.abc import Sequence
-from operator import not_
 from typing import NamedTuple
 
 from firstcopy.events import paths
@@ -39,16 +38,14 @@ class ContentReader:
         """From a column for each of `fields`. Most hold plain text, and are taken as they are."""
         count = len(records)
         titles, unusual = _strings(columns[0]), set(faults)
-        if any(title is not None for title in columns[0]):
+        if columns[0].count(None) < count:
             unusual.update(places(type(one) not in (str, type(None)) for one in columns[0]))
             unusual.update(places(map(PLACEHOLDERS.__contains__, titles)))
             unusual.update(places(map(self._may_be_html, titles)))
         passages = [_strings(column) for column in columns[1:] if column.count(None) < count]
         passages = passages or [[""] * count]
         for column in passages:
-            unusual.update(
-                places(map(not_, column)), places(map(PLACEHOLDERS.__contains__, column))
-            )
+            unusual.update(places(map(("", *PLACEHOLDERS).__contains__, column)))
         texts = list(map("\n\n".join, zip(*passages, strict=True)))
         unusual.update(places(map(self._may_be_html, texts)))
 

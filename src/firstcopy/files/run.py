@@ -41,7 +41,8 @@ def deduplicate(paths: Sequence[str], settings: FileSettings) -> None:
         say(sentence)
     tally, endless = Tally(settings), feed.inputs.size is None
     with _state(settings) as directory, ExitStack() as stack:
-        engine = stack.enter_context(BlockingEngine(settings, directory, logged=False))
+        durability = "flushed" if settings.state_dir else "none"
+        engine = stack.enter_context(BlockingEngine(settings, directory, durability=durability))
         engine.hold(recorded(notes_path(settings.state_dir, settings.duplicates)).standing)
         writer = stack.enter_context(Writer(settings, engine.lineages, feed.inputs.layout, endless))
         judge = _Judge(engine, endless)

@@ -26,6 +26,7 @@ from firstcopy.signing.scheme import Scheme
 from firstcopy.signing.shingler import Shingler
 from firstcopy.store import rows
 from firstcopy.store.anchors import anchors_of
+from firstcopy.store.database import Durability
 from firstcopy.store.delta import Delta
 from firstcopy.store.draft import Draft
 from firstcopy.store.entry import Kin, with_kin
@@ -47,10 +48,7 @@ class Judgement:
 
 
 class Engine:
-    """With `table`, the input is compacted: ids count across scopes.
-
-    State that a crash would end anyway need not be `logged`. It then lasts only if it is flushed.
-    """
+    """With `table`, the input is compacted: ids count across scopes."""
 
     def __init__(
         self,
@@ -59,14 +57,15 @@ class Engine:
         *,
         table: bool = False,
         budget: Budget | None = None,
-        logged: bool = True,
+        durability: Durability = "logged",
     ) -> None:
         self.settings = settings
         self._table = table
         self._shingler = cache(partial(Shingler, settings))
         self._banding = Banding.for_threshold(settings.threshold)
         budget = budget or Budget.of(settings.memory)
-        self.store = Store(directory, Scheme.parse(settings.shingle), self._banding, budget, logged)
+        scheme = Scheme.parse(settings.shingle)
+        self.store = Store(directory, scheme, self._banding, budget, durability)
 
     def __enter__(self) -> Self:
         return self

@@ -26,7 +26,7 @@ def judge(
     decoder = Decoder(reader.settings)
     with (
         TemporaryDirectory(prefix="firstcopy-", dir=scratch) as directory,
-        Engine(reader.settings, Path(directory), logged=False) as engine,
+        Engine(reader.settings, Path(directory), durability="none") as engine,
     ):
         for piece, records in reader.read(batches):
             events, slices = decoder.decode(records), piece["slice"].to_numpy()

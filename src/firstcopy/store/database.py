@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, Literal, cast
 
 import numpy as np
 import rocksdict
@@ -18,6 +18,9 @@ META, ENTRIES = "default", "entries"
 INFO_LOG, INFO_LOG_BYTES = "LOG", 2**18
 FULL = ("No space left", "quota exceeded", "File too large")
 UNHARMED = ("Permission denied", "Read-only file system", "Too many open files")
+
+# What can be opened again: all that was written, even after a crash; all, once flushed; or nothing.
+Durability = Literal["logged", "flushed", "none"]
 
 
 def number_keys(numbers: Int64s | list[int]) -> list[bytes]:
@@ -49,11 +52,8 @@ def damaged(path: Path, cause: object) -> StateCorruptError:
 
 
 class Database:
-    """Unless it is `logged`, it is of no use after a crash, and is whole only after `flush`."""
-
-    def __init__(self, path: Path, budget: Budget, logged: bool) -> None:
-        self.path = path
-        self._logged = logged
+    def __init__(self, path: Path, budget: Budget, durability: Durability) -> None:
+        self.path, self.durability = path, durability
         self._options = _options(budget)
         exists = (path / "CURRENT").exists()
         if not exists and any(path.glob("*.sst")):
@@ -94,7 +94,7 @@ class Database:
 
     def write(self, batch: WriteBatch, *, logged: bool = True, sync: bool = False) -> None:
         options = cast(Any, rocksdict.WriteOptions())
-        logged &= self._logged
+        logged &= self.durability == "logged"
         options.disable_wal, options.sync = not logged, sync and logged
         self._root.write(batch, options)
         self._limit_info_log()
@@ -133,7 +133,8 @@ class Database:
     def close(self) -> None:
         """Never raises: the log holds whatever a failed flush leaves unwritten."""
         with suppress(Exception):
-            self.flush()
+            if self.durability != "none":
+                self.flush()
         self._root.cancel_all_background(True)
         for view in (*self._families.values(), self._root):
             with suppress(Exception):

@@ -45,7 +45,6 @@ class Postings:
         self._filters: dict[PostingRun, Uint32s] = {}
         self._merge: Merge | None = None
         self._seal: Seal | None = None
-        self._recent = Recent(budget.recent_postings)
         self._end = self._manifest.recent_first
 
         listed = {META, ENTRIES, *(run.family for run in self._manifest.runs)}
@@ -54,6 +53,7 @@ class Postings:
         for unfinished in set(database.families) - listed:
             database.drop(unfinished)
         self._fit_filters()
+        self._recent = self._new_table()
         for key, rows in database.scan(META, LOG, _log_key(2**63)):
             self.add(np.frombuffer(bytearray(rows), np.uint32).reshape(-1, 3), _end_of(key))
 
@@ -74,7 +74,7 @@ class Postings:
 
     def log(self, batch: WriteBatch, rows: Uint32s, end: int) -> None:
         """Make postings durable with the batch. Once it is written, `add` them."""
-        if len(rows):
+        if len(rows) and self._database.durability != "none":
             batch.put(_log_key(end), rows.tobytes())
 
     def add(self, rows: Uint32s, end: int) -> None:
@@ -89,7 +89,7 @@ class Postings:
         first = self._seal.run.end if self._seal else self._manifest.recent_first
         span = self._end - max(floor, first)
         # Leaves room for one more batch like the last.
-        full = self._recent.count + added > self._budget.recent_postings or span > LONGEST_SPAN
+        full = self._recent.count + added > self._recent.capacity or span > LONGEST_SPAN
         sections = runs.sections_for(added * MERGE_PACE)
         if self._seal and self._seal.busy and not full:
             if self._merge:
@@ -124,6 +124,10 @@ class Postings:
         self._end = self._manifest.recent_first = first
         self._replace(self._manifest.runs, [], unlog=2**62)
 
+    def _new_table(self) -> Recent:
+        filled = sum(blocks.nbytes for blocks in self._filters.values())
+        return Recent(self._budget.recent_capacity(filled))
+
     def _begin_seal(self, floor: int) -> Seal | None:
         first = max(floor, self._manifest.recent_first)
         rows = self._recent.unexpired(floor, self._end)
@@ -133,7 +137,7 @@ class Postings:
             return None
         run = PostingRun(self._free_name(), first, self._end, 0, runs.sections_for(len(rows)))
         self._seal = Seal(self._database, self._recent, run)
-        self._recent = Recent(self._budget.recent_postings)
+        self._recent = self._new_table()
         return self._seal
 
     def _await_seal(self) -> None:

@@ -18,7 +18,7 @@ class Recent:
     def __init__(self, capacity: int) -> None:
         self._slots = np.zeros((capacity // POSTINGS_A_SLOT + 1, 2), np.uint32)
         self._nodes = np.empty((capacity, 4), np.uint32)
-        self.count = 0
+        self.capacity, self.count = capacity, 0
 
     def unexpired(self, floor: int, end: int) -> Uint32s:
         """A view of the rows, which the next `add` may overwrite."""

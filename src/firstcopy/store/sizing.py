@@ -9,6 +9,8 @@ MIB = 2**20
 FIXED_BYTES = 480 * MIB  # the interpreter, the kernels, batches in flight and Kafka's queues
 LEAST_SHARED_BYTES = 64 * MIB
 FILTER_SHARE = 0.5
+RECENT_SHARE, LENT_SHARE = 0.2, 0.25  # the second is the filters', until they need it
+MOST_RECENT = 2**24  # more would only lengthen the pauses in which they are read back
 
 POSTING_BYTES = 12
 RECENT_POSTING_BYTES = 32  # its node and slot, and its copy while a run is written
@@ -19,7 +21,7 @@ ENTRY_OVERHEAD = 40  # its key, and RocksDB's own
 @dataclass(frozen=True)
 class Budget:
     filter_bytes: int
-    recent_postings: int
+    recent_postings: int  # while there are no filters
     write_buffer_bytes: int
     cache_bytes: int
     batch_bytes: int  # of values; all that is made of those in flight takes some fifty times that
@@ -30,13 +32,17 @@ class Budget:
         shared = max(memory - FIXED_BYTES, LEAST_SHARED_BYTES)
         return cls(
             filter_bytes=int(shared * FILTER_SHARE),
-            # More would only lengthen the pauses in which they are written out and read back.
-            recent_postings=min(shared // 5, 512 * MIB) // RECENT_POSTING_BYTES,
+            recent_postings=int(shared * (RECENT_SHARE + LENT_SHARE)) // RECENT_POSTING_BYTES,
             write_buffer_bytes=min(shared // 32, 256 * MIB),
             cache_bytes=shared // 12,
             batch_bytes=min(MIB + shared // 160, 4 * MIB),
             read_bytes=min(3 * MIB + shared // 64, 16 * MIB),
         )
+
+    def recent_capacity(self, filled: int) -> int:
+        """How many postings stay in memory, while the filters take so many bytes."""
+        repaid = LENT_SHARE * min(filled / self.filter_bytes, 1) / (RECENT_SHARE + LENT_SHARE)
+        return min(round(self.recent_postings * (1 - repaid)), MOST_RECENT)
 
 
 @dataclass(frozen=True)

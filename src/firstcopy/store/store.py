@@ -18,7 +18,7 @@ from firstcopy.events.batches import batches
 from firstcopy.kernels.compiling import Int64s, Uint32s, Uint64s
 from firstcopy.signing.bands import Banding
 from firstcopy.signing.scheme import Scheme
-from firstcopy.store.database import ENTRIES, META, Database, explained, number_keys
+from firstcopy.store.database import ENTRIES, META, Database, Durability, explained, number_keys
 from firstcopy.store.delta import FORMAT_VERSION, Delta, Versioned, require_format, require_scheme
 from firstcopy.store.directory import claimed
 from firstcopy.store.draft import Draft
@@ -51,15 +51,16 @@ class Store:
     """One thread applies, and may read freely. Any other holds `lock` while it reads."""
 
     def __init__(
-        self, directory: Path, scheme: Scheme, banding: Banding, budget: Budget, logged: bool
-    ) -> None:
+        self, directory: Path, scheme: Scheme, banding: Banding, budget: Budget,
+        durability: Durability,
+    ) -> None:  # fmt: skip
         self.lock = threading.RLock()
         self._directory = directory
         self._banding = banding
         self._budget = budget
         self._compaction: Future[None] | None = None
         with ExitStack() as stack, explained(directory):
-            self._database = Database(stack.enter_context(claimed(directory)), budget, logged)
+            self._database = Database(stack.enter_context(claimed(directory)), budget, durability)
             self._compactor = stack.enter_context(ThreadPoolExecutor(1, "compactor"))
             stack.callback(self._database.close)
             self.scheme = scheme  # until the first delta, or the stored state, settles its version

@@ -13,7 +13,7 @@ def resemblances(run: Run, sources: Collection[str]) -> dict[str, dict[str, str]
     found, waiting = {}, set(sources)
     with (
         TemporaryDirectory(prefix="firstcopy-explain-") as directory,
-        Engine(run.settings, Path(directory), logged=False) as engine,
+        Engine(run.settings, Path(directory), durability="none") as engine,
     ):
         for records in run.inputs():
             events = run.decoder.decode(records)

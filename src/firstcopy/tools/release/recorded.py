@@ -29,7 +29,7 @@ def decide(run: FileRun, requests: Sequence[tuple[Trace | None, Asking]]) -> lis
     with ExitStack() as stack:
         actions, record = stack.enter_context(recording(path))
         scratch = Path(stack.enter_context(TemporaryDirectory(prefix="firstcopy-")))
-        engine = stack.enter_context(BlockingEngine(run.settings, scratch, logged=False))
+        engine = stack.enter_context(BlockingEngine(run.settings, scratch, durability="none"))
         for trace, request in requests:
             given.append(_answer(run, trace, request, actions, engine))
             record(request, given[-1])

@@ -86,7 +86,7 @@ class Seeder:
         with (
             closing(self._election),
             TemporaryDirectory(prefix="firstcopy-seed-") as directory,
-            BlockingEngine(self._settings, Path(directory), logged=False) as engine,
+            BlockingEngine(self._settings, Path(directory), durability="none") as engine,
         ):
             self._win_the_election()
             while not (yield from self._term(engine)):
