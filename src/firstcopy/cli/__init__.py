@@ -5,7 +5,6 @@ from importlib import import_module
 
 import click
 
-from firstcopy.cli.interpreter import share_one_heap
 from firstcopy.errors import FirstcopyError
 
 # A command's module is imported only when it is used, so that `--help` is quick.
@@ -69,4 +68,3 @@ class Commands(click.Group):
 @click.version_option(package_name="firstcopy")
 def main() -> None:
     """Keep the first copy of each piece of content, and set later near-copies aside."""
-    share_one_heap()

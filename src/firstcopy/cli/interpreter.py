@@ -2,15 +2,20 @@
 
 import ctypes
 import gc
+import os
 import sys
 
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8  # from malloc.h
 MIB = 2**20
+ROOMY = 1024 * MIB  # from this --memory on, the allocator may spend some on speed
 
 
-def share_one_heap() -> None:
-    """Before any thread starts. Otherwise each keeps a heap as large as it ever needed."""
-    _set_malloc_option(M_ARENA_MAX, 1)
+def prepare_process(memory: int) -> None:
+    """Before any thread starts, and before numpy is imported."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # they would only spin
+    # Threads that share a heap wait for its lock. Apart, each keeps as much as it ever needed.
+    if memory < ROOMY:
+        _set_malloc_option(M_ARENA_MAX, 1)
 
 
 def tune_interpreter(memory: int) -> None:
@@ -24,7 +29,7 @@ def tune_interpreter(memory: int) -> None:
     gc.set_threshold(100_000)
     # Each batch has arrays of megabytes. Given back to the system, they must be cleared again for
     # the next. Keeping them all costs up to 80 MiB.
-    largest_kept = 32 * MIB if memory >= 1024 * MIB else 4 * MIB
+    largest_kept = 32 * MIB if memory >= ROOMY else 4 * MIB
     _set_malloc_option(M_MMAP_THRESHOLD, largest_kept)
     _set_malloc_option(M_TRIM_THRESHOLD, 2 * largest_kept)
 

@@ -13,7 +13,9 @@ from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
 from firstcopy.cli import COMMANDS
+from firstcopy.cli.interpreter import prepare_process
 from firstcopy.settings import sources
+from firstcopy.settings.engine import EngineSettings
 from firstcopy.settings.base import Flag, flag_name, is_list, is_mapping
 
 Callback = Callable[..., Any]
@@ -22,7 +24,7 @@ _models: list[type[BaseModel]] = []
 
 
 def settings_options(
-    model: type[BaseModel], *, hidden: Collection[str] = ()
+    model: type[EngineSettings], *, hidden: Collection[str] = ()
 ) -> Callable[[Callback], Callback]:
     """Add a flag for each field of `model`, and --config. The command receives `settings`.
 
@@ -45,6 +47,7 @@ def settings_options(
                     if value not in (None, ())
                 ),
             )
+            prepare_process(settings.memory)
             return function(settings=settings, **arguments)
 
         command: Callback = click.option(

@@ -1,6 +1,7 @@
 """A set of shingles for kernels: an open-addressed table in which 0 is an empty slot."""
 
 import secrets
+from typing import TypeVar
 
 import numpy as np
 
@@ -9,6 +10,8 @@ from firstcopy.kernels.routines import routine
 
 # Decides only which slot a shingle takes. Were that known, a text could be written to crowd them.
 SALT = secrets.randbits(62) | 1
+
+Key = TypeVar("Key", int, np.uint32)
 
 
 @kernel
@@ -20,11 +23,17 @@ def table_size(members: int) -> int:
 
 
 @routine
+def is_another(found: Key, wanted: Key) -> bool:
+    """Neither 0 nor the same. As one test it is seldom true, where each half is a coin toss."""
+    return bool(min(np.uint64(found), np.uint64(found ^ wanted)))
+
+
+@routine
 def find_slot(table: Uint32s, shingle: np.uint32, salt: int) -> np.uint64:
     """Where the shingle is, or else where it belongs."""
     mask = np.uint64(len(table) - 1)
     slot = np.uint64(shingle) * np.uint64(salt) >> np.uint64(32) & mask
-    while table[slot] != 0 and table[slot] != shingle:
+    while is_another(table[slot], shingle):
         slot = slot + np.uint64(1) & mask
     return slot
 

@@ -37,7 +37,8 @@ from firstcopy.signing.traits import (
 )
 
 _HYPHEN, _DOLLAR = map(ord, "-$")
-_SHORT, _ZERO = 4, DIGIT | JOINS
+_SHORT = 4  # digits
+_ZERO = DIGIT | JOINS  # as far as a number needs to know
 _FIRST_CASELESS = 0x590  # Hebrew
 _HANGUL = 0xAC00
 _EXTENDED_LATIN_GREEK = 0x1E00
@@ -81,7 +82,7 @@ def _name(
         is_word = (np.uint32(shapes[at] - 1) < DIGIT - 1) & (first & JOINS != 0)
         count += np.uint64(not is_word & (code_point < _HANGUL))
     for at in others[: np.int64(count)]:
-        end, length = np.int64(ends[at]) + 1, np.int64(shapes[at] & LENGTH)
+        end, length = int(np.int64(ends[at])) + 1, int(np.int64(shapes[at] & LENGTH))
         value = _short_number(characters, end, length)
         if value >= 0:
             described[at] = numbered(value, length) | NUMBER << KIND_SHIFT
@@ -100,7 +101,7 @@ def _short_number(characters: Uint32s, end: int, length: int) -> int:
     value, common = 0, DIGIT | JOINS
     for back in range(_SHORT, 0, -1):
         inside = (back - length - 1) >> 63  # every bit, or none
-        character = np.int64(characters[np.uint64(end - back)]) & inside | _ZERO & ~inside
+        character = int(np.int64(characters[np.uint64(end - back)])) & inside | _ZERO & ~inside
         value, common = value * 10 + (character >> VALUE_SHIFT & 15), common & character
     return value if common == DIGIT | JOINS else -1
 

@@ -190,7 +190,7 @@ def cross_refer(ours: Int64s, theirs: Int64s, salt: int) -> None:
     for tokens in (ours, theirs):
         for token in tokens:
             own += not token & SHARED
-    while size < 4 * own:
+    while size < 4 * own + len(ours):  # sparse, since every token looks into it
         size *= 2
     table = np.zeros((size, 3), np.int64)  # a word, and what we and they have of it
     for tokens in (ours, theirs):

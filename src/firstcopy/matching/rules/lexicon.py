@@ -10,6 +10,7 @@ import numpy as np
 
 from firstcopy.kernels.compiling import Int64s, Uint32s
 from firstcopy.kernels.routines import owning_routine, routine
+from firstcopy.kernels.sets import is_another
 from firstcopy.matching.rules import marks
 from firstcopy.matching.rules.marks import MEMBER_BITS, REST, SENSE_SHIFT, TITLE, VALUE_SHIFT
 from firstcopy.settings.engine import EngineSettings
@@ -18,7 +19,7 @@ from firstcopy.signing.scheme import Scheme
 from firstcopy.signing.shingler import Shingler
 from firstcopy.signing.traits import IDENTITY
 
-SLOTS = 1 << 13
+SLOTS = 1 << 14
 LONGEST_TITLE = 600  # tokens; a longer one is read as text
 _KEY, _MEANING = range(2)
 _GOES_ON = 1  # in a meaning: a longer entry starts like this
@@ -89,7 +90,7 @@ def _extended(key: int, token: int) -> int:
 @routine
 def _slot(table: Int64s, key: int) -> int:
     slot = (key ^ key >> 16) & SLOTS - 1
-    while table[slot, _KEY] and table[slot, _KEY] != key:
+    while is_another(table[slot, _KEY], key):
         slot = slot + 1 & SLOTS - 1
     return slot
 
@@ -102,14 +103,14 @@ def annotated(tokens: Int64s, title_length: int, table: Int64s) -> Int64s:
         copy[at] |= TITLE
     at = 0
     while at < len(copy):
-        key, meaning, end = 0, 0, at + 1
-        for last in range(at, len(copy)):
-            key = _extended(key, copy[last])
+        key = _extended(0, copy[at])
+        found = table[_slot(table, key), _MEANING]
+        meaning, end, reached = found & ~_GOES_ON, at + 1, at + 1
+        while found & _GOES_ON and reached < len(copy):
+            key, reached = _extended(key, copy[reached]), reached + 1
             found = table[_slot(table, key), _MEANING]
             if found > _GOES_ON:
-                meaning, end = found & ~_GOES_ON, last + 1
-            if not found & _GOES_ON:
-                break
+                meaning, end = found & ~_GOES_ON, reached
         copy[at] |= meaning
         for rest in range(at + 1, end):
             copy[rest] |= meaning | REST
