@@ -15,8 +15,8 @@ from pydantic.fields import FieldInfo
 from firstcopy.cli import COMMANDS
 from firstcopy.cli.interpreter import prepare_process
 from firstcopy.settings import sources
-from firstcopy.settings.engine import EngineSettings
 from firstcopy.settings.base import Flag, flag_name, is_list, is_mapping
+from firstcopy.settings.engine import EngineSettings
 
 Callback = Callable[..., Any]
 

@@ -45,6 +45,12 @@ def lowest_bit(bits: np.uint64) -> int:
     return int(np.int64(trailing_zeros(bits)))
 
 
+def spread(builder: Any, vector: Any, scalar: Any) -> Any:
+    """For an intrinsic: a vector of 32-bit lanes, with the scalar in each."""
+    first = builder.insert_element(vector(None), scalar, vector.element(0))
+    return builder.shuffle_vector(first, first, vector(None))
+
+
 @intrinsic  # type: ignore[untyped-decorator]
 def _matches(_: Any, items: Any, start: Any, mask: Any, value: Any) -> Any:
     """A bit for each of the LANES items from `start` on. numba has no vectors, but LLVM has."""
@@ -52,16 +58,11 @@ def _matches(_: Any, items: Any, start: Any, mask: Any, value: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         vector = ir.VectorType(ir.IntType(32), LANES)
-
-        def spread(scalar: Any) -> Any:
-            first = builder.insert_element(vector(None), scalar, vector.element(0))
-            return builder.shuffle_vector(first, first, vector(None))
-
         array = context.make_array(items)(context, builder, arguments[0])
         address = cgutils.get_item_pointer(context, builder, items, array, [arguments[1]])
         loaded = builder.load(builder.bitcast(address, vector.as_pointer()), align=4)
-        masked = builder.and_(loaded, spread(arguments[2]))
-        equal = builder.icmp_unsigned("==", masked, spread(arguments[3]))
+        masked = builder.and_(loaded, spread(builder, vector, arguments[2]))
+        equal = builder.icmp_unsigned("==", masked, spread(builder, vector, arguments[3]))
         return builder.bitcast(equal, ir.IntType(LANES))
 
     return types.uint64(items, types.intp, mask, value), generate

@@ -2,36 +2,51 @@
 
 import mmap
 from contextlib import suppress
+from typing import Any
 
 import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
 
 from firstcopy.kernels.compiling import Bytes, Uint32s, kernel
 from firstcopy.kernels.prefetch import AHEAD, prefetch
+from firstcopy.kernels.scanning import spread
 from firstcopy.store.rows import HIGH, LOW, share
 
 WORDS = 8
 BLOCK_BYTES = 4 * WORDS
 # Odd multipliers, each of which picks a key's bit in one word. Part of the stored format.
-PICKERS = np.array(
-    [0x9E3779B1, 0x85EBCA77, 0xC2B2AE3D, 0x27D4EB2F,
-     0x165667B1, 0xD3A2646D, 0xFD7046C5, 0xB55A4F09],
-    np.uint32,
+PICKERS = (
+    0x9E3779B1, 0x85EBCA77, 0xC2B2AE3D, 0x27D4EB2F, 0x165667B1, 0xD3A2646D, 0xFD7046C5, 0xB55A4F09,
 )  # fmt: skip
 AGAIN = 0x5BD1E995  # a key that occurs again is added once more, with these bits flipped
 ABSENT, ONCE, OFTEN = range(3)  # at most so many times
 
 
-@kernel
-def _bit(low: int, word: int) -> np.uint32:
-    return np.uint32(np.uint32(1) << (np.uint32(low * PICKERS[word]) >> np.uint32(27)))
+@intrinsic  # type: ignore[untyped-decorator]
+def _probe(_: Any, blocks: Any, block: Any, low: Any, add: Any) -> Any:
+    """Whether the block has all the key's bits, which with `add` it then gets."""
+    assert blocks.layout == "C" and blocks.dtype == types.uint32
 
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        vector = ir.VectorType(ir.IntType(32), WORDS)
+        array = context.make_array(blocks)(context, builder, arguments[0])
+        first = cgutils.get_item_pointer(
+            context, builder, blocks, array, [arguments[1], cgutils.intp_t(0)]
+        )
+        address = builder.bitcast(first, vector.as_pointer())
+        picked = builder.mul(spread(builder, vector, arguments[2]), vector(list(PICKERS)))
+        bits = builder.shl(vector(1), builder.lshr(picked, vector(27)))
+        words = builder.load(address, align=4)
+        with builder.if_then(arguments[3]):
+            builder.store(builder.or_(words, bits), address, align=4)
+        has = builder.icmp_unsigned("==", builder.and_(words, bits), bits)
+        lanes = ir.IntType(WORDS)
+        return builder.icmp_unsigned("==", builder.bitcast(has, lanes), lanes(2**WORDS - 1))
 
-@kernel
-def _holds(blocks: Uint32s, block: int, low: int) -> bool:
-    missing = np.uint32(0)
-    for word in range(WORDS):
-        missing |= _bit(low, word) & ~blocks[block, word]
-    return bool(missing == 0)
+    return types.boolean(blocks, types.intp, types.uint32, types.boolean), generate
 
 
 @kernel
@@ -40,22 +55,19 @@ def section_filter(rows: Uint32s, section: int, sections: int, size: int) -> Uin
     blocks = np.zeros((size, WORDS), np.uint32)
     for row in range(len(rows)):
         block, low = share(rows[row, HIGH], sections * size) - section * size, rows[row, LOW]
-        if _holds(blocks, block, low):
-            low ^= np.uint32(AGAIN)
-        for word in range(WORDS):
-            blocks[block, word] |= _bit(low, word)
+        _probe(blocks, block, low ^ AGAIN * _probe(blocks, block, low, False), True)
     return blocks
 
 
 @kernel
 def occurrences(blocks: Uint32s, keys: Uint32s) -> Bytes:
     """For each key, how often it was added. An answer may be too high, but never too low."""
-    answers = np.full(len(keys), ABSENT, np.uint8)
+    answers = np.empty(len(keys), np.uint8)
     for key in range(len(keys)):
         prefetch(blocks, share(keys[min(key + AHEAD, len(keys) - 1), HIGH], len(blocks)))
         block, low = share(keys[key, HIGH], len(blocks)), keys[key, LOW]
-        if _holds(blocks, block, low):
-            answers[key] = OFTEN if _holds(blocks, block, low ^ np.uint32(AGAIN)) else ONCE
+        again = _probe(blocks, block, low ^ AGAIN, False)
+        answers[key] = _probe(blocks, block, low, False) * (ONCE + again)
     return answers
 
 

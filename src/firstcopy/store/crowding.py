@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from firstcopy.kernels.compiling import Int64s, Uint32s, Uint64s
+from firstcopy.kernels.compiling import Bools, Int64s, Uint32s, Uint64s
 from firstcopy.store.columns import ID, SCOPED_ID
 from firstcopy.store.rows import BUCKET_CAP, HIGH, LOW, NUMBER
 
@@ -21,16 +21,23 @@ class Thinner:
         self._first = first
         self._forgotten = np.zeros(end - first, bool)  # as far as is known: each is read once
 
-    def thinned(self, rows: Uint32s) -> Uint32s:
+    def needed(self, rows: Uint32s) -> Bools:
         """Each key's newest postings, and under an id, every older one whose entry is alive."""
         keys = rows[:, HIGH].astype(np.uint64) << np.uint64(32) | rows[:, LOW]
         places = (rows[:, NUMBER].astype(np.int64) - self._first) & 0xFFFFFFFF
-        keep = np.ones(len(rows), bool)
-        distinct, counts = np.unique(keys, return_counts=True)
-        for key in distinct[counts > BUCKET_CAP]:
-            older = np.flatnonzero(keys == key)[:-BUCKET_CAP]
-            keep[older] = self._is_id(key, places[older]) & ~self._forgotten[places[older]]
-        return rows[keep]
+        order, keep = np.argsort(keys, kind="stable"), np.ones(len(rows), bool)
+        distinct, starts, counts = np.unique(keys[order], return_index=True, return_counts=True)
+        if not (full := counts > BUCKET_CAP).any():
+            return keep
+        distinct, starts, ends = distinct[full], starts[full], (starts + counts - BUCKET_CAP)[full]
+        # Few keys are ids, and one read tells so of all the others.
+        firsts = self._keys_of(places[order[starts]] + self._first)
+        maybe_ids = ~firsts.any(axis=1) | _has_id(firsts, distinct[:, None])
+        for key, start, end, maybe_id in zip(distinct, starts, ends, maybe_ids, strict=True):
+            older = order[start:end]
+            is_id = maybe_id and self._is_id(key, places[older])
+            keep[older] = is_id and ~self._forgotten[places[older]]
+        return keep
 
     def _is_id(self, key: np.uint64, places: Int64s) -> bool:
         """Only an entry can tell, and the first that is alive does. Of an id's, all are read."""
@@ -39,7 +46,12 @@ class Thinner:
             asked, unread = unread[:count], unread[count:]
             keys = self._keys_of(asked + self._first)
             self._forgotten[asked] = forgotten = ~keys.any(axis=1)
-            if not (keys[~forgotten][:, [ID, SCOPED_ID]] == key).any(axis=1).all():
+            if not _has_id(keys[~forgotten], key).all():
                 return False
             count = min(8 * count, MOST_READ)
         return True
+
+
+def _has_id(keys: Uint64s, id: Uint64s | np.uint64) -> Bools:
+    found: Bools = (keys[:, [ID, SCOPED_ID]] == id).any(axis=1)
+    return found

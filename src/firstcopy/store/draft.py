@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from firstcopy.kernels.compiling import Int32s, Int64s, Uint32s, Uint64s
+from firstcopy.kernels.halves import in_halves
 from firstcopy.store.database import Database, explained
 from firstcopy.store.delta import Delta
 from firstcopy.store.expiry import TICK, Clock, Sample, Ticker
@@ -15,6 +16,7 @@ from firstcopy.store.recent import Recent
 from firstcopy.store.rows import BUCKET_CAP, Found
 
 UNWRITTEN_POSTINGS = 2**16  # to begin with
+WORTH_A_THREAD = 10_000  # anchors
 DEEPER = 8  # how many times as far each look into a full bucket goes
 
 
@@ -90,8 +92,14 @@ class Draft:
 
     def find_anchors(self, keys: Uint64s, cap: int) -> tuple[Int32s, Int64s]:
         """Each one's newest postings, newest first: their keys' places, and their numbers."""
+
+        def search(part: slice) -> tuple[Int32s, Int64s]:
+            places, numbers = self._search(keys[part], None, cap).postings()
+            return places + part.start, numbers
+
         self._catch_up()
-        return self._search(keys, None, cap).postings()
+        places, numbers = zip(*in_halves(search, len(keys), WORTH_A_THREAD), strict=True)
+        return np.concatenate(places), np.concatenate(numbers)
 
     def _all_alive(self, keys: Uint64s, asked: Int32s) -> tuple[Int32s, Int64s]:
         all_places, all_numbers, cap = [], [], BUCKET_CAP

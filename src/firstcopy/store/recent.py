@@ -64,23 +64,29 @@ def _link(slots: Uint32s, nodes: Uint32s, count: int, rows: Uint32s) -> None:
 def _walk(
     slots: Uint32s, nodes: Uint32s, keys: Uint32s, floor: int, end: int, found: Found
 ) -> None:
-    links = np.empty(len(keys), np.uint32)
+    """All chains advance a step at a time, so that many nodes can be on their way from memory."""
+    asking, links, count = np.empty(len(keys), np.int32), np.empty(len(keys), np.uint32), 0
     for key in range(len(keys)):
         prefetch(slots, share(keys[min(key + AHEAD, len(keys) - 1), HIGH], len(slots)))
         slot, tags = share(keys[key, HIGH], len(slots)), _tags(keys[key, LOW])
-        links[key] = slots[slot, NEWEST] * (slots[slot, TAGS] & tags == tags)
+        asking[count], links[count] = key, slots[slot, NEWEST]
+        count += (slots[slot, TAGS] & tags == tags) & (slots[slot, NEWEST] != NO_NODE)
 
-    for key in range(len(keys)):
-        prefetch(nodes, max(links[min(key + AHEAD, len(keys) - 1)], 1) - 1)
-        link = links[key]
-        while link != NO_NODE and found.counts[key] < found.cap:
-            node = link - 1
-            if nodes[node, HIGH] == keys[key, HIGH] and nodes[node, LOW] == keys[key, LOW]:
-                number = whole_number(nodes[node, NUMBER], end)
-                if number < floor:
-                    break
+    while count:
+        last, count = count - 1, 0
+        for at in range(last + 1):
+            prefetch(nodes, links[min(at + AHEAD, last)] - 1)
+            key, node = asking[at], links[at] - 1
+            number = whole_number(nodes[node, NUMBER], end)
+            wanted = (number >= floor) & (found.counts[key] < found.cap)
+            if (
+                wanted
+                & (nodes[node, HIGH] == keys[key, HIGH])
+                & (nodes[node, LOW] == keys[key, LOW])
+            ):
                 note(found, key, number)
-            link = nodes[node, OLDER]
+            asking[count], links[count] = key, nodes[node, OLDER]
+            count += wanted & (links[count] != NO_NODE)
 
 
 @kernel

@@ -58,7 +58,7 @@ class Found(NamedTuple):
         return self.keys[: self.total[0]], self.numbers[: self.total[0]]
 
 
-@kernel
+@routine
 def note(found: Found, key: int, number: int) -> None:
     found.keys[found.total[0]], found.numbers[found.total[0]] = key, number
     found.total[0] += 1

@@ -11,16 +11,18 @@ import numpy as np
 from msgspec import Struct
 from rocksdict import WriteBatch
 
-from firstcopy.kernels.compiling import Uint32s
+from firstcopy.kernels.compiling import Int64s, Uint32s
 from firstcopy.store import bloom
 from firstcopy.store.crowding import KeysOf, Thinner
 from firstcopy.store.database import Database, damaged, number_keys
 from firstcopy.store.rows import grouped
+from firstcopy.store.sizing import POSTING_BYTES
 
 PAGE_POSTINGS = 128
 SECTION_PAGES = 256
 SECTION_POSTINGS = PAGE_POSTINGS * SECTION_PAGES
 MOST_FOLDS = 9
+SPLIT_PASSES = 4
 
 
 class PostingRun(Struct, frozen=True):
@@ -71,23 +73,37 @@ def write(
     for section, rows in enumerate(sections):
         first = section * SECTION_PAGES
         rows, bounds = grouped(rows, run.pages, first, SECTION_PAGES, floor, run.end)
-        batch = WriteBatch(raw_mode=True)
+        blocks = bloom.section_filter(rows, section, run.sections, run.section_blocks)
+        rows, bounds = _thinned(rows, bounds, thinner)
+        pages, batch = rows.tobytes(), WriteBatch(raw_mode=True)
         batch.set_default_column_family(database.handle(run.family))
         keys = number_keys(np.arange(first, first + SECTION_PAGES))
-        for key, (start, end) in zip(keys, pairwise(bounds.tolist()), strict=True):
-            page, crowded = rows[start:end], end - start > 2 * PAGE_POSTINGS
-            batch.put(key, (thinner.thinned(page) if crowded else page).tobytes())
-        blocks = bloom.section_filter(rows, section, run.sections, run.section_blocks)
+        ends = (bounds * POSTING_BYTES).tolist()
+        for key, (start, end) in zip(keys, pairwise(ends), strict=True):
+            batch.put(key, pages[start:end])
         batch.put(_filter_key(section), blocks.tobytes())
         database.write(batch, logged=False)
         yield
     database[run.family].flush()
 
 
+def _thinned(rows: Uint32s, bounds: Int64s, thinner: Thinner) -> tuple[Uint32s, Int64s]:
+    """Only pages that are crowded are worth it."""
+    sizes = np.diff(bounds)
+    if not (crowded := sizes > 2 * PAGE_POSTINGS).any():
+        return rows, bounds
+    places = np.flatnonzero(crowded.repeat(sizes))
+    spare = places[~thinner.needed(rows[places])]
+    return np.delete(rows, spare, axis=0), bounds - np.searchsorted(spare, bounds)
+
+
 def split(rows: Uint32s, run: PostingRun) -> Iterator[Uint32s]:
-    """The rows of each of the run's sections."""
-    rows, bounds = grouped(rows, run.sections, 0, run.sections, 0, run.end)
-    return (rows[start:end] for start, end in pairwise(bounds))
+    """The rows of each of the run's sections. Only a part of them is copied at a time."""
+    step = -(-run.sections // SPLIT_PASSES)
+    for first in range(0, run.sections, step):
+        count = min(step, run.sections - first)
+        part, bounds = grouped(rows, run.sections, first, count, 0, run.end)
+        yield from (part[start:end] for start, end in pairwise(bounds))
 
 
 def merged(database: Database, sources: Sequence[PostingRun], run: PostingRun) -> Iterator[Uint32s]:

@@ -1,13 +1,12 @@
 """The earlier events that a batch's anchors lead to, read a bounded piece at a time."""
 
 from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 
 import numpy as np
 
 from firstcopy.events.model import parse_source
 from firstcopy.kernels.compiling import Bools, Int64s
+from firstcopy.kernels.halves import in_halves
 from firstcopy.matching.batch import Batch
 from firstcopy.matching.pooling import Offsets
 from firstcopy.matching.stories.relation import RELATION, Tellings, relate
@@ -115,13 +114,11 @@ class Candidates:
         return met
 
     def _relate(self, pairs: Int64s, earlier: Tellings) -> Int64s:
-        read = partial(relate, own=self._own, earlier=earlier, signed=self._batch.shingled)
-        if len(pairs) < WORTH_A_THREAD:
-            return read(pairs)
-        # The judge's thread has more to do than all the others, and this is its longest task.
-        with ThreadPoolExecutor(1, "relate") as helper:
-            rest = helper.submit(read, pairs[len(pairs) // 2 :])
-            return np.concatenate([read(pairs[: len(pairs) // 2]), rest.result()])
+        def read(part: slice) -> Int64s:
+            return relate(pairs[part], self._own, earlier, self._batch.shingled)
+
+        # Batches are judged one at a time, so other cores would wait meanwhile.
+        return np.concatenate(in_halves(read, len(pairs), WORTH_A_THREAD))
 
 
 def _tellings(entries: list[Entry]) -> Tellings:
