@@ -28,7 +28,8 @@ def random_keys(rng, shape):
 )
 def test_a_key_gives_its_newest_postings(tmp_path, start, filter_bytes, window):
     rng = np.random.default_rng(7)
-    budget = replace(Budget.of(2**29), recent_postings=40_000, filter_bytes=filter_bytes)
+    recent = 40_000 if filter_bytes == 2**30 else 90_000  # full filters leave as many
+    budget = replace(Budget.of(2**29), recent_postings=recent, filter_bytes=filter_bytes)
     hot, warm = random_keys(rng, 3), random_keys(rng, 50_000)
     twin, entries = defaultdict(list), {}
     asked = dict.fromkeys([*hot.tolist(), *random_keys(rng, 50).tolist()], 0)  # by which event

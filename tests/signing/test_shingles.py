@@ -4,12 +4,15 @@ import unicodedata
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 
+import numpy as np
 import pytest
 
+from firstcopy.signing import traits
 from firstcopy.signing.alphabet import CODE_POINT, Alphabet
 from firstcopy.signing.folding import fold
 from firstcopy.signing.scheme import VERSION, Scheme
-from firstcopy.signing.traits import pack
+from firstcopy.signing.tokens import tokenise
+from firstcopy.signing.traits import CODE, IDENTITY, NUMBER, kind, pack
 from tests.signing import twins
 from tests.signing.twins import awkward_text, digests, hashes, sign
 
@@ -23,6 +26,25 @@ def folded_texts(texts, alphabet):
     characters, bounds = fold(texts, alphabet)
     whole = "".join(map(chr, (characters & CODE_POINT).tolist()))
     return [whole[start : end - 1] for start, end in pairwise(bounds)]
+
+
+@pytest.mark.parametrize("text", ["", "!", "-1 -2-3 --4", "港港港", "ไฟฟ้า", "$5%#+", "a" * 99])
+def test_there_is_room_for_every_token_and_the_slot_after_it(text):
+    rng = random.Random(text)
+    for texts in ([text] * 40, [text + awkward_text(rng, 3) for _ in range(400)]):
+        tokens, _ = tokenise(fold(texts, Alphabet(VERSION)), np.zeros(len(texts) // 2, bool))
+        assert tokens.bounds[-1] < len(tokens.hashes)
+
+
+@pytest.mark.parametrize("digits", ["0123456789", "٠١٢٣٤٥٦٧٨٩"])
+def test_a_number_has_its_value_at_any_length_and_place(digits):
+    rng, spell = random.Random(1), str.maketrans("0123456789", digits)
+    for length in range(1, 9):
+        written = f"{rng.randrange(10**length):0{length}}"
+        tokens = sign((written.translate(spell), f"a{written} {written.translate(spell)}")).tokens
+        assert [kind(token) for token in tokens] == [NUMBER, CODE, NUMBER]
+        assert traits.number(tokens[0]) == int(written)
+        assert tokens[0] & IDENTITY == tokens[2] & IDENTITY
 
 
 @pytest.mark.parametrize("scheme", ["word:3", "word:1", "word:32", "char:1", "char:5"])

@@ -37,7 +37,8 @@ def write_pairs(inputs: Sequence[str], settings: PairsSettings) -> None:
                 for batch in batches:
                     join.add(batch, reference)
         for search in join.searches():
-            names = np.array(_names(search.ids, search.sources), object)
+            known = zip(search.ids, search.sources, strict=True)
+            names = np.array([source if id is None else id for id, source in known], object)
             for later, earlier, similarities in search.pairs():
                 columns = names[later].tolist(), names[earlier].tolist(), similarities
                 write(dict(zip(PAIR_COLUMNS, columns, strict=True)))
@@ -54,7 +55,7 @@ def write_signatures(inputs: Sequence[str], settings: SignSettings) -> None:
         for batch in batches:
             events, shingled, signed = batch.events, batch.shingled, np.flatnonzero(has_text(batch))
             columns = (
-                picked(_names(events.ids, events.records.sources), signed.tolist()),
+                picked(events.names, signed.tolist()),
                 minhashes(shingled.shingles, shingled.bounds)[signed],
                 # As a number, it would be rounded by any reader that has only doubles.
                 [f"{one:016x}" for one in simhashes(shingled.shingles, shingled.bounds)[signed]],
@@ -64,10 +65,6 @@ def write_signatures(inputs: Sequence[str], settings: SignSettings) -> None:
                 texts.update(digest)
     distinct = counted(round(texts.get_estimate()), "distinct text")
     reading.conclude(f"about {distinct}, under the scheme {measure.scheme.fingerprint}")
-
-
-def _names(ids: list[str | None], sources: list[str]) -> list[str]:
-    return [source if id is None else id for id, source in zip(ids, sources, strict=True)]
 
 
 @contextmanager

@@ -115,6 +115,12 @@ class Events(Columnar[Event]):
     def contents(self) -> Iterable[bytes]:
         return self.records.contents
 
+    @cached_property
+    def names(self) -> list[str]:
+        """As lineage has them: the id, or else the source."""
+        pairs = zip(self.ids, self.records.sources, strict=True)
+        return [source if id is None else id for id, source in pairs]
+
 
 def places(flags: Iterable[object]) -> list[int]:
     """Of those that are true."""

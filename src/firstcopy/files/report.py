@@ -5,6 +5,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import compress
 
 from firstcopy.events.columnar import Events, places
 from firstcopy.matching.verdict import Verdicts
@@ -39,11 +40,14 @@ class Tally:
             self._count_stories(events, verdicts)
 
     def _count_stories(self, events: Events, verdicts: Verdicts) -> None:
-        for id, source, verdict in zip(events.ids, events.records.sources, verdicts, strict=True):
-            if verdict.outcome == "clean" and verdict.relation:
-                self._links[verdict.relation] += 1
-            elif verdict.outcome == "clean" and verdict.reason not in ("revision", "replay"):
-                self._stories += verdict.story == (id or source)
+        rows = zip(
+            verdicts.reasons, verdicts.relations, verdicts.stories, events.names, strict=True
+        )
+        for reason, relation, story, name in compress(rows, map("clean".__eq__, verdicts.outcomes)):
+            if relation:
+                self._links[relation] += 1
+            elif story == name and reason not in ("revision", "replay"):
+                self._stories += 1
 
     def add_reference(self, events: Events, compared: int) -> None:
         self._references += len(events)

@@ -112,9 +112,11 @@ class Writer(ExitStack):
 
     def _all(self, events: Events, verdicts: Verdicts) -> Columns:
         """The lineage of every event, whatever became of it."""
-        sources = events.records.sources
-        ids = [source if id is None else id for id, source in zip(events.ids, sources, strict=True)]
-        own = {"source": sources, "id": ids, "outcome": verdicts.outcomes}
+        own: Columns = {
+            "source": events.records.sources,
+            "id": events.names,
+            "outcome": verdicts.outcomes,
+        }
         own["reason"] = verdicts.reasons
         rest = self._lineages(events, verdicts).items()
         return own | {name: column for name, column in rest if name not in own}

@@ -17,7 +17,7 @@ _FIRST, _END = np.datetime64("0001", "ms"), np.datetime64("10000", "ms")
 
 
 def lineages(events: Events, verdicts: Verdicts, settings: EngineSettings, scheme: str) -> Lineages:
-    sources, threshold = events.records.sources, settings.threshold
+    threshold = settings.threshold
     originals = [original or _NO_ORIGINAL for original in verdicts.originals]
     outcomes = np.array(verdicts.outcomes, object)
     in_clean = outcomes != "dead_letter" if settings.mode == "tag" else outcomes == "clean"
@@ -27,12 +27,11 @@ def lineages(events: Events, verdicts: Verdicts, settings: EngineSettings, schem
         found: list[Any] = np.where(present, np.array(column, object), np.array(None)).tolist()
         return found
 
-    ids = [source if id is None else id for id, source in zip(events.ids, sources, strict=True)]
     columns: Lineages = {
-        "source": sources,
+        "source": events.records.sources,
         "error": verdicts.errors,
         "reason": where(in_clean, verdicts.reasons),
-        "id": where(resembling, ids),
+        "id": where(resembling, events.names),
         "original_id": where(resembling, [o.source if o.id is None else o.id for o in originals]),
         "original_source": where(resembling, [one.source for one in originals]),
         "original_time": where(resembling, _as_texts([one.time for one in originals])),

@@ -94,7 +94,8 @@ def _thinned(rows: Uint32s, bounds: Int64s, thinner: Thinner) -> tuple[Uint32s, 
         return rows, bounds
     places = np.flatnonzero(crowded.repeat(sizes))
     spare = places[~thinner.needed(rows[places])]
-    return np.delete(rows, spare, axis=0), bounds - np.searchsorted(spare, bounds)
+    rest = np.delete(rows.view(f"V{POSTING_BYTES}"), spare)  # as whole rows, which is far quicker
+    return as_rows([rest.tobytes()]), bounds - np.searchsorted(spare, bounds)
 
 
 def split(rows: Uint32s, run: PostingRun) -> Iterator[Uint32s]:

@@ -1,12 +1,13 @@
 """JSON Lines, or lines of text."""
 
 import codecs
-import io
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import pairwise
 
 import msgspec
+import numpy as np
 
 from firstcopy.events.batches import BATCH_EVENTS
 from firstcopy.events.columnar import Records, places
@@ -14,7 +15,7 @@ from firstcopy.events.formats import parse_json
 from firstcopy.events.model import Record, Unreadable
 from firstcopy.files.formats.reading import Keys
 
-_BRACE = ord("{")
+_BRACE, _NEWLINE = b"{\n"
 
 
 class Line(Record, gc=False):
@@ -65,8 +66,9 @@ def _records(lines: list[bytes], name: str, first_number: int, longest: int) -> 
 def _split(blocks: Iterable[bytes], longest: int) -> Iterator[list[bytes]]:
     unfinished = bytearray()
     for block in blocks:
-        # Like `split`, which would look at every byte on its way to a newline.
-        lines = [line[:-1] for line in io.BytesIO(block + b"\n")]
+        # Like `split`, which would hold the GIL while it looks at every byte.
+        ends = np.flatnonzero(np.frombuffer(block, np.uint8) == _NEWLINE).tolist()
+        lines = [block[last + 1 : end] for last, end in pairwise([-1, *ends, len(block)])]
         unfinished += lines[0][: longest - len(unfinished)]
         if len(lines) > 1:
             lines[0] = bytes(unfinished)

@@ -106,9 +106,8 @@ class Linking:
         self, verdicts: Verdicts, hearing: Hearing, families: Families, links: dict[int, Finding],
         aside: Bools,
     ) -> None:  # fmt: skip
-        events, reasons = self._batch.events, hearing.rows[:, judge.REASON]
-        stories, names = verdicts.stories, zip(events.ids, events.records.sources, strict=True)
-        stories[:] = [source if id is None else id for id, source in names]
+        stories, reasons = verdicts.stories, hearing.rows[:, judge.REASON]
+        stories[:] = self._batch.events.names
         for event in np.flatnonzero(np.isin(reasons, _NOT_COMPARED)).tolist():
             stories[event] = None
         for event, kin in families.kins.items():
