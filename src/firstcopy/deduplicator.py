@@ -69,7 +69,9 @@ class Deduplicator:
             directory = self._settings.state_dir or Path(
                 stack.enter_context(TemporaryDirectory(prefix="firstcopy-"))
             )
-            engine = stack.enter_context(BlockingEngine(self._settings, directory))
+            durability = "logged" if self._settings.state_dir else "none"
+            engine = BlockingEngine(self._settings, directory, durability=durability)
+            stack.enter_context(engine)
             engine.hold(recorded(notes_path(self._settings.state_dir, None)).standing)
             self._opened: Engine | None = engine
             self._closing = stack.pop_all()

@@ -43,7 +43,7 @@ def run_trial(sample: Sample, threshold: float, set_aside: tuple[str, ...] = ())
     anchors = 0
     with (
         TemporaryDirectory(prefix="firstcopy-tune-") as directory,
-        Engine(settings, Path(directory), table=sample.table) as engine,
+        Engine(settings, Path(directory), table=sample.table, durability="none") as engine,
     ):
         for events in batches(sample.events, lambda event: len(event.text)):
             batch = engine.sign(events)
