@@ -47,7 +47,7 @@ def settings_options(
                     if value not in (None, ())
                 ),
             )
-            prepare_process(settings.memory)
+            prepare_process(settings)
             return function(settings=settings, **arguments)
 
         command: Callback = click.option(
