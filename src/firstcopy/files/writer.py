@@ -112,12 +112,8 @@ class Writer(ExitStack):
 
     def _all(self, events: Events, verdicts: Verdicts) -> Columns:
         """The lineage of every event, whatever became of it."""
-        own: Columns = {
-            "source": events.records.sources,
-            "id": events.names,
-            "outcome": verdicts.outcomes,
-        }
-        own["reason"] = verdicts.reasons
+        own: Lineages = {"source": events.records.sources, "id": events.names}
+        own |= {"outcome": verdicts.outcomes, "reason": verdicts.reasons}
         rest = self._lineages(events, verdicts).items()
         return own | {name: column for name, column in rest if name not in own}
 
