@@ -13,7 +13,7 @@ from firstcopy.store.database import Database
 from firstcopy.store.lookup import Lookup
 from firstcopy.store.postings import Postings
 from firstcopy.store.rows import BUCKET_CAP, halves, rows_of
-from firstcopy.store.sizing import Budget
+from firstcopy.store.sizing import RECENT_POSTING_BYTES, Budget
 from tests.engine.helpers import event, feed, open_engine, reasons, story
 
 
@@ -76,6 +76,15 @@ def test_a_key_gives_its_newest_postings(tmp_path, start, filter_bytes, window):
     assert sum(blocks.nbytes for blocks in postings._filters.values()) <= filter_bytes
     postings.close()
     database.close()
+
+
+@pytest.mark.parametrize("gibibytes", [0.5, 1, 8])
+def test_the_table_and_the_filters_never_outgrow_their_shares(gibibytes):
+    budget = Budget.of(int(gibibytes * 2**30))
+    filled = np.linspace(0, budget.filter_bytes, 9)
+    tables = np.array([budget.recent_capacity(size) for size in filled]) * RECENT_POSTING_BYTES
+    assert (tables + filled).max() == tables[-1] + filled[-1] <= 1.401 * budget.filter_bytes
+    assert tables[0] > 2 * tables[-1] or gibibytes == 8  # where its size is capped
 
 
 @pytest.mark.parametrize("finished", [True, False])

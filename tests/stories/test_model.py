@@ -4,6 +4,8 @@ import random
 
 import pytest
 
+from firstcopy.matching.stories import candidates
+from firstcopy.store import draft
 from tests.engine.helpers import (
     DAY,
     START,
@@ -94,6 +96,16 @@ def assert_sound(events, verdicts):
                 name = new.id, new.scope
                 kept = {key: one for key, one in kept.items() if (one[0].id, one[0].scope) != name}
             kept[new.record.source] = new, verdict.story
+
+
+def test_a_second_thread_changes_no_story(tmp_path, monkeypatch):
+    events, verdicts = retellings(), []
+    for least in (10**9, 1):
+        monkeypatch.setattr(draft, "WORTH_A_THREAD", least)
+        monkeypatch.setattr(candidates, "WORTH_A_THREAD", least)
+        with open_engine(tmp_path / str(least), budget=SMALL, stories="on") as engine:
+            verdicts.append(feed(engine, events, 100))
+    assert verdicts[0] == verdicts[1]
 
 
 def test_stories_change_no_verdict_of_the_judge(tmp_path):

@@ -184,21 +184,22 @@ def test_beside_shards_that_are_at_work(topics, serve):
             producer.flush()
             producer.commit_transaction() if seed % 5 else producer.abort_transaction()
 
-    feeder = threading.Thread(target=feed)
+    def audit_has_grown():
+        reports.append(run.json("audit"))
+        assert reports[-1]["unchecked"].keys() <= {"uncommitted"}
+        return reports[-1]["records"] > reports[-2]["records"]
+
+    reports, feeder = [run.json("audit")], threading.Thread(target=feed)
     feeder.start()
     try:
-        counts = []
         for site in {shard_of_scope(site, 2): site for site in sites}.values():
             [duplicate] = [m for m in duplicates if m.key == site.encode()]
             assert run.json("release", duplicate.lineage["source"])["result"] == "released"
-            report = run.json("audit")
-            assert report["unchecked"].keys() <= {"uncommitted"}
-            counts.append(report["records"])
+            wait_for(audit_has_grown, "more records", 60)
     finally:
         stopping.set()
         feeder.join()
-    assert counts[1] > counts[0]
-    assert report["released"] == 2
+    assert reports[-1]["released"] == 2
 
 
 def test_shards_that_read_their_own_partitions(topics, serve):

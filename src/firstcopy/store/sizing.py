@@ -41,7 +41,8 @@ class Budget:
 
     def recent_capacity(self, filled: int) -> int:
         """How many postings stay in memory, while the filters take so many bytes."""
-        repaid = LENT_SHARE * min(filled / self.filter_bytes, 1) / (RECENT_SHARE + LENT_SHARE)
+        full = 1 if filled >= self.filter_bytes else filled / self.filter_bytes
+        repaid = full * LENT_SHARE / (RECENT_SHARE + LENT_SHARE)
         return min(round(self.recent_postings * (1 - repaid)), MOST_RECENT)
 
 
