@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+from contextlib import suppress
 from pathlib import Path
 from random import Random
 
@@ -15,8 +16,11 @@ from tests.chaos.run import Setup, run
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux can aim a signal at a thread")
 def test_sigterm_stops_the_service_whichever_thread_receives_it(kafka, run_service):
     service = run_service(kafka, "--input", kafka.topic()).wait_until_ready()
-    threads = Path(f"/proc/{service.process.pid}/task").iterdir()
-    receptive = [int(t.name) for t in threads if f"SigBlk:\t{0:016}" in (t / "status").read_text()]
+    receptive = []
+    for thread in Path(f"/proc/{service.process.pid}/task").iterdir():
+        with suppress(FileNotFoundError, ProcessLookupError):  # it has ended meanwhile
+            if f"SigBlk:\t{0:016}" in (thread / "status").read_text():
+                receptive.append(int(thread.name))
     os.kill(min(set(receptive) - {service.process.pid}), signal.SIGTERM)
     assert service.wait(timeout=30) == 0
 

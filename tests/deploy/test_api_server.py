@@ -136,7 +136,9 @@ def kubernetes(tmp_path_factory):
         )
         for kind in ("PodMonitor", "PrometheusRule"):
             cluster.do("kubectl", "create", "-f-", given=operator_resource(kind))
-        cluster.do("kubectl", "wait", "--for=condition=Established", "crd", "--all")
+        # It fails at once on a definition that has no conditions yet.
+        established = "kubectl", "wait", "--for=condition=Established", "crd", "--all"
+        wait_for(lambda: cluster.attempt(*established).returncode == 0, "the definitions")
         yield cluster
 
 

@@ -111,8 +111,8 @@ def test_a_limit_bounds_the_bytes_of_each_batch(kafka, start, monkeypatch):
     sizes, poll = [], read_ahead.ReadAhead.poll
 
     def limited(self):
+        self.limit(3000)  # first, since `poll` begins the next batch
         work = poll(self)
-        self.limit(3000)
         if work and work.batch:
             sizes.append([len(event.record.value) for event in work.batch.events])
         return work

@@ -47,7 +47,7 @@ def test_a_block_holds_whatever_happens_until_it_is_lifted(kafka, start, tmp_pat
     }  # fmt: skip
     near, edit = (message.lineage for message in kafka.read(run.duplicates)[1:])
     assert (near["original_id"], edit["similarity"]) == ("story-1", "0.0")
-    assert first.metric("events_total", outcome="duplicate", reason="blocked") == 2
+    assert first.judges(6).metric("events_total", outcome="duplicate", reason="blocked") == 2
 
     words = ["Mayor", *taken["text"].split()[35:45]]
     for which in ("story-1", "before", "near"):

@@ -138,6 +138,7 @@ def test_a_trickle_over_many_partitions_costs_little_and_restores_once_trimmed(
     replica.wait_for(lambda: kafka.read(changelog)[0].offset > 2, "the changelog to be trimmed")
     for partition in range(5):
         send([partition])
+    replica.wait_for(lambda: kafka.is_settled(changelog), "the commit's marker")
     trickle = changes(kafka, topic)[-5:]
     assert [len(change.progress.offsets) for change in trickle] == [1] * 5
 

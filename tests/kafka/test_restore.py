@@ -8,7 +8,7 @@ import time
 import pytest
 
 from firstcopy.errors import DiskFullError, StateLockedError, StateMismatchError
-from firstcopy.kafka import follower
+from firstcopy.kafka import follower, source
 from firstcopy.matching.engine import Engine
 from firstcopy.settings.engine import EngineSettings
 from firstcopy.store.store import Store
@@ -123,8 +123,10 @@ def test_a_slow_restore_shows_progress_stays_out_of_the_election_and_resumes(
 
 
 def test_a_restoring_process_is_live_but_not_ready_and_keeps_its_place_through_a_kill(
-    kafka, start, run_service, judged
+    kafka, start, run_service, monkeypatch, request
 ):
+    monkeypatch.setattr(source, "BATCH_RECORDS", 3)  # not every fetch backs off, so have many
+    judged = request.getfixturevalue("judged")
     trickle = [
         "queued.min.messages=1",
         "max.partition.fetch.bytes=1",

@@ -57,8 +57,13 @@ def test_resharding_from_one_to_two_gives_the_same_verdicts(kafka, start, settin
     kept = single.metric("events_total", reason="new")
     single.wait_for(lambda: sum(shard.metric("originals") for shard in shards) == kept)
     assert all(0.3 < shard.metric("originals") / kept < 0.7 for shard in shards)
-    skipped = sum(shard.metric("input_skipped_records_total") for shard in shards)
-    assert skipped == (0 if "partitioned_by_scope" in settings else len(messages))
+
+    def skipped():
+        return sum(shard.metric("input_skipped_records_total") for shard in shards)
+
+    expected = 0 if "partitioned_by_scope" in settings else len(messages)
+    single.wait_for(lambda: skipped() >= expected, "the skipped records")
+    assert skipped() == expected
 
 
 @pytest.mark.parametrize(("before", "after"), [(1, 2), (2, 1), (2, 3)])

@@ -50,6 +50,11 @@ def hang():
     over.set()
 
 
+@pytest.fixture(autouse=True)
+def look_often(monkeypatch):
+    monkeypatch.setattr(lookout, "ENDS_EVERY", 0.2)
+
+
 def deliver_nothing(*_):
     time.sleep(0.01)
     return []
@@ -61,7 +66,11 @@ def reject(*_):
 
 def lose_patience_soon(monkeypatch, seconds=3.0):
     monkeypatch.setattr(watch, "PATIENCE", seconds)
-    monkeypatch.setattr(lookout, "ENDS_EVERY", 0.2)
+
+
+def commits(kafka, replica, topic, count):
+    """Its metrics would miss a commit that landed after the attempt was given up."""
+    replica.wait_for(lambda: sum(kafka.committed(f"firstcopy-{topic}", topic).values()) >= count)
 
 
 @pytest.mark.parametrize(
@@ -87,13 +96,13 @@ def test_an_owner_that_commits_nothing_yields_and_says_why(
     time.sleep(0.1)  # for a call that had begun
     kafka.produce(topic, feed(10, first=10))
     owner.wait_for(lambda: owner.metric("stalls_total", step=step))
-    standby.judges(10)
+    commits(kafka, standby, topic, 20)
     armed.clear()
 
     assert any("stalled" in line and why in line for line in caplog.messages)
     standby.stop()
     kafka.produce(topic, feed(10, first=20))
-    owner.judges(20)  # with new clients, while a call of the old ones may still hang
+    commits(kafka, owner, topic, 30)  # with new clients, while an old one's call may still hang
     assert_exactly_once(kafka, topic)
 
 
@@ -112,7 +121,7 @@ def test_an_owner_whose_disk_hangs_is_not_ready_and_is_replaced(kafka, start, mo
     monkeypatch.setattr(Engine, "judge", hangs_once)
     lose_patience_soon(monkeypatch)
     kafka.produce(topic, feed(10, first=10))
-    standby.judges(10)
+    commits(kafka, standby, topic, 20)
 
     assert (owner.metrics.role, owner.metrics.ready) == ("stalled", False)
     disk_answers.set()
@@ -153,7 +162,7 @@ def test_work_that_outlasts_the_patience_is_given_longer(kafka, start, monkeypat
     lose_patience_soon(monkeypatch, 1.5)
     for number in (1, 2, 3):
         kafka.produce(topic, [story(number)])
-        replica.judges(number + 1)
+        commits(kafka, replica, topic, number + 1)
 
     assert 1 <= replica.metric("stalls_total", step="read") <= 2
     assert_exactly_once(kafka, topic)
@@ -186,6 +195,10 @@ def test_batches_shrink_to_fit_a_quota_and_grow_again(kafka, start, monkeypatch,
     throttled_limit = limits[-1]
     kafka.set_quota(client, producer_byte_rate=None)
     replica.judges(5000)
+    for first in (5000, 10_000, 15_000):  # the throttled commits weigh on the pace for a while
+        if limits[-1] <= 2 * throttled_limit:
+            kafka.produce(topic, [story(n, words=400) for n in range(first, first + 5000)])
+            replica.judges(first + 5000)
 
     assert limits[-1] > 2 * throttled_limit
     assert replica.metric("transactions_total", result="failed") == 0

@@ -9,7 +9,7 @@ from confluent_kafka.admin import NewPartitions
 
 from tests.kafka.stories import assert_exactly_once, feed, outputs_of, story, verdicts
 from tests.support.cluster import Message, unique
-from tests.support.processes import free_port
+from tests.support.processes import free_port, wait_for
 
 
 def test_records_go_out_untouched_with_their_lineage(kafka, start):
@@ -90,6 +90,7 @@ def test_a_new_partition_is_read_from_its_start(kafka, start):
     kafka.produce(topic, [story(1)])
     start(topic).judges(1)
     kafka.admin.create_partitions([NewPartitions(topic, 2)])[topic].result()
+    wait_for(lambda: len(kafka.end_offsets(topic)) == 2, "the new partition")
     kafka.produce(topic, [Message(story(1, edit=1), partition=1), Message(story(2), partition=1)])
 
     assert_exactly_once(kafka, topic)

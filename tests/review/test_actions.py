@@ -106,7 +106,7 @@ def test_on_files(files, review):
 
     assert "It is now published" in server.act("release", "in.jsonl:2", headers=USER)
     assert files.clean.read_text().count("copy-1") == 1
-    wait_for(lambda: server.json("/v1/events/copy-1")["released"], "the release", 30)
+    wait_for(lambda: [e["id"] for e in server.events() if e["released"]] == ["copy-1"], "it", 30)
     server.act("block", "in.jsonl:3")
     wait_for(lambda: is_erased(server, 2), "the erasure", 30)
     # No --user-header was set, so the header is not believed.

@@ -41,6 +41,7 @@ def visit(browser):  # noqa: F811
         page.get_by_label("Token").fill(TOKEN)
         page.keyboard.press("Enter")
         expect(page.get_by_role("navigation")).to_be_visible()
+        page.wait_for_load_state()
         return page
 
     yield visit
@@ -58,7 +59,7 @@ def tab_to(page, target):
 
 
 def answered(page, words):
-    expect(page.locator("main .badge")).to_have_text(words, timeout=60_000)
+    expect(page.locator("main .badge")).to_have_text(words)
 
 
 def test_find_a_duplicate_read_why_and_release_it_by_keyboard(stream, review, visit):

@@ -198,6 +198,7 @@ def test_it_reads_only_what_is_committed_and_leaves_no_trace_in_kafka(kafka, rev
         producer.flush()
         end()
     kafka.produce(run.clean, [story(9)])  # by someone else, without lineage
+    kafka.read(run.clean, count=2)
     server = review(run)
     assert server.ids() == ["story-1"]
     server.close()

@@ -10,6 +10,7 @@ from functools import cached_property
 from confluent_kafka import (
     OFFSET_BEGINNING,
     Consumer,
+    IsolationLevel,
     KafkaError,
     KafkaException,
     Producer,
@@ -127,11 +128,16 @@ class Cluster:
         addresses = self.bootstrap_servers.split(",")
         wait_for(lambda: any(alter_quota(at, client_id, rates) for at in addresses), "the quota")
 
-    def end_offsets(self, topic):
+    def is_settled(self, topic):
+        """Whether no transaction is open in it. Its markers come after the commit has returned."""
+        return self.end_offsets(topic, IsolationLevel.READ_COMMITTED) == self.end_offsets(topic)
+
+    def end_offsets(self, topic, isolation=IsolationLevel.READ_UNCOMMITTED):
         """Each partition's high watermark; none if the topic is not there yet."""
         asked = {TopicPartition(topic, n): OffsetSpec.latest() for n in self.partitions(topic)}
+        options = {"isolation_level": isolation, "request_timeout": PATIENCE}
         try:
-            answers = self.admin.list_offsets(asked, request_timeout=PATIENCE) if asked else {}
+            answers = self.admin.list_offsets(asked, **options) if asked else {}
             return {at.partition: answer.result().offset for at, answer in answers.items()}
         except KafkaException as error:
             if error.args[0].code() in _NOT_YET:

@@ -112,6 +112,8 @@ class Topics(Commands):
             return ends.items() <= self.committed(group).items()
 
         service.wait_for(drained, "the input is drained")
+        outputs = self.clean, self.duplicates, self.dead_letter
+        service.wait_for(lambda: all(map(self.kafka.is_settled, outputs)), "the commit's markers")
         return service
 
     def released(self):
