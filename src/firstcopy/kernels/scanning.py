@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import intrinsic
 
 from firstcopy.kernels.compiling import Int64s, Uint32s
+from firstcopy.kernels.llvm import address_of, spread
 from firstcopy.kernels.routines import routine
 
 LANES = 64
@@ -45,22 +45,17 @@ def lowest_bit(bits: np.uint64) -> int:
     return int(np.int64(trailing_zeros(bits)))
 
 
-def spread(builder: Any, vector: Any, scalar: Any) -> Any:
-    """For an intrinsic: a vector of 32-bit lanes, with the scalar in each."""
-    first = builder.insert_element(vector(None), scalar, vector.element(0))
-    return builder.shuffle_vector(first, first, vector(None))
-
-
 @intrinsic  # type: ignore[untyped-decorator]
 def _matches(_: Any, items: Any, start: Any, mask: Any, value: Any) -> Any:
-    """A bit for each of the LANES items from `start` on. numba has no vectors, but LLVM has."""
+    """A bit for each of the LANES items from `start` on."""
     assert items.layout == "C" and items.dtype == types.uint32
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         vector = ir.VectorType(ir.IntType(32), LANES)
-        array = context.make_array(items)(context, builder, arguments[0])
-        address = cgutils.get_item_pointer(context, builder, items, array, [arguments[1]])
-        loaded = builder.load(builder.bitcast(address, vector.as_pointer()), align=4)
+        address = address_of(
+            context, builder, items, arguments[0], arguments[1], vector.as_pointer()
+        )
+        loaded = builder.load(address, align=4)
         masked = builder.and_(loaded, spread(builder, vector, arguments[2]))
         equal = builder.icmp_unsigned("==", masked, spread(builder, vector, arguments[3]))
         return builder.bitcast(equal, ir.IntType(LANES))

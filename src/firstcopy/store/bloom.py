@@ -7,12 +7,11 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.extending import intrinsic
 
 from firstcopy.kernels.compiling import Bytes, Uint32s, kernel
+from firstcopy.kernels.llvm import address_of, spread
 from firstcopy.kernels.prefetch import AHEAD, prefetch
-from firstcopy.kernels.scanning import spread
 from firstcopy.store.rows import HIGH, LOW, share
 
 WORDS = 8
@@ -32,11 +31,9 @@ def _probe(_: Any, blocks: Any, block: Any, low: Any, add: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         vector = ir.VectorType(ir.IntType(32), WORDS)
-        array = context.make_array(blocks)(context, builder, arguments[0])
-        first = cgutils.get_item_pointer(
-            context, builder, blocks, array, [arguments[1], cgutils.intp_t(0)]
+        address = address_of(
+            context, builder, blocks, arguments[0], arguments[1], vector.as_pointer()
         )
-        address = builder.bitcast(first, vector.as_pointer())
         picked = builder.mul(spread(builder, vector, arguments[2]), vector(list(PICKERS)))
         bits = builder.shl(vector(1), builder.lshr(picked, vector(27)))
         words = builder.load(address, align=4)
