@@ -27,6 +27,7 @@ SPACE = 1 << 26
 VALUE_SHIFT = 27  # four bits: a digit's value
 UPPER = 1 << 31  # was a capital; no hash takes this in
 NEWLINE = ord("\n") | SPACE
+HYPHEN = ord("-")
 
 # A table entry is 0 while unknown, a character if the code point simply folds to that one, and
 # otherwise INDIRECT plus the number of a row of `details`.

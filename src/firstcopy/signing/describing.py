@@ -9,6 +9,7 @@ from firstcopy.signing.alphabet import (
     ALPHANUMERIC,
     CODE_POINT,
     DIGIT,
+    HYPHEN,
     JOINS,
     UPPER,
     VALUE_SHIFT,
@@ -36,7 +37,7 @@ from firstcopy.signing.traits import (
     spelt,
 )
 
-_HYPHEN, _DOLLAR = map(ord, "-$")
+_DOLLAR = ord("$")
 _SHORT = 4  # digits
 _ZERO = DIGIT | JOINS  # as far as a number needs to know
 _FIRST_CASELESS = 0x590  # Hebrew
@@ -117,7 +118,7 @@ def _kind_of(spelling: Uint32s) -> int:
         return KANA
     if not first & JOINS:
         code_point = first & CODE_POINT
-        if code_point == _HYPHEN:
+        if code_point == HYPHEN:
             return MINUS
         if code_point == _DOLLAR or 0xA2 <= code_point <= 0xA5 or 0x20A0 <= code_point <= 0x20CF:
             return CURRENCY

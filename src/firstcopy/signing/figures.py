@@ -10,13 +10,14 @@ from firstcopy.signing.alphabet import (
     ALPHANUMERIC,
     CODE_POINT,
     DIGIT,
+    HYPHEN,
     JOINS,
     SPACE,
     VALUE_SHIFT,
     WIDTH,
 )
 
-HYPHEN, _MINUS, _EN_DASH = map(ord, "-−–")
+_MINUS, _EN_DASH = map(ord, "−–")
 _POINTS = (ord("."), 0x066B)  # the second of each pair is Arabic
 _COMMAS = (ord(","), 0x066C)
 

@@ -5,9 +5,9 @@ import numpy as np
 from firstcopy.kernels.compiling import Int64s, Uint32s, kernel
 from firstcopy.kernels.routines import routine
 from firstcopy.kernels.scanning import EVERY_BIT, find_all, longest
-from firstcopy.signing.alphabet import DIGIT, JOINS, NEWLINE, SPACE, UPPER
+from firstcopy.signing.alphabet import DIGIT, HYPHEN, JOINS, NEWLINE, SPACE, UPPER
 
-_HYPHEN, _TRUE_HYPHEN = map(ord, "-\u2010")
+_TRUE_HYPHEN = 0x2010
 _BLANK = ord(" ") | SPACE
 
 
@@ -25,7 +25,7 @@ def _join(text: Uint32s, places: Int64s) -> None:
         at = newline - 1
         while at > 0 and text[at] & SPACE and text[at] != NEWLINE:
             at -= 1
-        is_hyphen = at > 0 and text[at] in (_HYPHEN, _TRUE_HYPHEN)
+        is_hyphen = at > 0 and text[at] in (HYPHEN, _TRUE_HYPHEN)
         if rest := _continuation(text, at) if is_hyphen else 0:
             while text[rest] & JOINS:
                 text[at] = text[rest]

@@ -8,8 +8,8 @@ from firstcopy.kernels.compiling import Bools, Bytes, Int64s, Uint32s, Uint64s, 
 from firstcopy.kernels.hashing import SEED, absorb, avalanche
 from firstcopy.kernels.routines import routine
 from firstcopy.kernels.scanning import longest
-from firstcopy.signing.alphabet import DIGIT, JOINS, SPACE, UPPER, WIDTH, WIDTH_SHIFT
-from firstcopy.signing.figures import HYPHEN, read_figures
+from firstcopy.signing.alphabet import DIGIT, HYPHEN, JOINS, SPACE, UPPER, WIDTH, WIDTH_SHIFT
+from firstcopy.signing.figures import read_figures
 from firstcopy.signing.folding import Folded
 from firstcopy.signing.scheme import WORD_WIDTH
 from firstcopy.signing.traits import STEM_LETTERS

@@ -95,7 +95,7 @@ def _thinned(rows: Uint32s, bounds: Int64s, thinner: Thinner) -> tuple[Uint32s, 
     places = np.flatnonzero(crowded.repeat(sizes))
     spare = places[~thinner.needed(rows[places])]
     rest = np.delete(rows.view(f"V{POSTING_BYTES}"), spare)  # as whole rows, which is far quicker
-    return as_rows([rest.tobytes()]), bounds - np.searchsorted(spare, bounds)
+    return rest.view(np.uint32).reshape(-1, 3), bounds - np.searchsorted(spare, bounds)
 
 
 def split(rows: Uint32s, run: PostingRun) -> Iterator[Uint32s]:
