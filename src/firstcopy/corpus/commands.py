@@ -15,6 +15,7 @@ from firstcopy.corpus.search import Measure
 from firstcopy.corpus.signatures import minhashes, simhashes
 from firstcopy.errors import FirstcopyError
 from firstcopy.events.columnar import picked
+from firstcopy.events.model import name_of
 from firstcopy.files.plan import refuse_overlaps
 from firstcopy.files.report import counted
 from firstcopy.files.sinks import table_file
@@ -37,8 +38,7 @@ def write_pairs(inputs: Sequence[str], settings: PairsSettings) -> None:
                 for batch in batches:
                     join.add(batch, reference)
         for search in join.searches():
-            known = zip(search.ids, search.sources, strict=True)
-            names = np.array([source if id is None else id for id, source in known], object)
+            names = np.array(list(map(name_of, search.ids, search.sources)), object)
             for later, earlier, similarities in search.pairs():
                 columns = names[later].tolist(), names[earlier].tolist(), similarities
                 write(dict(zip(PAIR_COLUMNS, columns, strict=True)))

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Self, TypeVar, overload
 
 from msgspec import Struct
 
-from firstcopy.events.model import Event, Headers, Record, Unreadable
+from firstcopy.events.model import Event, Headers, Record, Unreadable, name_of
 
 Row = TypeVar("Row", bound=Struct)
 Item = TypeVar("Item")
@@ -117,9 +117,7 @@ class Events(Columnar[Event]):
 
     @cached_property
     def names(self) -> list[str]:
-        """As lineage has them: the id, or else the source."""
-        pairs = zip(self.ids, self.records.sources, strict=True)
-        return [source if id is None else id for id, source in pairs]
+        return list(map(name_of, self.ids, self.records.sources))
 
 
 def places(flags: Iterable[object]) -> list[int]:

@@ -45,6 +45,11 @@ class Stopped(Exception):
     """The process was told to stop while it waited for the Schema Registry."""
 
 
+def name_of(id: str | None, source: str) -> str:
+    """What an event goes by in lineage, in a story and on a page."""
+    return source if id is None else id
+
+
 def parse_source(source: str) -> tuple[str, int]:
     """Partition and offset, or NO_SOURCE."""
     partition, _, offset = source.rpartition(":")

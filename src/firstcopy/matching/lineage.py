@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from firstcopy.events.columnar import Events, places
+from firstcopy.events.model import name_of
 from firstcopy.matching.verdict import Original, Verdicts
 from firstcopy.settings.engine import EngineSettings
 
@@ -32,7 +33,7 @@ def lineages(events: Events, verdicts: Verdicts, settings: EngineSettings, schem
         "error": verdicts.errors,
         "reason": where(in_clean, verdicts.reasons),
         "id": where(resembling, events.names),
-        "original_id": where(resembling, [o.source if o.id is None else o.id for o in originals]),
+        "original_id": where(resembling, [name_of(one.id, one.source) for one in originals]),
         "original_source": where(resembling, [one.source for one in originals]),
         "original_time": where(resembling, _as_texts([one.time for one in originals])),
         "similarity": where(resembling, [rounded(one.similarity, threshold) for one in originals]),

@@ -17,7 +17,7 @@ from firstcopy.matching.batch import Batch
 from firstcopy.settings.corpus import FOR_PAIRS
 from firstcopy.spark import buckets
 from firstcopy.spark.frames import parts_of, pinned, session_for, size_shuffles
-from firstcopy.spark.rows import Order, RowReader, as_list, name_of, numbered, settings_for
+from firstcopy.spark.rows import Order, RowReader, as_list, id_or_label, numbered, settings_for
 from firstcopy.spark.signed import Signed
 
 PAIRS = "id string, other_id string, similarity double"
@@ -74,7 +74,7 @@ def _jobs(across: bool, parts: int, room: int, posted: Int64s) -> pa.Table:
 
 
 def _named_pairs(search: Search) -> Iterator[pa.RecordBatch]:
-    names = pa.array(map(name_of, search.ids, search.sources), pa.string())
+    names = pa.array(map(id_or_label, search.ids, search.sources), pa.string())
     for later, earlier, similarities in search.pairs():
         yield pa.record_batch(
             {"id": names.take(later), "other_id": names.take(earlier), "similarity": similarities}

@@ -10,7 +10,7 @@ from firstcopy.events.decoder import Decoder
 from firstcopy.matching.annotation import column_types, verdict_columns
 from firstcopy.matching.engine import HOLD_EXPIRY, Engine
 from firstcopy.settings.engine import EngineSettings
-from firstcopy.spark.rows import RowReader, name_of
+from firstcopy.spark.rows import RowReader, id_or_label
 
 PASSED_ON = {"event": "int64", "component": "int64", "slices": "int64", "leads": "bool"}
 
@@ -39,7 +39,7 @@ def judge(
             engine.store.apply(judgement.delta)
             columns = verdict_columns(judgement.verdicts, reader.settings)
             originals = judgement.verdicts.originals
-            columns["original_id"] = [one and name_of(one.id, one.source) for one in originals]
+            columns["original_id"] = [one and id_or_label(one.id, one.source) for one in originals]
             columns |= {name: piece[name] for name in PASSED_ON}
             judged = pa.record_batch(columns, judged_schema(reader.settings))
             yield judged.filter(slices == piece["home"].to_numpy())

@@ -64,7 +64,7 @@ def as_list(order_by: Order | None) -> list[str | Column]:
     return [order_by] if isinstance(order_by, str | Column) else list(order_by or ())
 
 
-def name_of(id: str | None, source: str) -> str | None:
+def id_or_label(id: str | None, source: str) -> str | None:
     """A row without an id goes by its label."""
     return source.rpartition(":")[0] or None if id is None else id
 

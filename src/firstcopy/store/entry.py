@@ -2,6 +2,8 @@
 
 from msgspec import Struct, msgpack
 
+from firstcopy.events.model import name_of
+
 # How an entry stands to its story: as the first event, as that with more, or as a retelling.
 FIRST, FULLER, RETOLD = range(3)
 
@@ -36,7 +38,7 @@ class Entry(Struct, array_like=True, gc=False):
     def story(self) -> str:
         if self.kin and self.kin.story is not None:
             return self.kin.story
-        return self.source if self.id is None else self.id
+        return name_of(self.id, self.source)
 
 
 FORGOTTEN = Entry(0, "", None, "", 0, bytes(16), 0, b"", b"")  # what a stale posting leads to

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from xxhash import xxh3_64_intdigest
 
 from firstcopy.actions.notes import Action
-from firstcopy.events.model import Event
+from firstcopy.events.model import Event, name_of
 from firstcopy.events.published import Published
 
 Shelf = Literal["set-aside", "in-doubt", "kept", "dead-letters"]
@@ -61,7 +61,7 @@ class Row(Struct, gc=False):
 
     @property
     def name(self) -> str:
-        return self.source if self.id is None else self.id
+        return name_of(self.id, self.source)
 
 
 class Content(Struct, gc=False):
@@ -100,7 +100,7 @@ def row_of(entry: Published, event: Event, time: int | None, stamp: int) -> Row:
     kind = lineage.get("match") or lineage.get("reason", "kept")
     shelf: Shelf = "in-doubt" if kind in DOUBTS else "kept"
     source = record.source
-    story: str | None = source if event.id is None else event.id
+    story: str | None = name_of(event.id, source)
     if entry.output == "dead_letter":
         shelf, kind, story = "dead-letters", "error", None
     elif "match" in lineage:  # with --mode tag, also in clean
