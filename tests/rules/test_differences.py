@@ -51,6 +51,7 @@ def within(language, sentence, *fillings):
             ]
         ),
         ("en", "{} was appointed to run it.", "Harriet", "Desmond", "name"),
+        ("en", "The app runs on any {} sold here.", "iPhone", "iPad", "name"),
         ("en", "Fares {} last year.", "rose", "fell", "term"),
         ("en", "Take 5 {} with water.", "mg", "ml", "term"),
         *(
@@ -210,6 +211,40 @@ def test_a_headline_and_a_text_that_change_together_are_another_item():
     assert both_ways((title, STORY), part) == {"headline"}
     assert both_ways((title, STORY), (f"{title} (A3)", STORY)) == {"headline"}
     assert both_ways(*((line, f"{line}\n{STORY}") for line in (title, f"New {title}"))) == {"near"}
+
+
+@pytest.mark.parametrize(
+    ("title", "endings", "text", "additions"),
+    [
+        ("Fennick enamel stock pot with a lid", ("", " (12 litres)"), STORY, ("", "")),
+        ("A history of the airport tram line", ("", ", part 2"), STORY, ("", "")),
+        ("Fennick enamel stock pot with a lid", ("", " (spares)"), STORY, ("", " Two knobs only.")),
+        ("Fennick enamel stock pot with a lid", ("", " - spares"), STORY, ("", " Two knobs only.")),
+        ("空港までの路面電車の計画図", ("", "（縮小版）"), JAPANESE, ("", "郵便で取り寄せられる。")),
+        (
+            "Набор для ремонта трамвая", ("", " и прицепа"), RUSSIAN.story,
+            ("", " Он подходит и к прицепу."),
+        ),
+    ],
+)  # fmt: skip
+def test_a_title_that_gains_a_figure_or_a_note_names_a_variant(title, endings, text, additions):
+    pair = [(title + ending, text + more) for ending, more in zip(endings, additions, strict=True)]
+    assert both_ways(*pair) == {"headline"}
+
+
+@pytest.mark.parametrize(
+    ("ending", "addition"),
+    [
+        (" - Channel 9", ""),
+        (" (5 March 2026)", ""),
+        (" (exclusive)", ""),
+        (" (exclusive)", "\nReporting by Harriet Marsh"),
+        (" - Sampleford Bugle", " Our newsletter comes out every morning."),
+    ],
+)
+def test_a_title_that_gains_a_sites_stamp_is_a_copy(ending, addition):
+    title = "Council approves airport tram line"
+    assert both_ways((title, STORY), (title + ending, STORY + addition)) == {"near"}
 
 
 @pytest.mark.parametrize(

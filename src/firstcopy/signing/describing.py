@@ -75,7 +75,8 @@ def _name(
         start = np.uint64(ends[at] + 1 - max(length, 1))
         first, second = characters[start], characters[start + np.uint64(length > 1)]
         code_point = first & CODE_POINT
-        case = (first >> 31) * (CAPITAL - WORD + ((length > 1) & (second >= UPPER)))
+        opens, goes_on = first >= UPPER, (length > 1) & (second >= UPPER)
+        case = (opens | goes_on) * (CAPITAL - WORD) + (opens & goes_on)  # iPhone is a name too
         has_case = (code_point < _FIRST_CASELESS) | (code_point >> 9 == _EXTENDED_LATIN_GREEK >> 9)
         kind = CASELESS + has_case * (WORD + case - CASELESS)
         described[at] = named(hashes[at], stems[at], length) | kind << KIND_SHIFT

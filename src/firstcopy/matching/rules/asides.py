@@ -127,7 +127,7 @@ def _is_aside_phrase(phrase: Int64s, opening: bool) -> bool:
             caseless += width(token) * (NARROW <= kind(token) <= CASELESS and kind(token) != WORD)
     # Where there are no capitals, half of the words may be names.
     plain_words = (plain + caseless / 2) / WORD_WIDTH + max(names - MOST_NAMES, 0)
-    dated = _is_dated(phrase)
+    dated = is_dated(phrase)
     if contact or _has_phone_number(phrase):
         return plain_words <= (PLAIN_BESIDE_CONTACT if contact else 1)
     if credit > in_prose * (figures > 0) or (sense(phrase[0]) == BYLINE and (dated or not figures)):
@@ -165,7 +165,7 @@ def _only_date(phrase: Int64s) -> bool:
 
 
 @routine
-def _is_dated(phrase: Int64s) -> bool:
+def is_dated(phrase: Int64s) -> bool:
     named = figures = groups = 0
     for at, token in enumerate(phrase):
         named += sense(token) == CALENDAR and value(token) >> MEMBER_BITS != 1

@@ -3,7 +3,7 @@
 from firstcopy.kernels.compiling import Int64s
 from firstcopy.kernels.routines import routine
 from firstcopy.matching.rules.alignment import FEW_CHANGES, LONGEST_SWAP, change_at
-from firstcopy.matching.rules.asides import is_aside
+from firstcopy.matching.rules.asides import is_aside, is_dated
 from firstcopy.matching.rules.figures import is_figure
 from firstcopy.matching.rules.keywords import is_unspaced
 from firstcopy.matching.rules.marks import (
@@ -31,6 +31,7 @@ from firstcopy.signing.traits import (
     CAPITALS,
     CODE,
     COLON,
+    DASH,
     GLUE,
     LETTERS,
     LINE,
@@ -38,6 +39,7 @@ from firstcopy.signing.traits import (
     UNKNOWN,
     WORD,
     gap,
+    is_number,
     kind,
     stem,
 )
@@ -74,12 +76,12 @@ def turns_otherwise(ours: Int64s, theirs: Int64s, changes: Int64s, spelling: Spe
             continue
         if slight and _echo(ours, i0, i1, theirs) + _echo(theirs, j0, j1, ours) > 1:
             return row
-        if (i0 == i1 and _has_code(theirs[j0:j1])) or (j0 == j1 and _has_code(ours[i0:i1])):
-            return row
-        if i0 == i1:
-            turns = _qualifies(theirs[:their_end], j0, j1, ours)
-        elif j0 == j1:
-            turns = _qualifies(ours[:our_end], i0, i1, theirs)
+        if i0 == i1 or j0 == j1:
+            fuller, other = (ours, theirs) if j0 == j1 else (theirs, ours)
+            start, end = (i0, i1) if j0 == j1 else (j0, j1)
+            if _has_code(fuller[start:end]) or _is_note(fuller, start, end, other):
+                return row
+            turns = _qualifies(fuller[: _headline_length(fuller)], start, end, other)
         else:
             turns = _is_swap(ours, i0, i1, theirs, j0, j1, spelling, len(changes) == 1)
         turn = row if turns else turn
@@ -112,9 +114,18 @@ def _echo(tokens: Int64s, start: int, end: int, other: Int64s) -> int:
         echo = 2 * (len(phrase) > 1 and occurs(phrase, text) and not occurs(phrase, other))
     for token in tokens[start:end]:
         word = WORD <= kind(token) <= CODE and token & LETTERS > 2 and sense(token) != MINOR
-        if word and token & (TOLD | MOVED) == TOLD:
+        if word and not token & MOVED and (token & TOLD or _is_inflected(token, text)):
             echo = max(echo, 1 if token & KNOWN else 2)
     return 0 if not echo or occurs(tokens[: min(length, LONGEST_FIRST_LINE)], text) else echo
+
+
+@routine
+def _is_inflected(word: int, text: Int64s) -> bool:
+    """Whether the text's own words have it with another ending."""
+    found = False
+    for token in text[: len(text) * (word & LETTERS >= STEM_LETTERS)]:
+        found |= not token & (SHARED | KNOWN) and stem(token) == stem(word)
+    return found
 
 
 @routine
@@ -124,6 +135,38 @@ def _has_code(tokens: Int64s) -> bool:
     for token in tokens:
         found |= kind(token) == CODE and sense(token) == PLAIN and token & (TITLE | KNOWN) == TITLE
     return found
+
+
+@routine
+def _is_note(tokens: Int64s, start: int, end: int, other: Int64s) -> bool:
+    """An added ending that names a part or a variant, "… (spares)", over a text that has grown."""
+    return (
+        start > 0
+        and end == title_length(tokens)
+        and gap(tokens[start]) >= COLON
+        and not _may_be_a_stamp(tokens[start:end])
+        and _says(tokens, start, end, other, 2)
+        and _text_gains_words(tokens, end)
+    )
+
+
+@routine
+def _may_be_a_stamp(added: Int64s) -> bool:
+    """What a site adds to any headline: a date, or its name after a dash."""
+    name = gap(added[0]) >= DASH
+    for token in added:
+        name &= kind(token) != WORD
+    return name or is_dated(added)
+
+
+@routine
+def _text_gains_words(tokens: Int64s, start: int) -> bool:
+    for end in range(start, len(tokens) + 1):
+        if end == len(tokens) or tokens[end] & SHARED:
+            if words(tokens[start:end]) >= LONGEST_SWAP and not is_aside(tokens, start, end):
+                return True
+            start = end + 1
+    return False
 
 
 @routine
@@ -202,11 +245,13 @@ def _qualifies(headline: Int64s, start: int, end: int, other: Int64s) -> bool:
         and (gap(headline[end]) >= COLON or gap(headline[end]) == GLUE)
     ):
         return False
-    listed = False
+    listed = figure = False
     for token in headline[start:end]:
         listed |= sense(token) == QUALIFIER
+        figure |= is_number(token) and token & (TITLE | KNOWN) == TITLE
+    figure &= not _may_be_a_stamp(headline[start:end])
     short = words(headline) <= LONGEST_WITH_A_QUALIFIER and headline[0] & TITLE != 0
-    return (listed or short) and _says(headline, start, end, other, 2)
+    return (listed or figure or short) and _says(headline, start, end, other, 2)
 
 
 @routine
