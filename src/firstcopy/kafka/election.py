@@ -65,6 +65,7 @@ class _Candidacy(threading.Thread):
             while not self.over.is_set():
                 with closing(self._clients.member()) as member:
                     self._stand(member)
+                    _sign_off(member)
         except Exception as error:
             self.failure = error
 
@@ -96,3 +97,13 @@ class _Candidacy(threading.Thread):
 
     def _taken(self, member: Consumer, partitions: list[TopicPartition]) -> None:
         self.won &= all(at.partition != 0 for at in partitions)
+
+
+def _sign_off(member: Consumer) -> None:
+    """Closed amid a rebalance, it would tell nobody, and hold up the next one for a session."""
+    member.unsubscribe()  # which waits for the rebalance, and then gives up the member's id
+    due = time.monotonic() + DEADLINE
+    while time.monotonic() < due:
+        member.poll(0.1)
+        if not member.memberid():
+            return
