@@ -220,7 +220,7 @@ def test_a_headline_and_a_text_that_change_together_are_another_item():
         ("A history of the airport tram line", ("", ", part 2"), STORY, ("", "")),
         ("Fennick enamel stock pot with a lid", ("", " (spares)"), STORY, ("", " Two knobs only.")),
         ("Fennick enamel stock pot with a lid", ("", " - spares"), STORY, ("", " Two knobs only.")),
-        ("空港までの路面電車の計画図", ("", "（縮小版）"), JAPANESE, ("", "郵便で取り寄せられる。")),
+        ("空港までの路面電車の計画図", ("", "（縮小版）"), JAPANESE, ("", "郵便でも届く。")),
         (
             "Набор для ремонта трамвая", ("", " и прицепа"), RUSSIAN.story,
             ("", " Он подходит и к прицепу."),
