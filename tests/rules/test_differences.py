@@ -39,6 +39,8 @@ def within(language, sentence, *fillings):
                 ("twenty-one", "twenty"), ("1.5 billion", "two billion"), ("6-3/16", "6-1/4"),
                 ("168 1/2", "168"), ("3-1", "1-3"), ("from 3 to 5", "from 5 to 3"), ("$5", "€5"),
                 ("A320", "A380"), ("2:05AM", "2:44AM"), ("1234567890123", "1234567890124"),
+                ("£5m", "£5bn"), ("£1.05bn", "£1.5 billion"),
+                ("5m", "5"), ("5m-6m", "4m-7m"), ("5 million-6 million", "4 million-7 million"),
                 ("more by March", "more by April"), ("more by Monday", "more by Friday"),
             ]
         ),
@@ -88,7 +90,8 @@ def test_a_replaced_fact_is_news(language, sentence, one, other, difference):
                 ("1,200,000,000", "1200000000"), ("3.0", "3"), ("3.50", "3,5"), ("nine", "9"),
                 ("twenty-eight", "28"), ("two hundred thousand", "200,000"), ("5%", "5 per cent"),
                 ("2 million", "2 mln"), ("11-20", "11 to 20"), ("-5", "−5"), ("5km", "5 km"),
-                ("03", "3"), ("2 billion", "2 billon"),
+                ("03", "3"), ("2 billion", "2 billon"), ("£5m", "£5 million"), ("$40K", "$40,000"),
+                ("£1.05bn", "£1,050 million"), ("2tn", "two trillion"), ("1,200m", "1.2bn"),
                 ("more by Jan", "more by January"), ("the first", "the 1st"),
             ]
         ),

@@ -6,6 +6,9 @@ bits 16-31  a hash of the first six      }
 bits 32-35  its kind
 bits 36-38  the gap before it
 bit 39      whether its line is quoted
+
+An amount such as 5m or 12bn has no hash either. Its bits 4-13 mark it as one, 14-15 are its scale,
+16-17 the count of its digits, and the rest their value.
 """
 
 import numpy as np
@@ -41,6 +44,11 @@ _WIDTHS = np.array([3, 1, 2, 3, 3, 3, 3, 3, 3, 3, 3, 1, 3, 3, 3], np.uint8)
 # Gaps, the weakest first. The first three after BLANK have no white space: 3-4, 3.4 and 3,4.
 BLANK, GLUE, POINT, COMMA, COLON, DASH, SENTENCE, LINE = range(8)
 
+_AMOUNT, _AMOUNT_MASK, _AMOUNT_DIGITS = 0x2B50, 0x3FF0, 4
+_SUFFIXES = {"k": 0, "m": 1, "mn": 1, "mln": 1, "bn": 2, "bln": 2, "tn": 3}
+_SUFFIX_CODES = np.array([int.from_bytes(suffix.encode()) for suffix in _SUFFIXES])
+_SUFFIX_SCALES = np.array(list(_SUFFIXES.values()))
+
 
 @routine
 def kind(token: int) -> int:
@@ -70,6 +78,22 @@ def is_number(token: int) -> bool:
 @routine
 def number(token: int) -> int:
     return (token & IDENTITY) >> 4
+
+
+@routine
+def exponent(token: int) -> int:
+    """The power of ten in an amount such as 12bn, and 0 in any other token."""
+    is_amount = kind(token) == CODE and token & _AMOUNT_MASK == _AMOUNT
+    return 3 * ((token >> 14 & 3) + 1) * is_amount
+
+
+@routine
+def unscaled(token: int) -> int:
+    """An amount as the number that it starts with, and any other token as it is."""
+    if not exponent(token):
+        return token
+    digits = numbered((token & IDENTITY) >> 18, (token >> 16 & 3) + 1)
+    return (token & ~IDENTITY | digits) + ((NUMBER - CODE) << KIND_SHIFT)
 
 
 @kernel
@@ -113,7 +137,21 @@ def spelt(spelling: Uint32s) -> int:
             digits, value = digits + 1, (value * 10 + (character >> VALUE_SHIFT & 15)) % MODULUS
     if digits == len(spelling):
         return numbered(value, digits)
+    scale = _scale(spelling[digits:]) if 0 < digits <= _AMOUNT_DIGITS else -1
+    if scale >= 0:
+        return value << 18 | digits - 1 << 16 | scale << 14 | _AMOUNT | letters
     return named(whole, whole if digits else start, letters)
+
+
+@routine
+def _scale(suffix: Uint32s) -> int:
+    code = 0
+    for character in suffix[:4]:
+        code = code << 8 | min(character & CODE_POINT, 255)
+    for at in range(len(_SUFFIX_CODES)):
+        if code == _SUFFIX_CODES[at]:
+            return int(np.int64(_SUFFIX_SCALES[at]))
+    return -1
 
 
 @routine

@@ -28,6 +28,7 @@ from firstcopy.signing.traits import (
     gap,
     kind,
     stem,
+    unscaled,
     width,
 )
 from firstcopy.store.columns import Columns, salts_of
@@ -64,7 +65,8 @@ def find_terms(tokens: Int64s, terms: Int64s) -> int:
         elif CODE <= kind(token) <= NARROW_DIGIT:
             goes_on = count > 0 and figure_ends == at and BLANK < gap(token) <= COMMA
             count -= goes_on
-            terms[count] = _mixed(terms[count] * goes_on, token) | FIGURE | at << PLACE_SHIFT
+            term = _mixed(terms[count] * goes_on, unscaled(token))
+            terms[count] = term | FIGURE | at << PLACE_SHIFT
             count, figure_ends = count + 1, at + 1
         elif NARROW <= kind(token) <= HAN:
             term = _fragment(tokens, at)

@@ -18,10 +18,12 @@ from firstcopy.signing.traits import (
     NARROW_DIGIT,
     NEGATIVE,
     POINT,
+    exponent,
     gap,
     is_number,
     kind,
     number,
+    unscaled,
 )
 
 LONGEST = 24  # tokens of one figure
@@ -78,16 +80,12 @@ def value_of(figure: Int64s, point_groups: bool) -> int:
     """1.200 is read as twelve hundred with `point_groups`, and 1,200 as one and a fifth."""
     total = part = power = 0
     sign, unit = 1, 1
-    for at, token in enumerate(figure):
+    for at in range(len(figure)):
+        token, tens = unscaled(figure[at]), exponent(figure[at])
         if token & REST:
             continue
         if sense(token) == SCALE:
-            scale = _power(10, value(token))
-            if value(token) > power:  # two hundred thousand
-                total, part = max(total + part, 1) % MODULUS * scale % MODULUS, 0
-            else:  # two thousand five hundred
-                total, part = (total + max(part, 1) * scale) % MODULUS, 0
-            power, unit = max(power, value(token)), 1
+            tens = value(token)
         elif sense(token) == NUMBER_WORD:
             part = (part + value(token)) % MODULUS
         elif kind(token) == MINUS:
@@ -107,6 +105,13 @@ def value_of(figure: Int64s, point_groups: bool) -> int:
                 part = (part + number(token) * unit) % MODULUS
             else:
                 part, unit = (part * _JOINED + number(token) + 1) % MODULUS, 1
+        if tens:
+            scale = _power(10, tens)
+            if tens > power:  # two hundred thousand
+                total = max(total + part, 1) % MODULUS * scale % MODULUS
+            else:  # two thousand five hundred; but 5m-6m is no sum
+                total = (total * (_JOINED if tens == power else 1) + max(part, 1) * scale) % MODULUS
+            part, power, unit = 0, max(power, tens), 1
     return sign * (total + part) % MODULUS
 
 
@@ -116,9 +121,9 @@ def _is_next_digit(token: int) -> bool:
 
 
 @routine
-def _power(base: int, exponent: int) -> int:
+def _power(base: int, times: int) -> int:
     result = 1
-    for _ in range(exponent):
+    for _ in range(times):
         result = result * base % MODULUS
     return result
 
