@@ -35,6 +35,8 @@ def outcome(linked, first, second, titles=("", "")):
         (LEAD, RELEASE, ("extension", False)),
         (MIDDLE, RELEASE, ("extension", False)),
         (RELEASE, REWRITE, ("rewrite", True)),
+        (RELEASE, REWRITE.replace("84 million", "84m"), ("rewrite", True)),
+        (f"{RELEASE}\n{texts.BACKGROUND}", texts.CONDENSED, ("rewrite", False)),
         (RELEASE, REWRITE.replace("350", "530"), ("rewrite", False)),
         (RELEASE, REWRITE.replace("Ingrid Halloran", "Maria Halloran"), ("rewrite", False)),
         (RELEASE, REWRITE.replace("should shrink", "should rise"), ("rewrite", False)),
@@ -76,6 +78,25 @@ def test_a_rewrite_is_known_in_other_languages(linked, first, second):
 def test_a_rewrite_may_have_a_new_headline(linked):
     titles = HEADLINE, "Island crossings go electric as Northwick buys six ferries"
     assert outcome(linked, RELEASE, REWRITE, titles)[0] == "rewrite"
+    headline, text = texts.CONDENSED.split("\n", 1)
+    assert outcome(linked, RELEASE, text, (HEADLINE, headline)) == ("rewrite", False)
+
+
+def test_headlines_that_contradict_each_other_link_nothing(linked):
+    titles = [f"Northwick ferry costs {verb} with battery order" for verb in ("fall", "rise")]
+    assert outcome(linked, RELEASE, REWRITE, titles[:1] * 2)[0] == "rewrite"
+    assert outcome(linked, RELEASE, REWRITE, titles)[0] is None
+
+
+def test_two_firms_that_do_the_same_are_two_stories(linked):
+    first = """Alderbank said it is raising its prime lending rate to 7.75 per cent, effective
+    immediately. The increase is the first since last summer, and matches those which several larger
+    lenders announced earlier."""
+    second = """{} is raising its prime rate for lending to 7.75 per cent, and immediately so. That
+    increase, a first since the summer, matches what larger lenders had announced."""
+    for firm, relation in ("Alderbank", "rewrite"), ("Birchtrust", None):
+        titles = [f"{name} raises prime lending rate" for name in ("Alderbank", firm)]
+        assert outcome(linked, first, second.format(firm), titles)[0] == relation
 
 
 @pytest.mark.parametrize("as_title", [True, False])

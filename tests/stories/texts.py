@@ -32,6 +32,24 @@ spring 2029. Engineers think running costs will be a third lower, because electr
 Ingrid Halloran of the trust says islanders want a quiet, reliable crossing. Fares stay the same for
 now. The regional government pays half, and Coastal Savings lends the rest."""
 
+BACKGROUND = """The order ends a dispute that began in 2019, when the Saltby ferry Marguerite lost
+power off Gannet Rock and drifted for five hours with 112 people aboard. An inquiry under Judge
+Oswald Brandt blamed worn engines, and the Islands Council, led by Petra Lindqvist, then demanded
+replacements. Rival bids came from Westfold Marine and Dunmore Boatworks, whose director, Callum
+Achebe, says that he may appeal. Charging towers will be built at Skerry, Holm and Little Tarn by
+Voltline, whose contract is worth another 17 million. Fishermen in Kingsport have asked the Maritime
+Agency to check that the cables keep clear of their scallop grounds, and a survey is promised for
+October. Professor Amara Whitlock of Coastland University, who studies shipping, thinks that
+neighbouring counties are watching closely, because several operate similar ageing vessels."""
+CONDENSED = """Farewell To Filthy Smoke As Islanders Hail Stunning Electric Revolution
+In a sensational coup, Northwick Harbour Trust has snapped up six battery ferries from the Eastmere
+shipyard for an eye-watering 84m crowns, dooming a wheezing diesel fleet! These futuristic marvels
+whisk 350 passengers and 40 vehicles over the waves, then recharge in a breathtaking twelve minutes.
+Come spring 2029, running costs should tumble by a third, delighted engineers reveal, as electricity
+trounces marine fuel. Islanders will finally enjoy a quiet, reliable crossing, gushes Ingrid
+Halloran, and better still, fares are frozen. The regional government coughs up half of the price,
+while museums scramble to rescue the old boats from scrap."""
+
 FOLLOW_UP = """Welders at the Eastmere shipyard walked out on Friday over a pay offer of 2 per cent,
 putting the island ferries in doubt. Their union, led by Tomas Reyes, says that 410 members voted to
 strike until March, and the minister, Clara Voss, has called both sides to Kingsport for talks.

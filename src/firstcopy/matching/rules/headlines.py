@@ -53,7 +53,7 @@ LONGEST_WITH_A_QUALIFIER = 4  # a headline in which any added word matters: Seni
 @routine
 def turns_otherwise(ours: Int64s, theirs: Int64s, changes: Int64s, spelling: Spelling) -> int:
     """The row of the change in which it does, or else -1."""
-    our_end, their_end = _headline_length(ours), _headline_length(theirs)
+    our_end, their_end = headline_length(ours), headline_length(theirs)
     if not our_end or not their_end:
         return -1
     # A title of a few words is a name, as of a job or a product, whatever was done to the text.
@@ -81,7 +81,7 @@ def turns_otherwise(ours: Int64s, theirs: Int64s, changes: Int64s, spelling: Spe
             start, end = (i0, i1) if j0 == j1 else (j0, j1)
             if _has_code(fuller[start:end]) or _is_note(fuller, start, end, other):
                 return row
-            turns = _qualifies(fuller[: _headline_length(fuller)], start, end, other)
+            turns = _qualifies(fuller[: headline_length(fuller)], start, end, other)
         else:
             turns = _is_swap(ours, i0, i1, theirs, j0, j1, spelling, len(changes) == 1)
         turn = row if turns else turn
@@ -170,7 +170,7 @@ def _text_gains_words(tokens: Int64s, start: int) -> bool:
 
 
 @routine
-def _headline_length(tokens: Int64s) -> int:
+def headline_length(tokens: Int64s) -> int:
     if tokens[0] & TITLE:
         return title_length(tokens)
     for end in range(1, min(len(tokens), LONGEST_FIRST_LINE * WORD_WIDTH)):

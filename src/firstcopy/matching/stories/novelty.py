@@ -12,6 +12,7 @@ from firstcopy.kernels.routines import owning_routine, routine
 from firstcopy.kernels.sets import find_slot, table_size
 from firstcopy.matching import rules
 from firstcopy.matching.rules.figures import next_figure, value_of
+from firstcopy.matching.rules.headlines import headline_length
 from firstcopy.matching.rules.marks import MINOR, NUMBER_WORD, TITLE, sense
 from firstcopy.settings.engine import EngineSettings
 from firstcopy.signing.scheme import Scheme
@@ -70,7 +71,8 @@ def _figure_key(figure: Int64s) -> np.uint32:
 
 @routine
 def _note(tokens: Int64s, side: int, table: Uint32s, notes: Bytes, salt: int) -> None:
-    for token in tokens:
+    headline = headline_length(tokens) if len(tokens) else 0
+    for at, token in enumerate(tokens):
         if WORD <= kind(token) <= CAPITALS and token & LETTERS >= SHORTEST_NAME:
             word = np.uint32(word_term(token))
             slot = find_slot(table, word, salt)
@@ -79,7 +81,7 @@ def _note(tokens: Int64s, side: int, table: Uint32s, notes: Bytes, salt: int) ->
                 notes[slot] |= _HAS << side | _LOWER_CASE
                 continue
             # Any word may have a capital once, in a headline or to open a sentence.
-            sure = notes[slot] >> side & _CAPITALISED or (gap(token) < COLON and not token & TITLE)
+            sure = notes[slot] >> side & _CAPITALISED or (gap(token) < COLON and at >= headline)
             notes[slot] |= (_HAS | _CAPITALISED | (_NAME if sure else 0)) << side
     start, end = next_figure(tokens, 0, len(tokens))
     while start < end:

@@ -28,7 +28,8 @@ class Overlap(NamedTuple):
     shared: int
     figures: int  # of ours
     own_figures: int  # as they are spelt
-    in_order: float  # the share of the shorter one that both have in one order
+    sequence: int  # how many both have in one order, beyond chance
+    in_order: float  # that, as a share of the shorter one
     disorder: float  # how far first mentions have moved: 0 for none, a third for a shuffle
     own_passage: int  # how far new terms outweigh known ones, where they do so most
 
@@ -54,7 +55,7 @@ def overlap_of(ours: Int64s, theirs: Int64s, salt: int) -> Overlap:
 
     lasts = np.empty(len(ours), np.int32)  # for each of ours, their last place of it
     mentions = np.empty(their_count, np.int32)  # their first of each shared term, in our order
-    our_count = shared = figures = own_figures = in_order = own = own_passage = 0
+    our_count = shared = figures = own_figures = longest = own = own_passage = 0
     for at in range(len(ours)):
         term = np.uint32(ours[at] | 1)
         slot = find_slot(table, term, salt)
@@ -72,10 +73,11 @@ def overlap_of(ours: Int64s, theirs: Int64s, salt: int) -> Overlap:
     if shared >= LEAST_SIMILAR * (our_count + their_count - shared):
         disorder = _disorder(mentions[:shared], endings)
     for place in lasts[: len(lasts) * (disorder <= MOST_DISORDER)]:
-        in_order = _extend(endings, in_order, earlier, int(np.int64(place)))
-    order = max(in_order - BY_CHANCE, 0) / max(min(len(ours), len(theirs)), 1)
+        longest = _extend(endings, longest, earlier, int(np.int64(place)))
+    sequence = max(longest - BY_CHANCE, 0)
+    order = sequence / max(min(len(ours), len(theirs)), 1)
     return Overlap(
-        our_count, their_count, shared, figures, own_figures, order, disorder, own_passage
+        our_count, their_count, shared, figures, own_figures, sequence, order, disorder, own_passage
     )
 
 

@@ -92,8 +92,8 @@ def _relate(
     ours = annotated(one.tokens, one.title_length, table)
     theirs = annotated(other.tokens, other.title_length, table)
     facts, their_facts = facts_of(ours, theirs, salt)
-    doubt = rewrites.doubt(overlap, facts, their_facts, has_capital_nouns(ours, signs))
-    retold &= doubt <= rewrites.MOST_DOUBT
+    doubt, explained = rewrites.doubt(overlap, facts, their_facts, has_capital_nouns(ours, signs))
+    retold &= doubt - explained <= rewrites.MOST_DOUBT
     if not (contained or retold):
         return UNRELATED, score, False
 
@@ -107,7 +107,7 @@ def _relate(
         if longer:
             return EXTENSION, inside, False
         return EXCERPT, inside, verbatim.adds_nothing(pair) and not difference(pair)[0]
-    if retold and rewrites.is_rewrite(pair, overlap, facts, doubt):
+    if retold and rewrites.is_rewrite(pair, overlap, facts, doubt, explained):
         return REWRITE, score, rewrites.says_no_more(pair, overlap, facts, doubt)
     return UNRELATED, score, False
 

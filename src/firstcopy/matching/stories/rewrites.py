@@ -12,7 +12,7 @@ from firstcopy.matching.rules.alignment import SURE, change_at
 from firstcopy.matching.rules.facts import contrast, is_swapped_figure
 from firstcopy.matching.rules.keywords import is_unspaced
 from firstcopy.matching.rules.kinds import CORRECTED, HEADLINE, REPLY
-from firstcopy.matching.rules.marks import CALENDAR, SHARED, TITLE, sense, words
+from firstcopy.matching.rules.marks import CALENDAR, SHARED, TITLE, sense, title_length, words
 from firstcopy.matching.stories.headlines import has_own_subject, unannounced
 from firstcopy.matching.stories.novelty import Facts
 from firstcopy.matching.stories.overlap import Overlap, overlap_of, terms_of
@@ -32,6 +32,10 @@ MOST_NEW = 0.35  # of the facts
 SHORTENED = 0.3  # of a text may go, at no cost
 REWORDED_HEADLINE = 0.15  # of its keywords may be new, likewise
 KEPT_FOR_A_SWAP = 8  # figures that must be the same, for each that is replaced
+
+# With so many terms in one order, a text may be far shorter, and have a headline all of its own.
+LONG_SEQUENCE = 25
+FREE_HEADLINE = 0.2  # the most doubt that it then adds
 
 # Any two short notices on one company share its names, and those are much of what they have.
 LONGEST_NOTICE, NAMES_A_WORD, NOTICE_DOUBT = 120, 1 / 8, 0.3
@@ -63,17 +67,23 @@ def has_other_figures(overlap: Overlap) -> bool:
 
 
 @routine
-def doubt(overlap: Overlap, ours: Facts, theirs: Facts, capital_nouns: bool) -> float:
-    """The more is told in the same order, the less a fact more or less counts."""
+def doubt(overlap: Overlap, ours: Facts, theirs: Facts, capital_nouns: bool) -> tuple[float, float]:
+    """All of it, and the part that condensing would explain.
+
+    The more is told in the same order, the less a fact more or less counts.
+    """
     name = NAME_OR_NOUN if capital_nouns else 1.0
     new, figures = _own_share(ours, name), ours.own_figures / (ours.figures + FEW_FACTS)
     if new > MOST_NEW:
-        return 1.0
-    facts = NEW_FACTS * (new + figures) + LOST_FACTS * _own_share(theirs, name)
-    # A far shorter text is a summary only if it has little that the longer one lacks.
+        return 1.0, 0.0
     fewer, more = min(overlap.ours, overlap.theirs), max(overlap.ours, overlap.theirs, 1)
-    uneven = max(1 - fewer / more - SHORTENED, 0) * (1 - overlap.shared / max(fewer, 1))
-    return DISORDER * overlap.disorder + UNEVEN * uneven + facts * (1 - overlap.in_order)
+    lost, cut, loose = _own_share(theirs, name), 1 - fewer / more, 1 - overlap.in_order
+    # A far shorter text is a summary only if it has little that the longer one lacks.
+    uneven = UNEVEN * max(cut - SHORTENED, 0) * (1 - overlap.shared / max(fewer, 1))
+    facts = (NEW_FACTS * (new + figures) + LOST_FACTS * lost) * loose
+    condensed = overlap.ours < overlap.theirs and overlap.sequence >= LONG_SEQUENCE
+    explained = (uneven + LOST_FACTS * min(lost, cut) * loose) * condensed
+    return DISORDER * overlap.disorder + uneven + facts, explained
 
 
 @routine
@@ -82,28 +92,41 @@ def _own_share(facts: Facts, name: float) -> float:
 
 
 @owning_routine
-def is_rewrite(pair: Pair, overlap: Overlap, facts: Facts, doubted: float) -> bool:
+def is_rewrite(
+    pair: Pair, overlap: Overlap, facts: Facts, doubted: float, explained: float
+) -> bool:
     ours, theirs = pair.ours, pair.theirs
     verbatim, titled = _verbatim(ours), ours[0] & theirs[0] & TITLE != 0
     if overlap.own_passage * verbatim > MOST_PATCHED or _is_template(pair, facts):
         return False
-    doubted += NOTICE_DOUBT * _is_notice(ours, facts)
+    reworded = verbatim < MUCH_VERBATIM
+    doubted += NOTICE_DOUBT * _is_notice(ours, facts) - explained * reworded
     if doubted > MOST_DOUBT or contrast(_dates(ours), _dates(theirs), True):
         return False
     if overlap.own_passage >= OWN_PASSAGE and _only_quotes(pair):
         return False
-    if titled:
-        other_news = (unannounced(ours, theirs) + unannounced(theirs, ours)) / 2
-        if doubted + max(other_news - REWORDED_HEADLINE, 0) > MOST_DOUBT:
-            return False
-        if verbatim >= MUCH_VERBATIM and has_own_subject(ours, theirs):
-            return False
+    long = overlap.sequence >= LONG_SEQUENCE and not facts.own_figures
+    if titled and doubted + _doubt_of_headlines(ours, theirs, reworded, long) > MOST_DOUBT:
+        return False
     if verbatim < MOSTLY_VERBATIM:
         return True
     found = difference(pair)[0]
     if found == REPLY or (found and found != CORRECTED and words(ours) < LONGEST_FORM):
         return False
     return not (titled and shares_only_boilerplate(pair))
+
+
+@owning_routine
+def _doubt_of_headlines(ours: Int64s, theirs: Int64s, reworded: bool, long: bool) -> float:
+    if contrast(ours[: title_length(ours)], theirs[: title_length(theirs)], True):
+        return 1.0
+    other_news = (unannounced(ours, theirs) + unannounced(theirs, ours)) / 2
+    doubted = max(other_news - REWORDED_HEADLINE, 0.0)
+    if reworded and long:
+        return min(doubted, FREE_HEADLINE)
+    # In a reworded text, one such word may be a synonym.
+    swapped = has_own_subject(ours, theirs) and (not reworded or has_own_subject(theirs, ours))
+    return 1.0 if swapped else doubted
 
 
 @routine
