@@ -55,6 +55,12 @@ def within(language, sentence, *fillings):
         ("en", "{} was appointed to run it.", "Harriet", "Desmond", "name"),
         ("en", "The app runs on any {} sold here.", "iPhone", "iPad", "name"),
         ("en", "Fares {} last year.", "rose", "fell", "term"),
+        ("en", "Two workers were {} in the crash.", "injured", "killed", "term"),
+        ("en", "The mayor has {} the claim.", "confirmed", "denied", "term"),
+        ("en", "Inspectors found {} wrong there.", "something", "nothing", "negation"),
+        ("en", "It is the {} closure this year.", "seventh", "eighth", "figure"),
+        ("en", "Hay alerta {} en la costa.", "amarilla", "roja", "term"),
+        ("en", "Ranne zostały {} osoby.", "dwie", "trzy", "figure"),
         ("en", "Take 5 {} with water.", "mg", "ml", "term"),
         *(
             ("en", "The water {} to drink.", "is safe", other, "negation")
@@ -92,6 +98,7 @@ def test_a_replaced_fact_is_news(language, sentence, one, other, difference):
                 ("2 million", "2 mln"), ("11-20", "11 to 20"), ("-5", "−5"), ("5km", "5 km"),
                 ("03", "3"), ("2 billion", "2 billon"), ("£5m", "£5 million"), ("$40K", "$40,000"),
                 ("£1.05bn", "£1,050 million"), ("2tn", "two trillion"), ("1,200m", "1.2bn"),
+                ("$4.5B", "$4.5 billion"), ("4,5 Millionen", "4,5 Mio"), ("the 23rd", "the 23"),
                 ("more by Jan", "more by January"), ("the first", "the 1st"),
             ]
         ),

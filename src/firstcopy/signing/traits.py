@@ -45,7 +45,7 @@ _WIDTHS = np.array([3, 1, 2, 3, 3, 3, 3, 3, 3, 3, 3, 1, 3, 3, 3], np.uint8)
 BLANK, GLUE, POINT, COMMA, COLON, DASH, SENTENCE, LINE = range(8)
 
 _AMOUNT, _AMOUNT_MASK, _AMOUNT_DIGITS = 0x2B50, 0x3FF0, 4
-_SUFFIXES = {"k": 0, "m": 1, "mn": 1, "mln": 1, "bn": 2, "bln": 2, "tn": 3}
+_SUFFIXES = {"k": 0, "m": 1, "mn": 1, "mln": 1, "b": 2, "bn": 2, "bln": 2, "tn": 3}
 _SUFFIX_CODES = np.array([int.from_bytes(suffix.encode()) for suffix in _SUFFIXES])
 _SUFFIX_SCALES = np.array(list(_SUFFIXES.values()))
 

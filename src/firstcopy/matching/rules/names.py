@@ -15,6 +15,7 @@ from firstcopy.matching.rules.marks import (
     MINOR,
     MOVED,
     PROPER,
+    SCALE,
     TWICE,
     sense,
     words,
@@ -77,7 +78,7 @@ def _only_names(tokens: Int64s, in_full: bool) -> bool:
 @routine
 def _is_name(tokens: Int64s, at: int, one_for_one: bool) -> bool:
     token = tokens[at]
-    if not CAPITAL <= kind(token) <= CAPITALS or sense(token) == CALENDAR:
+    if not CAPITAL <= kind(token) <= CAPITALS or sense(token) in (CALENDAR, SCALE):
         return False
     if token & LETTERS == 1:  # a grade, or else an initial
         return one_for_one and gap(token) < DASH
