@@ -39,6 +39,8 @@ def test_only_the_story_is_left_of_a_page(template):
         ("<p>caf&eacute;&nbsp;&#8212; AT&amp;T &lt;b&gt; a < b</p>", "café — AT&T <b> a < b"),
         ('one<br/>two <img alt="a > b">', "one\ntwo"),
         ("No tags: caf&eacute; &amp; bar&#8217;s &nosuch;", "No tags: café & bar’s &nosuch;"),
+        ("&gt; Is it so?\n&gt; Q&amp;A\nIt is.", "> Is it so?\n> Q&A\nIt is."),
+        ("It is.\n&gt; Is it so?", "It is.\n> Is it so?"),
         ("Starts plain, <em>then</em> not.", "Starts plain, then not."),
         ("<header><h1>Head</h1>Log in</header><p>Body</p>", "Head\nBody"),
         (

@@ -114,6 +114,8 @@ def test_a_replaced_fact_is_news(language, sentence, one, other, difference):
         ("zh", "车库将建在{}附近。", "松江", "淞江"),
         ("th", "มีผู้บาดเจ็บ {} คนจากเหตุนี้", "๑๒", "12"),
         ("ar", "وأصيب {} أشخاص في الحادث.", "٣٥", "35"),
+        ("ar", "وقد {} الوزارة عن الخطة.", "أعلنت", "كشفت"),
+        ("ar", "وسيقام المستودع في {} قريبة.", "قرية", "قريه"),
     ],
 )  # fmt: skip
 def test_another_spelling_or_a_typing_error_is_a_copy(language, sentence, one, other):
@@ -146,6 +148,9 @@ def test_a_fact_counts_at_the_very_start_or_end_too(layout, one, other, differen
         ("{} (Wire) - " + STORY, "EXAMPLETON, March 5", "SAMPLEFORD, March 6"),
         ("{} — " + STORY, "EXAMPLETON", "NEW SAMPLEFORD"),
         ("Updated {} minutes ago\n" + STORY, "5", "12"),
+        (STORY + "\n© {}. All rights reserved.", "2025 Example Media", "2026 Sample Press"),
+        ("{} min read\n" + STORY, "3", "4"),
+        ("{}: " + ARABIC, "الرياض - واس", "جدة - البلاد"),
         ("{}\n" + STORY, "2026-03-05 10:45", "2026-03-06 11:02"),
         (STORY + "\n{} views", "41", "1,207"),
         (STORY + "\nViews: {}", "41", "7"),
@@ -198,6 +203,9 @@ def test_a_fact_is_found_in_a_moved_paragraph_and_beside_a_cut_one():
             "Tram engineer, airport line - Eastmere",
             STORY,
         ),
+        ("Boil water notice for the coast", "Boil water notice for the coast lifted", STORY),
+        ("Concert in the old town hall", "CANCELLED: Concert in the old town hall", STORY),
+        ("Software Engineer, Routing Platform", "Software Engineer II, Routing Platform", STORY),
         ("Tram line costs 4 million", "Tram line costs 9 million", STORY),
         ("Куртка зимняя мужская, чёрная", "Куртка зимняя мужская, белая", RUSSIAN.story),
         ("市气象台发布大风预警", "市气象台发布暴雨预警", CHINESE.story),
@@ -208,6 +216,19 @@ def test_a_fact_is_found_in_a_moved_paragraph_and_beside_a_cut_one():
 def test_the_word_that_a_headline_turns_on_is_news(one, other, text, titled):
     pair = [(line, text) if titled else f"{line}\n{text}" for line in (one, other)]
     assert both_ways(*pair) <= {"headline", "term", "figure", "name"}
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("Software Engineer, Routing Platform", "Lead Software Engineer, Routing Platform"),
+        ("Software Engineer, Routing Platform", "Software Engineer, Routing Platform (Remote)"),
+        ("Fennick Phone 12 handset in black", "Fennick Phone 12 Pro handset in black"),
+        ("Warehouse Operative, Spring Shift", "Warehouse Operative, Weekend Shift"),
+    ],
+)
+def test_a_name_in_the_title_counts_if_nothing_else_has_changed(one, other):
+    assert both_ways((one, STORY), (other, STORY)) == {"headline"}
 
 
 def test_a_short_title_names_its_item_however_the_text_was_reworded():
@@ -262,6 +283,7 @@ def test_a_title_that_gains_a_sites_stamp_is_a_copy(ending, addition):
     [
         "Airport tram line approved by council", "Council approves new tram line",
         "Green light at last",
+        "WATCH: Council approves airport tram line", "Council approves airport tram line (VIDEO)",
         "Council apporves airport tram line", "BREAKING: Council approves airport tram line",
         "UPDATE 2-Council approves airport tram line", "Council approves airport tram route",
         "Council approves airport tram line | Sampleford Echo",
@@ -307,8 +329,10 @@ QUOTED = "\n".join(f"> {line.strip()}" for line in ENGLISH.story.splitlines())
         "{}\n\n" + QUOTED,
         "On Monday, Ann Lee wrote:\n" + QUOTED + "\n\n{}",
         "{}\n\n-----Original Message-----\nFrom: Ann Lee\n\n" + STORY,
+        "{}\n\nFrom: Ann Lee\nSent: Monday\nTo: Bo Ray\nSubject: Trams\n\n" + STORY,
+        "{}\n\nAm 02.03.2026 um 09:14 schrieb Ann Lee:\n\n" + STORY,
     ],
-    ids=["above", "below", "outlook"],
+    ids=["above", "below", "outlook", "headers alone", "attribution alone"],
 )
 def test_replies_are_kept_and_their_own_copies_are_not(layout):
     replies = [
@@ -332,6 +356,14 @@ def test_a_bare_forward_or_a_story_with_a_quotation_is_no_reply():
     assert found(STORY, f"Ann Lee wrote:\n{QUOTED}") == "near"
     quotation = ENGLISH.articles[0]
     assert both_ways(f"{STORY}\n> {quotation}", f"By Ann Lee\n{STORY}\n{quotation}") == {"near"}
+
+
+@pytest.mark.parametrize(
+    "line", ["From: Ann Lee\nSubject: Trams", "On 2 March 2026 the mayor wrote:"]
+)
+def test_its_own_headers_or_a_letter_make_no_reply_of_a_story(line):
+    assert both_ways(f"{line}\n{STORY}", f"{line}\n{STORY}\nMore soon.") == {"near"}
+    assert found(f"{line}\n{STORY}", f"{line}\nI doubt it.\n{QUOTED}") == "reply"
 
 
 CAPTION = "The otters buy a boat today"

@@ -23,8 +23,10 @@ _CDATA = re.compile(r"<!\[CDATA\[(.*?)(?:\]\]>|\Z)|<!--\[CDATA\[(.*?)(?:\]\]-->|
 _CODE = re.compile(r"`[^`]+`")
 _ENTITY = re.compile(r"&(?:#[0-9]{1,7};|#[xX][0-9a-fA-F]{1,6};|([a-zA-Z][a-zA-Z0-9]{1,31};))")
 # Scraped plain text often has a stray `&amp;` or the like, so XML's five prove nothing either.
+# The exception is a `&gt;` that starts a line, which is how forums and chats export a quotation.
 _TELLING_ENTITY = re.compile(
-    "&(?!(?:amp|lt|gt|quot|apos|#0?39|#x27);)" + _ENTITY.pattern.removeprefix("&")
+    r"&(?:(?<![^\n]&)(?=gt;)|(?!(?:amp|lt|gt|quot|apos|#0?39|#x27);))"
+    + _ENTITY.pattern.removeprefix("&")
 )
 
 

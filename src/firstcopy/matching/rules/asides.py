@@ -48,6 +48,7 @@ LONGEST = 25
 PLAIN_BESIDE_CREDIT = 4  # words that are neither names nor figures
 PLAIN_BESIDE_COUNTER = 2
 PLAIN_BESIDE_CONTACT = 9
+LONGEST_DATELINE = 5  # that has no date
 MOST_NAMES = 6  # more capitals than that are a way of writing, as in a headline
 SHORTEST_WITH_AFFIX = 4  # a headline
 FARTHEST = LONGEST * WORD_WIDTH  # tokens
@@ -69,6 +70,8 @@ def is_aside(tokens: Int64s, start: int, end: int) -> bool:
     opening = words(tokens[title : min(start, title + reach)]) <= edge
     if not opening and words(tokens[end : end + reach]) > edge:
         return False
+    if opening and _is_caseless_dateline(tokens, title, end):
+        return True
     while start < end:
         first, last = _phrase(tokens, start, DASH)
         if not _is_aside_phrase(tokens[first:last], opening) and not (
@@ -153,6 +156,19 @@ def _is_place(tokens: Int64s, first: int, last: int, title: int) -> bool:
     for token in tokens[first:last]:
         named &= NARROW <= kind(token) <= CAPITALS and kind(token) != WORD
     return named and (kind(tokens[last]) != CAPITALS or kind(tokens[last + 1]) != CAPITALS)
+
+
+@routine
+def _is_caseless_dateline(tokens: Int64s, title: int, end: int) -> bool:
+    """Whether the text opens with a place, a dash and an agency, which reach to `end`."""
+    dashed = False
+    for at in range(title + 1, min(len(tokens), title + LONGEST_DATELINE + 1)):
+        if kind(tokens[at - 1]) != CASELESS:
+            break
+        dashed |= gap(tokens[at]) == DASH
+        if dashed and at >= end and gap(tokens[at]) >= COLON:
+            return True
+    return False
 
 
 @routine

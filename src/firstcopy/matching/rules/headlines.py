@@ -9,6 +9,7 @@ from firstcopy.matching.rules.keywords import is_unspaced
 from firstcopy.matching.rules.marks import (
     CALENDAR,
     COMMON,
+    CONTRAST,
     KNOWN,
     MINOR,
     MOVED,
@@ -27,6 +28,7 @@ from firstcopy.matching.rules.marks import (
 from firstcopy.matching.rules.spelling import Spelling, is_mistyped, is_respaced
 from firstcopy.signing.scheme import WORD_WIDTH
 from firstcopy.signing.traits import (
+    BLANK,
     CAPITAL,
     CAPITALS,
     CODE,
@@ -81,7 +83,8 @@ def turns_otherwise(ours: Int64s, theirs: Int64s, changes: Int64s, spelling: Spe
             start, end = (i0, i1) if j0 == j1 else (j0, j1)
             if _has_code(fuller[start:end]) or _is_note(fuller, start, end, other):
                 return row
-            turns = _qualifies(fuller[: headline_length(fuller)], start, end, other)
+            headline = fuller[: headline_length(fuller)]
+            turns = _qualifies(headline, start, end, other, len(changes) == 1)
         else:
             turns = _is_swap(ours, i0, i1, theirs, j0, j1, spelling, len(changes) == 1)
         turn = row if turns else turn
@@ -144,19 +147,19 @@ def _is_note(tokens: Int64s, start: int, end: int, other: Int64s) -> bool:
         start > 0
         and end == title_length(tokens)
         and gap(tokens[start]) >= COLON
-        and not _may_be_a_stamp(tokens[start:end])
+        and not _may_be_a_stamp(tokens, start, end)
         and _says(tokens, start, end, other, 2)
         and _text_gains_words(tokens, end)
     )
 
 
 @routine
-def _may_be_a_stamp(added: Int64s) -> bool:
+def _may_be_a_stamp(tokens: Int64s, start: int, end: int) -> bool:
     """What a site adds to any headline: a date, or its name after a dash."""
-    name = gap(added[0]) >= DASH
-    for token in added:
+    name = start > 0 and gap(tokens[start]) >= DASH
+    for token in tokens[start:end]:
         name &= kind(token) != WORD
-    return name or is_dated(added)
+    return name or is_dated(tokens[start:end])
 
 
 @routine
@@ -216,7 +219,7 @@ def _is_swap(
     we_name, they_name = _is_proper(ours[i0:i1]), _is_proper(theirs[j0:j1])
     names = _is_capitalised(ours[i0:i1]) and _is_capitalised(theirs[j0:j1])
     return (we_say and they_say) or (
-        names and only_change and (we_say or we_name) and (they_say or they_name)
+        names and only_change and (we_say or they_say or (we_name and they_name))
     )
 
 
@@ -237,21 +240,20 @@ def _is_capitalised(tokens: Int64s) -> bool:
 
 
 @routine
-def _qualifies(headline: Int64s, start: int, end: int, other: Int64s) -> bool:
-    """Whether an added word makes it another thing. A label before a colon does not."""
-    if (
-        start == 0
-        and end < len(headline)
-        and (gap(headline[end]) >= COLON or gap(headline[end]) == GLUE)
-    ):
-        return False
+def _qualifies(headline: Int64s, start: int, end: int, other: Int64s, only_change: bool) -> bool:
+    """Whether an added word makes it another thing. Of labels, only one such as SOLD does."""
+    added, titled = headline[start:end], headline[0] & TITLE != 0
+    turns = len(added) == 1 and sense(added[0]) == CONTRAST and added[0] & LETTERS > 3
     listed = figure = False
-    for token in headline[start:end]:
+    for token in added:
         listed |= sense(token) == QUALIFIER
-        figure |= is_number(token) and token & (TITLE | KNOWN) == TITLE
-    figure &= not _may_be_a_stamp(headline[start:end])
-    short = words(headline) <= LONGEST_WITH_A_QUALIFIER and headline[0] & TITLE != 0
-    return (listed or figure or short) and _says(headline, start, end, other, 2)
+        figure |= is_number(token) and not token & KNOWN
+    after = gap(headline[end]) if end < len(headline) else BLANK
+    if start or (after < COLON and after != GLUE):
+        named = figure or (only_change and _is_capitalised(added))
+        variant = named and not _may_be_a_stamp(headline, start, end)
+        turns |= listed or (titled and (variant or words(headline) <= LONGEST_WITH_A_QUALIFIER))
+    return turns and _says(headline, start, end, other, 2)
 
 
 @routine

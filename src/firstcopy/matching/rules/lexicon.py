@@ -64,6 +64,7 @@ def lexicon(version: int) -> Lexicon:
 def _entries(lists: dict[str, object]) -> Iterator[tuple[str, int]]:
     for name, sense in _LISTS.items():
         yield from _meaning(str(lists[name]).split(), sense, 0)
+    yield from _meaning(str(lists["mail_header"]).split(), marks.QUOTE_FOLLOWS, marks.HEADER)
     for name, sense in _GROUPS.items():
         for group, line in enumerate(str(lists[name]).splitlines()):
             for member, spellings in enumerate(line.split()):

@@ -22,6 +22,7 @@ SENSE_SHIFT, VALUE_SHIFT = 49, 53
     PLAIN, NEGATION, CORRECTION, QUOTE_FOLLOWS, ATTRIBUTION, BYLINE, CREDIT, CONTACT, ADDRESS,
     OUTLET, MINOR, CALENDAR, QUALIFIER, CONTRAST, NUMBER_WORD, SCALE,
 ) = range(16)  # fmt: skip
+HEADER = 1  # the value of a QUOTE_FOLLOWS that only names a mail header
 MEMBER_BITS = 5  # of a contrast's value. The rest are its group.
 
 

@@ -104,7 +104,7 @@ def swaps_caseless_word(ours: Int64s, theirs: Int64s, change: Change, spelling: 
         for token in tokens:
             if kind(token) == UNKNOWN:
                 return False
-            if NARROW <= kind(token) <= CASELESS and kind(token) != WORD:
+            if NARROW <= kind(token) <= CASELESS and kind(token) != WORD and sense(token) != MINOR:
                 letters += (token & LETTERS) * (kind(token) <= HAN or not token & MOVED)
         least = 4 if len(tokens) and kind(tokens[0]) <= HAN else 3
         if letters < least or words(tokens) > 2 * LONGEST_SWAP:

@@ -3,37 +3,100 @@
 from firstcopy.kernels.compiling import Int64s
 from firstcopy.kernels.routines import routine
 from firstcopy.matching.rules.alignment import change_at
-from firstcopy.matching.rules.asides import is_aside
+from firstcopy.matching.rules.asides import is_aside, is_dated
 from firstcopy.matching.rules.marks import (
     ATTRIBUTION,
+    HEADER,
     QUOTE_FOLLOWS,
     REST,
     SHARED,
     TITLE,
     sense,
+    title_length,
+    value,
 )
-from firstcopy.signing.traits import DASH, LINE, QUOTED, SYMBOL, gap, kind
+from firstcopy.signing.traits import (
+    COLON,
+    DASH,
+    GLUE,
+    LETTERS,
+    LINE,
+    QUOTED,
+    SYMBOL,
+    gap,
+    is_number,
+    kind,
+)
 
-LONGEST_ATTRIBUTION = 40  # tokens of "On Monday, so-and-so wrote:"
+LONGEST_LINE = 40  # tokens of a header, or of "On Monday, so-and-so wrote:"
+LONGEST_BLOCK = 5 * LONGEST_LINE  # of headers
 QUOTED_SHARE = 3  # one in so many of the shared tokens, for the quotation to be what they share
 
 
 @routine
 def mark_quoted(tokens: Int64s) -> bool:
     """Beside the lines that begin with `>`. Gives whether anything is quoted."""
-    quoted = rest = 0
+    quoted = 0
     for at in range(len(tokens)):
-        token = tokens[at]
-        if sense(token) == QUOTE_FOLLOWS and gap(token) >= DASH and not token & (TITLE | REST):
-            rest = QUOTED
-        tokens[at] |= rest
         quoted |= tokens[at] & QUOTED
-        if token & QUOTED and at and sense(tokens[at - 1]) == ATTRIBUTION:
-            for earlier in range(at - 1, max(at - 1 - LONGEST_ATTRIBUTION, -1), -1):
+        if tokens[at] & QUOTED and at and sense(tokens[at - 1]) == ATTRIBUTION:
+            for earlier in range(_line_start(tokens, at - 1), at):
                 tokens[earlier] |= QUOTED
-                if gap(tokens[earlier]) == LINE:
-                    break
-    return quoted != 0
+    start = _start_of_quoted_rest(tokens, not quoted)
+    for at in range(start, len(tokens)):
+        tokens[at] |= QUOTED
+    return quoted != 0 or start < len(tokens)
+
+
+@routine
+def _start_of_quoted_rest(tokens: Int64s, unmarked: bool) -> int:
+    """Of an earlier message that a mail program has put below, or else the end."""
+    title = title_length(tokens)
+    for at in range(title, len(tokens)):
+        token = tokens[at]
+        if sense(token) == QUOTE_FOLLOWS and not token & REST:
+            if value(token) != HEADER and gap(token) >= DASH:
+                return at
+            if value(token) == HEADER and unmarked and gap(token) == LINE and _is_label(tokens, at):
+                start = _start_of_labels(tokens, at, max(title, at - LONGEST_BLOCK))
+                if title < start < at:  # at the very top, they are the message's own headers
+                    return start
+        elif sense(token) == ATTRIBUTION and unmarked and _tells_the_time(tokens, at):
+            return _line_start(tokens, at)
+    return len(tokens)
+
+
+@routine
+def _start_of_labels(tokens: Int64s, at: int, first: int) -> int:
+    while at > first and _is_label(tokens, _line_start(tokens, at - 1)):
+        at = _line_start(tokens, at - 1)
+    return at
+
+
+@routine
+def _line_start(tokens: Int64s, at: int) -> int:
+    start = at
+    while start > max(at + 1 - LONGEST_LINE, 0) and gap(tokens[start]) != LINE:
+        start -= 1
+    return start
+
+
+@routine
+def _is_label(tokens: Int64s, at: int) -> bool:
+    return at + 1 < len(tokens) and gap(tokens[at + 1]) == COLON
+
+
+@routine
+def _tells_the_time(tokens: Int64s, at: int) -> bool:
+    """A mail program gives the day and the minute. A story about a letter does not."""
+    start, end = _line_start(tokens, at), at + 1
+    while end < min(len(tokens), start + LONGEST_LINE) and gap(tokens[end]) != LINE:
+        end += 1
+    timed = False
+    for place in range(start + 1, end):
+        minutes = tokens[place] & LETTERS == 2 and gap(tokens[place]) == GLUE
+        timed |= minutes and is_number(tokens[place - 1]) and is_number(tokens[place])
+    return timed and end - start < LONGEST_LINE and is_dated(tokens[start:end])
 
 
 @routine

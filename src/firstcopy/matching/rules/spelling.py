@@ -11,7 +11,7 @@ from firstcopy.kernels.compiling import Int64s, Uint32s
 from firstcopy.kernels.routines import owning_routine, routine
 from firstcopy.signing.alphabet import DIGIT, JOINS, NEWLINE, UPPER
 from firstcopy.signing.tokens import token_start
-from firstcopy.signing.traits import CAPITALS, IDENTITY, LETTERS, WORD, identity, kind
+from firstcopy.signing.traits import CAPITALS, CASELESS, IDENTITY, LETTERS, WORD, identity, kind
 
 # In shorter words a letter makes another name: Iran and Iraq, Gambia and Zambia.
 SHORTEST_WITH_A_SLIP = 4  # two letters have changed places
@@ -62,6 +62,7 @@ def is_mistyped(spelling: Spelling, at: int, ours: int, theirs: int) -> bool:
                 return True
             trial[place - 1] = word[place - 1]
         wrong_letter = their_size == size >= SHORTEST_WITH_A_WRONG_LETTER and place > 0
+        wrong_letter |= their_size == size == place + 1 and kind(ours) == CASELESS  # an ending
         if (wrong_letter or their_size > size) and _fills(spelling, at, trial, place, wanted):
             return True
     return False
@@ -71,8 +72,8 @@ def is_mistyped(spelling: Spelling, at: int, ours: int, theirs: int) -> bool:
 def _fills(spelling: Spelling, at: int, trial: Uint32s, place: int, wanted: int) -> bool:
     end, tried = int(np.int64(spelling.ends[at])), 0
     for letter in spelling.characters[max(end - AROUND, 0) : end + AROUND]:
-        if letter & JOINS and not letter & (DIGIT | UPPER) and not tried >> (letter & 31) & 1:
-            tried |= 1 << (letter & 31)
+        if letter & JOINS and not letter & (DIGIT | UPPER) and not tried >> (letter & 63) & 1:
+            tried |= 1 << (letter & 63)
             trial[place] = letter
             if identity(trial) == wanted:
                 return True
