@@ -59,7 +59,7 @@ class Verdicts(Columnar[Verdict]):
 IN_WORDS: dict[str, str] = {
     "figure": "has another figure or date",
     "name": "has another name or place",
-    "term": "has a contrary word, or another unit",
+    "term": "has a contrary word, another unit, or another value after a label",
     "headline": "has another word in its headline",
     "negation": "adds or drops a negation",
     "correction": "is marked as a correction",

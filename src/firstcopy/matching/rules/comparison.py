@@ -7,6 +7,7 @@ from firstcopy.kernels.routines import owning_routine, routine
 from firstcopy.matching.rules.alignment import align, change_at, cross_refer
 from firstcopy.matching.rules.boilerplate import is_boilerplate
 from firstcopy.matching.rules.facts import is_swapped_figure, replaced_fact
+from firstcopy.matching.rules.fields import replaced_value
 from firstcopy.matching.rules.headlines import turns_otherwise
 from firstcopy.matching.rules.kinds import (
     CORRECTED,
@@ -16,6 +17,7 @@ from firstcopy.matching.rules.kinds import (
     NO_DIFFERENCE,
     ONLY_BOILERPLATE,
     REPLY,
+    TERM,
 )
 from firstcopy.matching.rules.marks import CORRECTION, SHARED, TITLE, sense, words
 from firstcopy.matching.rules.replies import is_reply, mark_quoted
@@ -56,6 +58,9 @@ def compare(
         found, start, end = replaced_fact(ours, theirs, changes, spelling)
         if found:
             return found, start, end
+        row = replaced_value(ours, theirs, changes, spelling)
+        if row >= 0:
+            return TERM, changes[row, 0], changes[row, 1]
         row = turns_otherwise(ours, theirs, changes, spelling)
         if row >= 0:
             return HEADLINE, changes[row, 0], changes[row, 1]

@@ -57,8 +57,8 @@ def _start_of_quoted_rest(tokens: Int64s, unmarked: bool) -> int:
         if sense(token) == QUOTE_FOLLOWS and not token & REST:
             if value(token) != HEADER and gap(token) >= DASH:
                 return at
-            if value(token) == HEADER and unmarked and gap(token) == LINE and _is_label(tokens, at):
-                start = _start_of_labels(tokens, at, max(title, at - LONGEST_BLOCK))
+            if unmarked and gap(token) == LINE and _opens_a_header(tokens, at):
+                start = _start_of_headers(tokens, at, max(title, at - LONGEST_BLOCK))
                 if title < start < at:  # at the very top, they are the message's own headers
                     return start
         elif sense(token) == ATTRIBUTION and unmarked and _tells_the_time(tokens, at):
@@ -67,8 +67,8 @@ def _start_of_quoted_rest(tokens: Int64s, unmarked: bool) -> int:
 
 
 @routine
-def _start_of_labels(tokens: Int64s, at: int, first: int) -> int:
-    while at > first and _is_label(tokens, _line_start(tokens, at - 1)):
+def _start_of_headers(tokens: Int64s, at: int, first: int) -> int:
+    while at > first and _opens_a_header(tokens, _line_start(tokens, at - 1)):
         at = _line_start(tokens, at - 1)
     return at
 
@@ -82,7 +82,7 @@ def _line_start(tokens: Int64s, at: int) -> int:
 
 
 @routine
-def _is_label(tokens: Int64s, at: int) -> bool:
+def _opens_a_header(tokens: Int64s, at: int) -> bool:
     return at + 1 < len(tokens) and gap(tokens[at + 1]) == COLON
 
 

@@ -19,7 +19,7 @@ SHORTEST_WITH_A_GAP = 5  # a letter is missing
 SHORTEST_WITH_A_WRONG_LETTER = 7
 LONGEST = 40  # characters
 AROUND = 150  # characters on each side of a word, whose letters are tried in it
-_POINT = ord(".")
+_POINT, _COLON, _EQUALS = map(ord, ".:=")
 
 
 class Spelling(NamedTuple):
@@ -34,6 +34,13 @@ class Spelling(NamedTuple):
 def _word(spelling: Spelling, at: int) -> Uint32s:
     end = int(np.int64(spelling.ends[at]))
     return spelling.characters[token_start(spelling.characters, end) : end + 1]
+
+
+@routine
+def is_label(spelling: Spelling, at: int) -> bool:
+    """Whether a colon or an equals sign follows our token."""
+    after = int(np.int64(spelling.ends[at])) + 1
+    return after < len(spelling.characters) and spelling.characters[after] in (_COLON, _EQUALS)
 
 
 @owning_routine
