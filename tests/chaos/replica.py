@@ -35,10 +35,6 @@ class Replica(Service):
     def harmed(self):
         return bool(self._remedies) or self._told_to_end_at is not None
 
-    @property
-    def is_owner(self):
-        return self.metric("firstcopy_role", role="owner") == 1
-
     def note_memory(self):
         self.peak = max(self.peak, self.peak_memory)
 

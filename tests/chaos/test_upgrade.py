@@ -39,13 +39,13 @@ def test_replicas_are_upgraded_one_at_a_time_under_load(kafka, run_service):
     def committed():
         return sum(kafka.committed(f"firstcopy-{topic}", topic).values())
 
-    def start(replica, code):
+    def restart(replica, code, *, owner):
+        assert replica.stop() == 0
+        # A released replica may linger in the group. Back too soon, it could win the election.
+        under_load(owner, lambda: owner.is_owner, "its takeover")
         replica.env = code
         replica.start()
         under_load(replica, lambda: replica.get("/readyz")[0] == 200, "readiness")
-
-    def works(owner):
-        under_load(owner, lambda: owner.metric("firstcopy_role", role="owner"), "its takeover")
         goal = feeder.sent + 300  # a few of the clock's ticks
         feeder.send(300)
         under_load(owner, lambda: committed() >= goal, "its commits")
@@ -54,33 +54,23 @@ def test_replicas_are_upgraded_one_at_a_time_under_load(kafka, run_service):
         feeder.flush()
         wait_for(lambda: committed() == sum(kafka.end_offsets(topic).values()), "the input's end")
 
-    first = run_service(kafka, *arguments, env=old).wait_until_ready(300)
+    first = run_service(kafka, *arguments, env=old)
+    first.wait_for(lambda: first.is_owner, "its takeover", timeout=300)
     feeder.send(BEFORE)
     second = run_service(kafka, *arguments, env=old).wait_until_ready()
     drain()
     originals = _latest_originals(kafka.read(outputs[0]))
 
-    assert second.stop() == 0
-    start(second, new)
-    works(first)  # the new code follows the old
-
-    assert first.stop() == 0
-    start(first, old)
-    works(second)  # the old code follows the new
-
-    assert second.stop() == 0
-    start(second, new)
-    works(first)  # the old code goes on from what the new wrote
-
-    assert first.stop() == 0
-    start(first, new)
-    works(second)
+    restart(second, new, owner=first)  # the new code follows the old
+    restart(first, old, owner=second)  # the old code follows the new
+    restart(second, new, owner=first)  # the old code goes on from what the new wrote
+    restart(first, new, owner=second)
 
     kafka.produce(topic, map(_copy, originals))
     feeder.finish()
     drain()
     assert second.stop() == 0
-    first.wait_for(lambda: first.metric("firstcopy_role", role="owner"), "its takeover")
+    first.wait_for(lambda: first.is_owner, "its takeover")
     assert first.stop() == 0
 
     states = [state_of(replica, SETTINGS) for replica in (first, second)]

@@ -90,7 +90,7 @@ def test_a_pair_of_pods_fills_the_dashboard_and_fails_over(kafka, start_pod, tmp
     secrets = {"cms": {"token": f"{TOKEN}\n"}}
     owner = wait_until_ready(start_pod(values, secrets=secrets))
     compiled_when_ready = kernels(owner)
-    owner.wait_for(lambda: owner.metric("firstcopy_role", role="owner"), "an owner")
+    owner.wait_for(lambda: owner.is_owner, "an owner")
     standby = wait_until_ready(start_pod(values, secrets=secrets))
     queries = list(dashboard_queries(f"firstcopy-{topic}"))
 
@@ -193,6 +193,6 @@ def test_pods_log_in_with_strimzis_secrets_and_outlast_the_broker(start_pod, tmp
             assert broker.read(f"{topic}.clean", count=1)[0].value == STORIES[0]
             assert PASSWORD not in pod.log
 
-    pod.wait_for(lambda: not pod.metric("firstcopy_role", role="owner"), "it to miss the broker")
+    pod.wait_for(lambda: not pod.is_owner, "it to miss the broker")
     assert pod.passes("livenessProbe")
     assert pod.passes("readinessProbe")

@@ -50,6 +50,10 @@ class Service:
         return process is not None and process.poll() is None
 
     @property
+    def is_owner(self):
+        return self.metric("firstcopy_role", role="owner") == 1
+
+    @property
     def log(self):
         """All that it has printed, in all its runs."""
         return self._log.read_text(errors="replace")
