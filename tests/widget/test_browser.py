@@ -161,8 +161,12 @@ def test_a_rich_editor_that_comes_later_and_sends_no_events(visit, editor):
 
 
 def test_a_token_that_has_run_out_is_replaced_unnoticed(visit):
-    page = visit()
-    page.route("**/firstcopy-token", lambda route: route.fulfill(json={"token": "old"}), times=1)
+    page, stale = visit(), [{"token": "old"}]
+    # With `times=1` Playwright would stop intercepting, and may lose sight of the next request.
+    page.route(
+        "**/firstcopy-token",
+        lambda route: route.fulfill(json=stale.pop()) if stale else route.continue_(),
+    )
     expect(write(page, WIRE)).to_have_text(WARNING, **PATIENCE)
     assert [request.response().status for request in page.checks] == [401, 200]
 
