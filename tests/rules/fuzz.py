@@ -16,6 +16,7 @@ from tests.signing.twins import awkward_text
 
 SIGNS = [
     *["not", "unsafe", "safe", "Corrected:", "\n> ", "wrote:\n> ", "-----Original Message-----"],
+    *["[quote]", "[/quote]", "harmful", "harmless", "ful", "un"],
     *["Alder", "Adler", "AlderBay", "A", "March", "May 3, 2026", "By", "Contact:", "555-0100"],
     *["1,200.5", "-", "3-1/2", "two hundred", "$", "€", "red", "blue", "|", " - ", ". ", "\n"],
     *["https://a.example/b.png", "www.c.example", "http://", "www.", "x-\ny", "ไม่", "三十", "不"],

@@ -66,6 +66,12 @@ def within(language, sentence, *fillings):
             ("en", "The water {} to drink.", "is safe", other, "negation")
             for other in ["is not safe", "isn't safe", "is unsafe", "is no longer safe"]
         ),
+        ("en", "The gas is {} to people.", "harmful", "harmless", "negation"),
+        *(
+            ("en", "Köprü bu hafta trafiğe {} dedi.", *verbs.split(), "negation")
+            for verbs in ["açıldı açılmadı", "açılıyor açılmıyor", "kapatılacak kapatılmayacak",
+                          "güvenli güvensiz", "gerçekleştirilecekti gerçekleştirilmeyecekti"]
+        ),
         ("ru", "Пострадали {} человека.", "два", "три", "figure"),
         ("ru", "Депо построят в {} к лету.", "Твери", "Казани", "name"),
         ("ru", "Вода {} для питья.", "пригодна", "не пригодна", "negation"),
@@ -342,8 +348,10 @@ QUOTED = "\n".join(f"> {line.strip()}" for line in ENGLISH.story.splitlines())
         "{}\n\n-----Original Message-----\nFrom: Ann Lee\n\n" + STORY,
         "{}\n\nFrom: Ann Lee\nSent: Monday\nTo: Bo Ray\nSubject: Trams\n\n" + STORY,
         "{}\n\nAm 02.03.2026 um 09:14 schrieb Ann Lee:\n\n" + STORY,
+        "[quote]" + STORY + "[/quote]{}",
+        '{}\n[QUOTE="Ann, post: 12"][quote=Bo]Well?[/quote]\n' + STORY + "\n[/QUOTE]",
     ],
-    ids=["above", "below", "outlook", "headers alone", "attribution alone"],
+    ids=["above", "below", "outlook", "headers alone", "attribution alone", "forum", "nested"],
 )
 def test_replies_are_kept_and_their_own_copies_are_not(layout):
     replies = [
@@ -361,6 +369,11 @@ def test_a_reply_below_a_message_is_no_footer_to_one_above_it():
     assert both_ways(f"Good news at last.\n{quoted}", f"{quoted}\nIt will never be built.") == {
         "reply"
     }
+
+
+def test_a_quote_tag_that_is_never_closed_marks_nothing():
+    draft = f"[quote from the mayor to follow] {STORY}"
+    assert both_ways(draft, f"Our series on transport goes on.\n{draft}") == {"near"}
 
 
 def test_a_bare_forward_or_a_story_with_a_quotation_is_no_reply():

@@ -173,7 +173,7 @@ def _by_wording(
     table, own, stored, _, _, _, pairs, counters = pool
     _write(rows[0], NEW, NOTHING, 0, NO_DIFFERENCE)
     ends = wording.ends[own.token_bounds[event] : own.token_bounds[event + 1]]
-    spelling = Spelling(wording.characters, ends, rules.lexicon.prefixes)
+    spelling = Spelling(wording.characters, ends, rules.lexicon.affixes)
     our_links, ours = links_at(own, stored, event), np.empty(0, np.int64)
     copies = read = unrelated = start = end = 0
     for pair in range(count):

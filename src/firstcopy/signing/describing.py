@@ -16,6 +16,7 @@ from firstcopy.signing.alphabet import (
     WIDTH,
     WIDTH_SHIFT,
 )
+from firstcopy.signing.bbcode import mark_quote_tags
 from firstcopy.signing.gaps import KNOWN_GAPS, add_gaps
 from firstcopy.signing.tokens import LENGTH, Tokens
 from firstcopy.signing.traits import (
@@ -61,6 +62,7 @@ def _describe_all(characters: Uint32s, bounds: Int64s, tokens: Tokens, described
         own = slice(token_bounds[part], token_bounds[part + 1])
         _name(characters, hashes[own], stems[own], ends[own], shapes[own], described[own], room)
         add_gaps(characters, bounds[part], ends[own], shapes[own], described[own], known)
+        mark_quote_tags(characters, ends[own], described[own])
 
 
 @routine

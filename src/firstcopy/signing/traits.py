@@ -5,7 +5,7 @@ bits 4-15   a hash of all of them        } or, in a number, its value modulo a p
 bits 16-31  a hash of the first six      }
 bits 32-35  its kind
 bits 36-38  the gap before it
-bit 39      whether its line is quoted
+bit 39      whether it is quoted
 
 An amount such as 5m or 12bn has no hash either. Its bits 4-13 mark it as one, 14-15 are its scale,
 16-17 the count of its digits, and the rest their value.

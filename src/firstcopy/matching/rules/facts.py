@@ -32,8 +32,8 @@ from firstcopy.matching.rules.spelling import (
     Spelling,
     is_cut_short,
     is_mistyped,
-    is_negated,
     is_respaced,
+    negated_by_affix,
 )
 from firstcopy.signing.scheme import WORD_WIDTH
 from firstcopy.signing.traits import (
@@ -225,13 +225,11 @@ def _is_tied(tokens: Int64s, at: int) -> bool:
 def _negates(one: Int64s, other: Int64s, spelling: Spelling, start: int) -> bool:
     if max(words(one), words(other)) > LONGEST_SWAP + 1:
         return False
-    ours, theirs = _negations(one), _negations(other)
+    surplus = _negations(one) - _negations(other)
     for at in range(len(one)):
         for token in other:
-            if is_negated(spelling, start + at, one[at], token):
-                longer = one[at] & LETTERS > token & LETTERS
-                ours, theirs = ours + longer, theirs + (not longer)
-    return ours != theirs
+            surplus += negated_by_affix(spelling, start + at, token)
+    return surplus != 0
 
 
 @routine

@@ -8,13 +8,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from firstcopy.kernels.compiling import Int64s, Uint32s
+from firstcopy.kernels.compiling import Int64s
 from firstcopy.kernels.routines import owning_routine, routine
 from firstcopy.kernels.sets import is_another
 from firstcopy.matching.rules import marks
 from firstcopy.matching.rules.marks import MEMBER_BITS, REST, SENSE_SHIFT, TITLE, VALUE_SHIFT
 from firstcopy.settings.engine import EngineSettings
+from firstcopy.signing.alphabet import shared_alphabet
 from firstcopy.signing.figures import SCALE_WORDS
+from firstcopy.signing.folding import Folded, fold
 from firstcopy.signing.scheme import Scheme
 from firstcopy.signing.shingler import Shingler
 from firstcopy.signing.traits import IDENTITY
@@ -34,7 +36,7 @@ _GROUPS = {"calendar": marks.CALENDAR, "qualifiers": marks.QUALIFIER, "contrasts
 
 class Lexicon(NamedTuple):
     table: Int64s  # a key and a meaning for each entry, and for each start of one
-    prefixes: Uint32s  # those that negate, as characters, each closed by a newline
+    affixes: Folded  # in pairs: a part of a word, and what negates it there
 
 
 @cache
@@ -57,8 +59,8 @@ def lexicon(version: int) -> Lexicon:
     table = np.zeros((SLOTS, 2), np.int64)
     for key, meaning in known.items():
         table[_slot(table, key)] = key, meaning
-    prefixes = shingler.shingle([""], ["\n".join(lists["negating_prefix"].split())]).characters
-    return Lexicon(table, prefixes[1:].copy())
+    parts = [part for pair in lists["negating_affix"].split() for part in pair.split("/")]
+    return Lexicon(table, fold(parts, shared_alphabet(version)))
 
 
 def _entries(lists: dict[str, object]) -> Iterator[tuple[str, int]]:

@@ -35,7 +35,7 @@ QUOTED_SHARE = 3  # one in so many of the shared tokens, for the quotation to be
 
 @routine
 def mark_quoted(tokens: Int64s) -> bool:
-    """Beside the lines that begin with `>`. Gives whether anything is quoted."""
+    """Beside what `>` and `[quote]` have marked. Gives whether anything is quoted."""
     quoted = 0
     for at in range(len(tokens)):
         quoted |= tokens[at] & QUOTED

@@ -9,7 +9,8 @@ import numpy as np
 
 from firstcopy.kernels.compiling import Int64s, Uint32s
 from firstcopy.kernels.routines import owning_routine, routine
-from firstcopy.signing.alphabet import DIGIT, JOINS, NEWLINE, UPPER
+from firstcopy.signing.alphabet import DIGIT, JOINS, UPPER
+from firstcopy.signing.folding import Folded
 from firstcopy.signing.tokens import token_start
 from firstcopy.signing.traits import CAPITALS, CASELESS, IDENTITY, LETTERS, WORD, identity, kind
 
@@ -17,6 +18,7 @@ from firstcopy.signing.traits import CAPITALS, CASELESS, IDENTITY, LETTERS, WORD
 SHORTEST_WITH_A_SLIP = 4  # two letters have changed places
 SHORTEST_WITH_A_GAP = 5  # a letter is missing
 SHORTEST_WITH_A_WRONG_LETTER = 7
+SHORTEST_NEGATED = 3  # a word that an affix can negate
 LONGEST = 40  # characters
 AROUND = 150  # characters on each side of a word, whose letters are tried in it
 _POINT, _COLON, _EQUALS = map(ord, ".:=")
@@ -27,7 +29,7 @@ class Spelling(NamedTuple):
 
     characters: Uint32s
     ends: Uint32s  # where each of its tokens has its last character
-    prefixes: Uint32s  # those that negate, each closed by a newline
+    affixes: Folded  # see Lexicon
 
 
 @owning_routine
@@ -112,26 +114,38 @@ def is_respaced(spelling: Spelling, start: int, end: int, theirs: Int64s) -> boo
 
 
 @owning_routine
-def is_negated(spelling: Spelling, at: int, ours: int, theirs: int) -> bool:
-    """Whether one is the other with a prefix that negates it: safe and unsafe."""
-    extra = (ours & LETTERS) - (theirs & LETTERS)
-    if not 0 < abs(extra) <= 3 or min(ours & LETTERS, theirs & LETTERS) < 3:
+def negated_by_affix(spelling: Spelling, at: int, theirs: int) -> int:
+    """1 if our token is theirs negated, as unsafe is safe, -1 if theirs is ours, and else 0."""
+    word, (characters, bounds) = _word(spelling, at), spelling.affixes
+    room = np.empty(len(word) + LONGEST, np.uint32)
+    for pair in range(0, len(bounds) - 1, 2):
+        plain = characters[bounds[pair] : bounds[pair + 1] - 1]
+        negating = characters[bounds[pair + 1] : bounds[pair + 2] - 1]
+        if _becomes(word, negating, plain, theirs, room):
+            return 1
+        if _becomes(word, plain, negating, theirs, room):
+            return -1
+    return 0
+
+
+@routine
+def _becomes(word: Uint32s, old: Uint32s, new: Uint32s, theirs: int, room: Uint32s) -> bool:
+    """With one part put for another. If either is empty, the other is a prefix."""
+    size = len(word) - len(old) + len(new)
+    if min(size, LETTERS) != theirs & LETTERS or min(size, len(word)) < SHORTEST_NEGATED:
         return False
-    word, start = _word(spelling, at), 0
-    for end in range(len(spelling.prefixes)):
-        if spelling.prefixes[end] != NEWLINE:
+    for start in range(1, len(word) - len(old) + 1) if len(old) and len(new) else range(1):
+        fits = True
+        for place in range(len(old)):
+            fits &= word[start + place] & UPPER - 1 == old[place]
+        if not fits:
             continue
-        prefix, start = spelling.prefixes[start:end], end + 1
-        if len(prefix) == extra < len(word):
-            prefixed = identity(word[:extra]) == identity(prefix)
-            if prefixed and identity(word[extra:]) == theirs & IDENTITY:
-                return True
-        elif len(prefix) == -extra:
-            longer = np.empty(len(prefix) + len(word), np.uint32)
-            for place in range(len(longer)):
-                longer[place] = prefix[place] if place < -extra else word[place + extra]
-            if identity(longer) == theirs & IDENTITY:
-                return True
+        for to in range(size):
+            after = to >= start + len(new)
+            kept = to < start or after
+            room[to] = word[to + (len(word) - size) * after] if kept else new[to - start]
+        if identity(room[:size]) == theirs & IDENTITY:
+            return True
     return False
 
 

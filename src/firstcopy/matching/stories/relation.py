@@ -60,7 +60,7 @@ def _relate_all(
     for row in range(len(pairs)):
         ours = _telling(own, pairs[row, 0], known.table)
         theirs = _telling(earlier, pairs[row, 1], known.table)
-        spelling = Spelling(characters, ends[ours.start :][: len(ours.tokens)], known.prefixes)
+        spelling = Spelling(characters, ends[ours.start :][: len(ours.tokens)], known.affixes)
         relation, score, spare = _relate(ours, theirs, spelling, known.table, signs, salt)
         findings[row, RELATION], findings[row, SCORE] = relation, int(score * WHOLE_SCORE)
         findings[row, SPARE] = spare and not ours.guessed
