@@ -117,34 +117,34 @@ def is_respaced(spelling: Spelling, start: int, end: int, theirs: Int64s) -> boo
 def negated_by_affix(spelling: Spelling, at: int, theirs: int) -> int:
     """1 if our token is theirs negated, as unsafe is safe, -1 if theirs is ours, and else 0."""
     word, (characters, bounds) = _word(spelling, at), spelling.affixes
-    room = np.empty(len(word) + LONGEST, np.uint32)
     for pair in range(0, len(bounds) - 1, 2):
-        plain = characters[bounds[pair] : bounds[pair + 1] - 1]
-        negating = characters[bounds[pair + 1] : bounds[pair + 2] - 1]
-        if _becomes(word, negating, plain, theirs, room):
-            return 1
-        if _becomes(word, plain, negating, theirs, room):
-            return -1
+        start, middle, end = bounds[pair], bounds[pair + 1], bounds[pair + 2]
+        for sign in (1, -1):
+            size = len(word) - sign * ((end - middle) - (middle - start))
+            if min(size, LETTERS) != theirs & LETTERS or min(size, len(word)) < SHORTEST_NEGATED:
+                continue
+            plain, negating = characters[start : middle - 1], characters[middle : end - 1]
+            old, new = (negating, plain) if sign > 0 else (plain, negating)
+            if _becomes(word, old, new, theirs):
+                return sign
     return 0
 
 
-@routine
-def _becomes(word: Uint32s, old: Uint32s, new: Uint32s, theirs: int, room: Uint32s) -> bool:
+@owning_routine
+def _becomes(word: Uint32s, old: Uint32s, new: Uint32s, theirs: int) -> bool:
     """With one part put for another. If either is empty, the other is a prefix."""
-    size = len(word) - len(old) + len(new)
-    if min(size, LETTERS) != theirs & LETTERS or min(size, len(word)) < SHORTEST_NEGATED:
-        return False
     for start in range(1, len(word) - len(old) + 1) if len(old) and len(new) else range(1):
         fits = True
         for place in range(len(old)):
             fits &= word[start + place] & UPPER - 1 == old[place]
         if not fits:
             continue
-        for to in range(size):
+        trial = np.empty(len(word) - len(old) + len(new), np.uint32)
+        for to in range(len(trial)):
             after = to >= start + len(new)
             kept = to < start or after
-            room[to] = word[to + (len(word) - size) * after] if kept else new[to - start]
-        if identity(room[:size]) == theirs & IDENTITY:
+            trial[to] = word[to + (len(old) - len(new)) * after] if kept else new[to - start]
+        if identity(trial) == theirs & IDENTITY:
             return True
     return False
 
