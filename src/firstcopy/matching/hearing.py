@@ -9,7 +9,7 @@ from firstcopy.events.columnar import picked, places
 from firstcopy.events.model import Event
 from firstcopy.kernels.compiling import Bools, Int64s
 from firstcopy.kernels.sets import SALT
-from firstcopy.matching import judge
+from firstcopy.matching import codes, judge
 from firstcopy.matching.batch import Batch
 from firstcopy.matching.buckets import NOTHING
 from firstcopy.matching.pool import (
@@ -24,14 +24,15 @@ from firstcopy.matching.pooling import Offsets, Pooling
 from firstcopy.matching.rules.comparison import Policy
 from firstcopy.matching.rules.lexicon import lexicon
 from firstcopy.matching.verdict import Difference, Original, Reason, Verdicts
+from firstcopy.matching.wording import Rules, Wording
 from firstcopy.settings.engine import EngineSettings
 from firstcopy.store.draft import Draft
 from firstcopy.store.entry import Entry
 
 # By the kernels' codes.
-_REASONS = np.array([*get_args(Reason)[: judge.WITHHELD], "unchecked"], object)
+_REASONS = np.array([*get_args(Reason)[: codes.WITHHELD], "unchecked"], object)
 _OUTCOMES = np.full(len(_REASONS), "clean", object)
-_OUTCOMES[[judge.ERROR, judge.EXACT, judge.NEAR]] = "dead_letter", "duplicate", "duplicate"
+_OUTCOMES[[codes.ERROR, codes.EXACT, codes.NEAR]] = "dead_letter", "duplicate", "duplicate"
 _DIFFERENCES = np.array([None, None, *get_args(Difference)], object)
 
 
@@ -47,8 +48,8 @@ class Hearing:
         self._pool = self._pooling.pool
         self._sizes, self.numbers = self._pool.table[:, SIZE], self._pool.table[:, NUMBER]
         shingled = batch.shingled
-        self._wording = judge.Wording(shingled.characters, shingled.ends, shingled.units)
-        self._rules = judge.Rules(
+        self._wording = Wording(shingled.characters, shingled.ends, shingled.units)
+        self._rules = Rules(
             float(settings.threshold),
             settings.window,
             compare_edits=settings.revisions == "compare",
@@ -80,39 +81,39 @@ class Hearing:
         """
         self._copies = np.zeros((copies + 1, 4), np.int64)
         events = self._batch.events
-        self.rows = rows = np.zeros((len(events), 4), np.int64)  # see judge.py
-        rows[:, judge.ORIGINAL] = NOTHING
-        rows[places(events.released), judge.REASON] = judge.RELEASED
+        self.rows = rows = np.zeros((len(events), 4), np.int64)  # see codes.py
+        rows[:, codes.ORIGINAL] = NOTHING
+        rows[places(events.released), codes.REASON] = codes.RELEASED
         anywhere = np.full(len(events), self._table)
         textless = np.flatnonzero(~self.indexed).tolist()
         for place, event in zip(textless, events.take(textless), strict=True):
-            rows[place, judge.REASON] = reason = _without_text(event)
+            rows[place, codes.REASON] = reason = _without_text(event)
             # A tombstone has no value from which to read a scope.
-            anywhere[place] |= reason == judge.TOMBSTONE and event.scope is None
+            anywhere[place] |= reason == codes.TOMBSTONE and event.scope is None
             # A key that is in clean must be known, text or no text, or its next value could be
             # set aside and leave this one standing.
-            self.indexed[place] = self._table and reason == judge.UNCHECKED and event.id is not None
+            self.indexed[place] = self._table and reason == codes.UNCHECKED and event.id is not None
         self.indexed &= ~np.logical_or(set_aside, self.apart)
         self._judge(anywhere, rows)
 
         originals = np.full(len(events), None)
-        named = (rows[:, judge.ORIGINAL] != NOTHING) & (rows[:, judge.REASON] != judge.REPLAY)
+        named = (rows[:, codes.ORIGINAL] != NOTHING) & (rows[:, codes.REASON] != codes.REPLAY)
         resembling = np.flatnonzero(named)
         originals[resembling] = self._originals(resembling, rows[resembling])
         return Verdicts(
-            _OUTCOMES[rows[:, judge.REASON]].tolist(),
-            _REASONS[rows[:, judge.REASON]].tolist(),
+            _OUTCOMES[rows[:, codes.REASON]].tolist(),
+            _REASONS[rows[:, codes.REASON]].tolist(),
             originals.tolist(),
             events.errors,
-            _DIFFERENCES[rows[:, judge.DIFFERENCE]].tolist(),
+            _DIFFERENCES[rows[:, codes.DIFFERENCE]].tolist(),
             [None] * len(events),
             [None] * len(events),
         )
 
     def copied(self) -> dict[int, Original]:
         """After `verdicts` on one event: what it copies, by number, the most similar first."""
-        rows = self._copies[self._copies[:, judge.REASON] >= judge.EXACT]
-        numbers = self.numbers[rows[:, judge.ORIGINAL]].tolist()
+        rows = self._copies[self._copies[:, codes.REASON] >= codes.EXACT]
+        numbers = self.numbers[rows[:, codes.ORIGINAL]].tolist()
         return dict(zip(numbers, self._originals(np.zeros(len(rows), np.int64), rows), strict=True))
 
     def stored(self) -> dict[int, Entry]:
@@ -135,7 +136,7 @@ class Hearing:
         self.forgotten = dict(zip(self.numbers[gone].tolist(), by_event, strict=True))
 
     def _originals(self, events: Int64s, rows: Int64s) -> NDArray[np.object_]:
-        shared, others, sizes = rows[:, judge.SHARED_SHINGLES], rows[:, judge.ORIGINAL], self._sizes
+        shared, others, sizes = rows[:, codes.SHARED_SHINGLES], rows[:, codes.ORIGINAL], self._sizes
         similarities = shared / (sizes[events] + sizes[others] - shared)
         own, stored = self._batch.events, self._pooling.entries
         ids = own.ids + [entry.id for entry in stored]
@@ -147,7 +148,7 @@ class Hearing:
 
 def _without_text(event: Event) -> int:
     if event.error is not None:
-        return judge.ERROR
+        return codes.ERROR
     if event.record.value is None:
-        return judge.TOMBSTONE
-    return judge.WITHHELD if event.text_withheld else judge.UNCHECKED
+        return codes.TOMBSTONE
+    return codes.WITHHELD if event.text_withheld else codes.UNCHECKED

@@ -7,7 +7,7 @@ from typing import get_args
 import numpy as np
 
 from firstcopy.kernels.compiling import Bools, Int64s
-from firstcopy.matching import judge
+from firstcopy.matching import codes
 from firstcopy.matching.batch import Batch
 from firstcopy.matching.hearing import Hearing
 from firstcopy.matching.pooling import Offsets
@@ -27,9 +27,9 @@ NEARLY_AS_MANY = 0.75
 NOMINATED = 12  # the rest are read if one of those is out of reach, such as an earlier version
 
 RELATIONS: dict[int, Relation] = dict(enumerate(get_args(Relation), UNRELATED + 1))
-_UNLIKE_ANY = (judge.NEW, judge.REVISION, judge.RELEASED)
-_AS_ANOTHER = (judge.EXACT, judge.NEAR, judge.REPLAY)
-_NOT_COMPARED = (judge.ERROR, judge.TOMBSTONE, judge.UNCHECKED, judge.WITHHELD)
+_UNLIKE_ANY = (codes.NEW, codes.REVISION, codes.RELEASED)
+_AS_ANOTHER = (codes.EXACT, codes.NEAR, codes.REPLAY)
+_NOT_COMPARED = (codes.ERROR, codes.TOMBSTONE, codes.UNCHECKED, codes.WITHHELD)
 
 
 class Linking:
@@ -51,7 +51,7 @@ class Linking:
         guess, heard = np.zeros(len(self._batch.events), bool), 0
         while True:
             hearing = hear()
-            verdicts, reasons = hearing.verdicts(copies, guess), hearing.rows[:, judge.REASON]
+            verdicts, reasons = hearing.verdicts(copies, guess), hearing.rows[:, codes.REASON]
             asking, as_another = np.isin(reasons, _UNLIKE_ANY), np.isin(reasons, _AS_ANOTHER)
             if not heard:
                 self.candidates.look_up(asking | bool(self._unwanted or copies))
@@ -61,22 +61,22 @@ class Linking:
             aside = np.zeros(len(guess), bool)
             for event, link in links.items():
                 unwanted = link.spare and link.relation in self._unwanted
-                aside[event] = unwanted and reasons[event] == judge.NEW
+                aside[event] = unwanted and reasons[event] == codes.NEW
             if hearing.apart or (aside == guess)[~as_another].all():
                 self._complete(verdicts, hearing, families, links, aside)
                 return hearing, verdicts, families.kins
             # A copy of one that is set aside will most likely follow it.
-            originals = hearing.rows[:, judge.ORIGINAL]
+            originals = hearing.rows[:, codes.ORIGINAL]
             follows = as_another & np.isin(originals, np.flatnonzero(aside))
             guess, heard = np.where(as_another, guess | follows, aside), heard + 1
             del hearing  # before the next is read
 
     def _links(self, hearing: Hearing, asking: Bools, families: Families) -> dict[int, Finding]:
         findings, links = self._findings(hearing, asking), {}
-        corrections = np.flatnonzero(hearing.rows[:, judge.DIFFERENCE] == CORRECTED).tolist()
+        corrections = np.flatnonzero(hearing.rows[:, codes.DIFFERENCE] == CORRECTED).tolist()
         for event in sorted([*findings, *corrections]):
             if event not in findings:
-                families.correct(event, int(hearing.numbers[hearing.rows[event, judge.ORIGINAL]]))
+                families.correct(event, int(hearing.numbers[hearing.rows[event, codes.ORIGINAL]]))
             elif link := families.link(event, findings[event]):
                 links[event] = link
         return links
@@ -106,14 +106,14 @@ class Linking:
         self, verdicts: Verdicts, hearing: Hearing, families: Families, links: dict[int, Finding],
         aside: Bools,
     ) -> None:  # fmt: skip
-        stories, reasons = verdicts.stories, hearing.rows[:, judge.REASON]
+        stories, reasons = verdicts.stories, hearing.rows[:, codes.REASON]
         stories[:] = self._batch.events.names
         for event in np.flatnonzero(np.isin(reasons, _NOT_COMPARED)).tolist():
             stories[event] = None
         for event, kin in families.kins.items():
             stories[event] = kin.story
         copies, first = np.flatnonzero(np.isin(reasons, _AS_ANOTHER)), self.candidates.first
-        numbers = hearing.numbers[hearing.rows[copies, judge.ORIGINAL]].tolist()
+        numbers = hearing.numbers[hearing.rows[copies, codes.ORIGINAL]].tolist()
         for event, number in zip(copies.tolist(), numbers, strict=True):
             stored = number < first
             stories[event] = (

@@ -7,7 +7,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from firstcopy.kernels.compiling import Int64s, kernel
-from firstcopy.matching import judge
+from firstcopy.matching import codes
 from firstcopy.matching.batch import Batch
 from firstcopy.matching.hearing import Hearing
 from firstcopy.matching.rules.alignment import SURE, align
@@ -33,8 +33,8 @@ def most_related(
         return []
     found = {number: replace(one, relation="copy") for number, one in hearing.copied().items()}
     verdict = hearing.rows[0]
-    differs = verdict[judge.REASON] in (judge.DIFFERS, judge.BOILERPLATE)
-    told_apart = hearing.numbers[verdict[judge.ORIGINAL]] if differs else None
+    differs = verdict[codes.REASON] in (codes.DIFFERS, codes.BOILERPLATE)
+    told_apart = hearing.numbers[verdict[codes.ORIGINAL]] if differs else None
     alone = np.ones(1, bool)
     rows = candidates.nominated(alone, alone, 1, min(2 * k, MOST_READ) + NOMINATED)
     findings = candidates.findings(rows[:, EVENT], rows[:, NUMBER], {}).tolist()

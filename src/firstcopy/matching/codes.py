@@ -1,0 +1,18 @@
+"""Verdicts as the kernels write them: a row of integers for each event."""
+
+from firstcopy.kernels.compiling import Int64s
+from firstcopy.kernels.routines import routine
+
+# In the order of `verdict.Reason`. WITHHELD is an `unchecked` that leaves its id's entry alone.
+(
+    NEW, ERROR, TOMBSTONE, UNCHECKED, RELEASED, REPLAY, REVISION, BOILERPLATE, DIFFERS, EXACT, NEAR,
+    WITHHELD,
+) = range(12)  # fmt: skip
+# The columns of a table of verdicts.
+REASON, ORIGINAL, SHARED_SHINGLES, DIFFERENCE = range(4)
+
+
+@routine
+def write_row(row: Int64s, reason: int, original: int, shared: int, difference: int) -> None:
+    row[REASON], row[ORIGINAL], row[SHARED_SHINGLES] = reason, original, shared
+    row[DIFFERENCE] = difference
