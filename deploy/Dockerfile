@@ -1,4 +1,4 @@
-# From the repository's root: docker build -f deploy/Dockerfile -t firstcopy:0.1.0 .
+# From the repository's root: docker build -f deploy/Dockerfile -t firstcopy:0.2.0 .
 FROM python:3.13-slim AS build
 # Add `msk` for AWS IAM: --build-arg EXTRAS=registry,msk
 ARG EXTRAS=registry

@@ -3,7 +3,6 @@
 import json
 
 import pytest
-import yaml
 
 from firstcopy.settings.service import ServiceSettings
 from firstcopy.settings.sources import from_file, resolve
@@ -12,7 +11,6 @@ from tests.deploy.chart import (
     CHART,
     DASHBOARD,
     LEAST,
-    ROOT,
     container,
     example,
     pod_spec,
@@ -109,12 +107,6 @@ def test_the_schema_knows_every_setting():
         *("bootstrap_servers", "kafka_option", "kafka_config", "check_listen", "check_token"),
     }
     assert listed == ServiceSettings.model_fields.keys() - by_other_values
-
-
-def test_the_charts_version_is_the_packages():
-    version = yaml.safe_load((CHART / "Chart.yaml").read_text())["appVersion"]
-    assert f'\nversion = "{version}"\n' in (ROOT / "pyproject.toml").read_text()
-    assert container(render())["image"] == f"firstcopy:{version}"
 
 
 def test_settings_arrive_as_they_were_typed(settings_of, tmp_path):

@@ -6,6 +6,7 @@ from importlib import import_module
 import click
 
 from firstcopy.errors import FirstcopyError
+from firstcopy.version import VERSION
 
 # A command's module is imported only when it is used, so that `--help` is quick.
 COMMANDS = {
@@ -65,6 +66,6 @@ class Commands(click.Group):
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
-@click.version_option(package_name="firstcopy")
+@click.version_option(VERSION)
 def main() -> None:
     """Keep the first copy of each piece of content, and set later near-copies aside."""

@@ -4,7 +4,6 @@ import shutil
 import time
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
-from importlib.metadata import version
 from itertools import compress
 from pathlib import Path
 from typing import Literal, get_args
@@ -18,6 +17,7 @@ from firstcopy.matching.verdict import MATCHES, Outcome, Reason, Relation, Verdi
 from firstcopy.observe.backlog import Backlog
 from firstcopy.observe.collectors import BatchHistogram, Labelled
 from firstcopy.settings.service import ServiceSettings
+from firstcopy.version import VERSION
 
 Role = Literal["starting", "restoring", "standby", "owner", "stalled"]
 Step = Literal["prepare", "follow", "fence", "resume", "read", "index", "commit"]
@@ -151,9 +151,7 @@ class Metrics:
 
     def _declare_replica(self, settings: ServiceSettings) -> None:
         ProcessCollector(registry=self._registry)
-        self._gauge("info", "Always 1.", "version", "mode").labels(
-            version("firstcopy"), settings.mode
-        ).set(1)
+        self._gauge("info", "Always 1.", "version", "mode").labels(VERSION, settings.mode).set(1)
         self._gauge("shards", "The --shards setting.").set(settings.shards)
         self._gauge("threshold_ratio", "The --threshold setting.").set(settings.threshold)
         self._gauge("memory_budget_bytes", "The --memory setting.").set(settings.memory)
