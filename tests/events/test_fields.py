@@ -41,6 +41,28 @@ def test_paths(value, path, text):
     assert (event.text, event.error) == (text, None)
 
 
+def chat(*parts):
+    turns = [{"role": "user", "content": list(parts)}, {"role": "assistant", "content": "Sorry."}]
+    return {"messages": turns}
+
+
+@pytest.mark.parametrize("path", ["messages.content", "messages"])
+def test_the_parts_of_a_turn_are_read(path):
+    result = {"type": "tool_result", "content": [{"type": "text", "text": "Rain."}]}
+    event = decode(chat({"type": "text", "text": "Weather?"}, result), text=path)
+    assert (event.text, event.links) == ("Weather?\n\nRain.\n\nSorry.", ())
+
+
+def test_a_part_without_text_counts_as_a_link():
+    def links(url, **nulls):
+        picture = {"type": "image_url", "image_url": {"url": url}, **nulls}
+        event = decode(chat({"text": "What is this?"}, picture), text="messages.content")
+        assert event.text == "What is this?\n\nSorry."
+        return event.links
+
+    assert links("heron.jpg") == links("heron.jpg", text=None) != links("otter.jpg")
+
+
 @pytest.mark.parametrize(
     ("written", "read"),
     [

@@ -9,7 +9,7 @@ from firstcopy.events.debezium import PLACEHOLDERS
 from firstcopy.events.formats import WHOLE_VALUE, Column, Format
 from firstcopy.events.markup import MAY_BE_HTML, read_markup, without_entities
 from firstcopy.events.model import Record, Unreadable
-from firstcopy.events.values import as_text
+from firstcopy.events.values import as_text, attachments
 from firstcopy.settings.engine import EngineSettings
 
 PROSE_WORDS = 8
@@ -74,9 +74,11 @@ class ContentReader:
             return Content(withheld=True)
         if title and not any(passages) and self._has_text_elsewhere(records[at], title, fields):
             return Content()
+        content = Content(title, text)
         if self._may_be_html(text) or (title and self._may_be_html(title)):
-            return self._as_seen(title, passages)
-        return Content(title, text)
+            content = self._as_seen(title, passages)
+        attached = [address for field in fields for address in attachments(field)]
+        return content._replace(links=(*content.links, *attached)) if attached else content
 
     def _as_seen(self, title: str, passages: list[str]) -> Content:
         headline, *seen = (read_markup(field, self._is_html) for field in (title, *passages))

@@ -25,7 +25,12 @@ def address_of(tag: str, attributes: Mapping[str, str]) -> str | None:
         return None
     if tag != "a" and _is_a_pixel(attributes):
         return None
-    return "data:" + xxh3_64_hexdigest(address.encode()) if scheme.startswith("data:") else address
+    return data_address(address) if scheme.startswith("data:") else address
+
+
+def data_address(content: str) -> str:
+    """A short address for something that is embedded whole."""
+    return "data:" + xxh3_64_hexdigest(content.encode())
 
 
 def _is_a_pixel(attributes: Mapping[str, str]) -> bool:

@@ -1,11 +1,16 @@
 """A field's value, whatever its type, as a name or as text."""
 
 import unicodedata
+from collections.abc import Iterator
 
 import msgspec
 
 from firstcopy.events import debezium
 from firstcopy.events.formats import to_text
+from firstcopy.events.links import data_address
+from firstcopy.events.paths import leaves
+
+_PART_TEXTS = ("text", "content")  # as chats and rich-text editors name them
 
 
 def as_name(value: object) -> str | None:
@@ -51,13 +56,37 @@ def _spelled(raw: bytes) -> str:
 
 
 def as_text(value: object) -> str | None:
-    """The text in a field, where a list's items are paragraphs. An object holds none."""
+    """The text in a field, where a list's parts are paragraphs. An object alone holds none."""
     if isinstance(value, str):
         return value
     if isinstance(value, list):
-        return "\n\n".join(filter(None, map(as_text, value))) or None
+        return "\n\n".join(filter(None, map(as_text, _parts(value)))) or None
     if isinstance(value, bytes):
         return to_text(value)
     if isinstance(value, dict):
         return debezium.from_map(value)
     return None if isinstance(value, bool) else as_name(value)
+
+
+def attachments(value: object) -> list[str]:
+    """An address for each part of a list that has no text, such as a picture or a tool call."""
+    if not isinstance(value, list):
+        return []
+    return [_address(part) for part in _parts(value) if isinstance(part, dict)]
+
+
+def _parts(items: list[object]) -> Iterator[object]:
+    """The items of a list at any depth. An object stands for its text, if it has one."""
+    for item in items:
+        if isinstance(item, list):
+            yield from _parts(item)
+        elif isinstance(item, dict) and (inner := [item[n] for n in _PART_TEXTS if item.get(n)]):
+            yield from _parts(inner)
+        else:
+            yield item
+
+
+def _address(part: dict[str, object]) -> str:
+    # In a table, a part has the fields of all other parts too, as nulls.
+    fields = sorted(f"{path}={leaf}" for path, leaf in leaves(part) if leaf is not None)
+    return data_address(repr(fields))
