@@ -1,3 +1,4 @@
+import json
 import subprocess
 import sys
 from datetime import UTC, date, datetime
@@ -122,6 +123,67 @@ def test_rows_that_cannot_be_read_are_dead_letters():
         "not UTF-8",
         "larger th",
     ]
+
+
+@pytest.mark.parametrize(
+    ("cells", "written"),
+    [
+        (pa.array([0], pa.timestamp("s", "GMT+8")), "1970-01-01T00:00:00.000Z"),
+        (pa.array([-62135596801000], pa.timestamp("ms", "UTC")), "0000-12-31T23:59:59.000Z"),
+        (pa.array([253402300799000], pa.timestamp("ms", "Asia/Tokyo")), "9999-12-31T23:59:59.000Z"),
+        (pa.array([1], pa.timestamp("ns")), "1970-01-01T00:00:00.000000001"),
+        (pa.array([1], pa.time64("ns")), "00:00:00.000000001"),
+        (pa.array([10**7], pa.date32()), "29349-01-26"),
+        (pa.array([-1500], pa.duration("ns")), "-PT0.0000015S"),
+        (pa.array([10**18], pa.duration("s")), f"PT{10**18}S"),
+    ],
+    ids=lambda one: one if isinstance(one, str) else "",
+)
+def test_any_time_is_read_at_any_depth(cells, written):
+    story = pa.StructArray.from_arrays([pa.array([STORY]), cells], ["text", "at"])
+    listed, mapped = (
+        pa.ListArray.from_arrays([0, 1], cells),
+        pa.MapArray.from_arrays([0, 1], ["k"], cells),
+    )
+    pq.write_table(pa.table({"top": cells, "story": story, "list": listed, "map": mapped}), "in")
+    assert "(1 new)" in run("in", "--text", "story.text").stderr
+    assert entries("clean") == [
+        {
+            "top": written,
+            "story": {"text": STORY, "at": written},
+            "list": [written],
+            "map": {"k": written},
+        }
+    ]
+
+
+def test_a_string_that_is_not_utf8_is_written_in_hexadecimal():
+    notes = pa.array([b"caf\xe9", b"tea"]).view(pa.string())
+    about = pa.StructArray.from_arrays([pa.array([1, 2]), notes], ["n", "note"])
+    pq.write_table(pa.table({"text": [STORY, OTHER], "about": about}), "in")
+    assert run("in").exit_code == 0
+    assert [row["about"] for row in entries("clean")] == [
+        {"n": 1, "note": "0x636166e9"},
+        {"n": 2, "note": "tea"},
+    ]
+    assert "in:1: not UTF-8" in run("in", "--text", "about.note").stderr
+
+
+def test_nested_values_are_read_from_any_slice():
+    rows = [
+        {"map": [("a", [1, None])], "list": [{"x": "one"}, None]},
+        {"map": None, "list": None},
+        {"map": [], "list": []},
+        {"map": [("b", None), ("c", [])], "list": [{"x": None}]},
+    ]
+    kinds = {
+        "map": pa.map_(pa.string(), pa.list_(pa.int8())),
+        "list": pa.list_(pa.struct({"x": pa.string()})),
+    }
+    batch = pa.RecordBatch.from_pylist(rows, pa.schema(kinds))
+    for start in range(len(rows)):
+        found = list(map(json.loads, rows_of(batch[start:], "in").values))
+        assert found == batch[start:].to_pylist(maps_as_pydicts="strict")
 
 
 def test_a_headline_over_a_story_in_another_column_drops_nothing():

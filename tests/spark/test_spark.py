@@ -1,4 +1,5 @@
 import random
+from pathlib import Path
 
 import pytest
 from pyspark.sql import SparkSession
@@ -11,6 +12,7 @@ from tests.corpus.helpers import (
     assert_nearly_all,
     exact_pairs,
     families,
+    saved,
     variants,
     words,
 )
@@ -96,6 +98,27 @@ def test_any_columns_pass_through_and_ties_go_one_way(spark):
     rows = result.collect()
     assert sorted(row["a.b"]["at"] for row in rows) == list(range(6))
     assert [row["event"] for row in rows if row["outcome"] == "clean"] == [1]
+
+
+@pytest.mark.parametrize("shuffled", [False, True])
+def test_the_callers_options_hold_for_its_data(spark, shuffled):
+    own = spark.newSession()
+    own.conf.set("spark.sql.legacy.timeParserPolicy", "LEGACY")
+    own.conf.set("spark.sql.session.timeZone", "GMT+8")
+    own.conf.set("spark.sql.execution.arrow.useLargeVarTypes", "true")
+    options = own.conf.getAll
+    rows = [{"n": n, "at": f"Tue Mar 05 14:30:0{n} 2024", "text": STORY} for n in range(2)]
+    reader = own.read.schema("n long, at timestamp, text string")
+    frame = reader.json(
+        str(Path(saved(rows)).absolute()), timestampFormat="EEE MMM dd HH:mm:ss yyyy"
+    )
+    frame = frame.repartition("n") if shuffled else frame
+    frame = frame.select("n", sql.struct("at", "text").alias("story"))
+    result = deduplicate(frame, "n", text="story.text", time="story.at")
+    found = result.select(sql.col("story.at").cast("string"), "reason").collect()
+    assert sorted(found) == [("2024-03-05 14:30:00", "new"), ("2024-03-05 14:30:01", "exact")]
+    assert own.conf.getAll == options
+    assert spark.sparkContext.getLocalProperty("spark.sql.session.timeZone") is None
 
 
 def test_an_empty_frame_gives_an_empty_one(spark):

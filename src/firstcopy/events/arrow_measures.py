@@ -9,9 +9,9 @@ import pyarrow.compute as pc
 from pyarrow import types
 from xxhash import xxh3_64_intdigest
 
+from firstcopy.events.arrow_values import STRINGS, as_entries, is_list, plain_column
 from firstcopy.kernels.compiling import Int64s, Uint64s
 
-STRINGS = (pa.string(), pa.large_string(), pa.string_view())
 _BYTES = (pa.binary(), pa.large_binary(), pa.binary_view())
 _WIDTHS = (8, 16, 32, 64)
 _ODD = np.uint64(0x9E3779B97F4A7C15)
@@ -35,10 +35,12 @@ def _sizes(column: pa.Array) -> Int64s:
     if kind in STRINGS or kind in _BYTES:
         return _counts(pc.binary_length(column.cast(pa.large_binary())))
     if types.is_dictionary(kind):
-        return _sizes(column.dictionary_decode())
+        return _counts(pa.array(_sizes(column.dictionary)).take(column.indices))
     if types.is_struct(kind):
         return row_sizes(column.flatten(), len(column))
-    if _is_list(kind):
+    if types.is_map(kind):
+        return _sizes(as_entries(column))
+    if is_list(kind):
         sizes: Int64s = _summed(_sizes(column.flatten()), _counts(pc.list_value_length(column)))
         return sizes
     return np.ones(len(column), np.int64)
@@ -50,7 +52,7 @@ def _hashes(column: pa.Array) -> Uint64s:
         return _hashes(column.dictionary_decode())
     if types.is_struct(kind):
         return row_hashes(column.flatten(), count)
-    if _is_list(kind):
+    if is_list(kind):
         items, counts = column.flatten(), _counts(pc.list_value_length(column))
         places = np.arange(len(items)) - np.repeat(counts.cumsum() - counts, counts)
         each = _mixed(row_hashes([items], len(items)) + places.astype(np.uint64))
@@ -64,24 +66,21 @@ def _hashes(column: pa.Array) -> Uint64s:
     if kind in STRINGS or kind in _BYTES:
         values = [value or b"" for value in column.cast(pa.large_binary()).to_pylist()]
     else:
-        values = list(map(_spelled, column))
+        values = [_spelled(column, at) for at in range(count)]
     return np.fromiter(map(xxh3_64_intdigest, values), np.uint64, count)
 
 
-def _spelled(scalar: pa.Scalar) -> bytes:
+def _spelled(column: pa.Array, at: int) -> bytes:
+    """Stored entries hold hashes of this, so it must not change."""
     try:
-        return repr(scalar.as_py()).encode()
+        return repr(column[at].as_py()).encode()
     except (ValueError, OverflowError):
-        return b""
+        return repr(plain_column(column[at : at + 1])).encode()
 
 
 def _mixed(hashes: Uint64s) -> Uint64s:
     hashes = (hashes + _ODD) * _ODD
     return hashes ^ (hashes >> np.uint64(29))
-
-
-def _is_list(kind: pa.DataType) -> bool:
-    return bool(types.is_list(kind) or types.is_large_list(kind) or types.is_fixed_size_list(kind))
 
 
 def _summed(items: Any, counts: Int64s) -> Any:

@@ -11,8 +11,16 @@ from firstcopy.events.batches import BATCH_BYTES, batches
 from firstcopy.events.columnar import Faults, Records, places
 from firstcopy.events.model import Unreadable
 
-_encode = msgspec.json.Encoder(enc_hook=lambda unreadable: None).encode
+_encode = msgspec.json.Encoder(enc_hook=lambda cell: getattr(cell, "written", None)).encode
 _pack = msgspec.msgpack.Encoder(enc_hook=str).encode
+
+
+class UnreadableCell(Unreadable):
+    """It makes a dead letter only if a setting reads it. In JSON, it is `written`."""
+
+    def __init__(self, cause: str, written: object) -> None:
+        super().__init__(cause)
+        self.written = written
 
 
 class Cells(Sequence[bytes]):
@@ -46,8 +54,8 @@ class Cells(Sequence[bytes]):
         """As a format's picker."""
         columns = [self.column(name).copy() for name in names]
         for column in columns:
-            if Unreadable in set(map(type, column)):
-                for place in places(type(cell) is Unreadable for cell in column):
+            if any(issubclass(kind, Unreadable) for kind in set(map(type, column))):
+                for place in places(isinstance(cell, Unreadable) for cell in column):
                     faults.setdefault(place, str(column[place]))
         for place in faults:
             for column in columns:

@@ -6,6 +6,7 @@ task searches, with a row for each of their postings.
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from itertools import groupby, pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -19,7 +20,7 @@ from firstcopy.kernels.compiling import Int64s
 from firstcopy.spark.frames import parts_of
 
 JOBS = "job long, event long, key long"
-JOBS_A_PART = 4
+GROUPS_A_TASK = 4  # they are shared out by a hash, which would leave tasks idle if there were fewer
 
 
 def packed(rows: Int64s, places: Int64s, count: int) -> pa.Array:
@@ -38,9 +39,9 @@ def with_each_part(
     signed: DataFrame, function: Callable[[Int64s], pa.Table], schema: str
 ) -> DataFrame:
     """What the function makes of each part of the postings. A key's are all in one part."""
-    scatter = partial(_scatter, count := parts_of(signed))
+    scatter = partial(_scatter, parts_of(signed) * GROUPS_A_TASK)
     scattered = signed.select("postings").mapInArrow(scatter, "part int, postings binary")
-    parts = scattered.repartitionById(count, "part").groupBy("part")
+    parts = scattered.groupBy("part")
     return parts.applyInArrow(lambda part: function(unpacked(part["postings"])), schema)
 
 
@@ -57,7 +58,8 @@ def _scatter(count: int, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Recor
 def jobs_for(buckets: Int64s, parts: int, room: int) -> pa.Table:
     heavy = postings.heavy(buckets, room)
     pieces = [buckets[~heavy]]
-    jobs = [(postings.scrambled(postings.firsts(pieces[0])) % (parts * JOBS_A_PART)).view(np.int64)]
+    hashes = postings.scrambled(postings.firsts(pieces[0]))
+    jobs = [(hashes % (parts * GROUPS_A_TASK)).view(np.int64)]
     for bucket in postings.each_bucket(buckets[heavy]):
         for number, tile in enumerate(postings.tiles(bucket, room)):
             pieces.append(tile)
@@ -73,7 +75,8 @@ def with_each_search(
     """What the function makes of each job's search. An entry is sent once for each of its jobs."""
 
     def search(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        yield from function(search_of(pa.Table.from_batches(batches), measure))
+        for job in each_job(batches):
+            yield from function(search_of(job, measure))
 
     own = sql.greatest("event", sql.bitwise_not("event"))
     wanted = (
@@ -83,7 +86,19 @@ def with_each_search(
         .agg(sql.collect_list("key").alias("keys"))
     )
     loaded = wanted.join(signed.select("event", "entry"), "event")
-    return loaded.groupBy("job").applyInArrow(search, schema)
+    # Before Spark 4.1, `applyInArrow` would hold all of a job's pairs at once.
+    return loaded.repartition("job").sortWithinPartitions("job").mapInArrow(search, schema)
+
+
+def each_job(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
+    """The batches are in order of job."""
+    pieces = (
+        batch[start:end]
+        for batch in batches
+        for start, end in pairwise(postings.bounds_of(batch["job"].to_numpy()).tolist())
+    )
+    for _, job in groupby(pieces, lambda piece: piece["job"][0].as_py()):
+        yield pa.Table.from_batches(job)
 
 
 def search_of(job: pa.Table, measure: Measure) -> Search:

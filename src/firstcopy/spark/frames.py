@@ -1,5 +1,8 @@
 """The session in which the work is done, and how a frame is kept for several uses."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.classic.dataframe import DataFrame as ClassicFrame
 
@@ -11,11 +14,13 @@ _PARTS = "spark.sql.shuffle.partitions"
 _OPTIONS = {
     "spark.sql.adaptive.enabled": "false",  # it would size tasks by bytes, and not by their work
     "spark.sql.autoBroadcastJoinThreshold": "-1",  # a broadcast passes through the driver
+    "spark.sql.execution.arrow.useLargeVarTypes": "false",  # the tasks give the ordinary types
+    "spark.sql.execution.arrow.maxBytesPerBatch": "64m",  # whose offsets have 32 bits
 }
 
 
 def session_for(*frames: DataFrame) -> SparkSession:
-    """A new one on the same executors, so that the caller's keeps its options."""
+    """A copy of the caller's, whose options say how its data is read. That one is not changed."""
     for frame in frames:
         if not isinstance(frame, ClassicFrame):
             raise FirstcopyError(
@@ -24,7 +29,8 @@ def session_for(*frames: DataFrame) -> SparkSession:
             )
         if frame.isStreaming:
             raise FirstcopyError("firstcopy.spark takes a whole corpus, and not a stream.")
-    session = frames[0].sparkSession.newSession()
+    own = frames[0].sparkSession
+    session = SparkSession(own.sparkContext, own._jsparkSession.cloneSession())
     for name, value in _OPTIONS.items():
         session.conf.set(name, value)
     return session
@@ -38,10 +44,27 @@ def pinned(frame: DataFrame, session: SparkSession | None = None) -> DataFrame:
     not outlive an executor; `checkpoint` needs a directory that all of them share.
     """
     session, java = session or frame.sparkSession, frame._jdf
-    rows = java.queryExecution().toRdd()
+    with _options_in_tasks(frame.sparkSession):
+        rows = java.queryExecution().toRdd()
     return DataFrame(
         session._jsparkSession.internalCreateDataFrame(rows, java.schema(), False), session
     )
+
+
+@contextmanager
+def _options_in_tasks(session: SparkSession) -> Iterator[None]:
+    """Spark sends them along with an action, but not with the jobs that planning itself runs."""
+    context, options = session.sparkContext, session.conf.getAll
+    before = {
+        name: context.getLocalProperty(name) for name in options if name.startswith("spark.sql.")
+    }
+    try:
+        for name in before:
+            context.setLocalProperty(name, options[name])
+        yield
+    finally:
+        for name, value in before.items():
+            context.setLocalProperty(name, value)  # type: ignore[arg-type]
 
 
 def kept(frame: DataFrame) -> DataFrame:
