@@ -23,7 +23,8 @@ from firstcopy.events.naming import Naming
 from firstcopy.events.paths import roots_of
 from firstcopy.events.python import plain, rows, to_value
 from firstcopy.matching.annotation import column_types, refuse_taken, verdict_columns
-from firstcopy.matching.engine import HOLD_EXPIRY, Engine
+from firstcopy.matching.engine import HOLD_EXPIRY, Engine, Judgement
+from firstcopy.matching.id_guard import IdGuard
 from firstcopy.matching.verdict import Original, Verdict
 from firstcopy.settings.base import build_settings
 from firstcopy.settings.engine import EngineSettings
@@ -109,7 +110,7 @@ class Deduplicator:
         refuse_taken(frame.names, self._settings)
         if (time := self._settings.time) and set(roots_of([time])).isdisjoint(frame.names):
             raise FirstcopyError(f"the table has no column {time}. Set time=.")
-        verdicts = self._judge_all(self._guarded(self._read_rows(frame)))
+        verdicts = self._judge_all(self._guarded(self._read_rows(frame)), ids_on_trial=True)
         columns = verdict_columns(verdicts, self._settings)
         annotated: SomeTable = frame.with_columns(columns, column_types(self._settings))
         return annotated
@@ -148,11 +149,17 @@ class Deduplicator:
             raise FirstcopyError("this Deduplicator is closed")
         return self._opened
 
-    def _judge_all(self, decoded: Iterable[Events]) -> list[Verdict]:
+    def _judge_all(self, decoded: Iterable[Events], ids_on_trial: bool = False) -> list[Verdict]:
+        verdicts: list[Verdict] = []
+        ids = IdGuard(self._settings, in_python=True)
+        ids.on_trial &= ids_on_trial
         with self._lock:
-            verdicts = [verdict for events in decoded for verdict in self._judge(events)]
+            for judgement in map(self._judge, decoded):
+                verdicts += judgement.verdicts
+                ids.examine(judgement.id_uses)
             self._engine.expire()
-            return verdicts
+        ids.conclude()
+        return verdicts
 
     def _read_rows(self, frame: Frame) -> Iterator[Events]:
         texts = set(roots_of([*self._settings.text, self._settings.title]))
@@ -170,13 +177,13 @@ class Deduplicator:
             self._guard = Guard(self._row_settings, self._row_decoder)
             raise FirstcopyError(re.sub(r"Set --(\w+)\.$", r"Set \1=.", failure))
 
-    def _judge(self, events: Sequence[Event]) -> Sequence[Verdict]:
+    def _judge(self, events: Sequence[Event]) -> Judgement:
         judgement = self._engine.judge(self._engine.sign(events), HOLD_EXPIRY)
         self._engine.store.apply(judgement.delta)
         if judgement.late and not self.late:
             log.warning("Some kept events %s", self._engine.lateness())
         self.late += judgement.late
-        return judgement.verdicts
+        return judgement
 
     def _records(self, values: Iterable[bytes | None]) -> list[Record]:
         numbered = enumerate(values, self._engine.store.summary.end + 1)

@@ -4,6 +4,8 @@ import pytest
 
 from firstcopy.events.batches import batches
 from firstcopy.events.decoder import Decoder
+from firstcopy.kafka import text_guard
+from firstcopy.kafka.errors import RefusalError
 from firstcopy.kafka.text_guard import TextGuard
 from firstcopy.settings.service import ServiceSettings
 from tests.events.helpers import STORY, record
@@ -61,6 +63,22 @@ def test_the_service_names_a_time_that_no_event_has_and_holds_none_back(caplog):
     assert on_trial.examine(events[:1]) == events[:1]
     assert "no time in any of 500 events: looked for published" in caplog.text
     assert on_trial.passed
+
+
+def test_the_service_warns_of_the_first_few_events_without_text(caplog, monkeypatch):
+    monkeypatch.setattr(text_guard, "PATIENCE", 0)
+    on_trial, decoder = guard(text="nope")
+    events = decoder.decode([record({"text": STORY})] * 5)
+    for _ in range(2):
+        assert (on_trial.examine(events), on_trial.examine([])) == (None, events)
+    assert caplog.text.count("no text in any of 5 events: looked for nope; they have text.") == 1
+    assert len(caplog.records) == 1
+
+
+def test_the_service_refuses_an_id_that_no_event_has():
+    on_trial, decoder = guard(id="guid")
+    with pytest.raises(RefusalError, match="no id in any of 500 events: looked for guid"):
+        on_trial.examine(decoder.decode([record({"text": STORY})] * 500))
 
 
 def test_withheld_text_shows_that_the_field_is_right():

@@ -17,8 +17,8 @@ _SECRET_OPTION = re.compile(r"user\.info|password|secret|token")
 class Guard:
     """The settings that say how to read a record are on trial until they find a usable event.
 
-    That is one with its text, and with its scope if that is set. A time may be rare, so its lack
-    is an error only once no more events can come.
+    That is one with its text, and with its scope and its id if those are set. A time may be rare,
+    so its lack is an error only once no more events can come.
     """
 
     def __init__(self, settings: EngineSettings, decoder: Decoder) -> None:
@@ -26,12 +26,16 @@ class Guard:
         self._examined = 0
         self._examples: list[Record] = []
         self._room = settings.memory // 16
-        self.passed = self.timed = False
+        self._needs_id = needs_id(settings)
+        self.passed = self.timed = self._had_text = False
 
     def examine(self, events: Sequence[Event]) -> None:
         if self.timed:
             return
         usable = list(filter(_is_usable, events))
+        self._had_text |= bool(usable)
+        if self._needs_id and not self.passed and all(event.id is None for event in usable):
+            usable = []
         self.passed |= bool(usable)
         self.timed = len(self._decoder.untimed([event.record for event in usable])) < len(usable)
         if self.timed:
@@ -49,7 +53,11 @@ class Guard:
         """What is wrong and what to set, once there has been enough to tell or no more can come."""
         if self.passed:
             return self.missing_time(ended=True) if ended else None
-        return self._decoder.no_text_message(self._examples) if self._has_enough(ended) else None
+        if not self._has_enough(ended):
+            return None
+        if self._had_text:
+            return self._decoder.lack_message("id", self._examples)
+        return self._decoder.no_text_message(self._examples)
 
     def missing_time(self, *, ended: bool = False) -> str | None:
         if self.timed or not self.passed or not self._has_enough(ended):
@@ -72,6 +80,11 @@ class Guard:
                 search = self._decoder.search_for(name, records[:MOST_USELESS])
                 share = f"{len(records):,} of {len(read):,} events"
                 yield f"No {name} in {share}: {search}. Check --{name}."
+
+
+def needs_id(settings: EngineSettings) -> bool:
+    """The default field may be absent. So may any beside a reference, where ids are only labels."""
+    return settings.id not in ("", "id") and not getattr(settings, "against", ())
 
 
 def _is_usable(event: Event) -> bool:

@@ -23,6 +23,7 @@ from firstcopy.files.reader import STANDARD_STREAM
 from firstcopy.files.report import Tally, counted, progress_bar, say
 from firstcopy.files.writer import Writer
 from firstcopy.matching.engine import HOLD_EXPIRY, Batch, Engine
+from firstcopy.matching.id_guard import IdGuard
 from firstcopy.matching.verdict import Verdicts
 from firstcopy.settings.engine import EngineSettings
 from firstcopy.settings.files import FileSettings
@@ -58,6 +59,7 @@ def deduplicate(paths: Sequence[str], settings: FileSettings) -> None:
             for events, verdicts in judged:
                 writer.write(events, verdicts)
                 tally.add(events, verdicts)
+        judge.ids.conclude()
         writer.finish(durable=settings.state_dir is not None)
         say(tally.summary())
         if judge.late:
@@ -95,11 +97,13 @@ class _Judge:
         # none, and is taken for a stream once it has been open for as long as the window.
         window = engine.settings.window / 1000 if endless else float("inf")
         self._held_until = time.monotonic() + window
+        self.ids = IdGuard(engine.settings)
         self.late = 0
 
     def judge(self, batch: Batch) -> Verdicts:
         behind = HOLD_EXPIRY if time.monotonic() < self._held_until else ()
         judgement = self._engine.judge(batch, behind)
+        self.ids.examine(judgement.id_uses)
         self._engine.store.apply(judgement.delta)
         self.late += judgement.late
         return judgement.verdicts

@@ -27,6 +27,7 @@ class TextGuard:
         self._guard = Guard(settings, decoder)
         self._held: list[Event] = []
         self._held_since = 0.0
+        self._warned = False
         self.proven = proven
 
     @property
@@ -48,6 +49,9 @@ class TextGuard:
             raise RefusalError(failure)
         elif self._worth_holding(more_may_come=bool(events)):
             return None
+        elif not self._warned and (doubt := self._guard.failure(ended=True)):
+            self._warned = True
+            log.warning("%s Meanwhile they are let through.", doubt)
         released, self._held = self._held, []
         return released
 

@@ -9,7 +9,7 @@ from xxhash import xxh3_64_intdigest
 
 from firstcopy.events.columnar import Events, places
 from firstcopy.kernels.compiling import Bytes, Int64s, Uint64s
-from firstcopy.matching.buckets import Buckets, number_buckets
+from firstcopy.matching.buckets import NOTHING, Buckets, number_buckets
 from firstcopy.signing.bands import Banding
 from firstcopy.signing.shingler import Shingled, Shingler
 from firstcopy.signing.traits import TOKEN_BYTES, pack
@@ -26,7 +26,7 @@ class Batch:
     columns: Columns
     entries: list[bytes]  # encoded
     keys: Uint64s
-    id_columns: Int64s  # under which key each looks for an earlier version
+    id_columns: Int64s  # under which key each looks for an earlier version, or NOTHING
     buckets: Buckets
     samples: list[Sample]  # for the expiry clock
     anchors: Anchors | None = None  # with stories on
@@ -37,7 +37,10 @@ class Batch:
         return int(np.count_nonzero(np.diff(self.shingled.bounds)))
 
 
-def sign(events: Events, shingler: Shingler, banding: Banding, table: bool) -> Batch:
+def sign(
+    events: Events, shingler: Shingler, banding: Banding, table: bool, labels: bool = False
+) -> Batch:
+    """With `labels`, only a delete looks for its id."""
     records, titles, texts = events.records, events.titles.copy(), events.texts.copy()
     for place in places(events.errors) + places(map(is_, events.scopes, repeat(None))):
         titles[place] = texts[place] = ""
@@ -53,10 +56,13 @@ def sign(events: Events, shingler: Shingler, banding: Banding, table: bool) -> B
         shingled.digests,
         shingled.figures,
         shingled.token_bounds[1::2] - token_bounds[:-1],
+        np.zeros(len(events), bool),
         Texts(shingled.shingles, shingled.bounds, shingled.tokens, token_bounds, *links),
     )
     keys = keys_of(columns, shingler.scheme, banding)
     id_columns = np.where(keys[:, SCOPED_ID].astype(bool) & (not table), SCOPED_ID, ID)
+    if labels:
+        id_columns[np.array(records.sizes) > 0] = NOTHING
     buckets = Buckets(*number_buckets(keys, id_columns))
     samples: list[Sample] = list(zip(records.partitions, events.times, strict=True))
     for place in np.flatnonzero(np.diff(shingled.bounds) == 0).tolist() + places(events.released):

@@ -27,7 +27,7 @@ def mask_for(size: int) -> int:
 
 @kernel
 def number_buckets(keys: Uint64s, id_columns: Int64s) -> tuple[Int32s, Uint64s, Int32s]:
-    """An event is posted under both of its id keys, but looks into one: its `id_columns`."""
+    """An event is posted under both of its id keys, and looks into that of `id_columns`, if any."""
     mask = mask_for(keys.size * 2)
     slots = np.full(mask + 1, NOTHING, np.int32)
     buckets = np.full(keys.shape, NOTHING, np.int32)
@@ -35,10 +35,10 @@ def number_buckets(keys: Uint64s, id_columns: Int64s) -> tuple[Int32s, Uint64s, 
     count = 0
     for asking in (True, False):
         for event in range(keys.shape[0]):
-            unused = ID + SCOPED_ID - id_columns[event]
-            for column in range(keys.shape[1]) if asking else range(unused, unused + 1):
+            for column in range(keys.shape[1]) if asking else range(ID, SCOPED_ID + 1):
                 key = keys[event, column]
-                if not key or (asking and column == unused):
+                unused = ID <= column <= SCOPED_ID and column != id_columns[event]
+                if not key or asking == unused:
                     continue
                 slot = np.int64(key) & mask
                 while slots[slot] != NOTHING and distinct[slots[slot]] != key:

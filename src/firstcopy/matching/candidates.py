@@ -19,6 +19,7 @@ from firstcopy.matching.pool import (
     PARTITION,
     PLACE,
     SIZE,
+    TAGGED,
     TIME,
     VOTES,
     Pool,
@@ -43,7 +44,7 @@ def post(
     table[event, ALIVE] = True
     for column in range(buckets.shape[1]):
         bucket, link = buckets[event, column], counters[LINKS]
-        if bucket != NOTHING:
+        if bucket != NOTHING and (EXACT < column < FIRST_BAND or not table[event, TAGGED]):
             links[link, PLACE], links[link, OLDER] = event, heads[bucket]
             heads[bucket] = link
             counters[LINKS] += 1

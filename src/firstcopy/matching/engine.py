@@ -1,7 +1,7 @@
 """Signing, the judge and the store, put together. It knows nothing of Kafka or of files."""
 
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from itertools import chain
@@ -12,7 +12,7 @@ import numpy as np
 
 from firstcopy.events.columnar import Events, picked
 from firstcopy.events.model import Event
-from firstcopy.kernels.compiling import Int64s
+from firstcopy.kernels.compiling import Bools, Int64s
 from firstcopy.matching.batch import Batch, sign
 from firstcopy.matching.hearing import Hearing
 from firstcopy.matching.lineage import Lineage, Lineages, as_text, lineages, rows_of
@@ -26,10 +26,11 @@ from firstcopy.signing.scheme import Scheme
 from firstcopy.signing.shingler import Shingler
 from firstcopy.store import rows
 from firstcopy.store.anchors import anchors_of
+from firstcopy.store.columns import by_id_alone
 from firstcopy.store.database import Durability
 from firstcopy.store.delta import Delta
 from firstcopy.store.draft import Draft
-from firstcopy.store.entry import Kin, with_kin
+from firstcopy.store.entry import Kin, as_tagged, with_kin
 from firstcopy.store.expiry import HOLD_EXPIRY, Ticker
 from firstcopy.store.rows import BUCKET_CAP
 from firstcopy.store.sizing import Budget
@@ -45,6 +46,7 @@ class Judgement:
     capped_buckets: int
     capped_comparisons: int
     late: int  # events that were kept when originals within their window may have expired
+    id_uses: Int64s  # for each event: see versions.py
 
 
 class Engine:
@@ -61,6 +63,8 @@ class Engine:
     ) -> None:
         self.settings = settings
         self._table = table
+        # The key of a compacted input always names what it replaces.
+        self._labels = settings.revisions == "ignore" and not table
         self._shingler = cache(partial(Shingler, settings))
         self._banding = Banding.for_threshold(settings.threshold)
         budget = budget or Budget.of(settings.memory)
@@ -79,7 +83,7 @@ class Engine:
     def sign(self, events: Sequence[Event]) -> Batch:
         """Changes no state, so any thread may run it ahead of `judge`."""
         shingler = self._shingler(self.store.scheme)
-        batch = sign(Events.of(events), shingler, self._banding, self._table)
+        batch = sign(Events.of(events), shingler, self._banding, self._table, self._labels)
         if self.settings.stories == "off":
             return batch
         return replace(batch, anchors=anchors_of(batch.columns, np.ones(len(events), bool)))
@@ -96,7 +100,7 @@ class Engine:
         draft.delta.scheme = batch.shingled.scheme.fingerprint
         parts: list[Verdicts] = []
         unread = dict(unread or {})
-        counts = np.zeros(3, np.int64)
+        counts, id_uses = np.zeros(3, np.int64), np.zeros(len(batch.events), np.int64)
         while (done := sum(map(len, parts))) < len(batch.events):
             samples = batch.samples[done:]
             stretch = ticker.advance(draft.clock, draft.waiting, samples, draft.delta.end)
@@ -115,21 +119,23 @@ class Engine:
             kept = np.flatnonzero(hearing.indexed)
             late = part.columns.times[kept] - self.settings.window <= stretch.gone[kept]
             counts += (*hearing.capped, int(late.sum()))
+            id_uses[done : done + count] = hearing.id_uses
 
-            _remember(draft, part, kept, kins, list(hearing.forgotten))
+            _remember(draft, part, hearing.indexed, hearing.tagged > 0, kins, hearing.forgotten)
             draft.set_clock(stretch.clock, stretch.samples)
             if stretch.ends_in_sweep:
                 draft.sweep(ticker)
                 read = (event.record for event in part.events if not event.released)
                 unread |= {one.partition: one.offset + 1 for one in read if one.partition in unread}
         verdicts = parts[0] if len(parts) == 1 else Verdicts.of(list(chain(*parts)))
-        return Judgement(verdicts, draft.delta, *counts.tolist())
+        buckets, comparisons, late_count = counts.tolist()
+        return Judgement(verdicts, draft.delta, buckets, comparisons, late_count, id_uses)
 
     def index(self, batch: Batch) -> Delta:
         """The delta that remembers each event with text, whatever it resembles or replaces."""
         draft, signed = self.store.draft(), np.diff(batch.shingled.bounds) > 0
         draft.delta.scheme = batch.shingled.scheme.fingerprint
-        _remember(draft, batch, np.flatnonzero(signed), {}, [])
+        _remember(draft, batch, signed, np.zeros_like(signed), {}, [])
         return draft.delta
 
     def look_up(self, batch: Batch) -> Verdicts:
@@ -208,12 +214,18 @@ def _floors(draft: Draft, batch: Batch) -> Int64s:
 
 
 def _remember(
-    draft: Draft, batch: Batch, kept: Int64s, kins: dict[int, Kin], forgotten: list[int]
-) -> None:
-    """With stories on, an event that has no place in `kins` starts one."""
-    entries, numbers = picked(batch.entries, kept.tolist()), kept + draft.delta.end
+    draft: Draft, batch: Batch, kept: Bools, tagged: Bools, kins: dict[int, Kin],
+    forgotten: Iterable[int],
+) -> None:  # fmt: skip
+    """With stories on, a kept event that has no place in `kins` starts one."""
+    places = np.flatnonzero(kept | tagged)
+    entries, numbers = picked(batch.entries, places.tolist()), places + draft.delta.end
+    tagged, anchors = tagged[places], None
     if batch.anchors:
-        entries = list(map(with_kin, entries, map(kins.get, kept.tolist())))
-    anchors = batch.anchors.take(kept) if batch.anchors else None
-    postings = rows.rows_of(batch.keys[kept], numbers, anchors)
-    draft.add(len(batch.events), numbers, entries, postings, forgotten)
+        entries = list(map(with_kin, entries, map(kins.get, places.tolist())))
+        anchors = batch.anchors.take(places)
+        anchors.ends[tagged] = anchors.starts[tagged]
+    for at in np.flatnonzero(tagged).tolist():
+        entries[at] = as_tagged(batch.entries[places[at]])
+    postings = rows.rows_of(by_id_alone(batch.keys[places], tagged), numbers, anchors)
+    draft.add(len(batch.events), numbers, entries, postings, list(forgotten))

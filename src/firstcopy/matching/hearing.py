@@ -16,9 +16,11 @@ from firstcopy.matching.pool import (
     CAPPED_BUCKETS,
     CAPPED_COMPARISONS,
     ID_COLUMN,
+    ID_USE,
     NUMBER,
     SIZE,
     SOURCE,
+    TAGGED,
 )
 from firstcopy.matching.pooling import Offsets, Pooling
 from firstcopy.matching.rules.comparison import Policy
@@ -26,6 +28,7 @@ from firstcopy.matching.rules.lexicon import lexicon
 from firstcopy.matching.verdict import Difference, Original, Reason, Verdicts
 from firstcopy.matching.wording import Rules, Wording
 from firstcopy.settings.engine import EngineSettings
+from firstcopy.store.columns import ID
 from firstcopy.store.draft import Draft
 from firstcopy.store.entry import Entry
 
@@ -44,7 +47,7 @@ class Hearing:
         unread: Offsets,
     ) -> None:  # fmt: skip
         self._batch, self._table = batch, table
-        self._pooling = Pooling(batch, draft, floors, unread)
+        self._pooling = Pooling(batch, draft, floors, unread, table)
         self._pool = self._pooling.pool
         self._sizes, self.numbers = self._pool.table[:, SIZE], self._pool.table[:, NUMBER]
         shingled = batch.shingled
@@ -61,6 +64,9 @@ class Hearing:
         self.indexed = self._sizes[: len(batch.events)] > 0  # even if forgotten since
         self.forgotten: dict[int, int] = {}  # by number, the place of the event that did it
         self.apart = False
+        self._tags = settings.mode == "tag"
+        own = self._pool.table[: len(batch.events)]
+        self.tagged, self.id_uses = own[:, TAGGED], own[:, ID_USE]  # once it has its verdicts
 
     @property
     def capped(self) -> tuple[int, int]:
@@ -123,12 +129,17 @@ class Hearing:
 
     def _judge(self, anywhere: Bools, rows: Int64s) -> None:
         rules, forgotten = self._rules, np.zeros(len(self._sizes), np.int64)
-        start = 0
+        own, start = self._pool.table[: len(rows)], 0
+        taggable = np.zeros(len(rows), bool)
+        if self._tags:
+            has_id = self._batch.keys[:, ID].astype(bool) & (own[:, ID_COLUMN] != NOTHING)
+            taggable = has_id & (own[:, SIZE] > 0)
         for pool, end in self._pooling.portions(rules.window, rules.threshold):
             keep = self.indexed[:end]
             judge.judge_all(
-                pool, self._wording, rules, start, anywhere, keep, rows, forgotten, self._copies
-            )
+                pool, self._wording, rules, start, anywhere, keep, rows, forgotten, self._copies,
+                taggable,
+            )  # fmt: skip
             start = end
             del pool  # before the next portion is read
         gone = np.flatnonzero(forgotten)

@@ -21,6 +21,7 @@ from firstcopy.matching.codes import (
     RELEASED,
     REPLAY,
     REVISION,
+    TOMBSTONE,
     WITHHELD,
     write_row,
 )
@@ -30,24 +31,27 @@ from firstcopy.matching.pool import (
     PLACE,
     SCOPE,
     SOURCE,
+    TAGGED,
     TIME,
     Pool,
 )
 from firstcopy.matching.rules.kinds import NO_DIFFERENCE
+from firstcopy.matching.versions import only_versions
 from firstcopy.matching.wording import Rules, Wording, by_wording
 
 
 @kernel
 def judge_all(
     pool: Pool, wording: Wording, rules: Rules, start: int, anywhere: Bools, keep: Bools,
-    verdicts: Int64s, forgotten: Int64s, copies: Int64s,
+    verdicts: Int64s, forgotten: Int64s, copies: Int64s, taggable: Bools,
 ) -> None:  # fmt: skip
     """From `start` on, each event as if those before it were already stored.
 
     `verdicts` and `keep` come with what each event is by itself. Its id counts in every scope if
     it is marked in `anywhere`. If `copies` has several rows, they are left with the originals
     that the last event copies, whatever its verdict. A place that is `forgotten` gets the count of
-    events up to the one that did it.
+    events up to the one that did it. A `taggable` event is published even as a duplicate: it is
+    then left TAGGED, and found by its id alone.
     """
     table, _, _, buckets, heads, links, pairs, counters = pool
     for event in range(start, len(keep)):
@@ -58,19 +62,31 @@ def judge_all(
         if count:  # most events resemble nothing
             count = verify(event, pool, named, count, rules.threshold, rules.salt)
             count = _within_scope(event, table, pairs[:count], anywhere[event])
+        if count and pairs[0, FOUND_BY] == BY_ID:
+            count = only_versions(event, pool, count, reason == TOMBSTONE, rules.salt)
         if count and (reason in (NEW, RELEASED)):
-            settled = _by_history(event, table, pairs[:count], rules, verdicts[event])
+            settled = _by_history(event, table, pairs[:count], rules, verdicts[event], taggable)
             if not settled or len(copies) > 1:
                 by_wording(event, pool, count, wording, rules, copies)
             if not settled and (verdicts[event, REASON] == NEW or copies[0, REASON] >= EXACT):
                 for column in range(copies.shape[1]):
                     verdicts[event, column] = copies[0, column]
             reason = verdicts[event, REASON]
-        if reason < EXACT:
+        if taggable[event] and (reason >= EXACT or (reason == NEW and not keep[event])):
+            table[event, TAGGED] = not _has_kept_version(table, pairs[:count])
+        if reason < EXACT or table[event, TAGGED]:
             _forget_versions(event, table, pairs[:count], forgotten)
         keep[event] &= reason != REPLAY and reason < EXACT
-        if keep[event]:
+        if keep[event] or table[event, TAGGED]:
             post(event, table, buckets, heads, links, counters)
+
+
+@routine
+def _has_kept_version(table: Int64s, pairs: Int64s) -> bool:
+    for pair in range(len(pairs)):
+        if pairs[pair, FOUND_BY] == BY_ID and not table[pairs[pair, PLACE], TAGGED]:
+            return True
+    return False
 
 
 @routine
@@ -94,7 +110,9 @@ def _within_scope(event: int, table: Int64s, pairs: Int64s, id_anywhere: bool) -
 
 
 @routine
-def _by_history(event: int, table: Int64s, pairs: Int64s, rules: Rules, verdict: Int64s) -> bool:
+def _by_history(
+    event: int, table: Int64s, pairs: Int64s, rules: Rules, verdict: Int64s, taggable: Bools
+) -> bool:
     """Whether the event's source or id settles its verdict. The first rule that fits decides."""
     for pair in range(len(pairs)):
         if pairs[pair, FOUND_BY] <= BY_TOKENS and _is_same_record(table, event, pairs[pair, PLACE]):
@@ -106,6 +124,9 @@ def _by_history(event: int, table: Int64s, pairs: Int64s, rules: Rules, verdict:
         version = pairs[pair, PLACE]
         if pairs[pair, FOUND_BY] != BY_ID:
             break
+        # While the mode is tag, verdicts are those that split would have given all along.
+        if table[version, TAGGED] and (taggable[event] or _has_same_bytes(table, event, version)):
+            continue
         if not _has_same_bytes(table, event, version):
             verdict[REASON] = REVISION
         elif abs(table[version, TIME] - table[event, TIME]) <= rules.window:
@@ -123,4 +144,6 @@ def _has_same_bytes(table: Int64s, event: int, other: int) -> bool:
 
 @routine
 def _is_same_record(table: Int64s, event: int, other: int) -> bool:
-    return table[event, SOURCE] == table[other, SOURCE] and _has_same_bytes(table, event, other)
+    """As one that was kept."""
+    same = table[event, SOURCE] == table[other, SOURCE] and not table[other, TAGGED]
+    return same and _has_same_bytes(table, event, other)

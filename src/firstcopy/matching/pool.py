@@ -9,12 +9,14 @@ from firstcopy.kernels.compiling import Int32s, Int64s, Uint32s
 from firstcopy.kernels.routines import owning_routine, routine
 from firstcopy.store.columns import Texts
 
-# The columns of the pool's table. SCOPE, SOURCE and PARTITION are hashes that no one stores.
+# The columns of the pool's table. SCOPE, SOURCE, PARTITION and ID_SPACE are hashes that no one
+# stores. ID_SPACE is 0, the hash of EVERYWHERE, in a table. For ID_USE, see versions.py.
 # After a rewind, an entry is DUE at the place of the event with which it is read again.
 (
     NUMBER, TIME, SIZE, ALIVE, VOTES, FLOOR, ID_COLUMN, TITLE_LENGTH,
-    SCOPE, SOURCE, CONTENT, DIGEST, DIGEST_CHECK, FIGURES, PARTITION, DUE,
-) = range(16)  # fmt: skip
+    SCOPE, SOURCE, CONTENT, DIGEST, DIGEST_CHECK, FIGURES, PARTITION, DUE, ID_SPACE, ID_USE, TAGGED,
+    WIDTH,
+) = range(20)  # fmt: skip
 # A link of a bucket's chain has a place in the pool, and the next link.
 PLACE, OLDER = range(2)
 # The counters.

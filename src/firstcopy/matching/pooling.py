@@ -9,6 +9,7 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
+from firstcopy.events.ids import id_space
 from firstcopy.kernels.compiling import Bools, Int32s, Int64s, brief_kernel
 from firstcopy.matching.batch import Batch
 from firstcopy.matching.buckets import NOTHING
@@ -21,6 +22,7 @@ from firstcopy.matching.pool import (
     FIGURES,
     FLOOR,
     ID_COLUMN,
+    ID_SPACE,
     NUMBER,
     OLDER,
     PARTITION,
@@ -28,14 +30,16 @@ from firstcopy.matching.pool import (
     SCOPE,
     SIZE,
     SOURCE,
+    TAGGED,
     TIME,
     TITLE_LENGTH,
+    WIDTH,
     Pool,
 )
 from firstcopy.matching.portions import next_portion
 from firstcopy.signing.traits import TOKEN_BYTES
-from firstcopy.store.columns import Columns, Texts
-from firstcopy.store.draft import Draft
+from firstcopy.store.columns import FIRST_BAND, ID, Columns, Texts
+from firstcopy.store.draft import Draft, Posted
 from firstcopy.store.entry import FORGOTTEN, Entry
 from firstcopy.store.rows import BUCKET_CAP
 
@@ -43,19 +47,25 @@ Offsets = Mapping[str, int]  # by partition
 
 
 class Pooling:
-    def __init__(self, batch: Batch, draft: Draft, floors: Int64s, unread: Offsets) -> None:
+    def __init__(
+        self, batch: Batch, draft: Draft, floors: Int64s, unread: Offsets, table_input: bool
+    ) -> None:
         own, buckets = len(batch.events), batch.buckets
-        ids = buckets.of_events[np.arange(own), batch.id_columns]
-        posted = draft.find(buckets.keys, buckets.askers, ids[ids != NOTHING])
+        asking = np.flatnonzero(batch.id_columns != NOTHING)
+        ids = buckets.of_events[asking, batch.id_columns[asking]]
+        ids = ids[ids != NOTHING]
+        posted = draft.find(buckets.keys, buckets.askers, ids)
         self._own, self._scheme, self._reader = own, batch.shingled.scheme, draft.reader
 
-        self.table = table = np.zeros((own + len(posted.numbers), 16), np.int64)
+        self.table = table = np.zeros((own + len(posted.numbers), WIDTH), np.int64)
         _fill(table[:own], batch.columns)
         table[:own, NUMBER], table[own:, NUMBER] = draft.delta.end + np.arange(own), posted.numbers
         table[:own, FLOOR], table[:own, ID_COLUMN] = floors, batch.id_columns
         self.entries: list[Entry] = []  # the stored ones, perhaps without their text
         self._lengths = np.zeros((3, len(table)), np.int64)  # of shingles, tokens and links
         stored = self._read(posted.numbers)
+        if not table_input:
+            _note_id_spaces(table, batch, self.entries, posted, ids)
         if unread:
             _note_rewind(table, batch, self.entries, unread)
 
@@ -126,11 +136,26 @@ class Pooling:
 
 def _fill(table: Int64s, columns: Columns) -> None:
     table[:, TIME], table[:, SIZE] = columns.times, np.diff(columns.texts.shingle_bounds)
-    table[:, TITLE_LENGTH] = columns.title_lengths
+    table[:, TITLE_LENGTH], table[:, TAGGED] = columns.title_lengths, columns.tagged
     table[:, SCOPE] = np.fromiter(map(hash, columns.scopes), np.int64, len(table))
     table[:, SOURCE] = np.fromiter(map(hash, columns.sources), np.int64, len(table))
     table[:, CONTENT], table[:, FIGURES] = columns.contents.view(np.int64), columns.figures
     table[:, DIGEST : DIGEST_CHECK + 1] = columns.digests.view(np.int64)
+
+
+def _note_id_spaces(
+    table: Int64s, batch: Batch, stored: list[Entry], posted: Posted, asked: Int32s
+) -> None:
+    """Only where an id occurs twice, which few do."""
+    own, sources = batch.buckets.of_events[:, ID:FIRST_BAND], batch.columns.sources
+    counts = np.bincount(np.r_[own[own != NOTHING], posted.keys], minlength=1)
+    repeated = asked[counts[asked] > 1]
+    if not len(repeated):
+        return
+    for place in np.flatnonzero(np.isin(own, repeated).any(axis=1)).tolist():
+        table[place, ID_SPACE] = hash(id_space(sources[place], batch.columns.ids[place]))
+    for place in posted.places[np.isin(posted.keys, repeated)].tolist():
+        table[len(own) + place, ID_SPACE] = hash(id_space(stored[place].source, stored[place].id))
 
 
 def _note_rewind(table: Int64s, batch: Batch, stored: list[Entry], unread: Offsets) -> None:

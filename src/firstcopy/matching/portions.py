@@ -3,8 +3,8 @@
 from firstcopy.kernels.compiling import Bools, Int64s, kernel
 from firstcopy.kernels.routines import routine
 from firstcopy.matching.buckets import NOTHING
-from firstcopy.matching.candidates import BY_ID, FOUND_BY, gather, shortlist, sizes_allow
-from firstcopy.matching.pool import OLDER, PLACE, SIZE, Pool
+from firstcopy.matching.candidates import gather, shortlist, sizes_allow
+from firstcopy.matching.pool import ID_COLUMN, OLDER, PLACE, SIZE, Pool
 from firstcopy.store.columns import EXACT, FIRST_BAND
 from firstcopy.store.rows import BUCKET_CAP
 
@@ -23,7 +23,7 @@ def next_portion(
     named, count = gather(start, table, buckets, heads, links, pairs, counters, window)
     count = named + shortlist(start, table, pairs, named, count, counters, threshold)
     for pair in range(count):
-        if pairs[pair, FOUND_BY] != BY_ID:
+        if table[start, SIZE]:
             wanted[pairs[pair, PLACE]] = True
             room -= sizes[pairs[pair, PLACE]]
     for event in range(start + 1, len(buckets)):
@@ -43,12 +43,14 @@ def _want_all(event: int, pool: Pool, threshold: float, wanted: Bools) -> int:
     table, _, _, buckets, heads, links, pairs, _ = pool
     count = 0
     for column in range(buckets.shape[1]):
-        if buckets[event, column] == NOTHING or EXACT < column < FIRST_BAND:
+        by_id = EXACT < column < FIRST_BAND
+        if buckets[event, column] == NOTHING or (by_id and column != table[event, ID_COLUMN]):
             continue
         link, depth = heads[buckets[event, column]], 0
-        while link != NOTHING and depth < BUCKET_CAP:
+        while link != NOTHING and table[event, SIZE] and (by_id or depth < BUCKET_CAP):
             place, link, depth = links[link, PLACE], links[link, OLDER], depth + 1
-            if not wanted[place] and sizes_allow(table[event, SIZE], table[place, SIZE], threshold):
+            fits = by_id or sizes_allow(table[event, SIZE], table[place, SIZE], threshold)
+            if fits and not wanted[place]:
                 wanted[place], pairs[count, PLACE] = True, place
                 count += 1
     return count

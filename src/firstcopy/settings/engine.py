@@ -74,8 +74,10 @@ class EngineSettings(Settings):
     numbers: Literal["loose", "strict"] = Field(
         "loose", description="With strict, keep an event whose figures differ from the original's."
     )
-    revisions: Literal["keep", "compare"] = Field(
-        "keep", description="With compare, an edit is judged like any other event."
+    revisions: Literal["keep", "compare", "ignore"] = Field(
+        "keep",
+        description="With compare, an edit is judged like any other event. With ignore, ids are "
+        "only labels, and no event is an edit.",
     )
     stories: Literal["on", "off"] = Field(
         "off", description="Link excerpts, extensions and rewrites to the story that they retell."

@@ -16,7 +16,7 @@ PASSED_ON = {"event": "int64", "component": "int64", "slices": "int64", "leads":
 
 
 def judged_schema(settings: EngineSettings) -> pa.Schema:
-    return pa.schema((PASSED_ON | column_types(settings)).items())
+    return pa.schema((PASSED_ON | column_types(settings) | {"id_use": "int64"}).items())
 
 
 def judge(
@@ -41,5 +41,6 @@ def judge(
             originals = judgement.verdicts.originals
             columns["original_id"] = [one and id_or_label(one.id, one.source) for one in originals]
             columns |= {name: piece[name] for name in PASSED_ON}
+            columns["id_use"] = judgement.id_uses.tolist()
             judged = pa.record_batch(columns, judged_schema(reader.settings))
             yield judged.filter(slices == piece["home"].to_numpy())

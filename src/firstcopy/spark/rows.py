@@ -66,7 +66,7 @@ def as_list(order_by: Order | None) -> list[str | Column]:
 
 def id_or_label(id: str | None, source: str) -> str | None:
     """A row without an id goes by its label."""
-    return source.rpartition(":")[0] or None if id is None else id
+    return source[1:].rpartition(":")[0] or None if id is None else id
 
 
 @dataclass(frozen=True)
@@ -109,5 +109,6 @@ class RowReader:
             at for at, name in enumerate(rows.schema.names) if name.lower() not in self.positions
         ]
         records = rows_of(rows.select(own), "", offsets=piece["event"].to_pylist())
-        labels = piece["label"].to_pylist()
+        # A source starts with its input's name, which must be the same for all rows.
+        labels = [f":{label}" for label in piece["label"].to_pylist()]
         return replace(records, partitions=labels, timestamps=[self.now] * len(piece))

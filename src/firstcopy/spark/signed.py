@@ -11,6 +11,7 @@ from pyspark.sql import functions as sql
 from firstcopy.corpus.postings import has_text
 from firstcopy.corpus.search import Measure
 from firstcopy.corpus.signer import Signer
+from firstcopy.events.guard import needs_id
 from firstcopy.kernels.compiling import Int64s
 from firstcopy.matching.batch import Batch
 from firstcopy.spark.frames import pinned
@@ -34,7 +35,7 @@ class Signed:
     ) -> "Signed":
         """`describe` gives a batch's `entry` and `postings`, and its `own` further columns.
 
-        Raises FirstcopyError if the settings find no text in any row, or no time.
+        Raises FirstcopyError if the settings find no text in any row, no time or no id.
         """
 
         def sign(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
@@ -58,6 +59,7 @@ class Signed:
             sql.max("has_id"),
             sql.max(sql.col("time") != reader.now),
         ).collect()
-        if events and not (text and (timed or not reader.settings.time)):
+        lacking = (reader.settings.time and not timed) or (needs_id(reader.settings) and not ids)
+        if events and (lacking or not text):
             reader.refuse_useless(rows)
         return cls(frame, events, size or 0, bool(ids))

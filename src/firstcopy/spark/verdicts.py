@@ -5,12 +5,15 @@ from collections.abc import Iterable, Iterator
 import pyarrow as pa
 from pyspark import SparkFiles
 from pyspark.sql import DataFrame
+from pyspark.sql import functions as sql
 from pyspark.sql.pandas.types import from_arrow_schema
 
 from firstcopy.corpus.join import room_in
 from firstcopy.corpus.search import Measure
 from firstcopy.errors import SettingsError
 from firstcopy.matching.annotation import column_types, refuse_taken
+from firstcopy.matching.id_guard import IdGuard
+from firstcopy.matching.versions import EDIT, LABEL
 from firstcopy.settings.corpus import FOR_VERDICTS
 from firstcopy.spark import slices
 from firstcopy.spark.components import components
@@ -45,6 +48,11 @@ def deduplicate(frame: DataFrame, order_by: Order, **settings: object) -> DataFr
         renewals = slices.renewals(members, reader.settings.window)
         members = slices.promoted(members, renewals)
     verdicts = _settled(members, rows, reader, SLICED_ATTEMPTS)
+    if signed.has_ids and (ids := IdGuard(reader.settings, in_python=True)).on_trial:
+        uses = (sql.count_if(sql.col("id_use") == use) for use in (EDIT, LABEL))
+        [counts] = verdicts.agg(*uses).collect()
+        ids.count(signed.events, *counts)
+        ids.conclude()
 
     added = column_types(reader.settings)
     judged = rows.join(verdicts.select("event", *added), "event", how="left")

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
-from firstcopy.kernels.compiling import Int64s, Uint32s, Uint64s, brief_kernel
+from firstcopy.kernels.compiling import Bools, Int64s, Uint32s, Uint64s, brief_kernel
 from firstcopy.kernels.hashing import absorb
 from firstcopy.signing.bands import Banding, band_keys
 from firstcopy.signing.scheme import Scheme
@@ -45,6 +45,7 @@ class Columns(NamedTuple):
     digests: Uint64s  # two halves for each entry
     figures: Uint64s
     title_lengths: Int64s
+    tagged: Bools
     texts: Texts
 
     @classmethod
@@ -66,6 +67,7 @@ class Columns(NamedTuple):
             np.frombuffer(digests, np.uint64).reshape(-1, 2),
             np.array([entry.figures for entry in entries], np.uint64),
             np.array([entry.title_length for entry in entries], np.int64),
+            np.array([entry.tagged for entry in entries], bool),
             Texts(shingles, bounds, tokens, token_bounds, *links),
         )
 
@@ -88,7 +90,7 @@ def salts_of(scopes: list[str]) -> Uint64s:
 def keys_of(columns: Columns, scheme: Scheme, banding: Banding) -> Uint64s:
     """A row of keys for each entry. Scopes share none but `ID`, which a tombstone may need."""
     ids, texts = columns.ids, columns.texts
-    return _keys(
+    keys = _keys(
         salts_of(columns.scopes),
         np.uint64(xxh3_64_intdigest(b"")),
         np.array([NO_KEY if id is None else xxh3_64_intdigest(id.encode()) for id in ids], "u8"),
@@ -97,6 +99,13 @@ def keys_of(columns: Columns, scheme: Scheme, banding: Banding) -> Uint64s:
         texts,
         scheme.version > 1,
     )
+    return by_id_alone(keys, columns.tagged)
+
+
+def by_id_alone(keys: Uint64s, tagged: Bools) -> Uint64s:
+    """A tagged duplicate is no original, so its wording must not lead to it."""
+    keys[tagged, EXACT] = keys[tagged, FIRST_BAND:] = NO_KEY
+    return keys
 
 
 @brief_kernel

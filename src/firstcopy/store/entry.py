@@ -1,6 +1,6 @@
 """What is remembered of a kept event."""
 
-from msgspec import Struct, msgpack
+from msgspec import Struct, msgpack, structs
 
 from firstcopy.events.model import name_of
 
@@ -33,6 +33,7 @@ class Entry(Struct, array_like=True, gc=False):
     title_length: int = 0  # in tokens
     links: bytes = b""  # see signing/links.py
     kin: Kin | None = None  # if it was kept with stories on. Then it is posted under its anchors
+    tagged: bool = False  # a duplicate that --mode tag published. It is remembered for its edits
 
     @property
     def story(self) -> str:
@@ -46,8 +47,14 @@ FORGOTTEN = Entry(0, "", None, "", 0, bytes(16), 0, b"", b"")  # what a stale po
 encode_entry = msgpack.Encoder().encode
 decode_entry = msgpack.Decoder(Entry).decode
 _FIRST_OF_STORY = encode_entry(Kin())
+# Counted from the end. In a new entry, `kin` and the fields after it take one byte each.
+_KIN = Entry.__struct_fields__.index("kin") - len(Entry.__struct_fields__)
 
 
 def with_kin(encoded: bytes, kin: Kin | None) -> bytes:
-    """In place of the one byte with which an entry that has none ends. None starts a story."""
-    return encoded[:-1] + (encode_entry(kin) if kin else _FIRST_OF_STORY)
+    """For a new entry, which has none. None starts a story."""
+    return encoded[:_KIN] + (encode_entry(kin) if kin else _FIRST_OF_STORY) + encoded[_KIN + 1 :]
+
+
+def as_tagged(encoded: bytes) -> bytes:
+    return encode_entry(structs.replace(decode_entry(encoded), tagged=True))

@@ -1,0 +1,16 @@
+"""Where an id is unique, and so when two events that have it are versions of one."""
+
+# Elsewhere it takes related texts: this share of the shorter one's shingles is in the other.
+RELATED = 1 / 3
+EVERYWHERE = ""
+
+
+def id_space(source: str, id: str | None) -> str:
+    """A topic has ids of its own. A file has numbers of its own, and shares any other id."""
+    name, _, rest = source.partition(":")
+    return name if ":" in rest or (id or "").isdecimal() else EVERYWHERE
+
+
+def share_ids(one: str, other: str) -> bool:
+    """Of two id spaces."""
+    return one == other or EVERYWHERE in (one, other)
