@@ -26,6 +26,10 @@ PUBLISHED = [
     COMET | {"site": "north", "title": MARKUP, "url": "javascript:window.ran = 1"},
     STORIES["bakery-fr"] | {"site": "north"},
     STORIES["buses"] | {"site": "south"},
+    # Another article takes from the first, which is edited afterwards.
+    FERRY | {"site": "south", "id": "first"},
+    FERRY | {"site": "south", "id": "taker", "text": FERRY["text"].replace("48", "84")},
+    FERRY | {"site": "south", "id": "first", "text": FERRY["text"].replace("350", "360")},
 ]
 WARNING = f"This looks like “{FERRY['title']}”."
 PATIENCE = {"timeout": 60_000}
@@ -72,7 +76,9 @@ def desk(kafka, tmp_path_factory):
         }  # fmt: skip
         for address in (f"http://{review}/readyz", *pages.values()):
             wait_for(lambda address=address: answers(address), address)
-        yield SimpleNamespace(service=service, pages=pages, servers=servers, settings=shared)
+        yield SimpleNamespace(
+            service=service, pages=pages, servers=servers, settings=shared, review=review
+        )
 
 
 @pytest.fixture
@@ -81,11 +87,20 @@ def visit(browser, desk):
     context, errors = browser.new_context(), []
     context.on("weberror", errors.append)
 
-    def visit(site="north", query=""):
+    def visit(site="north", query="", changes=None):
+        """`changes` are replacements in the example's page."""
         page = context.new_page()
-        page.checks = []
+        page.checks, page.logged = [], []
+        page.on("console", lambda message: page.logged.append(message.text))
         page.on("request", lambda sent: sent.url.endswith("/check") and page.checks.append(sent))
-        page.goto(f"{desk.pages[site]}/{query}")
+        if not changes:
+            page.goto(f"{desk.pages[site]}/{query}")
+            return page
+        html = context.request.get(desk.pages[site]).text()
+        for old, new in changes.items():
+            html = html.replace(old, new)
+        page.goto(f"{desk.pages[site]}/firstcopy-token")  # for its origin
+        page.set_content(html)
         return page
 
     yield visit
@@ -130,9 +145,16 @@ def test_an_article_is_no_copy_of_itself(visit):
     assert notices_for(visit(query=f"?id={FERRY['id']}"), WIRE) == []
 
 
+def test_an_article_is_not_warned_of_a_later_one_that_took_from_it(visit):
+    edit = FERRY | {"text": FERRY["text"].replace("48", "49")}
+    assert notices_for(visit("south", "?id=first"), edit) == []
+    assert len(notices_for(visit("south", "?id=unpublished"), edit)) == 1
+    assert len(notices_for(visit("south", "?id=taker"), PUBLISHED[-1])) == 1
+
+
 def test_another_scopes_token_finds_nothing(visit):
     page = visit("south")
-    assert notices_for(page, WIRE) == []
+    assert notices_for(page, COMET) == []
     expect(write(page, STORIES["buses"])).to_contain_text("thirty electric buses", **PATIENCE)
 
 
@@ -158,6 +180,49 @@ def test_a_rich_editor_that_comes_later_and_sends_no_events(visit, editor):
     expect(page.get_by_role("status")).to_be_attached()
     page.get_by_label("Text").evaluate(replace, editor.format(f"<p>{sentences}</p>"))
     expect(page.get_by_role("status")).to_have_text(WARNING, **PATIENCE)
+
+
+@pytest.mark.parametrize(
+    "selectors",
+    [
+        'data-text="#editor p"',
+        'data-text="#editor, #editor p"',
+        'data-text="#editor p" data-warning="#editor"',
+        'data-text="form p" data-warning="#missing"',
+    ],
+)
+def test_the_warning_stays_out_of_the_article(visit, selectors):
+    paragraphs = "<p>" + WIRE["text"].replace(". ", ".</p><p>") + "</p>"
+    editor = f"<div id=editor contenteditable>{paragraphs}</div>"
+    page = visit(changes={"<button>": f"{editor}<button>", 'data-text="#body"': selectors})
+    expect(page.get_by_role("status")).to_have_text(WARNING, **PATIENCE)
+    assert page.locator("#editor [role=status]").count() == 0
+    sent = page.checks[0].post_data_json["text"]
+    assert sent.split() == WIRE["text"].split() == page.locator("#editor").inner_text().split()
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ('"#body" data', '"#nope" data', 'data-text="#nope" matches nothing'),
+        ('"#headline" data', '"#nope" data', 'data-title="#nope" matches nothing'),
+        ("data-id", 'data-warning="#nope" data-id', 'data-warning="#nope" matches nothing'),
+        ('"#body" data', '"#1 >" data', 'data-text="#1 >" is not a CSS selector'),
+    ],
+)
+def test_the_console_names_a_selector_that_is_of_no_use(visit, old, new, words):
+    page = visit(changes={old: new})
+
+    def logged():
+        page.wait_for_timeout(50)  # Playwright delivers events only during its own calls
+        return [line for line in page.logged if words in line]
+
+    assert len(wait_for(logged, "the console", 30)) == 1
+
+
+def test_the_author_is_told_if_the_review_server_is_down_when_the_page_loads(visit, desk):
+    page = visit(changes={desk.review: f"127.0.0.1:{free_port()}"})
+    expect(page.locator("body")).to_contain_text("cannot be checked for copies", **PATIENCE)
 
 
 def test_a_token_that_has_run_out_is_replaced_unnoticed(visit):

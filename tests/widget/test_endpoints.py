@@ -1,11 +1,15 @@
 """The script's endpoints, before real replicas. test_browser.py has the review server as well."""
 
 import base64
-from contextlib import ExitStack
+import json
+import re
+from contextlib import ExitStack, closing
+from http.client import HTTPConnection
 
 import pytest
 
 from firstcopy.errors import SettingsError
+from firstcopy.http import connections
 from firstcopy.http.model import Refusal
 from firstcopy.http.server import listen, running
 from firstcopy.kafka.shards import shard_of_scope
@@ -32,8 +36,8 @@ class Widget:
     def __init__(self, stack, ports, find, values):
         listener = stack.enter_context(listen("127.0.0.1:0", "--listen"))
         self.port = listener.getsockname()[1]
-        app = application(settings_for(ports, **values), MAIN_TOKEN, find)
-        stack.enter_context(running(app, listener, keep_alive=False))
+        app = application(settings_for(ports, **values), MAIN_TOKEN, find, listener)
+        stack.enter_context(running(app, listener, keep_alive=True))
 
     def mint(self, scope=None, token=MAIN_TOKEN, **headers):
         return post(self.port, "/tokens", {"scope": scope}, token, **headers)
@@ -51,7 +55,7 @@ class Widget:
 def widget():
     """Starts one that asks these ports. Unless told otherwise, a headline is its source."""
     with ExitStack() as stack:
-        yield lambda *ports, find=lambda source, _: Known(source, None), **values: Widget(
+        yield lambda *ports, find=lambda source, *_: Known(source, None), **values: Widget(
             stack, ports, find, values
         )
 
@@ -86,6 +90,71 @@ def test_with_stories_it_warns_of_excerpts_and_rewrites_but_not_of_an_articles_o
     assert told({"text": RELEASE["text"], "id": RELEASE["id"]}) == []
 
 
+def test_the_first_words_of_a_new_article_bring_no_warning(start, widget):
+    replica = start(stories="on")
+    replica.publish(RELEASE)
+    told, words = widget(replica.port).told, RELEASE["text"].split()
+
+    for count in (4, 8, 14):
+        assert told({"text": " ".join(words[:count])}) == []
+        assert told({"title": "Bridge reopens", "text": " ".join(words[:count])}) == []
+    assert told({"text": " ".join(words[:40])}) == ["This looks like an excerpt of news:0:0."]
+
+
+@pytest.mark.parametrize(
+    ("published", "layout"),
+    [
+        (["courier-choir"], "{story} {frame}"),
+        (["ferry-release"], "{story} {frame}"),
+        (["ferry-release", "comet", "buses"], "{frame} {story}"),
+    ],
+)
+def test_a_short_story_in_the_sites_frame_brings_no_warning(start, widget, published, layout):
+    replica = start(stories="on")
+    story, frame = STORIES["courier-flood"]["text"].split(". ", 1)
+    for name in published:
+        text = layout.format(story=STORIES[name]["text"].removesuffix(frame), frame=frame)
+        replica.publish(STORIES[name] | {"text": text})
+    told = widget(replica.port).told
+
+    text = layout.format(story=f"{story}.", frame=frame)
+    assert told({"title": STORIES["courier-flood"]["title"], "text": text}) == []
+    assert told({"text": text}) == []
+
+
+def test_copies_come_first_once_each_and_namesakes_are_told_apart(start, widget):
+    replica = start(stories="on")
+    shorter = " ".join(RELEASE["text"].split()[:-12])
+    texts = [EXCERPT, RELEASE["text"].replace("48", "84"), shorter]
+    for number, text in enumerate(texts):
+        replica.publish({"id": number, "text": text})
+    told = widget(replica.port, find=lambda *_: Known("Ferries", None)).told(
+        {"text": RELEASE["text"]}
+    )
+
+    assert told[0].startswith("This looks like Ferries (id 2, of 20")
+    named = [re.search(r"id (\d)", each)[1] for each in told]
+    assert sorted(named) == ["0", "1", "2"]
+
+
+@pytest.mark.parametrize("path", ["/check", "/tokens"])
+def test_a_connection_that_has_shown_a_token_outlasts_a_strangers(start, widget, monkeypatch, path):
+    monkeypatch.setattr(connections, "MOST_CONNECTIONS", 1)  # ends a stranger as its deadline does
+    served = widget(start().port)
+    if path == "/check":
+        body, token, headers = DRAFT, served.mint().json["token"], {"Origin": ORIGIN}
+    else:
+        body, token, headers = {}, MAIN_TOKEN, {}
+    with closing(HTTPConnection("127.0.0.1", served.port, timeout=120)) as proxy:
+        for _ in range(2):
+            proxy.request(
+                "POST", path, json.dumps(body), headers | {"Authorization": f"Bearer {token}"}
+            )
+            with proxy.getresponse() as response:
+                assert (response.status, bool(response.read())) == (200, True)
+            assert served.mint(token="wrong").status == 401
+
+
 def test_a_match_that_the_review_server_lacks_is_still_a_warning(start, widget):
     replica = start()
     replica.publish(RELEASE)
@@ -102,7 +171,7 @@ def test_a_token_sees_its_own_scope_on_whichever_shard(start, widget, by_partiti
         home = replicas[1 - shard if by_partition else shard]
         home.publish(RELEASE | {"site": site}, headers=[("language", b"en")])
     served = widget(
-        *(r.port for r in replicas), find=lambda _, scope: Known(scope, None), **sharded
+        *(r.port for r in replicas), find=lambda _, scope, __: Known(scope, None), **sharded
     )
 
     for site in sites.values():
@@ -189,4 +258,4 @@ def test_origins_are_spelled_as_a_browser_spells_them():
 )
 def test_a_setting_that_cannot_work_is_refused_at_the_start(values, words):
     with pytest.raises(SettingsError, match=words):
-        application(settings_for([1], **values), MAIN_TOKEN, lambda *_: None)
+        application(settings_for([1], **values), MAIN_TOKEN, lambda *_: None, None)

@@ -10,6 +10,7 @@ from functools import partial
 
 from starlette.routing import Mount
 
+from firstcopy.http.connections import Listener
 from firstcopy.http.server import listen, running
 from firstcopy.kafka.clients import Clients
 from firstcopy.kafka.cluster import Cluster
@@ -19,7 +20,6 @@ from firstcopy.review.index.database import claimed
 from firstcopy.review.index.reader import Readers
 from firstcopy.review.jobs import Jobs
 from firstcopy.review.web.application import Site
-from firstcopy.review.web.cards import Card
 from firstcopy.settings.review import ReviewSettings
 from firstcopy.tools.run import open_run
 
@@ -56,7 +56,7 @@ def serving(
         follower = Follower(settings, opener)
         jobs = stack.enter_context(closing(Jobs(opener)))
         site = Site(settings, listener, readers, follower, jobs)
-        application = site.application(*_widget(settings, readers))
+        application = site.application(*_widget(settings, readers, listener))
         following = stack.enter_context(_in_background(follower))
         stack.enter_context(running(application, listener, keep_alive=True))
         host, port = listener.getsockname()[:2]
@@ -73,20 +73,12 @@ def _check(settings: ReviewSettings, files: Sequence[str]) -> None:
         Clients(settings.on_topics())
 
 
-def _widget(settings: ReviewSettings, readers: Readers) -> list[Mount]:
+def _widget(settings: ReviewSettings, readers: Readers, listener: Listener) -> list[Mount]:
     """It has tokens and origins of its own, so it stands outside the login."""
-
-    def find(source: str, scope: str) -> widget.Known | None:
-        with readers.snapshot() as reader:
-            row = reader.at(source)
-            if row is None or row.scope != scope or row.erased or not row.in_clean:
-                return None
-            card = Card(reader, row)
-            return widget.Known(card.headline, card.link)
-
     if not settings.allow_origin:
         return []
-    return [Mount("/widget", widget.application(settings, settings.token, find))]
+    find = partial(widget.known, readers)
+    return [Mount("/widget", widget.application(settings, settings.token, find, listener))]
 
 
 @contextmanager

@@ -15,11 +15,13 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from firstcopy.http.checker import impatient_decoder
+from firstcopy.http.connections import Listener
 from firstcopy.http.draft import Draft, scope_named
 from firstcopy.http.model import Refusal
 from firstcopy.http.requests import bearer, has_bearer, read_body
+from firstcopy.review.widget.articles import Find
 from firstcopy.review.widget.limits import PERIOD_SECONDS, Limits
-from firstcopy.review.widget.notices import Find, Notice, notices
+from firstcopy.review.widget.notices import Notice, notices
 from firstcopy.review.widget.passes import LIFETIME_SECONDS, Passes
 from firstcopy.review.widget.service import Service
 from firstcopy.settings.review import ReviewSettings
@@ -37,9 +39,11 @@ _EXTRA_HEADERS = {
 }
 
 
-def application(settings: ReviewSettings, main_token: str, find: Find) -> Starlette:
+def application(
+    settings: ReviewSettings, main_token: str, find: Find, listener: Listener
+) -> Starlette:
     """It guards itself, so mount it outside any login. Raises SettingsError."""
-    endpoints = _Endpoints(settings, main_token, find)
+    endpoints = _Endpoints(settings, main_token, find, listener)
     cors = Middleware(
         CORSMiddleware,
         allow_origins=settings.allow_origin,
@@ -69,8 +73,11 @@ def _in_json(
 
 
 class _Endpoints:
-    def __init__(self, settings: ReviewSettings, main_token: str, find: Find) -> None:
+    def __init__(
+        self, settings: ReviewSettings, main_token: str, find: Find, listener: Listener
+    ) -> None:
         self._settings, self._main_token, self._find = settings, main_token, find
+        self._listener = listener
         self._service = Service(settings, settings.check_url)
         self._decoder = impatient_decoder(settings)
         self._passes, self._limits = Passes(main_token), Limits()
@@ -93,6 +100,7 @@ class _Endpoints:
                 HTTPStatus.UNAUTHORIZED,
                 "the token is missing or wrong. Send FIRSTCOPY_REVIEW_TOKEN as a bearer.",
             )
+        self._listener.admit(request)
         body = await read_body(request, LONGEST_REQUEST_FOR_A_TOKEN, "the scope is too long.")
         scope = scope_named(self._decoder.scopes, Draft.parse(body or b"{}").scope)
         return {"token": self._passes.mint(scope), "expires_in": LIFETIME_SECONDS}
@@ -103,6 +111,7 @@ class _Endpoints:
                 HTTPStatus.FORBIDDEN, f"the origin '{excerpt(origin)}' is not in --allow-origin."
             )
         granted = self._passes.read(bearer(request))
+        self._listener.admit(request)
         self._limits.count(granted)
         limit = self._settings.check_max_size
         draft = Draft.parse(await read_body(request, limit, "the text is too long to be checked."))
@@ -117,4 +126,5 @@ class _Endpoints:
     def _notices(self, draft: Draft, scope: str) -> list[Notice]:
         # The service is not told the id. In a compacted input it could name another scope's event.
         answers = self._service.ask(draft, scope)
-        return notices(answers, self._decoder.ids.of_given(draft.id), scope, self._find)
+        own_id = self._decoder.ids.of_given(draft.id)
+        return notices(answers, draft, own_id, lambda at: self._find(at, scope, own_id))

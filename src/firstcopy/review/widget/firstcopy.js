@@ -16,6 +16,15 @@
     console.error("firstcopy: the script tag needs data-text and data-token-url.");
     return;
   }
+  const SELECTORS = ["text", "title", "warning"].filter((name) => options[name]);
+  for (const name of SELECTORS) {
+    try {
+      document.querySelector(options[name]);
+    } catch {
+      console.error(`firstcopy: data-${name}="${options[name]}" is not a CSS selector.`);
+      return;
+    }
+  }
 
   const box = document.createElement("div");
   box.className = "firstcopy";
@@ -25,7 +34,26 @@
   let token, typed, checked, shown, busy;
   let due = 0;
 
-  const fields = (selector) => (selector ? [...document.querySelectorAll(selector)] : []);
+  const reported = new Set();
+
+  // A field inside another would be read twice, and the notice is no part of the article.
+  function fields(selector) {
+    if (!selector) return [];
+    return [...document.querySelectorAll(selector)].filter(
+      (field) => !box.contains(field) && !field.parentElement?.closest(selector),
+    );
+  }
+
+  function reportMissingFields() {
+    for (const name of SELECTORS) {
+      const found = fields(options[name]);
+      const closed = found.some((field) => field.matches("iframe") && !field.contentDocument);
+      if ((found.length && !closed) || reported.has(name)) continue;
+      reported.add(name);
+      const problem = closed ? "is a frame of another origin, which cannot be read" : "matches nothing yet";
+      console.warn(`firstcopy: data-${name}="${options[name]}" ${problem}.`);
+    }
+  }
 
   function contentOf(field) {
     if (field.matches("input, textarea")) return field.value;
@@ -94,14 +122,22 @@
     box.replaceChildren(...notices.map(paragraph));
   }
 
+  // Whatever is inside an editor is saved with the article, and a page may start its editor late.
   function place() {
-    if (options.warning) fields(options.warning)[0]?.append(box);
-    else fields(options.text).at(-1)?.after(box);
+    const chosen = fields(options.warning)[0];
+    const near = chosen ?? fields(options.text).at(-1);
+    const editors = ["[contenteditable]", options.text, options.title].filter(Boolean).join();
+    let editor;
+    for (let part = near; part; part = part.parentElement) if (part.matches(editors)) editor = part;
+    if (editor) {
+      if (!box.isConnected || box.parentElement !== editor.parentElement) editor.after(box);
+    } else if (chosen && box.parentElement !== chosen) chosen.append(box);
   }
 
   async function tick() {
     if (document.hidden) return;
-    if (!box.isConnected) place();
+    if (document.readyState === "complete") reportMissingFields();
+    place();
     const body = draft();
     if (body !== typed) {
       typed = body;
@@ -124,7 +160,4 @@
   }
 
   setInterval(tick, TICK_MS);
-  addEventListener("load", () => {
-    if (!fields(options.text).length) console.warn(`firstcopy: nothing matches ${options.text} yet.`);
-  });
 })();

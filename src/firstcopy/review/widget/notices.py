@@ -1,30 +1,29 @@
 """What an author is told of the service's answers."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
+from itertools import islice
 
 from msgspec import Struct
 
-from firstcopy.http.model import Answer, Match
+from firstcopy.http.draft import Draft
+from firstcopy.http.model import Answer
 from firstcopy.matching.verdict import IN_WORDS
 from firstcopy.pages.text import direction, link_address, visible
+from firstcopy.review.widget.articles import Known
+from firstcopy.review.widget.resemblances import Resemblance, resemblances
+from firstcopy.terminal import excerpt
 
 SHOWN = 3
-LOOKS_LIKE = "This looks like "
-OPENINGS: dict[str | None, str] = {
+OPENINGS = {
+    "copy": "This looks like ",
+    "differs": "This looks like ",
     "excerpt": "This looks like an excerpt of ",
     "extension": "This looks like a longer version of ",
     "rewrite": "This looks like a rewrite of ",
+    "similar": "Most of this is also in ",
 }
-
-
-class Known(Struct, frozen=True):
-    """What the review database has of a kept event."""
-
-    headline: str
-    link: str | None
-
-
-Find = Callable[[str, str], Known | None]  # by source and scope
+UNKNOWN = Known("", None)  # the review server may be a moment behind the service
 
 
 class Notice(Struct):
@@ -37,38 +36,39 @@ class Notice(Struct):
     direction: str = "ltr"
 
 
-def notices(answers: list[Answer], own_id: str | None, scope: str, find: Find) -> list[Notice]:
+def notices(
+    answers: list[Answer], draft: Draft, own_id: str | None, find: Callable[[str], Known | None]
+) -> list[Notice]:
+    """`find` goes by source."""
     if any(answer.reason == "blocked" for answer in answers):
         return [Notice("This looks like an article that was taken down.", "", "")]
-    found = (each for answer in answers for each in _resemblances(answer))
-    # Nor is an article told that it looks like its own retellings, whose story bears its id.
-    others = [each for each in found if own_id is None or own_id not in (each[0].id, each[0].story)]
-    return [
-        _notice(before, find(match.source, scope), after) for match, before, after in others[:SHOWN]
-    ]
+    shown = list(islice(_of_others(resemblances(answers, draft), own_id, find), SHOWN))
+    headlines = Counter(known.headline for _, known in shown)
+    return [_notice(each, known, headlines[known.headline] > 1) for each, known in shown]
 
 
-def _resemblances(answer: Answer) -> Iterator[tuple[Match, str, str]]:
-    differing = answer.differs_from
-    if differing and answer.difference:
-        yield differing, LOOKS_LIKE, f", but it {IN_WORDS[answer.difference]}."
-    for match in answer.matches:
-        if match.relation != "similar":
-            yield match, OPENINGS.get(match.relation, LOOKS_LIKE), "."
-        elif _is_mostly_borrowed(answer, match) and (
-            not differing or differing.source != match.source
-        ):
-            yield match, "Most of this is also in ", "."
+def _of_others(
+    found: list[Resemblance], own_id: str | None, find: Callable[[str], Known | None]
+) -> Iterator[tuple[Resemblance, Known]]:
+    """An article is not told that it looks like itself, or like those that took from it."""
+    still_itself = any(each.match.id == own_id for each in found)
+    for each in found:
+        if own_id is None or own_id not in (each.match.id, each.match.story):
+            known = find(each.match.source) or UNKNOWN
+            replaced_by_it = each.kind == "copy" and not still_itself
+            if not known.later or replaced_by_it:
+                yield each, known
 
 
-def _is_mostly_borrowed(answer: Answer, match: Match) -> bool:
-    """Under a headline of its own it is no excerpt to the stream, but its author should know."""
-    start, end = match.span or (0, 0)
-    return 2 * (end - start) > len(answer.text or "")
-
-
-def _notice(before: str, known: Known | None, after: str) -> Notice:
-    if known is None or not known.headline:  # the review server may be a moment behind
-        return Notice(f"{before}an earlier article", "", after)
+def _notice(resemblance: Resemblance, known: Known, has_namesake: bool) -> Notice:
+    kind, match, answer = resemblance
+    before, after = OPENINGS[kind], ""
+    if has_namesake:
+        name = f"id {match.id}" if match.id else match.source
+        after += f" ({excerpt(name)}, of {match.time.partition('T')[0]})"
+    if kind == "differs" and answer.difference:
+        after += f", but it {IN_WORDS[answer.difference]}"
+    if not known.headline:
+        return Notice(f"{before}an earlier article", "", f"{after}.")
     headline = visible(known.headline)
-    return Notice(before, headline, after, link_address(known.link), direction(headline))
+    return Notice(before, headline, f"{after}.", link_address(known.link), direction(headline))
