@@ -5,7 +5,7 @@ import json
 import threading
 import uuid
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import parse_qs, unquote, urlsplit
+from urllib.parse import parse_qsl, unquote, urlsplit
 
 
 class RegistryServer(ThreadingHTTPServer):
@@ -18,6 +18,7 @@ class RegistryServer(ThreadingHTTPServer):
         self.credentials = None  # "user:password"
         self.failure = None  # an HTTP status to answer with, or "hang up"
         self.requests = 0
+        self.compiles = True  # whether it heeds format=serialized
 
     def __enter__(self):
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
@@ -36,13 +37,13 @@ class RegistryServer(ThreadingHTTPServer):
         for known in self.schemas:
             if (known["subject"], known["schema"]) == (subject, body["schema"]):
                 return known
-        number = len(self.schemas) + 1
+        number = 1 + sum(_context(known["subject"]) == _context(subject) for known in self.schemas)
         version = 1 + sum(known["subject"] == subject for known in self.schemas)
         place = {"subject": subject, "version": version, "id": number}
-        self.schemas.append(body | place | {"guid": str(uuid.UUID(int=number))})
+        self.schemas.append(body | place | {"guid": str(uuid.UUID(int=len(self.schemas) + 1))})
         return self.schemas[-1]
 
-    def find(self, path, form):
+    def find(self, path, form, asked_subject):
         match path:
             case ["schemas", "ids", number]:
                 wanted, error = {"id": int(number)}, 40403
@@ -53,13 +54,28 @@ class RegistryServer(ThreadingHTTPServer):
             case _:
                 return 404, {"error_code": 404, "message": "HTTP 404 Not Found"}
         for schema in self.schemas:
-            if wanted.items() <= schema.items():
-                if schema.get("schemaType") == "PROTOBUF" and form != "serialized":
+            if wanted.items() <= schema.items() and (
+                "id" not in wanted or _is_under(schema, asked_subject)
+            ):
+                if schema.get("schemaType") == "PROTOBUF" and not (
+                    form == "serialized" and self.compiles
+                ):
                     return 200, schema | {
                         "schema": 'syntax = "proto3"; // source, not a descriptor'
                     }
                 return 200, schema
         return 404, {"error_code": error, "message": "Schema not found"}
+
+
+def _context(subject):
+    """`:.east:` for `:.east:news-value`."""
+    return subject[: subject.rfind(":") + 1]
+
+
+def _is_under(schema, subject):
+    """A subject is looked for in every context. Without one, only the default context is."""
+    context = _context(schema["subject"])
+    return schema["subject"] == context + subject if subject else not context
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -74,7 +90,8 @@ class _Handler(BaseHTTPRequestHandler):
         elif server.credentials and self.headers["Authorization"] != expected:
             self._answer(401, {"error_code": 401, "message": "Unauthorized"})
         else:
-            self._answer(*server.find(self._path(), parse_qs(url.query).get("format", [""])[0]))
+            query = dict(parse_qsl(url.query))
+            self._answer(*server.find(self._path(), query.get("format"), query.get("subject")))
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))

@@ -16,7 +16,7 @@ from google.protobuf.descriptor_pb2 import FileDescriptorProto
 
 from firstcopy.errors import SettingsError
 from firstcopy.events.decoder import Decoder
-from firstcopy.events.model import Stopped
+from firstcopy.events.model import Record, Stopped
 from firstcopy.settings.engine import EngineSettings
 from tests.events.helpers import STORY, record
 from tests.events.registry_server import RegistryServer
@@ -64,6 +64,21 @@ def test_avro(registry, write):
 
 def test_an_avro_string_is_the_text(registry):
     assert read(registry, framed(registry, "string", b"\x06one"))[0].text == "one"
+
+
+def test_one_id_names_another_schema_in_each_context(registry):
+    registry.register("notes-value", {"schema": '"bytes"'})
+    registry.register(":.east:news-value", {"schema": '"string"'})
+    records = [
+        Record(b"\0\0\0\0\1\x06one", f"{topic}:0", 0) for topic in ("news", "notes", "other")
+    ]
+    assert decoder(registry.url).decode(records).texts == ["one", "\x06one", "\x06one"]
+
+
+def test_a_registry_that_does_not_compile_protobuf_is_named_as_the_cause(registry, write):
+    value, registry.compiles = write.protobuf({"body": ["one"]}), False
+    [event] = read(registry, value)
+    assert "the Schema Registry's schema 2 cannot be used: it came as .proto text" in event.error
 
 
 def test_an_avro_schema_that_refers_to_another(registry):
@@ -322,9 +337,9 @@ def test_protobuf_that_imports_a_built_in_file(registry, path, kind, encoded):
 def test_an_unframed_value_is_a_dead_letter_where_the_registry_says_a_plain_404(registry, unframed):
     find = registry.find
 
-    def find_as_an_older_registry(path, form):
+    def find_as_an_older_registry(path, *query):
         known = path[1] == "ids" and int(path[2]) < 2**31
-        return find(path if known else [], form)
+        return find(path if known else [], *query)
 
     registry.find = find_as_an_older_registry
     with decoding(registry.url, unframed) as result:

@@ -4,7 +4,18 @@ from pathlib import Path
 import pytest
 
 from tests.events.helpers import COPY, OTHER, STORY
-from tests.files.helpers import FIRST, SECOND, THIRD, content, entries, firstcopy, run, save
+from tests.files.helpers import (
+    FIRST,
+    SECOND,
+    THIRD,
+    content,
+    entries,
+    files,
+    firstcopy,
+    line,
+    run,
+    save,
+)
 from tests.files.tables import EVENTS, KEPT, ids, read, write
 
 
@@ -72,7 +83,7 @@ def test_a_readme_is_no_part_of_a_data_set():
     ("name", "arguments", "message"),
     [
         ("in/logo.png", [], "the folder has no JSON, CSV, Parquet, text or HTML file"),
-        ("in/_delta_log/0.json", [], "it is a Delta Lake table"),
+        ("in/a.txt", ["--clean", "new/"], "new/ names a folder"),
         ("in/a.txt", ["--clean", "in/clean.jsonl"], "is in the input folder"),
         ("in/a.txt", ["--state-dir", "in/state"], "is in the input folder"),
         ("in/a.txt", ["in/a.txt"], "is the same file as"),
@@ -82,3 +93,37 @@ def test_a_folder_that_cannot_be_read_rightly_is_refused(name, arguments, messag
     put(name, b"Text")
     result = run("in", *arguments)
     assert (result.exit_code, message in result.stderr) == (1, True)
+    assert files() == ["in"]
+
+
+@pytest.mark.parametrize("folder", ["lake", "lake/news", "lake/news/data", "lake/news/data/day=1"])
+@pytest.mark.parametrize(
+    ("log", "kind"),
+    [
+        ("_delta_log/0.json", "a Delta Lake table"),
+        (".hoodie/hoodie.properties", "a Hudi table"),
+        ("metadata/v2.metadata.json", "an Iceberg table"),
+        ("metadata/00001-9c12d441.gz.metadata.json", "an Iceberg table"),
+        ("snapshot/snapshot-1", "a Paimon table"),
+        ("_spark_metadata/0", "the output of a Spark stream"),
+    ],
+)
+def test_a_table_whose_files_may_hold_deleted_rows_is_refused(folder, log, kind):
+    write("lake/news/data/day=1/00000-0.parquet")
+    put(f"lake/news/{log}", b"{}")
+    result = run(folder)
+    assert (result.exit_code, f"lake/news is {kind}" in result.stderr) == (1, True)
+
+
+def test_a_folder_beside_a_table_or_with_other_metadata_is_read():
+    put("_delta_log/0.json")
+    put("in/metadata/video.txt.metadata.json", FIRST)
+    assert run("in").exit_code == 0
+
+
+def test_digits_in_names_sort_as_numbers():
+    names = ["month=2/a.jsonl", "month=2/a9.jsonl", "month=2/a10.jsonl", "month=10/a.jsonl"]
+    for name in names:
+        put(f"in/{name}", line(text=STORY))
+    run("in", "--lineage", "lineage")
+    assert [row["source"] for row in entries("lineage")] == [f"in/{name}:1" for name in names]

@@ -10,7 +10,8 @@ import pytest
 from firstcopy.files.formats.reading import Reading
 from firstcopy.files.reader import InputError, InputFile
 from tests.events.helpers import COPY, OTHER, STORY
-from tests.files.helpers import content, entries, firstcopy, run, save
+from tests.files.helpers import content, entries, firstcopy, line, run, save
+from tests.files.tables import read
 
 
 def rows_of(text, name="in.csv", **options):
@@ -119,3 +120,23 @@ def test_a_header_with_other_names_is_listed():
     assert "line 2 has Key, Article. Set --text, or add a header." in result.stderr
     run(save(f"Export\nKey;Article\n1;{STORY}\n2;{COPY}\n".encode(), "in.csv"), "--text", "Article")
     assert entries("duplicates")[0]["event"] == {"Key": "2", "Article": COPY}
+
+
+def test_the_cells_that_we_add_are_never_formulas():
+    names = ["=1+1", "@A1", "+A1", " -A1", "'=1+1", "-7"]
+    escaped = [f"'{name}" for name in names[:-1]] + ["-7"]
+    source = save(b"".join(line(id=name, text=STORY) for name in names) + b"=A1\n", "=in")
+    outputs = "--clean", "c.csv", "--duplicates", "d.tsv", "--dead-letter", "x.csv"
+    arguments = source, *outputs, "--lineage", "l.csv"
+    assert firstcopy("file", *arguments).exit_code == 0
+    assert [row["id"] for row in read("l.csv")] == [*escaped, "'=in:7"]
+    assert [(row["id"], row["lineage_id"]) for row in read("d.tsv")] == list(
+        zip(names, escaped, strict=True)
+    )[1:]
+    assert [(row["source"], row["event"]) for row in read("x.csv")] == [("'=in:7", "'=A1")]
+    firstcopy("pairs", source, "--output", "pairs.csv")
+    assert {row[side] for row in read("pairs.csv") for side in ("id", "other_id")} == set(escaped)
+
+    assert firstcopy("release", "'=1+1", source, *outputs).exit_code == 0
+    assert [row["id"] for row in read("c.csv")] == ["=1+1", "'=1+1"]
+    assert firstcopy("audit", source, *outputs).exit_code == 0

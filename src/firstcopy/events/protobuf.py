@@ -55,7 +55,14 @@ class ProtobufReader:
                     reference.subject, reference.version or "latest", deleted=True, fmt="serialized"
                 )
                 self._add_schema(reference.name, found.schema)
-        file = FileDescriptorProto.FromString(base64.b64decode(schema.schema_str or ""))
+        try:
+            compiled = base64.b64decode(schema.schema_str or "", validate=True)
+        except ValueError:
+            raise ValueError(
+                "it came as .proto text. Use a registry that gives compiled Protobuf schemas "
+                "for format=serialized."
+            ) from None
+        file = FileDescriptorProto.FromString(compiled)
         file.name = name
         self._add_file(file)
         return file

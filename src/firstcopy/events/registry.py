@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 from uuid import UUID
 
@@ -20,6 +21,8 @@ from firstcopy.terminal import excerpt
 SCHEMA_HEADER = HEADER + "__value_schema_id"
 _PREFIX_SIZES = {b"\0": 5, b"\1": 17}  # by magic byte, which an id or a GUID follows
 
+_Reader = tuple[str, Callable[[bytes], object]]  # with the name of its format
+
 
 class Registry(Format):
     """Reads each record with the schema that it was written with, so schemas may evolve."""
@@ -29,7 +32,7 @@ class Registry(Format):
         self._client = PatientClient(settings, stopping)
         # A client caches one form of each schema, and Protobuf needs the compiled one.
         self._compiled_client = PatientClient(settings, stopping)
-        self._readers: dict[bytes, tuple[str, Callable[[bytes], object]]] = {}
+        self._readers: dict[tuple[str, bytes], _Reader] = {}
 
     def parse(self, record: Record) -> dict[str, Any]:
         framed = (from_record(record, SCHEMA_HEADER) or b"") + (record.value or b"")
@@ -37,25 +40,31 @@ class Registry(Format):
         # An id is a positive Java int, and a registry has no proper answer for any other.
         if not size or len(framed) < size or (size == 5 and framed[1] > 127):
             raise Unreadable("not in the Schema Registry's wire format: it names no schema")
-        prefix, kind = framed[:size], "data"
+        topic, prefix = record.partition.rpartition(":")[0], framed[:size]
+        if (topic, prefix) not in self._readers:
+            try:
+                self._readers[topic, prefix] = self._reader(topic, prefix)
+            except (Unreadable, Stopped):
+                raise
+            except Exception as error:  # each library has errors of its own
+                name = f"the Schema Registry's schema {_name(prefix)}"
+                raise Unreadable(f"{name} cannot be used: {_cause(error)}") from None
+        kind, read = self._readers[topic, prefix]
         try:
-            if prefix not in self._readers:
-                self._readers[prefix] = self._reader(prefix)
-            kind, read = self._readers[prefix]
             parsed = read(framed[size:])
-        except (Unreadable, Stopped):
+        except Unreadable:
             raise
         except RecursionError:
             raise Unreadable("nested too deeply") from None
         except Exception as error:  # bad bytes raise anything from EOFError to OverflowError
-            cause = excerpt(str(error) or type(error).__name__, 120)
+            cause = _cause(error)
             raise Unreadable(f"not valid {kind} for schema {_name(prefix)}: {cause}") from None
         return parsed if isinstance(parsed, dict) else {self._first_text_field: parsed}
 
-    def _reader(self, prefix: bytes) -> tuple[str, Callable[[bytes], object]]:
-        schema = _schema(self._client, prefix)
+    def _reader(self, topic: str, prefix: bytes) -> _Reader:
+        schema = _schema(self._client, topic, prefix)
         if schema.schema_type == "PROTOBUF":
-            compiled = _schema(self._compiled_client, prefix, "serialized")
+            compiled = _schema(self._compiled_client, topic, prefix, "serialized")
             return "Protobuf", ProtobufReader(compiled, self._compiled_client)
         if schema.schema_type == "JSON":
             # Whether an event keeps to its schema is for its consumers to say.
@@ -67,10 +76,15 @@ def _name(prefix: bytes) -> int | str:
     return str(UUID(bytes=prefix[1:])) if prefix[0] else int.from_bytes(prefix[1:])
 
 
-def _schema(client: PatientClient, prefix: bytes, form: str | None = None) -> Schema:
+def _cause(error: Exception) -> str:
+    return excerpt(str(error) or type(error).__name__, 160)
+
+
+def _schema(client: PatientClient, topic: str, prefix: bytes, form: str | None = None) -> Schema:
+    """An id counts only within a context, which the registry finds by the subject."""
     name = _name(prefix)
-    if isinstance(name, int):
-        schema: Schema = client.get_schema(name, fmt=form)
-    else:
-        schema = client.get_schema_by_guid(name, fmt=form)
-    return schema
+    if isinstance(name, str):
+        return client.get_schema_by_guid(name, fmt=form)
+    with suppress(Unreadable):  # a producer may name its subjects in another way
+        return client.get_schema(name, f"{topic}-value", fmt=form)
+    return client.get_schema(name, fmt=form)

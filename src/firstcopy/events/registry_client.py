@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any, TypeVar
 from urllib.parse import unquote, urlsplit
 
-from confluent_kafka.schema_registry import SchemaRegistryClient
+from confluent_kafka.schema_registry import Schema, SchemaRegistryClient
 from confluent_kafka.schema_registry.error import SchemaRegistryError
 
 from firstcopy.errors import SettingsError
@@ -49,10 +49,15 @@ class PatientClient(SchemaRegistryClient):
         self._misses: set[str] = set()
         self._misses_expire = 0.0
 
-    def get_schema(self, schema_id: int, *args: Any, **kwargs: Any) -> Any:
-        return self._ask(f"{schema_id}", partial(super().get_schema, schema_id, *args, **kwargs))
+    def get_schema(
+        self, schema_id: int, subject_name: str | None = None, *args: Any, **kwargs: Any
+    ) -> Schema:
+        look_up = partial(super().get_schema, schema_id, subject_name, *args, **kwargs)
+        return self._ask(
+            f"{schema_id} under {subject_name}" if subject_name else f"{schema_id}", look_up
+        )
 
-    def get_schema_by_guid(self, guid: str, *args: Any, **kwargs: Any) -> Any:
+    def get_schema_by_guid(self, guid: str, *args: Any, **kwargs: Any) -> Schema:
         return self._ask(guid, partial(super().get_schema_by_guid, guid, *args, **kwargs))
 
     def get_version(self, subject_name: str, *args: Any, **kwargs: Any) -> Any:

@@ -22,7 +22,17 @@ _PART = re.compile(r"part-|\d{6}_\d")  # of Spark or Hive
 _WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 _NULL_KEY = "__HIVE_DEFAULT_PARTITION__"
 # Their logs say which files count, and the others hold rows that were deleted.
-_LOGGED_TABLES = {"_delta_log": "Delta Lake", ".hoodie": "Hudi"}
+_LOGGED_TABLES = {
+    "_delta_log": "a Delta Lake table",
+    ".hoodie": "a Hudi table",
+    "metadata/v[0-9]*.metadata.json*": "an Iceberg table",
+    "metadata/[0-9]*-*.metadata.json*": "an Iceberg table",
+    "snapshot/snapshot-[0-9]*": "a Paimon table",
+    "_spark_metadata": "the output of a Spark stream",
+}
+_INSIDE_A_TABLE = re.compile(r"data|metadata|.+=.*|(bucket-)?[0-9]+")  # the names of its subfolders
+_DIGITS = re.compile(r"[0-9]+")
+_LONGEST_NAME = 255
 
 
 class Listing(NamedTuple):
@@ -33,6 +43,9 @@ class Listing(NamedTuple):
 
 def list_folder(folder: str) -> Listing:
     """The kind that it has more files of is the input. Raises Broken or OSError."""
+    around = Path(folder).resolve()
+    while _INSIDE_A_TABLE.fullmatch(around.name):
+        _refuse_logged_table(around := around.parent)
     kinds = {path: _kind(path) for path in _walk(folder)}
     tables = [path for path, kind in kinds.items() if kind == "table"]
     documents = [path for path, kind in kinds.items() if kind == "document"]
@@ -51,14 +64,27 @@ def list_folder(folder: str) -> Listing:
 
 def _walk(folder: str) -> Iterator[str]:
     """In the order of the names. Hidden ones, such as Spark's checksums, are passed over."""
+    _refuse_logged_table(Path(folder))
     with os.scandir(folder) as found:
-        entries = sorted(found, key=lambda entry: entry.name)
+        entries = sorted(found, key=lambda entry: (_padded(entry.name), entry.name))
     for entry in entries:
-        if product := _LOGGED_TABLES.get(entry.name):
-            raise Broken(f"it is a {product} table. Export it as plain Parquet.")
         if entry.name.startswith(".") or entry.name in ("_SUCCESS", "_temporary"):
             continue
         yield from _walk(entry.path) if entry.is_dir() else [entry.path]
+
+
+def _padded(name: str) -> str:
+    """So that month=2 sorts before month=10."""
+    return _DIGITS.sub(lambda digits: digits[0].zfill(_LONGEST_NAME), name)
+
+
+def _refuse_logged_table(folder: Path) -> None:
+    for log, kind in _LOGGED_TABLES.items():
+        if any(folder.glob(log)):
+            raise Broken(
+                f"{folder} is {kind}, and only its log says which rows count. "
+                "Export it as plain Parquet, or read it with Spark and use firstcopy.spark."
+            )
 
 
 def _is_bookkeeping(path: str, folder: str) -> bool:

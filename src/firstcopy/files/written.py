@@ -11,6 +11,7 @@ import msgspec
 from firstcopy.events.formats import decode_json, parse_json
 from firstcopy.events.model import Record, Unreadable
 from firstcopy.files.formats.reading import Reading
+from firstcopy.files.formats.sheet_writer import unescaped
 from firstcopy.files.reader import InputFile
 from firstcopy.files.sinks import PREFIX
 from firstcopy.settings.engine import EngineSettings
@@ -43,19 +44,25 @@ def output_file(path: str, settings: EngineSettings, as_text: bool = False) -> I
 
 def unwrapped(kind: str, path: str, settings: EngineSettings) -> Iterator[list[Unwrapped]]:
     """`kind` is duplicates, dead_letter or lineage."""
-    is_table = named_format(path).is_table
+    named = named_format(path)
+
+    def own_cells(fields: dict[str, Any]) -> dict[str, Any]:
+        if named.format not in ("csv", "tsv"):
+            return fields
+        return {name: unescaped(one) if type(one) is str else one for name, one in fields.items()}
 
     def unwrap(row: Record) -> Unwrapped:
         line = row.value or b""
         try:
-            if kind == "duplicates" and not is_table:
+            if kind == "duplicates" and not named.is_table:
                 fields, value = _duplicate_line(line, settings.format == "text")
             elif kind == "duplicates":
                 fields, value = _duplicate_row(line)
+                fields = own_cells(fields)
             elif kind == "dead_letter":
-                fields, value = _dead_letter(line)
+                fields, value = _dead_letter(own_cells(parse_json(line)))
             else:
-                fields, value = parse_json(line), None
+                fields, value = own_cells(parse_json(line)), None
         except (ValueError, RecursionError, Unreadable):
             return Unwrapped(row, {}, line)
         lineage = {name: _as_header(one) for name, one in fields.items() if one not in (None, "")}
@@ -78,8 +85,8 @@ def _duplicate_row(row: bytes) -> tuple[dict[str, Any], bytes | None]:
     return lineage, msgspec.json.encode(event)
 
 
-def _dead_letter(line: bytes) -> tuple[dict[str, Any], bytes | None]:
-    fields = {name: cell for name, cell in parse_json(line).items() if cell != ""}
+def _dead_letter(row: dict[str, Any]) -> tuple[dict[str, Any], bytes | None]:
+    fields = {name: cell for name, cell in row.items() if cell != ""}
     letter = msgspec.convert(fields, _Letter)
     lineage = letter.lineage or {name: fields.get(name) for name in ("source", "error")}
     return lineage, letter.event_base64 if letter.event is None else letter.event.encode()

@@ -54,6 +54,11 @@ def lack_of_pyarrow() -> str | None:
 def _can_be_written(path: str) -> str:
     if not path:  # as from an unset shell variable
         raise ValueError("expected the name of a file")
+    if path.rpartition("/")[2] in ("", ".", ".."):
+        raise ValueError(
+            f"{printable(path)} names a folder, but each output is one file. "
+            "Add a name with the ending of its format, such as .parquet or .jsonl."
+        )
     if promised := _NOT_WRITTEN.search(path):
         raise ValueError(
             f"firstcopy does not write {promised[0]} files, such as {printable(path)}. End it "

@@ -1,6 +1,7 @@
 """Writes CSV and TSV, in the input's dialect if it has one."""
 
 import csv
+import re
 from collections.abc import Iterable
 
 from firstcopy.events.columnar import Records
@@ -9,6 +10,9 @@ from firstcopy.files.formats.sheet import MARK, SheetRows
 from firstcopy.files.formats.writing import Columns, Types, Write, as_cell, fields_of, listed
 
 _DELIMITERS = {"csv": (",", ";", "|"), "tsv": ("\t",)}
+# A spreadsheet runs what starts so, unless it is a number. Quotes before it count, so that
+# `unescaped` can tell ours from the cell's own.
+_FORMULA = re.compile(r"(?![+-][0-9]+(\.[0-9]+)?\Z)['\s]*[=+@-]")
 
 
 class SheetWriter:
@@ -31,7 +35,7 @@ class SheetWriter:
             self._write("".join(records.written).encode())
             return
         cells = [] if records is None else [*fields_of(records, self._own).values()]
-        cells += [listed(columns[name]) for name in self._added]
+        cells += [list(map(_escaped, listed(columns[name]))) for name in self._added]
         self._write(self._lines(zip(*cells, strict=True)).encode())
 
     def finish(self) -> None:
@@ -42,6 +46,15 @@ class SheetWriter:
         writer = csv.writer(_Echo(), delimiter=self._dialect.delimiter, lineterminator="\r\n")
         ending = self._dialect.ending
         return "".join(writer.writerow(map(as_cell, row))[:-2] + ending for row in rows)
+
+
+def _escaped(cell: object) -> object:
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+
+
+def unescaped(cell: str) -> str:
+    """A cell of a column that we added, as it was before it was written."""
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell, 1) else cell
 
 
 class _Echo:
