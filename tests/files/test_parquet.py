@@ -1,8 +1,10 @@
 import json
+import re
 import subprocess
 import sys
 from datetime import UTC, date, datetime
 from decimal import Decimal
+from hashlib import md5
 
 import pandas as pd
 import polars as pl
@@ -17,7 +19,7 @@ from firstcopy.files.formats.reading import Reading
 from firstcopy.files.reader import InputFile
 from firstcopy.settings.engine import EngineSettings
 from tests.events.helpers import COPY, OTHER, STORY
-from tests.files.helpers import content, entries, firstcopy, line, run, save
+from tests.files.helpers import content, entries, files, firstcopy, line, run, save
 from tests.files.tables import EVENTS, KEPT, ids, read, write
 
 OUTPUTS = "--clean", "clean.parquet", "--duplicates", "copies.parquet"
@@ -63,6 +65,63 @@ def test_the_older_timestamps_of_spark_stay_so():
         "INT96",
         far,
     )
+
+
+def test_the_older_timestamps_keep_the_metadata_and_the_other_types():
+    table = pa.table(
+        {"text": pa.array([STORY], pa.large_string()), "at": [NOON]}, metadata={"origin": "a test"}
+    )
+    pq.write_table(table, "in", use_deprecated_int96_timestamps=True)
+    run("in", *OUTPUTS)
+    assert pq.read_table("clean.parquet").equals(pq.read_table("in"), check_metadata=True)
+    assert pl.read_parquet("clean.parquet")["at"].to_list() == pl.read_parquet("in")["at"].to_list()
+
+
+def test_parts_with_older_and_newer_timestamps_are_one_table():
+    older, newer = (pa.table({"text": [text], "at": [NOON]}) for text in (STORY, OTHER))
+    pq.write_table(older, "older", use_deprecated_int96_timestamps=True, store_schema=False)
+    pq.write_table(newer, "newer")
+    run("older", "newer", *OUTPUTS)
+    assert [row["at"] for row in read("clean.parquet")] == [NOON, NOON]
+
+
+def categories(part):
+    names = [f"site {part} {n}" for n in range(100)]
+    return pd.DataFrame(
+        {"text": [md5(name.encode()).hexdigest() for name in names], "site": pd.Categorical(names)}
+    )
+
+
+def test_parts_that_each_have_categories_of_their_own():
+    for part in range(4):
+        categories(part).to_parquet(f"{part}.parquet")
+    sites = [site for part in range(5) for site in categories(part)["site"]]
+    run(*files(), *OUTPUTS)
+    clean = pd.read_parquet("clean.parquet")["site"]
+    assert (clean.dtype.name, list(clean)) == ("category", sites[:400])
+    categories(4).astype({"site": str}).to_parquet("4.parquet")
+    run(*files()[:5], *OUTPUTS)
+    assert list(pd.read_parquet("clean.parquet")["site"]) == sites
+
+
+def test_row_groups_that_each_have_categories_of_their_own():
+    groups = [pa.Table.from_pandas(categories(part)) for part in range(4)]
+    with pq.ParquetWriter("in", groups[0].schema) as writer:
+        for group in groups:
+            writer.write_table(group)
+    assert run("in", *OUTPUTS).exit_code == 0
+    assert pq.read_table("clean.parquet").equals(pq.read_table("in"))
+
+
+def test_parts_with_an_enum_of_polars_come_back_to_it():
+    frame = pl.DataFrame(
+        {"text": [STORY, OTHER], "site": pl.Series(["b", "a"], dtype=pl.Enum(["b", "c", "a"]))}
+    )
+    frame[0].write_parquet("1")
+    frame[1].write_parquet("2")
+    run("1", "2", *OUTPUTS)
+    clean = pl.read_parquet("clean.parquet")
+    assert (clean.schema, clean.rows()) == (frame.schema, frame.rows())
 
 
 def test_files_of_pandas_and_polars_come_back_to_them():
@@ -232,7 +291,43 @@ def test_batches_are_bounded_although_the_file_is_small():
     assert max(map(len, batches)) <= 4000
 
 
-@pytest.mark.parametrize("place", [30, -30])
+LARGE = "x" * 200_000
+
+
+@pytest.mark.parametrize(
+    ("cells", "options"),
+    [
+        ([LARGE] * 600, {}),
+        ([LARGE] * 600, {"compression": "lz4", "data_page_version": "2.0"}),
+        ([LARGE] * 600, {"compression": "none", "write_page_checksum": True}),
+        (["y"] * 2000 + [LARGE] * 600, {"compression": "zstd"}),
+        ([[{"part": LARGE[:2000]}] * 100] * 600, {}),
+        ([LARGE] * 600, {"use_dictionary": False, "column_encoding": "DELTA_BYTE_ARRAY"}),
+        (["y"] * 200_000 + [LARGE] * 600, {"use_dictionary": False, "write_batch_size": 8}),
+    ],
+    ids=["repeated", "lz4", "uncompressed", "late", "nested", "prefixes", "skewed"],
+)
+def test_few_large_cells_are_in_memory_at_once(cells, options):
+    pq.write_table(pa.table({"text": cells}), "in", **options)
+    before, rows = pa.total_allocated_bytes(), 0
+    for batch in InputFile("in", Reading()):
+        assert pa.total_allocated_bytes() - before < 50 * 2**20
+        rows += len(batch)
+    assert rows == len(cells)
+
+
+def test_a_page_that_does_not_fit_in_the_memory_is_refused_with_a_remedy_that_works():
+    table = pa.table({"text": [STORY] * 110, "picture": [bytes([n]) * 10**6 for n in range(110)]})
+    pq.write_table(table, "in")
+    result = run("in", *OUTPUTS, "--memory", "512MiB")
+    assert (result.exit_code, files()) == (1, ["in"])
+    [enough] = re.findall(r"Set --memory (\w+)", result.stderr)
+    assert run("in", *OUTPUTS, "--memory", enough).exit_code == 0
+    pq.write_table(table, "in", write_batch_size=1)
+    assert run("in", *OUTPUTS, "--memory", "512MiB").exit_code == 0
+
+
+@pytest.mark.parametrize("place", [5, 30, -30])
 def test_damage_is_an_error(place):
     pq.write_table(pa.Table.from_pylist(EVENTS), "in", write_page_checksum=True)
     whole = content("in")

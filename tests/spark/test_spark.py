@@ -12,6 +12,7 @@ from tests.corpus.helpers import (
     assert_nearly_all,
     exact_pairs,
     families,
+    firstcopy,
     saved,
     variants,
     words,
@@ -119,6 +120,23 @@ def test_the_callers_options_hold_for_its_data(spark, shuffled):
     assert sorted(found) == [("2024-03-05 14:30:00", "new"), ("2024-03-05 14:30:01", "exact")]
     assert own.conf.getAll == options
     assert spark.sparkContext.getLocalProperty("spark.sql.session.timeZone") is None
+
+
+@pytest.mark.parametrize("output", ["clean", "duplicates"])
+def test_spark_reads_from_the_outputs_of_file_what_it_wrote(spark, output):
+    own, here = spark.newSession(), Path.cwd()
+    own.conf.set("spark.sql.session.timeZone", "America/New_York")
+    moment, local = "timestamp'1500-03-05 14:30:00'", "timestamp_ntz'2024-03-05 14:30:00'"
+    frame = own.range(2, numPartitions=1).selectExpr(
+        f"'{STORY}' as text",
+        f"array(struct({local} as local, map('k', {moment}) as moments)) as nested",
+        f"{moment} as moment",
+        f"{local} as local",
+    )
+    frame.write.parquet(str(here / "in"))
+    assert firstcopy("file", "in", f"--{output}", "out.parquet").exit_code == 0
+    found = own.read.parquet(str(here / "out.parquet")).select(frame.columns)
+    assert (found.dtypes, found.toJSON().collect()) == (frame.dtypes, frame.toJSON().take(1))
 
 
 def test_an_empty_frame_gives_an_empty_one(spark):

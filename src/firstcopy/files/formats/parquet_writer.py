@@ -10,7 +10,8 @@ import pyarrow.parquet as pq
 
 from firstcopy.events.arrow import ArrowCells
 from firstcopy.events.columnar import Records
-from firstcopy.files.formats.parquet import Schema, misfit
+from firstcopy.files.formats.parquet import merged
+from firstcopy.files.formats.parquet_schema import Schema, misfit
 from firstcopy.files.formats.reading import Layout
 from firstcopy.files.formats.writing import Columns, Types, Write, as_cell, fields_of
 
@@ -35,6 +36,8 @@ class ParquetWriter:
             use_deprecated_int96_timestamps=schema.int96,
             store_schema=not schema.int96,
         )
+        if schema.int96:
+            self._writer.add_key_value_metadata(schema.arrow.metadata or {})
 
     def write(self, records: Records | None, columns: Columns) -> None:
         own: Columns = {}
@@ -60,7 +63,8 @@ class ParquetWriter:
 
     def _flush(self) -> None:
         if self._held:
-            self._writer.write_table(pa.Table.from_batches(self._held))
+            for group in merged(self._held):
+                self._writer.write_batch(group)
             self._held, self._held_bytes = [], 0
             self._hand_over()
 

@@ -12,7 +12,7 @@ from firstcopy.settings.engine import EngineSettings
 from firstcopy.store.sizing import Budget
 
 if TYPE_CHECKING:
-    from firstcopy.files.formats.parquet import Schema
+    from firstcopy.files.formats.parquet_schema import Schema
 
 BLOCK_BYTES = 3 * 2**20
 BATCHES_IN_FLIGHT = 3  # with one signing thread
@@ -34,6 +34,7 @@ class Reading:
     labels: Sequence[str] = ()  # the other fields that are read
     as_text: bool = False  # each line is a text
     stopping: threading.Event = field(default_factory=threading.Event)
+    memory: int = 2**30  # of the whole process
 
     @classmethod
     def of(cls, settings: EngineSettings, stopping: threading.Event | None = None) -> Self:
@@ -48,6 +49,7 @@ class Reading:
             [*split(settings.id), *split(settings.scope), *split(settings.time)],
             settings.format == "text",
             stopping or threading.Event(),
+            settings.memory,
         )
 
 
