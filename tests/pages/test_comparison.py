@@ -34,6 +34,21 @@ def test_folding_loses_and_repeats_nothing(seed):
         assert len("".join(in_view)) < 1.5 * SHOWN_CHARACTERS
 
 
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("The ferry runs", "THE FERRY RUNS"),
+        ("Smith & Sons can't", "Smith &amp; Sons can't"),
+        ("أعلن الأمير عن عبَّارات", "اعلن الامير عن عبارات"),
+        ("on the waterfront", "on the water-\nfront"),
+        ("新しいフェリー", "新しいﾌｪﾘｰ"),
+    ],
+)
+def test_what_matching_folds_is_not_marked(before, after):
+    [row] = comparison(f"{before} 1", f"{after} 2").shown
+    assert [(each.before, each.after) for each in row.passages if each.changed] == [("1", "2")]
+
+
 def test_a_change_deep_in_a_long_text_is_in_view():
     words = [f"word{number}" for number in range(5000)]
     compared = comparison(" ".join(words), " ".join([*words[:2500], "new", *words[2500:]]))

@@ -1,8 +1,9 @@
 from contextlib import ExitStack
 
 import pytest
+from playwright.sync_api import expect
 
-from tests.review.server import InProcess
+from tests.review.server import TOKEN, InProcess
 from tests.tools.helpers import Topics
 
 
@@ -34,3 +35,31 @@ def stream(kafka, run_service):
         return run
 
     return start
+
+
+@pytest.fixture
+def visit(browser):
+    """Logs in by keyboard. Afterwards nothing must have been loaded from elsewhere, or blocked."""
+    contexts, surprises = [], []
+
+    def visit(server, path="/", expecting=None, **options):
+        address = f"http://{server.address}"
+        contexts.append(browser.new_context(base_url=address, **options))
+        page = contexts[-1].new_page()
+        page.goto(path)
+        page.on("request", lambda r: r.url.startswith(f"{address}/") or surprises.append(r.url))
+        page.on(
+            "console",
+            lambda line: (expecting and expecting in line.text) or surprises.append(line.text),
+        )
+        page.on("pageerror", lambda error: surprises.append(error))
+        page.get_by_label("Token").fill(TOKEN)
+        page.keyboard.press("Enter")
+        expect(page.get_by_role("navigation")).to_be_visible()
+        page.wait_for_load_state()
+        return page
+
+    yield visit
+    for context in contexts:
+        context.close()
+    assert surprises == []

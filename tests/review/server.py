@@ -9,6 +9,7 @@ from typing import NamedTuple
 from urllib.parse import urlencode
 
 import click
+import lxml.html
 
 from firstcopy.cli.options import settings_options
 from firstcopy.review.server import serving
@@ -68,6 +69,17 @@ class Client:
             return "refresh" not in page and page
 
         return wait_for(answer, "the answer", 60)
+
+    def words(self, path):
+        """The main part of a page, as it is read."""
+        [main] = lxml.html.fromstring(self.request(path).text).iter("main")
+        return " ".join(" ".join(main.itertext()).split())
+
+    def form(self, path, action):
+        """What a browser sends for the button with this value."""
+        page = lxml.html.fromstring(self.request(path).text)
+        [button] = page.xpath("//button[@value=$value]", value=action)
+        return [*next(button.iterancestors("form")).form_values(), (button.get("name"), action)]
 
     def counts(self):
         """As the tabs show them."""

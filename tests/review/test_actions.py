@@ -71,7 +71,7 @@ def test_across_shards_and_after_a_rebuild(kafka, run_service, review):
     assert "Lifted" in server.act("lift", source(server, "story-1"))
     lifted = state(review(run, database="third.sqlite"))
     wait_for(lambda: state(server) == state(rebuilt) == lifted, "the texts to come back", 30)
-    assert set(server.ids(q=story(1)["text"].split()[70])) == {"copy-1", "again"}
+    assert set(server.ids(q=story(1)["text"].split()[70])) == {"story-1", "copy-1", "again"}
     assert run.json("audit")["passed"]
 
 

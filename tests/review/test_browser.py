@@ -3,11 +3,10 @@
 import json
 from importlib.resources import files
 
-import pytest
 from playwright.sync_api import expect
 
 from tests.pages.browser import browser  # noqa: F401
-from tests.review.server import TOKEN
+from tests.review.browsing import answered, tab_to
 
 FEED = {
     event["id"]: event
@@ -23,43 +22,6 @@ HOSTILE = {
     "url": "javascript:window.ran = true",
 }
 ARABIC = "طلبت هيئة الموانئ ثلاث عبارات كهربائية لتحل محل قوارب الديزل التي عبرت الخليج أربعين عاما"
-
-
-@pytest.fixture
-def visit(browser):  # noqa: F811
-    """Logs in by keyboard. Afterwards nothing must have been loaded from elsewhere, or blocked."""
-    contexts, surprises = [], []
-
-    def visit(server, path="/", **options):
-        address = f"http://{server.address}"
-        contexts.append(browser.new_context(base_url=address, **options))
-        page = contexts[-1].new_page()
-        page.goto(path)
-        page.on("request", lambda r: r.url.startswith(f"{address}/") or surprises.append(r.url))
-        page.on("console", lambda message: surprises.append(message.text))
-        page.on("pageerror", lambda error: surprises.append(error))
-        page.get_by_label("Token").fill(TOKEN)
-        page.keyboard.press("Enter")
-        expect(page.get_by_role("navigation")).to_be_visible()
-        page.wait_for_load_state()
-        return page
-
-    yield visit
-    for context in contexts:
-        context.close()
-    assert surprises == []
-
-
-def tab_to(page, target):
-    for _ in range(40):
-        page.keyboard.press("Tab")
-        if target.evaluate("element => element === document.activeElement"):
-            return
-    pytest.fail("the keyboard does not reach it")
-
-
-def answered(page, words):
-    expect(page.locator("main .badge")).to_have_text(words)
 
 
 def test_find_a_duplicate_read_why_and_release_it_by_keyboard(stream, review, visit):
@@ -105,6 +67,7 @@ def test_take_a_story_down_and_its_next_copy_is_blocked(stream, review, visit):
     expect(page.locator("main")).not_to_contain_text("Exampleton")
     page.get_by_label("Select all").check()
     page.get_by_role("button", name="Release 2 selected").click()
+    page.get_by_role("button", name="Release these 2 events").click()
     answered(page, ["Released", "Released"])
 
     page.goto("/set-aside")

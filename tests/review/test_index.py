@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from firstcopy.errors import FirstcopyError
+from firstcopy.review.index import fulltext
 from firstcopy.review.index.database import claimed
 from firstcopy.review.index.expiry import sweep
 from firstcopy.review.index.search import Search, first_hit
@@ -26,12 +27,16 @@ TEXTS = {
     "korean": "항만청이 여객선을 주문했다",
     "thai": "การท่าเรือสั่งซื้อเรือไฟฟ้าสามลำ",
     "arabic": "طلبت الهيئة ثلاث عبَّارات كهربـــائية",
+    "hamza": "أعلن الأمير إنشاء الميناء",
+    "escaped": "Smith &amp; Sons can&#39;t sail",
+    "wrapped": "a maritime\n  museum on the water-\nfront",
     "hindi": "बंदरगाह ने तीन नौकाएँ मँगाईं",
 }
 
 
 @pytest.fixture
-def index(tmp_path):
+def index(tmp_path, monkeypatch):
+    monkeypatch.setattr(fulltext, "PART_CHARACTERS", 5000)  # so that a search spans many parts
     with Index(tmp_path / "review.sqlite") as index:
         yield index
 
@@ -75,15 +80,36 @@ def test_nothing_that_is_typed_widens_a_search_or_breaks_it(library, typed):
 
 
 def test_a_hit_starts_a_word_unless_the_script_has_no_spaces():
-    assert first_hit("ear* missing", "Near the EARTH") == (9, 12)
+    assert first_hit("eart* missing", "Heart of the EARTH") == (13, 18)
     assert first_hit("渡轮", TEXTS["chinese"]) == (10, 12)
 
 
-def test_a_kept_event_is_found_by_headline_id_and_link(index):
+@pytest.mark.parametrize(
+    ("typed", "id", "marked"),
+    [
+        ("الامير", "hamza", "الأمير"),
+        ('"اعلن الامير"', "hamza", "أعلن الأمير"),
+        ("عبارات", "arabic", "عبَّارات"),
+        ('"smith & sons"', "escaped", "Smith &amp; Sons"),
+        ("can't", "escaped", "can&#39;t"),
+        ('"maritime museum"', "wrapped", "maritime\n  museum"),
+        ("waterfront", "wrapped", "water-\nfront"),
+        ("ferme", "french", "fermé"),
+        ("フェリー", "japanese", "ﾌｪﾘｰ"),
+        ("สามลำ", "thai", "สามลำ"),
+    ],
+)
+def test_what_is_found_is_marked_however_it_is_spelt(library, typed, id, marked):
+    assert library.ids(typed) == [id]
+    start, end = first_hit(typed, TEXTS[id])
+    assert TEXTS[id][start:end] == marked
+
+
+def test_a_kept_event_is_found_by_text_headline_id_and_link(index):
     link = "https://news.example/2026/ferries?page=2"
     index.add(arrival(1, "body", title="Ferries", id="wire/17", link=link), arrival(2, "No title"))
-    assert [index.ids(words) for words in ("ferries", "wire/17", link, "title")] == [
-        *[["wire/17"]] * 3,
+    assert [index.ids(words) for words in ("body", "ferries", "wire/17", link, "title")] == [
+        *[["wire/17"]] * 4,
         ["e2"],
     ]
 
@@ -135,7 +161,7 @@ RECORDS = {
     [
         ("duplicate duplicate", ("set-aside", "near", False, False)),
         ("twin tagged", ("set-aside", "near", True, False)),
-        ("duplicate released replay", ("set-aside", "near", True, True)),
+        ("duplicate released replay", ("kept", "near", True, True)),
         ("new replay", ("kept", "new", True, False)),
         ("duplicate new", ("kept", "new", True, False)),  # rewound, with a higher threshold
     ],
@@ -151,10 +177,10 @@ def test_a_source_has_one_row_in_whichever_order_its_records_come(
             for batch in [arrivals] if together else [[each] for each in arrivals]:
                 index.add(*batch)
             [row] = index.rows("text")
-            assert (row.shelf, row.kind, row.in_clean, row.released) == standing
+            assert (row.listed_under, row.kind, row.in_clean, row.released) == standing
             with index.snapshot() as reader:
-                assert +Counter(reader.counts()) == {row.shelf: 1}
-            assert index.ids(shelf=row.shelf) == index.ids() == ["e1"]
+                assert +Counter(reader.counts()) == {row.listed_under: 1}
+            assert index.ids(shelf=row.listed_under) == index.ids() == ["e1"]
             found.append(replace(row, key=0))
     assert found == [found[0]] * len(found)
 

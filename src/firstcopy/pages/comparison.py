@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from itertools import accumulate
 
 from firstcopy.pages.diff import Passage, tokens, word_diff
+from firstcopy.pages.folding import folded
 from firstcopy.pages.text import tidy
 
 COMPARED_CHARACTERS = 100_000
@@ -32,7 +33,8 @@ class Comparison:
 
 def comparison(before: str, after: str) -> Comparison:
     longest = max(len(before), len(after))
-    passages = word_diff(tidy(before[:COMPARED_CHARACTERS]), tidy(after[:COMPARED_CHARACTERS]))
+    before, after = tidy(before[:COMPARED_CHARACTERS]), tidy(after[:COMPARED_CHARACTERS])
+    passages = word_diff(before, after, folded)
     rows = _rows(passages) if longest > SHOWN_CHARACTERS else [Row(passages)]
     shown, rest = _parted(rows)
     changed = any(passage.changed for passage in passages)

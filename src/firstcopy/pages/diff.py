@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from difflib import SequenceMatcher
 from itertools import groupby
 
@@ -10,9 +10,17 @@ import regex
 from msgspec import Struct
 
 _SPACING = r"[\s\u200b\u200e\u200f\u061c\ufeff]"  # direction marks are as unseen as a space
-# A Chinese character is a word of sorts. A Thai one is not, so there a whole phrase is the unit.
-_LETTER = r"[\w--[_\p{Han}\p{Hiragana}\p{Katakana}\u30fc]]"
-_WORD = rf"{_LETTER}+(?:(?:['’]|(?<=\d)[.,:](?=\d)){_LETTER}+)*|[\p{{Katakana}}\u30fc]+"
+ENTITY = r"&#?[a-zA-Z0-9]{1,32};"
+HYPHENATION = r"[-\u2010][^\S\n]*\n[^\S\n]*"  # at the end of a line
+# As in matching, each character of a script without spaces is a unit.
+_KATAKANA = r"\p{Katakana}\u30fc\uff70\uff9e\uff9f"
+_UNSPACED = _KATAKANA + r"\p{Han}\p{Hiragana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_LETTER = rf"[[\w\u00ad]--[_{_UNSPACED}]]"
+_JOINT = rf"['’]|(?<=\d)[.,:](?=\d)|{HYPHENATION}"
+_THAI_LETTER = r"[เ-ไເ-ໄ]?(?=[\p{Thai}\p{Lao}])\X[ะาະາ]*"  # with the vowels on either side
+_WORD = rf"{ENTITY}|{_LETTER}+(?:(?:{_JOINT}){_LETTER}+)*|[{_KATAKANA}]+|{_THAI_LETTER}"
+# Between two changes, so few letters of these alphabets are the same only by chance.
+_CHANCE = regex.compile(r"(?:(?=[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}])\X){1,3}")
 # In pieces, two addresses on one site would be the longest match, and displace the words.
 _ADDRESS = r"https?://[\w/?#&=+%@~:.\-]*[\w/]"
 # A word or else one character, with the spacing around it, which is not compared.
@@ -22,22 +30,40 @@ MOST_PAIRS_FOR_DIFFLIB = 10_000
 ANCHOR_WIDTHS = (8, 3, 3, 1)
 
 Pair = tuple[int, int]
+Step = tuple[bool, str, str]  # the fields of a Passage
 
 
 class Passage(Struct, frozen=True):
-    """A stretch of both texts. One that is not changed differs in spacing at most."""
+    """A stretch of both texts. One that is not changed differs in spacing or form at most."""
 
     changed: bool
     before: str
     after: str
 
 
-def word_diff(before: str, after: str) -> list[Passage]:
-    """Changed and unchanged passages in turn, in O(n log n). Joined, each side gives its text."""
+def word_diff(before: str, after: str, form: Callable[[str], str] = str) -> list[Passage]:
+    """Changed and unchanged passages in turn, in O(n log n). Joined, each side gives its text.
+
+    Two words are the same if `form` gives the same for both.
+    """
     (old, old_words), (new, new_words) = tokens(before), tokens(after)
-    pairs = _matches(old_words, new_words, ANCHOR_WIDTHS)
+    forms = {word: form(word) for word in {*old_words, *new_words}}
+    pairs = _matches([forms[w] for w in old_words], [forms[w] for w in new_words], ANCHOR_WIDTHS)
+    passages = _joined(_steps(old, new, pairs))
+    inner = range(1, len(passages) - 1)
+    return _joined(
+        (
+            each.changed or (at in inner and bool(_CHANCE.fullmatch(each.after))),
+            each.before,
+            each.after,
+        )
+        for at, each in enumerate(passages)
+    )
+
+
+def _joined(steps: Iterable[Step]) -> list[Passage]:
     passages = []
-    for changed, group in groupby(_steps(old, new, pairs), key=lambda step: step[0]):
+    for changed, group in groupby(steps, key=lambda step: step[0]):
         _, befores, afters = zip(*group, strict=True)
         passages.append(Passage(changed, "".join(befores), "".join(afters)))
     return passages
@@ -49,7 +75,7 @@ def tokens(text: str) -> tuple[list[str], list[str]]:
     return [spaced for spaced, _ in found], [word for _, word in found]
 
 
-def _steps(old: list[str], new: list[str], pairs: list[Pair]) -> Iterator[tuple[bool, str, str]]:
+def _steps(old: list[str], new: list[str], pairs: list[Pair]) -> Iterator[Step]:
     left = right = 0
     for i, j in [*pairs, (len(old), len(new))]:
         if i > left or j > right:

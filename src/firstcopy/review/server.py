@@ -53,7 +53,7 @@ def serving(
         stack.enter_context(claimed(settings.database))
         readers = stack.enter_context(closing(Readers(settings.database)))
         opener = partial(open_run, settings, files, cluster)
-        follower = Follower(settings, opener)
+        follower = Follower(settings, opener, readers)
         jobs = stack.enter_context(closing(Jobs(opener)))
         site = Site(settings, listener, readers, follower, jobs)
         application = site.application(*_widget(settings, readers, listener))

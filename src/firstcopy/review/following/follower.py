@@ -12,7 +12,8 @@ from firstcopy.review.following.feed import Batch, Feed
 from firstcopy.review.following.files import FileFeed
 from firstcopy.review.following.topics import TopicFeed
 from firstcopy.review.following.updater import Updater
-from firstcopy.review.index.database import for_writing, set_fact, start_anew
+from firstcopy.review.index.database import for_writing, is_damage, set_fact, start_anew
+from firstcopy.review.index.reader import Readers
 from firstcopy.review.index.writer import OutdatedError, Writer
 from firstcopy.settings.engine import READING
 from firstcopy.settings.review import ReviewSettings
@@ -27,32 +28,46 @@ RunOpener = Callable[[], AbstractContextManager[Run]]
 # A commit writes each page that it touched, so under a backlog fewer and larger ones are faster.
 COMMIT_SECONDS, BACKLOG_COMMIT_SECONDS = 1.0, 3.0
 RETRY_SECONDS = 2.0
+DAMAGED = "SQLite has found damage in the file"
 # These shape the rows. How the registry is reached does not, and may hold a password.
 SHAPING = (*(name for name in READING if not name.startswith("schema_registry")), "link", "window")
 
 
 class Follower:
-    def __init__(self, settings: ReviewSettings, open_run: RunOpener) -> None:
-        self._settings, self._open_run = settings, open_run
+    def __init__(self, settings: ReviewSettings, open_run: RunOpener, readers: Readers) -> None:
+        self._settings, self._open_run, self._readers = settings, open_run, readers
         self.caught_up = threading.Event()
         self.trouble: str | None = None  # why nothing is being read
 
     def run(self, stopping: threading.Event) -> None:
-        with closing(for_writing(self._settings.database)) as database:
-            writer = Writer(database)
-            while not stopping.is_set():
-                try:
-                    with self._open_run() as run:
-                        self._follow(run, writer, stopping)
-                except OutdatedError:
-                    self._start_anew(writer)
-                except SettingsError:
-                    raise
-                except FirstcopyError as error:
-                    self._wait_out(str(error), stopping)
-                except sqlite3.OperationalError as error:
-                    database.rollback()
-                    self._wait_out(f"cannot write {self._settings.database}: {error}.", stopping)
+        unusable = None
+        while not stopping.is_set():
+            try:
+                if unusable:
+                    self._start_anew(unusable)
+                    unusable = None
+                unusable = self._follow_while_usable(stopping)
+            except SettingsError:
+                raise
+            except FirstcopyError as error:
+                self._wait_out(str(error), stopping)
+            except sqlite3.OperationalError as error:
+                self._wait_out(f"cannot write {self._settings.database}: {error}.", stopping)
+
+    def _follow_while_usable(self, stopping: threading.Event) -> str | None:
+        """Gives the cause, if the file must be replaced."""
+        if self._readers.met_damage.is_set():
+            return DAMAGED
+        try:
+            with self._open_run() as run, closing(for_writing(self._settings.database)) as database:
+                self._follow(run, Writer(database), stopping)
+        except OutdatedError:
+            return "the outputs or the settings have changed"
+        except sqlite3.DatabaseError as error:
+            if not is_damage(error):
+                raise
+            return DAMAGED
+        return None
 
     def _follow(self, run: Run, writer: Writer, stopping: threading.Event) -> None:
         feed = _feed(run)
@@ -70,7 +85,7 @@ class Follower:
                 updater.commit(positions)
                 last_commit = time.monotonic()
                 self._note_progress(batch)
-            if stopping.is_set():
+            if stopping.is_set() or self._readers.met_damage.is_set():
                 break
         updater.commit(positions)
 
@@ -82,11 +97,11 @@ class Follower:
             log.info("caught up with the outputs")
             self.caught_up.set()
 
-    def _start_anew(self, writer: Writer) -> None:
-        log.warning("the outputs or the settings have changed, so the database is being rebuilt")
+    def _start_anew(self, cause: str) -> None:
+        log.warning("%s, so the database is being rebuilt", cause)
         self.caught_up.clear()
-        writer.database.rollback()
-        start_anew(writer.database)
+        with self._readers.paused():
+            start_anew(self._settings.database)
 
     def _wait_out(self, trouble: str, stopping: threading.Event) -> None:
         if trouble != self.trouble:

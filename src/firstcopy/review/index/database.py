@@ -10,11 +10,14 @@ from pathlib import Path
 
 from firstcopy.errors import FirstcopyError, StateLockedError
 from firstcopy.review.index.rows import NUMBER_BITS, Content, Row
+from firstcopy.signing import scheme
 from firstcopy.terminal import printable
 
-APPLICATION_ID = int.from_bytes(b"fcrv")
+OLDEST_SQLITE = (3, 34)
+APPLICATION_ID = b"fcrv"
+APPLICATION_ID_AT = slice(68, 72)  # in the header of the file
 # A row leaves the search index by naming its words again, so they must be folded as they were.
-VERSION = f"1/{unicodedata.unidata_version}"
+VERSION = f"2/{scheme.VERSION}/{unicodedata.unidata_version}"
 WRITER_CACHE_KIB = 96 * 1024
 LOG_BYTES = 64 * 2**20
 
@@ -27,7 +30,8 @@ TABLES = {
         key INTEGER PRIMARY KEY, source TEXT UNIQUE, id TEXT, scope TEXT, time, stamp, offset,
         digest, location, shelf, kind, story TEXT, in_clean, released, erased, difference, relation,
         original_id TEXT, original_source TEXT, similarity, threshold, error)""",
-    "contents": "(number INTEGER PRIMARY KEY, title, text, link)",
+    "contents": "(number INTEGER PRIMARY KEY, key, part, title, text, link, links)",
+    "parts": "(part INTEGER PRIMARY KEY, events, characters, newest, removed, due)",  # fulltext.py
     "tallies": "(shelf, facet, value, count, PRIMARY KEY (shelf, facet, value)) WITHOUT ROWID",
     "actions": """(
         request TEXT PRIMARY KEY, kind, source TEXT, id TEXT, scope TEXT, time, who, result,
@@ -41,23 +45,24 @@ INDEXES = {
     "events_by_story": f"events (story, scope, {', '.join(AGE)}, in_clean) WHERE story IS NOT NULL",
     "events_by_original": "events (original_source) WHERE original_source IS NOT NULL",
     "erased_events": "events (key) WHERE erased",
+    "contents_by_part": "contents (part, key)",
     "actions_by_source": "actions (source)",
     "actions_by_time": "actions (time, request)",
 }
-SEARCH = """fts5(facets, words, content='', columnsize=0,
-    tokenize="unicode61 remove_diacritics 2 categories 'L* N* M*'")"""
-# Larger segments, merged more at a time, so that each word is written fewer times.
-SEARCH_TUNING = (("hashsize", 16 * 2**20), ("automerge", 8))
 
 
 @contextmanager
 def claimed(path: Path) -> Iterator[None]:
     """Makes the file if need be, and keeps other servers from it until the block ends."""
+    if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+        raise FirstcopyError(
+            "the review server needs SQLite {}.{} or later, ".format(*OLDEST_SQLITE)
+            + f"and this Python has {sqlite3.sqlite_version}. Use a newer one, or the image."
+        )
     name = printable(str(path))
     with ExitStack() as stack:
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
-            os.close(os.open(path, os.O_CREAT | os.O_RDWR, 0o600))
             # On a file of its own: closing any handle of the database would drop SQLite's locks.
             lock = stack.enter_context(path.with_name(f"{path.name}-lock").open("a"))
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -78,14 +83,35 @@ def claimed(path: Path) -> Iterator[None]:
 
 
 def _prepare(path: Path) -> None:
-    with closing(sqlite3.connect(path, isolation_level=None)) as database:
-        ours = database.execute("PRAGMA application_id").fetchone()[0] == APPLICATION_ID
-        if not ours and database.execute("SELECT 1 FROM sqlite_master").fetchone():
-            raise sqlite3.DatabaseError("it is another program's database")
-        database.execute("PRAGMA journal_mode = WAL")
-    with closing(for_writing(path)) as database:
-        if not ours or fact(database, "version") != VERSION:
-            start_anew(database)
+    with open(path, "a+b", opener=private) as file:
+        file.seek(0)
+        ours = file.read(APPLICATION_ID_AT.stop)[APPLICATION_ID_AT] == APPLICATION_ID
+    with closing(sqlite3.connect(path)) as database:
+        try:
+            # An earlier release may have left its id in the write-ahead log only.
+            ours |= database.execute("PRAGMA application_id").fetchone()[0] == _application_id()
+            if ours and fact(database, "version") == VERSION:
+                return
+            if not ours and database.execute("SELECT 1 FROM sqlite_master").fetchone():
+                raise sqlite3.DatabaseError("it is another program's database")
+        except sqlite3.DatabaseError as error:
+            if not (ours and is_damage(error)):
+                raise
+    start_anew(path)
+
+
+def private(path: str | Path, flags: int) -> int:
+    """Opens a file that, if it is new, only its owner can read."""
+    return os.open(path, flags, 0o600)
+
+
+def is_damage(error: sqlite3.Error) -> bool:
+    code = getattr(error, "sqlite_errorcode", 0) & 0xFF  # the rest of it is detail
+    return code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+
+
+def _application_id() -> int:
+    return int.from_bytes(APPLICATION_ID)
 
 
 def for_writing(path: Path) -> sqlite3.Connection:
@@ -105,26 +131,27 @@ def for_reading(path: Path) -> sqlite3.Connection:
     return database
 
 
-def start_anew(database: sqlite3.Connection) -> None:
-    database.executescript(
-        ";".join(
-            [
-                "BEGIN",
-                *(f"DROP TABLE IF EXISTS {name}" for name in (*TABLES, "search")),
-                *(f"CREATE TABLE {name} {columns}" for name, columns in TABLES.items()),
-                *(f"CREATE INDEX {name} ON {columns}" for name, columns in INDEXES.items()),
-                f"CREATE VIRTUAL TABLE search USING {SEARCH}",
-                *(f"INSERT INTO search (search, rank) VALUES {each}" for each in SEARCH_TUNING),
-                f"INSERT INTO facts VALUES ('version', '{VERSION}')",
-                f"PRAGMA application_id = {APPLICATION_ID}",
-                "COMMIT",
-            ]
-        )
-    )
+def start_anew(path: Path) -> None:
+    """Replaces the file, which must not be open. Dropping its tables would take much memory."""
+    path = path.resolve()
+    for ending in ("", "-wal", "-shm"):
+        Path(f"{path}{ending}").unlink(missing_ok=True)
+    os.close(private(path, os.O_CREAT | os.O_RDWR))
+    statements = [
+        "BEGIN",
+        *(f"CREATE TABLE {name} {columns}" for name, columns in TABLES.items()),
+        *(f"CREATE INDEX {name} ON {columns}" for name, columns in INDEXES.items()),
+        f"INSERT INTO facts VALUES ('version', '{VERSION}')",
+        f"PRAGMA application_id = {_application_id()}",
+        "COMMIT",
+        "PRAGMA journal_mode = WAL",
+    ]
+    with closing(sqlite3.connect(path, isolation_level=None)) as database:
+        database.executescript(";".join(statements))
 
 
 def stored_content(database: sqlite3.Connection, row: Row) -> Content:
-    asked = "SELECT title, text, link FROM contents WHERE number = ?"
+    asked = "SELECT title, text, link, links FROM contents WHERE number = ?"
     return Content(*database.execute(asked, (row.number,)).fetchone())
 
 

@@ -1,6 +1,7 @@
 """Every question to the file. Each is answered from an index, and gives a page at most."""
 
 import sqlite3
+import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,7 +9,8 @@ from queue import LifoQueue
 from typing import Literal, NamedTuple
 
 from firstcopy.events.model import parse_source
-from firstcopy.review.index.database import AGE, fact, for_reading, stored_content
+from firstcopy.review.index.database import AGE, fact, for_reading, is_damage, stored_content
+from firstcopy.review.index.fulltext import matching
 from firstcopy.review.index.rows import (
     NUMBER_BITS,
     SHELVES,
@@ -57,10 +59,14 @@ class Reader:
             return Page([], None)
         start = 0 if search.since is None else first_key(search.since)
         end = LAST_KEY if search.until is None else first_key(search.until)
-        table, match = ("search", "search MATCH ?4 AND") if query else ("events", "?4 = '' AND")
-        found = f"""WHERE key IN (SELECT rowid FROM {table} WHERE {match} rowid >= ?1 AND rowid < ?2
-            ORDER BY rowid DESC LIMIT ?3) ORDER BY key DESC"""
-        return _paged(self._rows(found, start, min(end, after or end), limit + 1, query), limit)
+        end = min(end, after or end)
+        if query:
+            keys = matching(self._database, query, range(start, end), limit + 1)
+            found = [row for key in keys for row in self._rows("WHERE key = ?", key)]
+        else:
+            newest = "WHERE key >= ? AND key < ? ORDER BY key DESC LIMIT ?"
+            found = self._rows(newest, start, end, limit + 1)
+        return _paged(found, limit)
 
     def with_id(self, id: str, scope: str | None, after: int | None, limit: int) -> Page:
         """Newest first."""
@@ -177,9 +183,10 @@ class Readers:
     """A few connections, which also bound how much is asked at once."""
 
     def __init__(self, path: Path) -> None:
+        self._path = path
         self._idle: LifoQueue[sqlite3.Connection] = LifoQueue()
-        for _ in range(READERS):
-            self._idle.put(for_reading(path))
+        self.met_damage = threading.Event()
+        self._open()
 
     @contextmanager
     def snapshot(self) -> Iterator[Reader]:
@@ -188,13 +195,31 @@ class Readers:
         try:
             database.execute("BEGIN")
             yield Reader(database)
+        except sqlite3.DatabaseError as error:
+            if is_damage(error):
+                self.met_damage.set()
+            raise
         finally:
             database.rollback()
             self._idle.put(database)
 
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """Within it none has the file open, so it can be replaced. Requests wait meanwhile."""
+        self.close()
+        try:
+            yield
+        finally:
+            self.met_damage.clear()
+            self._open()
+
     def close(self) -> None:
         for _ in range(READERS):
             self._idle.get().close()
+
+    def _open(self) -> None:
+        for _ in range(READERS):
+            self._idle.put(for_reading(self._path))
 
 
 def _paged(rows: list[Row], limit: int) -> Page:

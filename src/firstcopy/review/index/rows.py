@@ -4,7 +4,7 @@ from typing import Literal, get_args
 
 from msgspec import Struct
 from msgspec.structs import replace
-from xxhash import xxh3_64_intdigest
+from xxhash import xxh3_64_hexdigest, xxh3_64_intdigest
 
 from firstcopy.actions.notes import Action
 from firstcopy.events.model import Event, name_of
@@ -17,6 +17,7 @@ DOUBTS = ("differs", "boilerplate")
 ECHOES = ("released", "replay")  # of a verdict that another record holds
 LONGEST_TEXT = 30_000  # characters; more would make the diff slow
 LONGEST_LINE = 2000  # of a title or a link
+MOST_LINKS = 16
 
 # A key is the event's second and then a running number, so that the order of keys is that of time.
 NUMBER_BITS = 31
@@ -60,6 +61,16 @@ class Row(Struct, gc=False):
         return self.shelf == "set-aside" and not self.released
 
     @property
+    def listed_under(self) -> Shelf:
+        """`shelf` follows the verdict. An event that has been released since is among the kept."""
+        return "kept" if self.released else self.shelf
+
+    @property
+    def fingerprint(self) -> str:
+        """Tells it from an event that had the same source, in an earlier run or topic."""
+        return xxh3_64_hexdigest(self.source.encode(errors="replace"), self.digest)
+
+    @property
     def name(self) -> str:
         return name_of(self.id, self.source)
 
@@ -70,6 +81,7 @@ class Content(Struct, gc=False):
     title: str = ""
     text: str = ""
     link: str | None = None
+    links: str = ""  # the addresses that its markup links to or embeds, one a line
 
 
 class ActionRow(Struct, gc=False):
@@ -136,12 +148,14 @@ def row_of(entry: Published, event: Event, time: int | None, stamp: int) -> Row:
     return row
 
 
-def content_of(entry: Published, event: Event, link: object) -> Content:
+def content_of(entry: Published, event: Event, link: object, title: str = "") -> Content:
+    """`title` is for an event that was read as having none, because it has no text to compare."""
     text = event.text
     if entry.output == "dead_letter" and entry.whole and not text:
         text = (entry.record.value or b"")[:LONGEST_TEXT].decode(errors="replace")
     address = link if isinstance(link, str) and len(link) <= LONGEST_LINE else None
-    return Content(event.title[:LONGEST_LINE], text[:LONGEST_TEXT], address)
+    links = "\n".join("".join(each[:LONGEST_LINE].split()) for each in event.links[:MOST_LINKS])
+    return Content((event.title or title)[:LONGEST_LINE], text[:LONGEST_TEXT], address, links)
 
 
 def merged(known: Row, other: Row) -> Row:

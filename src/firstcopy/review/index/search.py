@@ -5,13 +5,17 @@ one walk down the index, newest first, that stops when the page is full.
 """
 
 import unicodedata
+from collections import deque
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
+from typing import NamedTuple
 
 import regex
 from xxhash import xxh3_64_hexdigest
 
-from firstcopy.pages.headline import LENGTH
+from firstcopy.pages.diff import ENTITY, HYPHENATION
+from firstcopy.pages.folding import folded
 from firstcopy.review.index.rows import Content, Row, Shelf
 
 Facet = tuple[str, str]  # such as ("kind", "near")
@@ -23,13 +27,26 @@ SHORTEST_PREFIX = 4  # a shorter one stands for too many words
 # Korean has spaces, but joins its particles to the word before.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\u30fc\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _UNSPACED_RUN = regex.compile(rf"[{_UNSPACED}]+")
-# What writers add or leave out at will: joiners, soft hyphens, and Arabic and Hebrew vowels.
-_OPTIONAL = regex.compile(
-    r"(?V1)[[\p{Cf}--\u200b]\p{Variation_Selector}\u0640[\p{Mn}&&[\u0591-\u06ed]]]+"
-)
+_ACCENTED = regex.compile(r"(?V1)[[\p{Latin}--\p{ASCII}]ё\u0300-\u036f]")
 _TERM = regex.compile(r'"([^"]*)"|[“„«]([^“”»]*)[“”»]|([^\s"]+)')
-_WORD_START = regex.compile(rf"\b|(?<=[{_UNSPACED}])|(?=[{_UNSPACED}])")
 _WORD = regex.compile(r"[\p{L}\p{N}\p{M}]+")
+# The stretches of a text that can each be folded alone.
+_LETTERS = rf"[[\p{{L}}\p{{N}}\p{{M}}\p{{Cf}}]--[{_UNSPACED}]]+"
+_WRITTEN_WORD = regex.compile(rf"(?V1){ENTITY}|{_LETTERS}(?:{HYPHENATION}{_LETTERS})*|(?!\s)\X")
+
+
+class Phrase(NamedTuple):
+    words: tuple[str, ...]
+    is_prefix: bool  # its last word may go on
+
+    def __str__(self) -> str:
+        return f'"{" ".join(self.words)}"' + "*" * self.is_prefix
+
+    def is_end_of(self, words: deque[str]) -> bool:
+        *others, last = self.words
+        if words[-1] != last and not (self.is_prefix and words[-1].startswith(last)):
+            return False
+        return list(words)[-len(self.words) : -1] == others
 
 
 @dataclass(frozen=True)
@@ -55,18 +72,30 @@ class Search:
 
 
 def first_hit(typed: str, text: str) -> tuple[int, int] | None:
-    """Where a text has one of the terms, if it spells it as it was typed."""
-    terms = ("".join(term).rstrip("*").strip() for term in _TERM.findall(typed))
-    spellings = sorted({regex.escape(term) for term in terms if term}, key=len, reverse=True)
-    if not spellings:
+    """Where a text first has one of the terms, however it spells it."""
+    if not (phrases := _phrases(typed)):
         return None
-    found = regex.finditer(rf"(?i)(?:{'|'.join(spellings)})\p{{M}}*", text)
-    hit = next((each for each in found if _WORD_START.match(text, each.start())), None)
-    return hit.span() if hit else None
+    longest = max(len(phrase.words) for phrase in phrases)
+    words: deque[str] = deque(maxlen=longest)
+    starts: deque[int] = deque(maxlen=longest)
+    for word, start, end in _placed_words(text):
+        words.append(word)
+        starts.append(start)
+        for phrase in phrases:
+            if phrase.is_end_of(words):
+                return starts[-len(phrase.words)], end
+    return None
+
+
+def _placed_words(text: str) -> Iterator[tuple[str, int, int]]:
+    words_in = cache(_words)
+    for written in _WRITTEN_WORD.finditer(text):
+        for word in words_in(written[0]):
+            yield word, written.start(), written.end()
 
 
 def facets_of(row: Row) -> tuple[Facet, ...]:
-    facets = [("shelf", row.shelf), ("kind", row.kind)]
+    facets = [("shelf", row.listed_under), ("kind", "released" if row.released else row.kind)]
     if row.scope:
         facets.append(("scope", row.scope))
     if row.similarity is not None:
@@ -77,37 +106,44 @@ def facets_of(row: Row) -> tuple[Facet, ...]:
     return tuple(facets)
 
 
+def entry_of(row: Row, content: Content) -> tuple[str, str]:
+    """What the index holds of an event: its facets and its words."""
+    text = f"{row.id or ''} {content.link or ''} {row.error or ''} {content.title} {content.text}"
+    return _facet_tokens(facets_of(row)), _searchable(text)
+
+
 @lru_cache(4096)
-def facet_tokens(facets: tuple[Facet, ...]) -> str:
+def _facet_tokens(facets: tuple[Facet, ...]) -> str:
     return " ".join(map(_token, facets))
 
 
-def words_of(row: Row, content: Content) -> str:
-    """Most events are kept, and indexing all their text would halve the pace of following."""
-    text = content.text
-    if row.shelf == "kept":
-        text = "" if content.title else text[:LENGTH]
-    return folded(f"{row.id or ''} {content.link or ''} {row.error or ''} {content.title} {text}")
+def _searchable(text: str) -> str:
+    """Folded as for matching, and without accents, which people leave out when they search.
 
-
-def folded(text: str) -> str:
-    """In a script without spaces each character becomes a word, and a search for several a phrase.
-
-    The index itself sees to the case of ASCII, and to accents.
+    In a script without spaces each character becomes a word, and a search for several a phrase.
     """
+    text = folded(text)
     if text.isascii():
         return text
-    text = _OPTIONAL.sub("", unicodedata.normalize("NFKC", text)).casefold().replace("ё", "е")
+    text = _ACCENTED.sub(lambda letter: _unaccented(letter[0]), text)
     return _UNSPACED_RUN.sub(lambda run: f" {' '.join(run[0])} ", text)
 
 
-def _phrases(typed: str) -> list[str]:
+@cache
+def _unaccented(letter: str) -> str:
+    return "".join(c for c in unicodedata.normalize("NFD", letter) if not unicodedata.combining(c))
+
+
+def _words(text: str) -> tuple[str, ...]:
+    return tuple(_WORD.findall(_searchable(text)))
+
+
+def _phrases(typed: str) -> list[Phrase]:
     """Only letters and digits reach the query, so nothing that is typed can act as an operator."""
     phrases = []
     for *quoted, bare in _TERM.findall(typed):
-        if words := _WORD.findall(folded("".join(quoted) or bare)):
-            open_ended = bare.endswith("*") and len(words[-1]) >= SHORTEST_PREFIX
-            phrases.append(f'"{" ".join(words)}"' + "*" * open_ended)
+        if words := _words("".join(quoted) or bare):
+            phrases.append(Phrase(words, bare.endswith("*") and len(words[-1]) >= SHORTEST_PREFIX))
     return list(dict.fromkeys(phrases))
 
 

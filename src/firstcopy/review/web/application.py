@@ -39,6 +39,7 @@ Endpoint = Callable[[Request], Awaitable[Response]]
 
 LARGEST_FORM = 256 * 1024
 ONE_OF_OUR_PAGES = re.compile(r"[a-z-]*(\?[!-~]*)?")
+SESSION_ENDED = "Your session has ended, so nothing was done. Log in to return to the form."
 FILES = {
     "/look.css": (STYLE, "text/css"),
     "/review.css": (ASSETS / "review.css", "text/css"),
@@ -78,6 +79,7 @@ class Site:
             "/event": pages.event,
             "/story": pages.story,
             "/actions": pages.actions,
+            "/release": forms.selection,
             "/take-down": forms.confirmation,
             "/answer": forms.answer,
             "/login": lambda _: see(SHELVES[0]),
@@ -97,7 +99,9 @@ class Site:
             Route("/logout", self._answered(self._log_out), methods=["POST"]),
             *others,
         ]
-        return Starlette(routes=routes, exception_handlers={HTTPException: self._no_route})
+        application = Starlette(routes=routes, exception_handlers={HTTPException: self._no_route})
+        application.router.redirect_slashes = False  # its address would lack a proxy's prefix
+        return application
 
     async def _readiness(self, _: Request) -> Response:
         if self._follower.caught_up.is_set():
@@ -151,10 +155,12 @@ class Site:
         if _is_api(request):
             message = "the token is missing or wrong. Send the header Authorization: Bearer TOKEN."
             raise Refusal(HTTPStatus.UNAUTHORIZED, message)
-        posted = request.method == "POST"
-        wanted = f"{request.scope['path'][1:]}?{request.query_params}".rstrip("?")
-        notice = "Your session has ended, so nothing was done." if posted else ""
-        return self._login_page("" if posted else wanted, notice)
+        if request.method == "POST":  # back to the page that has the form
+            wanted, notice = request.headers.get("referer", ""), SESSION_ENDED
+        else:
+            wanted, notice = f"{request.scope['path']}?{request.query_params}", ""
+        path, _, query = wanted.partition("?")
+        return self._login_page(f"{path.rpartition('/')[2]}?{query}".rstrip("?"), notice)
 
     def _login_page(self, wanted: str, notice: str) -> Response:
         status = HTTPStatus.UNAUTHORIZED

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
+from firstcopy.actions.notes import Action
 from firstcopy.pages.headline import headline
 from firstcopy.pages.text import link_address
 from firstcopy.review.index.reader import Reader, Standing
@@ -50,7 +51,14 @@ class Card:
     def may_be_released(self) -> bool:
         """The service has the last word."""
         row = self.row
-        return row.shelf == "set-aside" and not row.in_clean and self.standing == "current"
+        held_back = row.shelf == "set-aside" and not row.in_clean
+        return held_back and self.standing == "current" and "release" not in self.awaited
+
+    @cached_property
+    def awaited(self) -> list[Action]:
+        """What has been asked of it, and has no answer yet."""
+        actions = self.reader.actions_on(self.row.source)
+        return list(dict.fromkeys(each.kind for each in actions if each.result == "pending"))
 
     def snippet(self, searched: str) -> tuple[str, str, str] | None:
         """A little of the text: before, at and after what was searched for."""

@@ -1,5 +1,6 @@
 """Release, take down and lift: the forms, and the page that waits for the answer."""
 
+import threading
 from http import HTTPStatus
 from typing import get_args
 
@@ -8,7 +9,7 @@ from starlette.responses import Response
 from firstcopy.actions.notes import Action, now
 from firstcopy.http.model import Refusal
 from firstcopy.review.index.rows import ActionRow
-from firstcopy.review.jobs import Job, Jobs
+from firstcopy.review.jobs import MOST_JOBS, Job, Jobs
 from firstcopy.review.web.cards import Card, cards_at
 from firstcopy.review.web.pages import Pages, see
 from firstcopy.review.web.visit import LONGEST_PAGE, PAGE, Visit, refused
@@ -16,11 +17,26 @@ from firstcopy.tools.release import Outcome
 from firstcopy.tools.release.actions import Target
 
 SLOW_MILLISECONDS = 15_000
+REPLACED = "another event has taken the place of one on that page, so nothing was done. Reload it."
 
 
 class Forms:
     def __init__(self, pages: Pages, jobs: Jobs) -> None:
         self._pages, self._jobs = pages, jobs
+        self._sent: dict[tuple[str, ...], str] = {}  # the job of each form, the oldest first
+        self._lock = threading.Lock()
+
+    def selection(self, visit: Visit) -> Response:
+        """Shows by headline what was ticked in a list, before any of it is released."""
+        sources = _selected(visit)
+        cards = cards_at(visit.reader, sources).values()
+        return self._pages.render(
+            "release",
+            visit,
+            cards=[card for card in cards if card.may_be_released],
+            others=[card for card in cards if not card.may_be_released],
+            gone=len(sources) - len(cards),
+        )
 
     def confirmation(self, visit: Visit) -> Response:
         """Offers what was published of the story, and what was kept although it is much like it."""
@@ -38,16 +54,27 @@ class Forms:
         action = next(
             (each for each in get_args(Action) if each == visit.given.get("action")), None
         )
-        sources = list(dict.fromkeys(visit.given.getlist("source")))
         if action is None:
             raise refused(f"action must be one of {', '.join(get_args(Action))}.")
-        if not sources:
-            raise refused("nothing was selected. Go back, and tick at least one event.")
-        if len(sources) > LONGEST_PAGE:
-            raise refused(f"up to {LONGEST_PAGE} events can be selected at once.")
+        sources = _selected(visit)
         rows = {source: visit.reader.at(source) for source in sources}
+        shown = set(visit.given.getlist("shown"))
+        if shown and any(row and row.fingerprint not in shown for row in rows.values()):
+            raise Refusal(HTTPStatus.CONFLICT, REPLACED)
         targets = [Target(source, row.location if row else None) for source, row in rows.items()]
-        return see("answer", job=self._jobs.begin(action, targets, visit.user))
+        return see("answer", job=self._begin_once(visit, action, targets))
+
+    def _begin_once(self, visit: Visit, action: Action, targets: list[Target]) -> str:
+        """A double click sends a form twice, and both must lead to the same answer."""
+        if not (form := visit.given.get("form")):
+            return self._jobs.begin(action, targets, visit.user)
+        sent = (form, action, *(target.source for target in targets))
+        with self._lock:
+            if sent not in self._sent:
+                self._sent[sent] = self._jobs.begin(action, targets, visit.user)
+            if len(self._sent) > MOST_JOBS:
+                del self._sent[next(iter(self._sent))]
+            return self._sent[sent]
 
     def answer(self, visit: Visit) -> Response:
         if not (job := self._jobs.job(visit.given.get("job", ""))):
@@ -59,6 +86,15 @@ class Forms:
         return self._pages.render(
             "answer", visit, job=job, answers=answers, waiting=waiting, slow=slow, cards=cards
         )
+
+
+def _selected(visit: Visit) -> list[str]:
+    sources = list(dict.fromkeys(visit.given.getlist("source")))
+    if not sources:
+        raise refused("nothing was selected. Go back, and tick at least one event.")
+    if len(sources) > LONGEST_PAGE:
+        raise refused(f"up to {LONGEST_PAGE} events can be selected at once.")
+    return sources
 
 
 def _answer(visit: Visit, job: Job, source: str) -> Outcome | ActionRow:

@@ -1,5 +1,6 @@
 """The pages that only show."""
 
+import secrets
 from dataclasses import replace
 from http import HTTPStatus
 from pathlib import Path
@@ -23,7 +24,7 @@ FILTERS = ("q", "scope", "kind", "similarity", "from", "to")
 def address(page: str, **query: object) -> str:
     """Relative, so that the pages work under any prefix."""
     given = {name: value for name, value in query.items() if value}
-    return f"./{page}" + (f"?{urlencode(given)}" if given else "")
+    return f"./{page}" + (f"?{urlencode(given, doseq=True)}" if given else "")
 
 
 def see(page: str, **query: object) -> Response:
@@ -36,6 +37,7 @@ class Pages:
         self._templates.globals.update(
             say=wording,
             address=address,
+            form_id=lambda: secrets.token_hex(8),
             follower=follower,
             settings=settings,
             longest_text=LONGEST_TEXT,

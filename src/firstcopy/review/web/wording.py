@@ -9,7 +9,7 @@ from firstcopy.review.index.rows import Row
 SHELVES = {
     "set-aside": ("Set aside", "Copies that were held back from readers."),
     "in-doubt": ("Kept in doubt", "Much like an earlier event, yet published: they may be news."),
-    "kept": ("Kept", "Everything else that was published."),
+    "kept": ("Kept", "Everything else that was published, and what has been released."),
     "dead-letters": ("Dead letters", "Records that could not be read, and were not published."),
 }
 KINDS = {
@@ -41,6 +41,11 @@ RANGES = {
 }
 STANDINGS = {"edited": "Edited since", "deleted": "Deleted since", "taken_down": "Taken down"}
 ACTIONS = {"release": "Release", "block": "Take down", "lift": "Lift"}
+AWAITED = {
+    "release": "Waiting to be released",
+    "block": "Waiting to be taken down",
+    "lift": "Waiting for the lift",
+}
 RESULTS = {
     "pending": "Waiting",
     "blocked": "Taken down",
@@ -75,6 +80,16 @@ _LATEST = (datetime.max.replace(tzinfo=UTC) - _EPOCH) // timedelta(milliseconds=
 
 def label(name: str, labels: dict[str, str] = KINDS) -> str:
     return labels.get(name) or name.replace("_", " ").capitalize()
+
+
+def outcome(row: Row) -> str:
+    if row.released:
+        return "Released"
+    if row.shelf == "dead-letters":
+        return "Not published"
+    if row.shelf == "set-aside":
+        return "Marked as a copy" if row.in_clean else "Set aside"
+    return "Published"
 
 
 def reason(row: Row) -> str:
