@@ -1,6 +1,7 @@
 """The pages in Chromium, against the real service and broker."""
 
 import json
+import re
 from importlib.resources import files
 
 from playwright.sync_api import expect
@@ -46,7 +47,9 @@ def test_find_a_duplicate_read_why_and_release_it_by_keyboard(stream, review, vi
     answered(page, ["Released"])
     assert [each.json for each in run.released()] == [FERRY[1]]
     page.get_by_role("link", name="All actions").click()
-    expect(page.locator("main li")).to_contain_text(["Released by night desk"])
+    expect(page.locator("main li")).to_contain_text(
+        [re.compile(r"Released\s.* UTC\s+asked for by night desk", re.S)]
+    )
 
 
 def test_take_a_story_down_and_its_next_copy_is_blocked(stream, review, visit):

@@ -1,5 +1,7 @@
 """What a browser does to forms: Back, reload, a double click, the keyboard, and a lost session."""
 
+from datetime import UTC, datetime
+
 import pytest
 from playwright.sync_api import expect
 
@@ -155,9 +157,13 @@ def test_a_request_is_marked_as_waiting_and_its_page_keeps_the_focus(stream, rev
         shown = server.request(path).text
         assert ("Waiting to be released" in shown, 'name="source"' in shown) == (True, False)
 
+    started = datetime.now(UTC)
     run.service.start()
     answered(page, ["Released"])
     assert link.evaluate("link => link === document.activeElement")
+    [action] = server.json("/v1/actions")["actions"]
+    assert datetime.fromisoformat(action["time"]) < started
+    assert datetime.fromisoformat(action["answered"]) > started
 
 
 def test_a_login_after_the_session_has_ended_returns_to_the_form(review, visit):

@@ -35,7 +35,7 @@ TABLES = {
     "tallies": "(shelf, facet, value, count, PRIMARY KEY (shelf, facet, value)) WITHOUT ROWID",
     "actions": """(
         request TEXT PRIMARY KEY, kind, source TEXT, id TEXT, scope TEXT, time, who, result,
-        cause)""",
+        cause, answered)""",
     "takedowns": "(source TEXT PRIMARY KEY, request TEXT, id TEXT, scope TEXT)",  # those in force
 }
 # Within a second, keys follow whichever output was read first. The input's order is the true one.

@@ -63,6 +63,8 @@ class FullText:
         if characters >= PART_CHARACTERS:
             part += 1
             self._database.execute("INSERT INTO parts VALUES (?, 0, 0, 0, 0, 0)", (part,))
+            # Makes SQLite free the buffer that it keeps for each table that it has written.
+            self._database.execute("PRAGMA writable_schema = RESET")
             self._create(part)
         entries = {row.key: entry_of(row, content) for row, content in events}
         self._entering[part] |= entries

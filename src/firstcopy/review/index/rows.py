@@ -92,10 +92,11 @@ class ActionRow(Struct, gc=False):
     source: str
     id: str | None
     scope: str | None
-    time: int  # 0 if it was not recorded
+    time: int  # when it was asked for; 0 if that was not recorded
     who: str | None
     result: str = "pending"
     cause: str = ""
+    answered: int | None = None
 
 
 def first_key(time: int) -> int:

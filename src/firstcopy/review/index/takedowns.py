@@ -8,8 +8,9 @@ from firstcopy.actions.takedown import TakeDown
 from firstcopy.review.index.rows import Row
 from firstcopy.review.index.writer import Writer
 
-RECORD = "INSERT OR IGNORE INTO actions VALUES (?, ?, ?, NULL, NULL, ?, ?, 'pending', '')"
-ANSWER = "UPDATE actions SET result = ?, cause = ? WHERE request = ? AND result = 'pending'"
+RECORD = "INSERT OR IGNORE INTO actions VALUES (?, ?, ?, NULL, NULL, ?, ?, 'pending', '', NULL)"
+ANSWER = """UPDATE actions SET result = ?, cause = ?, answered = ?
+    WHERE request = ? AND result = 'pending'"""
 # So that its actions can be told apart once the event has left the window.
 NAME = "UPDATE actions SET id = ?, scope = ? WHERE source = ?"
 PERHAPS_COVERED = """
@@ -57,7 +58,7 @@ class TakeDowns:
             asked = (note.id, note.action, note.source, note.time or 0, note.who)
             self._database.execute(RECORD, asked)
         elif isinstance(note, Answer):
-            self._database.execute(ANSWER, (note.result, note.cause, note.request))
+            self._database.execute(ANSWER, (note.result, note.cause, note.time, note.request))
             if takedown := note.takedown:
                 self._requests[takedown.source] = note.request
                 self._database.execute(NAME, (takedown.id, takedown.scope, takedown.source))

@@ -137,5 +137,6 @@ def _action(visit: Visit, action: ActionRow) -> Json:
         "time": timestamp(action.time or None),
         "who": action.who,
         "result": action.result,
+        "answered": timestamp(action.answered),
         "cause": action.cause or None,
     }

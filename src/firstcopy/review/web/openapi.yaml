@@ -173,7 +173,8 @@ components:
         id: {type: [string, "null"]}
         source: {type: string}
         scope: {type: [string, "null"]}
-        time: {type: [string, "null"], format: date-time}
+        time: {type: [string, "null"], format: date-time, description: When it was asked for.}
         who: {type: [string, "null"]}
         result: {type: string, description: "`pending` until the service has answered."}
+        answered: {type: [string, "null"], format: date-time}
         cause: {type: [string, "null"]}
