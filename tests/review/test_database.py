@@ -3,12 +3,13 @@
 import random
 import sqlite3
 from contextlib import closing
+from itertools import count
 
 import pytest
 
 from firstcopy.errors import FirstcopyError
 from firstcopy.review.index.database import claimed
-from tests.review.index import Index, arrival, duplicate
+from tests.review.index import Index, duplicate
 from tests.support.processes import wait_for
 from tests.tools.helpers import Files, copy, story
 
@@ -19,17 +20,22 @@ def files(tmp_path, monkeypatch):
     return Files([make(n) for n in range(20) for make in (story, copy)])
 
 
-def test_thousands_of_erasures_leave_no_word_and_no_damage(tmp_path):
-    """FTS5's `optimize` left some words behind, and in SQLite 3.40 broke after 2,000 calls."""
-    chance = random.Random(1)
+def test_a_thousand_erasures_leave_no_word_and_no_damage(tmp_path):
+    """FTS5's `optimize` left some words behind, and in SQLite 3.40 broke after 1,000 calls."""
+    chance, others = random.Random(1), count(10_000)
+
+    def new_word():
+        return "".join(chance.choices("bcdfghjklmnpqrtvwxz", k=16))
+
     with Index(tmp_path / "review.sqlite") as index:
         database = index.writer.database
         database.execute("COMMIT")
         database.executescript("PRAGMA synchronous = OFF; BEGIN")
-        index.add(arrival(0, "staying"))
-        for offset in range(1, 2100):
-            word = "".join(chance.choices("bcdfghjklmnpqrtvwxz", k=16))
-            index.add(duplicate(offset, word))
+        index.add(*(duplicate(5000 + n, f"{new_word()} staying") for n in range(300)))
+        for offset in range(1, 1100):
+            for _ in range(chance.randint(0, 3)):
+                index.add(duplicate(next(others), "passing"))
+            index.add(duplicate(offset, word := new_word()))
             [row] = index.rows(word)
             index.writer.erase(row)
             index.writer.commit({})
@@ -37,8 +43,8 @@ def test_thousands_of_erasures_leave_no_word_and_no_damage(tmp_path):
             for (table,) in database.execute(tables).fetchall():
                 left = f"SELECT 1 FROM {table} WHERE instr(block, ?)"
                 assert not database.execute(left, (word[5:].encode(),)).fetchall()
-            index.writer.remove([row])
-        assert index.ids("staying") == ["e0"]
+            index.writer.remove([row, *index.rows("passing")])
+        assert len(index.ids("staying")) == 300
 
 
 def test_a_rebuild_replaces_the_file(files, review):

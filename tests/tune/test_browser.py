@@ -110,9 +110,9 @@ def opened(page, name):
     return pair
 
 
-def test_each_script_is_marked_in_whole_phrases_and_runs_its_own_way(visit):
+def test_each_script_is_marked_where_it_changed_and_runs_its_own_way(visit):
     page, _ = visit("scripts")
-    expect(opened(page, "thai").locator("ins")).to_have_text("ค่าโดยสารเหมือนเดิม")
+    expect(opened(page, "thai").locator("ins")).to_have_text("เหมือน")
     arabic = opened(page, "arabic")
     for text in (arabic.locator(".prose").last, arabic.locator("summary bdi")):
         expect(text).to_have_css("direction", "rtl")
