@@ -1,5 +1,6 @@
 import csv
 import errno
+import random
 import tempfile
 from pathlib import Path
 
@@ -11,12 +12,14 @@ from firstcopy.corpus.warm_up import warm_up
 from tests.corpus.helpers import (
     as_events,
     assert_nearly_all,
+    edited,
     exact_pairs,
     families,
     firstcopy,
     rows_in,
     saved,
     variants,
+    words,
 )
 
 STORY = "the harbour office gives notice that the east quay is closed until further notice"
@@ -58,6 +61,16 @@ def test_little_room_changes_nothing(monkeypatch, against):
     monkeypatch.setattr(commands, "room_in", lambda memory: 2000)
     assert names(pairs(*arguments)) == roomy
     assert len(roomy) > 1000
+
+
+def test_long_copies_are_read_once_for_each_pair_and_not_for_each_band(monkeypatch):
+    rng, read, decode = random.Random(0), [], search.decode_entry
+    text = " ".join(words(rng, 2000))
+    monkeypatch.setattr(search, "decode_entry", lambda entry: read.append(entry) or decode(entry))
+    monkeypatch.setattr(commands, "room_in", lambda memory: 12_000)  # for one of them
+    events = as_events([edited(rng, text, 0.02) for _ in range(8)])
+    assert len(set(names(pairs(saved(events))))) == 28
+    assert len(read) == 2 * 28
 
 
 def test_against_compares_neither_side_with_itself():
@@ -137,7 +150,7 @@ def test_a_setting_without_bearing_is_refused_as_a_flag_and_passed_over_in_a_fil
 
 
 def test_a_full_disk_is_explained_and_tidied(monkeypatch, tmp_path):
-    def full(*_):
+    def full(*arguments, **options):
         raise OSError(errno.ENOSPC, "No space left on device")
 
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))

@@ -52,6 +52,20 @@ def test_an_error_comes_after_all_before_it_and_no_turn_follows(failing):
     assert got == taken == list(range(20))
 
 
+def test_a_large_item_is_not_made_beside_earlier_ones():
+    done = []
+
+    def make(number):
+        return len(done) == dawdle(number)
+
+    def in_turn(was_alone):
+        done.append(was_alone)
+
+    with side_by_side(range(60), make, in_turn, 4, lambda number: number % 3 == 0) as results:
+        assert len(list(results)) == 60
+    assert all(done[::3])
+
+
 def test_a_stray_stop_iteration_is_not_the_end():
     with pytest.raises(RuntimeError), side_by_side([1], lambda _: next(iter(())), str, 2) as made:
         list(made)

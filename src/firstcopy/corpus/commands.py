@@ -1,7 +1,9 @@
 """`firstcopy pairs` and `firstcopy sign`, from the inputs to the output."""
 
+from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory, gettempdir
 
@@ -16,9 +18,11 @@ from firstcopy.corpus.signatures import minhashes, simhashes
 from firstcopy.errors import FirstcopyError
 from firstcopy.events.columnar import picked
 from firstcopy.events.model import name_of
+from firstcopy.files.formats.writing import Columns
 from firstcopy.files.plan import refuse_overlaps
 from firstcopy.files.report import counted
 from firstcopy.files.sinks import table_file
+from firstcopy.matching.batch import Batch
 from firstcopy.settings.corpus import PairsSettings, SignSettings
 from firstcopy.terminal import printable
 
@@ -34,15 +38,15 @@ def write_pairs(inputs: Sequence[str], settings: PairsSettings) -> None:
     refuse_overlaps([*inputs, *settings.against], {"--output": settings.output})
     with table_file(settings.output, PAIR_COLUMNS) as write, _join(settings, measure) as join:
         for side, reference in sides:
-            with reading.signed(side) as batches:
-                for batch in batches:
-                    join.add(batch, reference)
+            with reading.through(side, partial(join.add, reference=reference)) as added:
+                deque(added, maxlen=0)
         for search in join.searches():
             names = np.array(list(map(name_of, search.ids, search.sources)), object)
             for later, earlier, similarities in search.pairs():
                 columns = names[later].tolist(), names[earlier].tolist(), similarities
                 write(dict(zip(PAIR_COLUMNS, columns, strict=True)))
                 found += len(later)
+            del search  # before the next is read
     reading.conclude(f"{counted(found, 'pair')} with a similarity of at least {settings.threshold}")
 
 
@@ -51,20 +55,29 @@ def write_signatures(inputs: Sequence[str], settings: SignSettings) -> None:
     reading = Reading(settings, measure)
     opened = reading.open(inputs)
     refuse_overlaps(inputs, {"--output": settings.output})
-    with table_file(settings.output, SIGNATURE_COLUMNS) as write, reading.signed(opened) as batches:
-        for batch in batches:
-            events, shingled, signed = batch.events, batch.shingled, np.flatnonzero(has_text(batch))
-            columns = (
-                picked(events.names, signed.tolist()),
-                minhashes(shingled.shingles, shingled.bounds)[signed],
-                # As a number, it would be rounded by any reader that has only doubles.
-                [f"{one:016x}" for one in simhashes(shingled.shingles, shingled.bounds)[signed]],
-            )
-            write(dict(zip(SIGNATURE_COLUMNS, columns, strict=True)))
-            for digest in shingled.digests[signed, 0].view(np.int64).tolist():
+    with (
+        table_file(settings.output, SIGNATURE_COLUMNS) as write,
+        reading.through(opened, _signatures) as batches,
+    ):
+        for columns, digests in batches:
+            write(columns)
+            for digest in digests:
                 texts.update(digest)
     distinct = counted(round(texts.get_estimate()), "distinct text")
     reading.conclude(f"about {distinct}, under the scheme {measure.scheme.fingerprint}")
+
+
+def _signatures(batch: Batch) -> tuple[Columns, list[int]]:
+    """The rows of the events that have text, and a hash of each one's tokens."""
+    shingled, signed = batch.shingled, np.flatnonzero(has_text(batch))
+    columns = (
+        picked(batch.events.names, signed.tolist()),
+        minhashes(shingled.shingles, shingled.bounds)[signed],
+        # As a number, it would be rounded by any reader that has only doubles.
+        [f"{one:016x}" for one in simhashes(shingled.shingles, shingled.bounds)[signed]],
+    )
+    digests = shingled.digests[signed, 0].view(np.int64).tolist()
+    return dict(zip(SIGNATURE_COLUMNS, columns, strict=True)), digests
 
 
 @contextmanager

@@ -9,7 +9,7 @@ from typing import BinaryIO
 import numpy as np
 
 from firstcopy.corpus import postings
-from firstcopy.corpus.postings import EVENT, KEY, SIZE, WIDTH
+from firstcopy.corpus.postings import BAND, EVENT, KEY, SIZE, WIDTH
 from firstcopy.corpus.search import Measure, Search
 from firstcopy.corpus.spill import Spill
 from firstcopy.kernels.compiling import Int64s
@@ -50,13 +50,21 @@ class Join:
         return map(self._search, self._pieces())
 
     def _pieces(self) -> Iterator[Int64s]:
+        waiting: dict[
+            int, Int64s
+        ] = {}  # by members: the tile of the first band, which has the pairs
         for part in self._by_key.parts():
             buckets = postings.buckets_in(part, self._across)
             heavy = postings.heavy(buckets, self._room)
             # Brought together, the many buckets that two copies share need them read only once.
             self._by_first.add(np.column_stack([buckets, postings.firsts(buckets)])[~heavy])
             for bucket in postings.each_bucket(buckets[heavy]):
-                yield from postings.tiles(bucket, self._room)
+                for tile in postings.tiles(bucket, self._room):
+                    if (members := postings.members_of(tile)) is None:
+                        yield tile
+                    elif members not in waiting or _band(tile) < _band(waiting[members]):
+                        waiting[members] = tile.copy()
+        yield from waiting.values()
         for part in self._by_first.parts():
             yield from postings.bundles(postings.buckets_in(part, self._across), self._room)
 
@@ -67,3 +75,7 @@ class Join:
         )
         descriptor = self._entries.fileno()
         return Search(buckets, (os.pread(descriptor, *span) for span in spans), self._measure)
+
+
+def _band(tile: Int64s) -> int:
+    return int(tile[0, KEY] & BAND)

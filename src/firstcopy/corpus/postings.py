@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from itertools import combinations, pairwise, product
 
 import numpy as np
+from xxhash import xxh3_64_intdigest
 
 from firstcopy.kernels.compiling import Bools, Int64s, Uint64s
 from firstcopy.kernels.hashing import avalanche
@@ -121,11 +122,19 @@ def tiles(bucket: Int64s, room: int) -> Iterator[Int64s]:
         yield from map(np.concatenate, sides)
         return
     halves = _halves(bucket, room)
-    yield from halves
+    yield from (half for half in halves if len(half) > 1)
     for one, other in combinations(halves, 2):
         tile = np.concatenate([one, other])
         tile[: len(one), EVENT] = flipped(one[:, EVENT])
         yield tile
+
+
+def members_of(tile: Int64s) -> int | None:
+    """A hash of the events of a tile that has only a few, which are then large ones.
+
+    Long near copies make the same tile in most bands, and it need be read only once.
+    """
+    return xxh3_64_intdigest(tile[:, EVENT].tobytes()) >> 1 if len(tile) <= BUCKET_CAP else None
 
 
 def _halves(bucket: Int64s, room: int) -> list[Int64s]:

@@ -3,8 +3,9 @@
 import sys
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import TypeVar
 
 from firstcopy.corpus.search import Measure
 from firstcopy.corpus.signer import Signer
@@ -18,6 +19,8 @@ from firstcopy.files.report import DEAD_LETTERS_NAMED, counted, progress_bar, sa
 from firstcopy.matching.batch import Batch
 from firstcopy.settings.corpus import SignSettings
 from firstcopy.terminal import printable
+
+Result = TypeVar("Result")
 
 
 class Reading:
@@ -33,12 +36,22 @@ class Reading:
         return inputs
 
     @contextmanager
-    def signed(self, inputs: Inputs) -> Iterator[Iterator[Batch]]:
-        """Raises FirstcopyError if the settings find no text in them."""
+    def through(
+        self, inputs: Inputs, step: Callable[[Batch], Result]
+    ) -> Iterator[Iterator[Result]]:
+        """What `step` makes of each signed batch, in order.
+
+        Raises FirstcopyError if the settings find no text in them.
+        """
+
+        def stepped(batch: Batch) -> tuple[Events, Result]:
+            self._signed += batch.signed
+            return batch.events, step(batch)
+
         sign, threads = self._signer.sign, signing_threads()
-        with side_by_side(inputs, sign, lambda batch: (batch.events, batch), threads) as batches:
+        with side_by_side(inputs, sign, stepped, threads, inputs.is_large) as results:
             try:
-                yield self._watched(batches, inputs)
+                yield self._watched(results, inputs)
             except BaseException:
                 self._stopping.set()  # or the threads would wait for the next line of stdin
                 raise
@@ -55,18 +68,19 @@ class Reading:
                 f"{counted(self._unreadable, 'event')} could not be read. The output has the rest."
             )
 
-    def _watched(self, batches: Iterator[tuple[Events, Batch]], inputs: Inputs) -> Iterator[Batch]:
+    def _watched(
+        self, results: Iterator[tuple[Events, Result]], inputs: Inputs
+    ) -> Iterator[Result]:
         guard = Guard(self._settings, self._signer.decoder)
         with progress_bar(inputs.size, sys.stderr.isatty() and self._settings.output != "-") as bar:
-            for _, batch in guarded(guard, batches):
-                self._count(batch)
+            for events, result in guarded(guard, results):
+                self._count(events)
                 bar(inputs.bytes_read, self._events)
-                yield batch
+                yield result
 
-    def _count(self, batch: Batch) -> None:
-        events, faults = batch.events, places(batch.events.errors)
+    def _count(self, events: Events) -> None:
+        faults = places(events.errors)
         for place in faults[: max(0, DEAD_LETTERS_NAMED - self._unreadable)]:
             say(printable(f"{events.records.sources[place]}: {events.errors[place]}"))
         self._events += len(events)
-        self._signed += batch.signed
         self._unreadable += len(faults)

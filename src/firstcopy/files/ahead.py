@@ -16,9 +16,14 @@ Result = TypeVar("Result")
 
 class _Relay(Generic[Item, Made, Result]):
     def __init__(
-        self, items: Iterable[Item], make: Callable[[Item], Made], in_turn: Callable[[Made], Result]
+        self,
+        items: Iterable[Item],
+        make: Callable[[Item], Made],
+        in_turn: Callable[[Made], Result],
+        is_large: Callable[[Item], bool],
     ) -> None:
         self._items, self._make, self._in_turn = zip(items), make, in_turn
+        self._is_large = is_large
         self._handed: queue.Queue[list[Result] | BaseException] = queue.Queue(1)  # [] at the end
         self._taking, self._stopped = threading.Lock(), threading.Event()
         self._last_done = threading.Event()  # of the item that was taken last
@@ -34,10 +39,12 @@ class _Relay(Generic[Item, Made, Result]):
             with self._taking:
                 turn, self._last_done = self._last_done, done
                 taken = next(self._items, ())
+                if any(map(self._is_large, taken)):
+                    turn.wait()  # and meanwhile no thread reads further
             made = [self._make(item) for item in taken]
             turn.wait()
             if not self._stopped.is_set():
-                self._handed.put([self._in_turn(one) for one in made])
+                self._handed.put([self._in_turn(made.pop()) for _ in taken])
             if not taken:
                 self._stopped.set()
         except BaseException as error:
@@ -66,13 +73,15 @@ def side_by_side(
     make: Callable[[Item], Made],
     in_turn: Callable[[Made], Result],
     threads: int,
+    is_large: Callable[[Item], bool] = lambda item: False,
 ) -> Iterator[Iterator[Result]]:
     """`make` runs on several items at once, and `in_turn` on one at a time, in order.
 
     One thread takes an item all the way, since a batch that changes cores leaves its cache behind.
+    An item that `is_large` is not made until all before it have had their turn, to save memory.
     The first error is raised in its item's place. Leaving the block waits for what is under way.
     """
-    relay = _Relay(items, make, in_turn)
+    relay = _Relay(items, make, in_turn, is_large)
     workers = [threading.Thread(target=relay.work, daemon=True) for _ in range(threads)]
     for worker in workers:
         worker.start()

@@ -16,6 +16,8 @@ from firstcopy.files.report import counted
 from firstcopy.settings.engine import EngineSettings
 from firstcopy.terminal import printable
 
+LARGE_SHARE = 256  # signing takes up to thirty times a batch's bytes, and six threads may be at it
+
 
 class Inputs:
     """Iterate for batches that the decoder reads. Raises InputError, at once if one is missing."""
@@ -47,6 +49,10 @@ class Inputs:
     def read(self, file: InputFile) -> Iterator[Records]:
         """Just one of `files`."""
         return self._batches(iter([file]), file.is_document)
+
+    def is_large(self, records: Records) -> bool:
+        """Whether it has so long an event that there is no room to sign another beside it."""
+        return sum(records.sizes) * LARGE_SHARE > self._reading.memory
 
     def layout(self) -> Layout:
         return Layout.common([file.layout() for file in self.files])

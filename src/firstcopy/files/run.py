@@ -144,7 +144,9 @@ class _Feed:
 
         with (
             progress_bar(self.inputs.size, bar) as progress,
-            side_by_side(self.inputs, sign, stepped, signing_threads()) as results,
+            side_by_side(
+                self.inputs, sign, stepped, signing_threads(), self.inputs.is_large
+            ) as results,
         ):
             try:
                 yield shown(guarded(self._guard, results, self._label))

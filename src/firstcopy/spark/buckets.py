@@ -63,7 +63,8 @@ def jobs_for(buckets: Int64s, parts: int, room: int) -> pa.Table:
     for bucket in postings.each_bucket(buckets[heavy]):
         for number, tile in enumerate(postings.tiles(bucket, room)):
             pieces.append(tile)
-            jobs.append(tile[:, KEY] ^ number << 8)
+            job = postings.members_of(tile) or tile[0, KEY] ^ number << 8
+            jobs.append(np.full(len(tile), job))
     rows = np.concatenate(pieces)
     return pa.table({"job": np.concatenate(jobs), "event": rows[:, EVENT], "key": rows[:, KEY]})
 
