@@ -3,9 +3,12 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
+from zipfile import ZipFile
 
 import pytest
 
+import firstcopy
 from firstcopy.kernels.processor import portable_processor
 
 KERNEL = """
@@ -59,6 +62,18 @@ def test_a_change_of_source_or_of_checks_compiles_again(start, tmp_path):
 def test_a_directory_that_cannot_be_written_is_passed_over(start, tmp_path):
     (tmp_path / "__pycache__").touch()
     assert [start(), start()] == ["42 compiled", "42 loaded"]
+
+
+def test_kernels_in_a_zip_file_are_cached(start, tmp_path):
+    sources = Path(firstcopy.__file__).parent
+    with ZipFile(tmp_path / "code.zip", "w") as code:
+        for path in (sources / "kernels").glob("*.py"):
+            code.write(path, f"firstcopy/kernels/{path.name}")
+        code.writestr("firstcopy/__init__.py", "")
+        code.writestr("small.py", KERNEL)
+    (tmp_path / "small.py").unlink()
+    zipped = {"PYTHONPATH": str(tmp_path / "code.zip")}
+    assert [start(**zipped), start(**zipped)] == ["42 compiled", "42 loaded"]
 
 
 def test_portable_kernels_are_loaded_only_where_they_can_run(start, tmp_path):

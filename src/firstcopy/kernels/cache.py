@@ -89,10 +89,25 @@ def _write(path: Path, content: bytes) -> None:
 @cache
 def _edition(source: Path) -> bytes:
     """A hash of a module's source, and of all ours that it imports, at any remove."""
-    text = source.read_bytes()
-    imported = []
+    text = _read(source)
+    imported: list[Path] = []
     for module, names in _IMPORT.findall(text.decode()):
         path = _SOURCES.joinpath(*module.split("."))
-        modules = [path / name for name in re.findall(r"\w+", names)] if path.is_dir() else [path]
-        imported += [module.with_suffix(".py") for module in modules]
-    return xxh3_64_digest(text + b"".join(_edition(path) for path in imported if path.exists()))
+        inside = (path / name for name in re.findall(r"\w+", names))
+        imported += [path] if _is_module(path) else filter(_is_module, inside)
+    return xxh3_64_digest(text + b"".join(_edition(path.with_suffix(".py")) for path in imported))
+
+
+def _read(source: Path) -> bytes:
+    """Through the loader, since the package may be in a zip file, as Spark ships code."""
+    text: bytes = __loader__.get_data(str(source))  # type: ignore[name-defined]
+    return text
+
+
+@cache
+def _is_module(path: Path) -> bool:
+    try:
+        _read(path.with_suffix(".py"))
+    except OSError:
+        return False
+    return True
