@@ -1,5 +1,8 @@
 """The page, in Chromium."""
 
+from collections import defaultdict
+
+import pypdfium2
 import pytest
 from playwright.sync_api import expect
 
@@ -71,6 +74,7 @@ def assert_shows(page, shown):
         pairs = page.locator(f".just-{side}:visible .pair")
         expect(pairs).to_have_count(len(shown[f"just_{side}"]))
         expect(pairs.first).to_contain_text(shown[f"just_{side}"][0]["later"]["source"])
+    expect(page.locator("footer .command:visible")).to_contain_text(f"--threshold {threshold} ")
     assert page.locator(".reached").first.get_attribute("data-start") == str(threshold)
 
 
@@ -145,6 +149,38 @@ def test_nothing_is_cut_off_or_squeezed_on_a_phone_or_on_paper(visit, name, medi
     page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
     assert page.evaluate("document.documentElement.scrollWidth") == width
     assert page.evaluate(CUT_OFF) == []
+
+
+def overprinted(pdf):
+    """The letters that lie on an earlier letter of another line."""
+    found = []
+    for sheet in pypdfium2.PdfDocument(pdf):
+        text, lines_at = sheet.get_textpage(), defaultdict(set)
+        for number in range(text.count_chars()):
+            if (letter := text.get_text_range(number, 1)).isalpha():
+                left, bottom, _, _ = text.get_charbox(number, loose=True)
+                lines = lines_at[left // 4]
+                if any(3 < abs(bottom - line) < 7 for line in lines):  # a ligature is less askew
+                    found.append(letter)
+                lines.add(bottom)
+    return "".join(found)
+
+
+def test_no_line_is_printed_over_another_after_a_page_break(visit):
+    page, _ = visit("plain")
+    for height in (8, 9):  # short sheets, for many breaks
+        assert overprinted(page.pdf(width="21cm", height=f"{height}cm")) == ""
+
+
+def test_a_family_shows_a_diff_and_its_commands_are_printed_whole(visit):
+    page, _ = visit("plain")
+    page.emulate_media(media="print")
+    families = page.locator(".families:visible")
+    expect(families.locator(".family:has(.compare)")).to_have_count(8)
+    commands = families.locator(".command").all()
+    assert commands
+    for command in commands:
+        assert command.evaluate("it => it.checkVisibility() && it.scrollHeight <= it.clientHeight")
 
 
 def test_closed_pairs_are_printed_whole_and_in_dark_ink(visit):

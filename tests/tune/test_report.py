@@ -1,9 +1,8 @@
-import html
 import json
-import re
 import subprocess
 from collections import Counter
 
+import lxml.html
 import pytest
 
 from firstcopy.events import batches
@@ -106,12 +105,13 @@ def test_a_stream_that_has_grown_is_sized_for_its_busiest_window(tmp_path, few_s
     assert "busiest 60 hours" in (tmp_path / "report.html").read_text()
 
 
-def shown_command(directory, start):
-    """The words that a shell makes of a command on the page."""
-    page = (directory / "report.html").read_text()
-    command = html.unescape(re.search(rf"<code>({start} .*?)</code></pre>", page)[1])
-    printed = subprocess.check_output(["bash", "-c", f"printf '%s\\0' {command}"], text=True)
-    return printed.split("\0")[:-1]
+def shown_commands(directory, start, threshold=0.7):
+    """The words that a shell makes of each command that the page has at this threshold."""
+    page = lxml.html.parse(directory / "report.html")
+    for code in page.xpath(f"//*[@data-step='{threshold}']//pre/code"):
+        if code.text.startswith(start):
+            printed = subprocess.check_output(["bash", "-c", f"printf '%s\\0' {code.text}"])
+            yield printed.decode().split("\0")[:-1]
 
 
 def test_the_command_on_the_page_gives_the_same_figures(news, tmp_path, few_steps):
@@ -121,11 +121,14 @@ def test_the_command_on_the_page_gives_the_same_figures(news, tmp_path, few_step
     flags = "--ignore-pattern", r"UPDATE \d+:", "--text", "text,body", "--max-event-size", 2000
     secret = "-X", "sasl.password=swordfish"
     first = tune(tmp_path, news, *FIELDS, *flags, *secret, "--config", config, "--sample", 300)
-    words = shown_command(tmp_path, "firstcopy tune")
+    [words] = shown_commands(tmp_path, "firstcopy tune")
     assert {"60h", *passages} <= set(words)
     assert "swordfish" not in (tmp_path / "report.html").read_text()
     again = tune(tmp_path, *words[2:])
-    assert first == again | {"command": again["command"] + "  # and your --kafka-option"}
+    assert first == again | {"command": first["command"]}
+    assert first["command"].endswith("  # and your --kafka-option")
+    [words] = shown_commands(tmp_path, "firstcopy tune", 0.5)
+    assert tune(tmp_path, *words[2:])["threshold"] == 0.5
 
 
 def test_a_family_shows_its_members_and_advice_that_works(tmp_path, few_steps):
@@ -134,9 +137,21 @@ def test_a_family_shows_its_members_and_advice_that_works(tmp_path, few_steps):
     flags = "--boilerplate", "off", "--differences", "ignore"
     [family] = step(tune(tmp_path, news, *flags), 0.7)["families"]
     assert {member["copy"]["headline"][:4] for member in family["members"]} == {"Bees", "Come"}
-    advice = shown_command(tmp_path, "--ignore")
-    assert " ".join(STORY.split()) in advice[1]
-    assert step(tune(tmp_path, news, *flags, *advice), 0.7)["removed"] == 0
+    remedies = {words[0]: words for words in shown_commands(tmp_path, "--")}
+    assert " ".join(STORY.split()) in remedies["--ignore"][1]
+    for remedy in remedies.values():
+        assert step(tune(tmp_path, news, *flags, *remedy), 0.7)["removed"] == 0
+
+
+def test_a_remedy_that_would_change_nothing_is_not_shown(tmp_path, monkeypatch):
+    monkeypatch.setattr(trial, "STEPS", [1.0])
+    sentences = STORIES[0]["text"].split(". ")
+    texts = [". ".join(sentences), ". ".join(sentences[:3] + sentences[4:])]
+    news = save(tmp_path, lines({"text": text} for text in texts))
+    passage = "--ignore", max(map(". ".join, (sentences[:3], sentences[4:])), key=len)
+    assert step(tune(tmp_path, news, "--threshold", 0.5, *passage), 0.5)["near"] == 1
+    assert step(tune(tmp_path, news, "--threshold", 0.5), 0.5)["near"] == 1
+    assert list(shown_commands(tmp_path, "--", 0.5)) == [["--threshold", "1.0"]]
 
 
 def test_what_is_kept_as_boilerplate_is_shown(tmp_path, few_steps):

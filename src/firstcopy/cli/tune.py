@@ -47,9 +47,9 @@ def command(
         firstcopy tune --bootstrap-servers localhost:9092 --input news
     """
     from firstcopy.tools.tune.command import sum_up, tune
-    from firstcopy.tools.tune.command_line import command_line
+    from firstcopy.tools.tune.command_line import CommandLine
 
-    again = command_line(files, sample, settings, left_out=(*SERVICE_ONLY, *OF_NO_EFFECT))
+    again = CommandLine(files, sample, settings, left_out=(*SERVICE_ONLY, *OF_NO_EFFECT))
     figures = tune(files, settings, sample, report, again)
     if as_json:
         print_json(figures)

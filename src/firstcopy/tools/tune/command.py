@@ -11,8 +11,10 @@ from firstcopy.errors import FirstcopyError
 from firstcopy.settings.tools import ToolSettings
 from firstcopy.terminal import printable
 from firstcopy.tools.tune import wording
+from firstcopy.tools.tune.command_line import CommandLine
 from firstcopy.tools.tune.model import Report
 from firstcopy.tools.tune.page import render
+from firstcopy.tools.tune.remedies import Remedies
 from firstcopy.tools.tune.report import build_report
 from firstcopy.tools.tune.sample import from_files, from_topics
 from firstcopy.tools.tune.trial import choices, run_trial, thresholds
@@ -21,7 +23,7 @@ BAR_WIDTH = 24
 
 
 def tune(
-    files: Sequence[str], settings: ToolSettings, count: int, page: Path, command: str
+    files: Sequence[str], settings: ToolSettings, count: int, page: Path, command: CommandLine
 ) -> Report:
     _must_be_replaceable(page)
     with Console(stderr=True).status("Reading the sample") as status:
@@ -33,11 +35,17 @@ def tune(
         for threshold in thresholds(sample):
             status.update(f"Judging {len(sample.events):,} events at {threshold:.2f}")
             trials.append(run_trial(sample, threshold))
+            if not trials[0].entry_bytes:
+                raise FirstcopyError(
+                    "no event has any words to compare. Check --text and --ignore."
+                )
+        remedies = Remedies(sample, list(trials))
         for choice in choices(sample):
             status.update(f"Judging them with --set-aside {','.join(choice)}")
-            trials.append(run_trial(sample, sample.settings.threshold, choice))
-        report = build_report(sample, trials, command)
-        _write(page, render(report, sample))
+            trials.append(run_trial(sample, sample.settings.threshold, set_aside=choice))
+        report = build_report(sample, trials, command.tune())
+        status.update("Trying remedies, and writing the page")
+        _write(page, render(report, sample, remedies, command))
     return report
 
 

@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
 
 from firstcopy.settings.base import flag_name
 from firstcopy.settings.tools import ToolSettings
@@ -11,19 +12,29 @@ from firstcopy.terminal import printable
 SIZES = ("memory", "max_event_size")
 
 
-def command_line(
-    files: Sequence[str], count: int, settings: ToolSettings, left_out: Collection[str]
-) -> str:
-    """A setting that may hold a secret is named in a comment, without its value."""
-    words, secret = ["firstcopy", "tune", *files, "--sample", str(count)], []
-    for name, field in type(settings).model_fields.items():
-        if name in settings.model_fields_set and name not in left_out:
-            if field.repr:
-                words += _flag(name, getattr(settings, name))
-            else:
-                secret.append(flag_name(name))
-    comment = f"  # and your {', '.join(secret)}" if secret else ""
-    return " ".join(map(quoted, words)) + comment
+@dataclass(frozen=True)
+class CommandLine:
+    files: Sequence[str]
+    count: int
+    settings: ToolSettings
+    left_out: Collection[str]
+
+    def tune(self, **changed: object) -> str:
+        """A setting that may hold a secret is named in a comment, without its value."""
+        settings = self.settings.model_copy(update=changed)
+        words, secret = ["firstcopy", "tune", *self.files, "--sample", str(self.count)], []
+        for name, field in type(settings).model_fields.items():
+            if name in settings.model_fields_set and name not in self.left_out:
+                if field.repr:
+                    words += _flag(name, getattr(settings, name))
+                else:
+                    secret.append(flag_name(name))
+        comment = f"  # and your {', '.join(secret)}" if secret else ""
+        return " ".join(map(quoted, words)) + comment
+
+
+def flags(**settings: object) -> str:
+    return " ".join(quoted(word) for each in settings.items() for word in _flag(*each))
 
 
 def quoted(word: str) -> str:

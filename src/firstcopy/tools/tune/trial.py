@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from firstcopy.errors import FirstcopyError
 from firstcopy.events.batches import batches
 from firstcopy.matching.engine import HOLD_EXPIRY, Engine
 from firstcopy.matching.verdict import Verdict
@@ -36,8 +35,11 @@ def choices(sample: Sample) -> list[tuple[str, ...]]:
     return CHOICES if sample.settings.stories == "on" else []
 
 
-def run_trial(sample: Sample, threshold: float, set_aside: tuple[str, ...] = ()) -> Trial:
-    settings = sample.settings.model_copy(update={"threshold": threshold, "set_aside": set_aside})
+def run_trial(sample: Sample, threshold: float, **changed: object) -> Trial:
+    """It sets aside nothing but copies, unless `set_aside` is among the changed settings."""
+    settings = sample.settings.model_copy(
+        update={"threshold": threshold, "set_aside": ()} | changed
+    )
     verdicts: list[Verdict] = []
     sizes: list[int] = []
     anchors = 0
@@ -54,7 +56,5 @@ def run_trial(sample: Sample, threshold: float, set_aside: tuple[str, ...] = ())
             if batch.anchors:
                 anchors += int((batch.anchors.ends - batch.anchors.starts).sum())
         originals = engine.store.originals
-    if not sizes:
-        raise FirstcopyError("no event has any words to compare. Check --text and --ignore.")
-    averages = sum(sizes) / len(sizes), anchors / len(verdicts)
-    return Trial(threshold, set_aside, verdicts, originals, *averages)
+    averages = sum(sizes) / max(len(sizes), 1), anchors / len(verdicts)
+    return Trial(threshold, settings.set_aside, verdicts, originals, *averages)
