@@ -1,12 +1,16 @@
 """What the tasks do, without Spark."""
 
+import importlib
 import random
 from collections import defaultdict
 from itertools import pairwise
 
 import pyarrow as pa
+import pyspark
 import pytest
 
+import firstcopy.spark
+from firstcopy.spark.buckets import each_job
 from firstcopy.spark.components import contract
 from firstcopy.spark.slices import first_in_window
 
@@ -50,3 +54,14 @@ def test_a_repeat_is_renewed_when_no_kept_one_is_within_the_window(seed):
             kept[event] = time
     repeats = pa.table({"event": range(300)[::-1], "time": times[::-1]})
     assert first_in_window(10, repeats)["event"].to_pylist() == list(kept)
+
+
+def test_an_older_spark_is_refused_at_import(monkeypatch):
+    monkeypatch.setattr(pyspark, "__version__", "3.5.10")
+    with pytest.raises(ImportError, match=r"needs Spark 4\.0 or later, and this is 3\.5\.10"):
+        importlib.reload(firstcopy.spark)
+
+
+def test_a_job_may_span_batches_and_a_batch_several_jobs():
+    batches = [pa.record_batch({"job": jobs}) for jobs in ([1, 1, 2], [2], [2, 3], [4])]
+    assert [job["job"].to_pylist() for job in each_job(batches)] == [[1, 1], [2, 2, 2], [3], [4]]

@@ -21,7 +21,7 @@ from firstcopy.terminal import excerpt
 BUFFER_BYTES = 2**18
 ROWS_AT_ONCE = 500
 MOST_AT_ONCE = 8 * MIB  # if all the rows that are read at once are as large as they can be
-OTHER_BYTES = 320 * MIB  # what a run takes beside the pages, at the least
+OTHER_BYTES = 420 * MIB  # what a run takes beside the pages
 
 pa.set_memory_pool(pa.system_memory_pool())  # Arrow's own keeps tens of megabytes for each thread
 
