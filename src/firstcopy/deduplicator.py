@@ -9,8 +9,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Protocol, Self, TypeVar
 
-from firstcopy.actions.blocking import BlockingEngine
-from firstcopy.actions.file import notes_path, recorded
+from firstcopy.actions.file import notes_path
+from firstcopy.actions.file_engine import FileEngine
 from firstcopy.errors import FirstcopyError
 from firstcopy.events.batches import batches
 from firstcopy.events.cells import Rows
@@ -28,6 +28,7 @@ from firstcopy.matching.id_guard import IdGuard
 from firstcopy.matching.verdict import Original, Verdict
 from firstcopy.settings.base import build_settings
 from firstcopy.settings.engine import EngineSettings
+from firstcopy.store.database import Durability
 
 log = logging.getLogger(__name__)
 
@@ -70,10 +71,10 @@ class Deduplicator:
             directory = self._settings.state_dir or Path(
                 stack.enter_context(TemporaryDirectory(prefix="firstcopy-"))
             )
-            durability = "logged" if self._settings.state_dir else "none"
-            engine = BlockingEngine(self._settings, directory, durability=durability)
+            durability: Durability = "logged" if self._settings.state_dir else "none"
+            engine = FileEngine(self._settings, directory, durability=durability)
             stack.enter_context(engine)
-            engine.hold(recorded(notes_path(self._settings.state_dir, None)).standing)
+            engine.heed(notes_path(self._settings.state_dir, None))
             self._opened: Engine | None = engine
             self._closing = stack.pop_all()
 

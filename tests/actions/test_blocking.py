@@ -4,6 +4,8 @@ import pytest
 
 from firstcopy.actions import notes
 from firstcopy.actions.blocking import BlockingEngine
+from firstcopy.actions.decision import to_block
+from firstcopy.actions.identity import Identity
 from firstcopy.actions.log import ActionLog
 from firstcopy.actions.notes import Block, Lift
 from firstcopy.events.model import Event, Record
@@ -25,6 +27,11 @@ def judged(engine, events):
     return list(judgement.verdicts)
 
 
+def takedown_of(engine, event):
+    request = Block(id="request", **Identity.of(event.record)._asdict())
+    return to_block(request, event, ActionLog(), engine).takedown
+
+
 @pytest.fixture
 def engine(tmp_path):
     with BlockingEngine(EngineSettings(window="1h"), tmp_path / "state") as engine:
@@ -34,14 +41,14 @@ def engine(tmp_path):
 def test_what_a_block_stops(engine):
     taken = event(story(1))
     judged(engine, [taken])
-    engine.hold([engine.takedown_of(taken, None)])
+    engine.hold([takedown_of(engine, taken)])
     cases = [
         (taken, "blocked", 1),  # as after a rewind
         (event(story(1), 1), "blocked", 1),
         (event(copy(1), 2, time=400 * DAY), "blocked", 75 / 81),
         (event(story(2, "story-1"), 3), "blocked", 0),
         (event(copy(1), 4, scope="elsewhere"), "new", None),
-        (event(story(2), 5), "new", None),  # the blocked edit is no original
+        (event(story(2), 5), "blocked", 0),  # the blocked edit's text
         (event({"id": "story-1", "text": ""}, 6), "unchecked", None),
         (Event(Record(None, "news:0", 7), DAY, "story-1"), "tombstone", None),
         (event(copy(1), 8), "blocked", 75 / 81),
@@ -59,8 +66,8 @@ def test_what_a_block_stops(engine):
 
 def test_a_block_outlives_a_change_of_shingles_and_a_crowd_of_lifted_ones(engine, tmp_path):
     with BlockingEngine(EngineSettings(shingle="char:5"), tmp_path / "earlier") as earlier:
-        old = earlier.takedown_of(event(story(1)), None)
-    crowd = [engine.takedown_of(event(story(2, f"s{n}"), n), None) for n in range(1, 50)]
+        old = takedown_of(earlier, event(story(1)))
+    crowd = [takedown_of(engine, event(story(2, f"s{n}"), n)) for n in range(1, 50)]
     engine.hold([old, *crowd])
     engine.hold([old, crowd[0]])
     verdicts = judged(engine, [event(copy(1), 60), event(copy(2), 61)])
@@ -78,13 +85,16 @@ def test_the_rest_is_judged_as_if_the_blocked_had_never_come(engine, tmp_path, s
         event(chance.choice([story, copy])(number, id), offset)
         for offset, (number, id) in enumerate(picks)
     ]
-    engine.hold([engine.takedown_of(event(story(n, f"id-{n}")), None) for n in range(5)])
+    engine.hold([takedown_of(engine, event(story(n, f"id-{n}"), 1000 + n)) for n in range(5)])
     verdicts, start = [], 0
     while start < len(events):
         end = start + chance.choice([1, 7, 150])
         verdicts, start = verdicts + judged(engine, events[start:end]), end
 
-    stopped = [number < 5 or int(id[3:]) < 5 for number, id in picks]
+    stopped, texts = [], set(range(5))
+    for number, id in picks:
+        texts |= {number} if int(id[3:]) < 5 else set()
+        stopped.append(number in texts)
     assert [verdict.reason == "blocked" for verdict in verdicts] == stopped
     with Engine(engine.settings, tmp_path / "plain") as plain:
         others = judged(plain, [e for e, stop in zip(events, stopped, strict=True) if not stop])
@@ -92,7 +102,7 @@ def test_the_rest_is_judged_as_if_the_blocked_had_never_come(engine, tmp_path, s
 
 
 def test_notes_that_come_twice_or_are_broken_change_nothing(engine):
-    takedown = engine.takedown_of(event(story(1)), None)
+    takedown = takedown_of(engine, event(story(1)))
     first, lift, second = (
         kind(id=str(number), source=takedown.source)
         for number, kind in enumerate([Block, Lift, Block])

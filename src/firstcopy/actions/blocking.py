@@ -1,154 +1,123 @@
-"""An engine that sets aside the copies of what was taken down, before it judges the rest."""
+"""An engine that sets aside what was taken down, before it judges the rest."""
 
-import shutil
-import threading
 from collections import defaultdict
-from collections.abc import Collection, Sequence
-from dataclasses import replace
-from pathlib import Path
-from typing import Any
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 from msgspec import structs
 
-from firstcopy.actions.notes import digest_of
+from firstcopy.actions.blocklist import Blocklist
+from firstcopy.actions.identity import Identity
+from firstcopy.actions.measuring import LATEST, unmeasured
+from firstcopy.actions.notes import BlockedEdit
 from firstcopy.actions.takedown import TakeDown
-from firstcopy.events.model import Event
+from firstcopy.events.model import Event, name_of
+from firstcopy.matching.batch import sign
 from firstcopy.matching.engine import Batch, Engine, Judgement
 from firstcopy.matching.pooling import Offsets
-from firstcopy.matching.verdict import Original, Verdict, Verdicts
-from firstcopy.settings.engine import LEAST_MEMORY, EngineSettings
-from firstcopy.settings.units import FOREVER
-from firstcopy.signing.scheme import Scheme
-from firstcopy.store.columns import Columns
+from firstcopy.matching.verdict import Original, Verdict
+from firstcopy.store.columns import NO_KEY, Columns, keys_of
 from firstcopy.store.entry import decode_entry
+
+
+@dataclass(frozen=True)
+class BlockingJudgement(Judgement):
+    edits: list[BlockedEdit]  # the engine heeds them already. The caller must record them
 
 
 class BlockingEngine(Engine):
     """A blocked event never reaches the index, so it is no original and replaces no version."""
 
-    def __init__(self, settings: EngineSettings, directory: Path, **options: Any) -> None:
-        super().__init__(settings, directory, **options)
-        self._scratch = directory / "blocks"
-        self._takedowns: Sequence[TakeDown] = ()
-        self._lists: list[Blocklist] = []
-        self._lists_lock = threading.Lock()
+    # Replaced and never changed, so any thread may read them.
+    _takedowns: Sequence[TakeDown] = ()
+    _lists: Sequence[Blocklist] = ()
 
     def hold(self, takedowns: Sequence[TakeDown]) -> None:
         """Heed these blocks from now on, and no others. They are indexed anew if they differ."""
-        if takedowns is self._takedowns or takedowns == self._takedowns:
+        if takedowns == self._takedowns:
             return
         # Blocks outlive a changelog, and so a change of scheme.
         by_scheme = defaultdict(list)
         for takedown in takedowns:
             by_scheme[takedown.scheme].append(takedown)
-        with self._lists_lock:
-            self._drop_lists()
-            for number, alike in enumerate(by_scheme.values()):
-                directory = self._scratch / str(number)
-                self._lists.append(Blocklist(self.settings, directory, alike, self._table))
-            self._takedowns = takedowns
-
-    def close(self) -> None:
-        with self._lists_lock:
-            self._drop_lists()
-        super().close()
+        threshold = self.settings.threshold
+        self._lists = [Blocklist(alike, threshold, self._table) for alike in by_scheme.values()]
+        self._takedowns = takedowns
 
     def takedown_of(self, event: Event, story: str | None) -> TakeDown | None:
-        """None if the event has no text to compare."""
-        batch, record = self.sign([event]), event.record
-        if not batch.signed or event.scope is None:
-            return None
-        names = record.source, digest_of(record), event.id, event.scope, story
-        return TakeDown(*names, batch.shingled.scheme.fingerprint, batch.entries[0])
+        """It is yet to be measured. None if the event has no text to compare."""
+        batch, digest = self.sign([event]), Identity.of(event.record).digest
+        return unmeasured(batch, 0, digest, story, self._labels) if batch.signed else None
 
-    def blocked(self, batch: Batch) -> dict[int, Verdict]:
-        """By place. Changes nothing, and is safe from any thread."""
-        with self._lists_lock:
-            return {at: one for each in self._lists for at, one in each.look_up(batch).items()}
+    def originals_beside(self, takedown: TakeDown) -> Iterator[Columns]:
+        """Those that share a key with it, and the latest, a piece at a time."""
+        draft, scheme = self.store.draft(), self.store.scheme
+        keys = keys_of(Columns.of([decode_entry(takedown.entry)], scheme), scheme, self._banding)
+        askers = np.zeros(np.count_nonzero(keys), np.int32)
+        similar = draft.find(keys[keys != NO_KEY], askers, askers[:0]).numbers
+        latest = np.arange(max(draft.clock.floor, draft.delta.end - LATEST), draft.delta.end)
+        pieces = draft.reader.pieces(np.union1d(similar, latest))
+        return (Columns.of(piece, scheme) for piece in pieces)
+
+    def blocked(self, event: Event) -> Verdict | None:
+        """Changes nothing, and is safe from any thread."""
+        return self._look_up(self.sign([event]))[0].get(0) if self._lists else None
 
     def judge(
         self, batch: Batch, behind: Collection[str] = (), unread: Offsets | None = None
-    ) -> Judgement:
-        if not (blocked := self.blocked(batch)):
-            return super().judge(batch, behind, unread)
-        places = range(len(batch.events))
-        others = self.sign(batch.events.take([at for at in places if at not in blocked]))
-        judgement = super().judge(others, behind, unread)
-        judged = iter(judgement.verdicts)
-        verdicts = [blocked.get(at) or next(judged) for at in places]
-        return replace(judgement, verdicts=Verdicts.of(verdicts))
+    ) -> BlockingJudgement:
+        blocked, edits = self._look_up(batch)
+        if blocked:
+            # They keep their places, and so take their numbers.
+            emptied = {at: _without_text(batch.events[at]) for at in blocked}
+            batch = self.sign(batch.events.with_rows(emptied))
+        judgement = super().judge(batch, behind, unread)
+        if blocked:
+            judgement = replace(judgement, verdicts=judgement.verdicts.with_rows(blocked))
+        if edits:
+            self.hold(tuple(_with_edits(self._takedowns, edits)))
+        return BlockingJudgement(**vars(judgement), edits=edits)
 
     def preview(
         self, event: Event, k: int, least: float | None = None
     ) -> tuple[Verdict, list[Original]]:
         verdict, originals = super().preview(event, k, least)
-        blocked = self.blocked(self.sign([event])).get(0) if self._takedowns else None
-        if blocked is None or (first := blocked.original) is None:
+        if (blocked := self.blocked(event)) is None or (first := blocked.original) is None:
             return verdict, originals
         if blocked.story:
             first = structs.replace(first, relation="copy", story=blocked.story)
         return blocked, [first, *(one for one in originals if one.source != first.source)][:k]
 
-    def _drop_lists(self) -> None:
-        while self._lists:
-            self._lists.pop().close()
-        self._takedowns = ()
-        shutil.rmtree(self._scratch, ignore_errors=True)
+    def _look_up(self, batch: Batch) -> tuple[dict[int, Verdict], list[BlockedEdit]]:
+        """By place. Of several blocks, the one that is most like the event is named."""
+        found: dict[int, list[tuple[Original, TakeDown]]] = defaultdict(list)
+        edits = []
+        for blocklist in self._lists:
+            if batch.shingled.scheme != blocklist.scheme:
+                shingler = self._shingler(blocklist.scheme)
+                batch = sign(batch.events, shingler, self._banding, self._table)
+            pairs, new_texts = blocklist.look_up(batch)
+            takedowns = blocklist.takedowns
+            for at, number in sorted(pairs):
+                found[at].append((blocklist.original(batch.columns, at, number), takedowns[number]))
+            edits += [BlockedEdit(*takedowns[n].identity, batch.entries[at]) for at, n in new_texts]
+        closest = {at: max(ones, key=lambda one: one[0].similarity) for at, ones in found.items()}
+        return {at: self._verdict(*one) for at, one in closest.items()}, edits
+
+    def _verdict(self, original: Original, takedown: TakeDown) -> Verdict:
+        story = takedown.story or name_of(takedown.id, takedown.source)
+        with_stories = self.settings.stories == "on"
+        return Verdict("duplicate", "blocked", original, story=story if with_stories else None)
 
 
-class Blocklist:
-    """Take-downs of one scheme, in a small engine of their own that has no window."""
+def _without_text(event: Event) -> Event:
+    """As such it leaves the entry of its id alone."""
+    return structs.replace(event, title="", text="", links=(), text_withheld=True)
 
-    def __init__(
-        self, settings: EngineSettings, directory: Path, takedowns: Sequence[TakeDown], table: bool
-    ) -> None:
-        self._scheme = Scheme.parse(takedowns[0].scheme)
-        self._table = table
-        self._by_id = {self._name(t.scope, t.id): t for t in takedowns if t.id is not None}
-        self._stories: dict[str, str] = {}
-        if settings.stories == "on":
-            self._stories = {t.source: t.story or t.id or t.source for t in takedowns}
-        own = {"shingle": str(self._scheme), "window": FOREVER, "memory": LEAST_MEMORY}
-        own |= {"stories": "off", "set_aside": ()}
-        self._engine = Engine(settings.model_copy(update=own), directory, durability="none")
-        store, count = self._engine.store, len(takedowns)
-        entries = {"numbers": list(range(count)), "entries": [one.entry for one in takedowns]}
-        empty = store.draft().delta
-        store.apply(structs.replace(empty, scheme=self._scheme.fingerprint, end=count, **entries))
 
-    def close(self) -> None:
-        self._engine.close()
-
-    def look_up(self, batch: Batch) -> dict[int, Verdict]:
-        if batch.shingled.scheme != self._scheme:
-            batch = self._engine.sign(batch.events)
-        verdicts, events = self._engine.look_up(batch), batch.events
-        originals = {
-            place: verdicts.originals[place]
-            for place, outcome in enumerate(verdicts.outcomes)
-            if outcome == "duplicate"
-        }
-        for place, name in enumerate(map(self._name, events.scopes, events.ids)):
-            if name in self._by_id and place not in originals:
-                originals[place] = self._edited(self._by_id[name], batch, place)
-        return {
-            place: Verdict("duplicate", "blocked", one, story=self._stories.get(one.source))
-            for place, one in originals.items()
-            if one
-        }
-
-    def _name(self, scope: str | None, id: str | None) -> object:
-        return id if self._table else (scope, id)
-
-    def _edited(self, takedown: TakeDown, batch: Batch, place: int) -> Original | None:
-        """A delete, or an edit that leaves no text, must get through."""
-        start, end = batch.shingled.bounds[place : place + 2]
-        if start == end:
-            return None
-        entry = decode_entry(takedown.entry)
-        stored = Columns.of([entry], self._scheme).texts
-        ours = batch.shingled.shingles[start:end]
-        theirs = stored.shingles[: stored.shingle_bounds[1]]
-        similarity = len(np.intersect1d(ours, theirs)) / len(np.union1d(ours, theirs))
-        return Original(entry.id, entry.source, entry.time, similarity)
+def _with_edits(takedowns: Sequence[TakeDown], edits: list[BlockedEdit]) -> Iterator[TakeDown]:
+    for takedown in takedowns:
+        for edit in edits:
+            takedown = edit.applied_to(takedown) if edit.identity == takedown.identity else takedown
+        yield takedown

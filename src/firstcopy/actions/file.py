@@ -2,7 +2,7 @@
 
 import fcntl
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -26,8 +26,10 @@ def read_notes(path: Path | None) -> list[Note]:
     return list(notes.decode_values(lines))
 
 
-def recorded(path: Path | None) -> ActionLog:
-    return ActionLog(read_notes(path))
+def write_notes(path: Path | None, added: Sequence[Note]) -> None:
+    if path and added:
+        with recording(path) as (_, record):
+            record(*added)
 
 
 @contextmanager
@@ -35,7 +37,7 @@ def recording(path: Path) -> Iterator[tuple[ActionLog, Callable[..., None]]]:
     """The log, and a function that adds notes to it and to the file. Writers take turns."""
     with _explained(path), path.open("a+b") as file:
         fcntl.flock(file, fcntl.LOCK_EX)
-        actions = recorded(path)
+        actions = ActionLog(read_notes(path))
 
         def record(*added: Note) -> None:
             size = file.seek(0, os.SEEK_END)

@@ -5,7 +5,18 @@ from pathlib import PurePath
 
 from msgspec import Struct
 
-from firstcopy.actions.notes import Action, Answer, Asking, Note, Result, Rewind, Seed
+from firstcopy.actions.identity import Identity
+from firstcopy.actions.notes import (
+    Action,
+    Answer,
+    Asking,
+    BlockedEdit,
+    Measured,
+    Note,
+    Result,
+    Rewind,
+    Seed,
+)
 from firstcopy.actions.takedown import TakeDown
 from firstcopy.events.model import parse_source
 
@@ -28,8 +39,9 @@ class ActionLog:
         self.pending: dict[str, Asking] = {}
         self.overtaken: set[str] = set()  # requests that came before a rewind
         self.decisions: list[Decision] = []
-        self.released: set[tuple[str, str]] = set()  # sources and digests
-        self.standing: tuple[TakeDown, ...] = ()
+        self.released: set[Identity] = set()
+        self.released_names: set[str] = set()  # their ids, or else their sources
+        self._standing: dict[Identity, TakeDown] = {}
         self.ever_blocked: set[str] = set()  # sources
         self.seeded: dict[tuple[str, str], Seed] = {}  # by changelog and archive
         self._last_seeds: dict[str, Seed] = {}
@@ -37,11 +49,17 @@ class ActionLog:
         for note in notes:
             self.add(note)
 
+    @property
+    def standing(self) -> tuple[TakeDown, ...]:
+        return tuple(self._standing.values())
+
     def add(self, note: Note) -> None:
         if isinstance(note, Asking) and note.id not in self._answered:
             self.pending[note.id] = note
         elif isinstance(note, Answer) and note.request not in self._answered:
             self._settle(note)
+        elif isinstance(note, BlockedEdit | Measured) and note.identity in self._standing:
+            self._standing[note.identity] = note.applied_to(self._standing[note.identity])
         elif isinstance(note, Rewind):
             self.overtaken.update(self.pending)
         elif isinstance(note, Seed):
@@ -49,10 +67,22 @@ class ActionLog:
             self._last_seeds[note.changelog_id] = note
 
     def covering(
-        self, source: str, id: str | None, scope: str | None, lineage: Mapping[str, str] = {}
+        self,
+        event: Identity,
+        id: str | None,
+        scope: str | None,
+        lineage: Mapping[str, str] = {},
+        original_digest: str = "",
     ) -> TakeDown | None:
-        """The block, if any stands, for whose sake this event's text is withheld."""
-        return next((one for one in self.standing if one.covers(source, id, scope, lineage)), None)
+        """The block, if any stands, for whose sake this event's text is withheld.
+
+        It is on the event, on another version of it or, unless it was released, on its original.
+        """
+        in_scope = [one for one in self._standing.values() if one.scope == scope]
+        found = [one for one in in_scope if one.is_of(event, id)]
+        if event not in self.released:
+            found += [one for one in in_scope if one.is_original_in(lineage, original_digest)]
+        return next(iter(found), None)
 
     def is_seeded(self, source: str) -> bool:
         """Whether it names a place in a file or folder that was seeded."""
@@ -70,10 +100,12 @@ class ActionLog:
         if asked := self.pending.pop(answer.request, None):
             result = answer.source, answer.result, answer.cause
             self.decisions.append(Decision(asked.action, *result, asked.time, asked.who))
-        if answer.result == "released":
-            self.released.add((answer.source, answer.digest))
+        if answer.result == "released" or answer.original is not None:
+            self.released.add(answer.identity)
+            self.released_names.add(answer.original or answer.source)
         elif answer.result == "lifted":
-            self.standing = tuple(one for one in self.standing if one.source != answer.source)
+            for lifted in list(filter(answer.identity.names, self._standing)):
+                del self._standing[lifted]
         elif answer.takedown:
-            self.standing += (answer.takedown,)
+            self._standing[answer.takedown.identity] = answer.takedown
             self.ever_blocked.add(answer.source)

@@ -7,10 +7,12 @@ from typing import ClassVar, Literal
 
 import msgspec
 from msgspec import Struct
-from xxhash import xxh3_128_hexdigest
+from msgspec.structs import replace
 
-from firstcopy.actions.takedown import TakeDown
+from firstcopy.actions.identity import Identity
+from firstcopy.actions.takedown import Spared, TakeDown, require_shingles
 from firstcopy.events.model import Record
+from firstcopy.store.entry import decode_entry
 
 Action = Literal["release", "block", "lift"]
 Result = Literal[
@@ -23,6 +25,15 @@ def now() -> int:
     return time.time_ns() // 10**6
 
 
+class OfAnEvent(Struct):
+    source: str
+    digest: str
+
+    @property
+    def identity(self) -> Identity:
+        return Identity(self.source, self.digest)
+
+
 class Answer(Struct, tag="answer"):
     """Written in the transaction that publishes the event: both are there, or neither."""
 
@@ -33,21 +44,31 @@ class Answer(Struct, tag="answer"):
     cause: str = ""
     time: int | None = None
     takedown: TakeDown | None = None  # a block holds from this note on
+    original: str | None = None  # the id, or else the source, of the event that a release keeps
+
+    @property
+    def identity(self) -> Identity:
+        return Identity(self.source, self.digest)
 
 
-class Asking(Struct, kw_only=True):
+class Asking(OfAnEvent, kw_only=True):
     """It only points to an event. Release 0.1.0 wrote no `time` or `who`."""
 
     action: ClassVar[Action]
 
     id: str
-    source: str
-    digest: str = ""  # of the value, since a topic that is made again reuses its offsets
+    digest: str = ""  # a lift without one ends every block on its source
     time: int | None = None
     who: str | None = None
 
-    def answer(self, result: Result, cause: str = "", takedown: TakeDown | None = None) -> Answer:
-        return Answer(self.id, self.source, self.digest, result, cause, now(), takedown)
+    def answer(
+        self,
+        result: Result,
+        cause: str = "",
+        takedown: TakeDown | None = None,
+        original: str | None = None,
+    ) -> Answer:
+        return Answer(self.id, *self.identity, result, cause, now(), takedown, original)
 
 
 class Request(Asking, tag="request", kw_only=True):
@@ -62,10 +83,37 @@ class Block(Asking, tag="block", kw_only=True):
 
     location: str = ""  # in clean or the duplicates, should the input no longer hold it
     story: str | None = None
+    together: list[str] = []  # the sources that are taken down with it
 
 
 class Lift(Asking, tag="lift", kw_only=True):
     action = "lift"
+
+
+class BlockedEdit(OfAnEvent, tag="blocked_edit"):
+    """Another text came under the id of this blocked event. It is stopped under any id now."""
+
+    entry: bytes
+
+    def __post_init__(self) -> None:
+        decode_entry(self.entry)
+
+    def applied_to(self, takedown: TakeDown) -> TakeDown:
+        is_new = self.entry not in takedown.edits
+        return replace(takedown, edits=(*takedown.edits, self.entry)) if is_new else takedown
+
+
+class Measured(OfAnEvent, tag="measured"):
+    """Completes the block of this event, which an earlier release recorded."""
+
+    common: bytes
+    spared: tuple[Spared, ...]
+
+    def __post_init__(self) -> None:
+        require_shingles(self.common)
+
+    def applied_to(self, takedown: TakeDown) -> TakeDown:
+        return replace(takedown, common=self.common, spared=self.spared)
 
 
 class Rewind(Struct, tag="rewind"):
@@ -90,7 +138,7 @@ class Seed(Struct, tag="seed"):
     finished: bool = False  # the command came to its end
 
 
-Note = Request | Block | Lift | Answer | Rewind | Skip | Seed
+Note = Request | Block | Lift | Answer | BlockedEdit | Measured | Rewind | Skip | Seed
 _decoder = msgspec.json.Decoder(Note)
 
 
@@ -107,10 +155,6 @@ def decode_values(values: Iterable[bytes]) -> Iterator[Note]:
     for value in values:
         with suppress(msgspec.DecodeError, UnicodeDecodeError, RecursionError):
             yield _decoder.decode(value)
-
-
-def digest_of(record: Record) -> str:
-    return xxh3_128_hexdigest(record.value or b"")
 
 
 def rewind_note(reached: Mapping[str, int], resuming: Mapping[str, int]) -> Rewind | None:

@@ -102,6 +102,7 @@ class Events(Columnar[Event]):
     texts: list[str]
     links: list[tuple[str, ...]]
     text_withheld: list[bool]
+    opaque: list[bool]
     errors: list[str | None]
     foreign: list[bool]
     released: list[bool]

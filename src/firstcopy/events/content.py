@@ -20,9 +20,11 @@ class Content(NamedTuple):
     text: str = ""
     links: tuple[str, ...] = ()
     withheld: bool = False
+    opaque: bool = False
 
 
-Contents = tuple[list[str], list[str], list[tuple[str, ...]], list[bool]]  # a column for each
+# A column for each.
+Contents = tuple[list[str], list[str], list[tuple[str, ...]], list[bool], list[bool]]
 
 
 class ContentReader:
@@ -50,7 +52,7 @@ class ContentReader:
         unusual.update(places(map(self._may_be_html, texts)))
 
         links: list[tuple[str, ...]] = [()] * count
-        withheld = [False] * count
+        withheld, opaque = [False] * count, [False] * count
         for at in unusual:
             content = Content()
             try:
@@ -58,8 +60,8 @@ class ContentReader:
                     content = self._read_one(records, at, *[column[at] for column in columns])
             except Unreadable as cause:
                 faults[at] = str(cause)
-            titles[at], texts[at], links[at], withheld[at] = content
-        return titles, texts, links, withheld
+            titles[at], texts[at], links[at], withheld[at], opaque[at] = content
+        return titles, texts, links, withheld, opaque
 
     def _read_one(self, records: Records, at: int, headline: object, *fields: object) -> Content:
         """Neither title nor text, if the title is all that can be seen of a story."""
@@ -73,8 +75,8 @@ class ContentReader:
         ):
             return Content(withheld=True)
         if title and not any(passages) and self._has_text_elsewhere(records[at], title, fields):
-            return Content()
-        content = Content(title, text)
+            return Content(opaque=True)
+        content = Content(title, text, opaque=not any(passages) and _any_structure(fields))
         if self._may_be_html(text) or (title and self._may_be_html(title)):
             content = self._as_seen(title, passages)
         attached = [address for field in fields for address in attachments(field)]
@@ -88,7 +90,7 @@ class ContentReader:
         if texts == passages:
             return Content(headline.text, text, links)
         if not text.strip():  # only a picture, say
-            return Content(links=links)
+            return Content(links=links, opaque=bool(title or links))
         title = without_entities(title) if headline.text == title else headline.text
         return Content(title, text, links)
 
@@ -98,12 +100,14 @@ class ContentReader:
 
     def _has_text_elsewhere(self, record: Record, title: str, fields: Sequence[object]) -> bool:
         """Judged by its title alone, each day's "Morning briefing" would be a duplicate."""
-        if any(isinstance(field, dict | list) and field for field in fields):
-            return True
-        return any(
+        return _any_structure(fields) or any(
             isinstance(leaf, str) and leaf != title and _is_prose(leaf)
             for _, leaf in paths.leaves(self._format.parse(record))
         )
+
+
+def _any_structure(fields: Sequence[object]) -> bool:
+    return any(isinstance(field, dict | list) and field for field in fields)
 
 
 def _strings(column: Column) -> list[str]:

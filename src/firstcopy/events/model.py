@@ -32,8 +32,9 @@ class Event(Struct, frozen=True, gc=False):
     text: str = ""
     links: tuple[str, ...] = ()  # the addresses that its HTML links to or embeds
     text_withheld: bool = False  # the source left the text out, since it has not changed
+    opaque: bool = False  # it has a story that is not compared: a picture, or another field
     error: str | None = None  # why the record is a dead letter
-    foreign: bool = False  # a tombstone that this shard applies, and another publishes
+    foreign: bool = False  # applied, but not published: another shard's tombstone, or one in clean
     released: bool = False  # a person asked for it to be kept, whatever it resembles
 
 

@@ -1,9 +1,10 @@
 """Changes to the outputs of a finished run. Each is made whole or not at all."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Container, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 from firstcopy.events.columnar import Records
@@ -18,13 +19,13 @@ from firstcopy.settings.files import named_format
 _RELEASED = PREFIX + "released"
 
 
-def mark_released(duplicates: InputFile, position: int) -> None:
+def mark_released(duplicates: InputFile, positions: Container[int]) -> None:
     layout = duplicates.layout()
     if layout.columns:
         layout = replace(layout, columns=tuple(one for one in layout.columns if one != _RELEASED))
     with _rewritten(duplicates.path, {_RELEASED: "bool"}, layout) as sink:
         for rows in duplicates:
-            here = [offset == position for offset in rows.offsets]
+            here = [offset in positions for offset in rows.offsets]
             if isinstance(sink, JsonSink):
                 sink.write_values(map(_marked, rows.values, here))
             else:
@@ -40,15 +41,17 @@ def _marked(line: bytes | None, released: bool) -> bytes | None:
     return line[:1] + head + brace + b'"released":true,' + rest
 
 
-def append(clean: InputFile, records: Records, of_inputs: Layout) -> None:
+def append(clean: InputFile, added: Sequence[Records], of_inputs: Layout) -> None:
     """Lines are added in place. Any other file is written again."""
     if not named_format(clean.path).is_table and not clean.layout().is_array:
-        JsonSink(lambda lines: _add(Path(clean.path), lines), lambda: False).write(records, {})
+        lines: list[bytes] = []
+        for rows in added:
+            JsonSink(lines.append, lambda: False).write(rows, {})
+        _add(Path(clean.path), b"".join(lines))
         return
     with _rewritten(clean.path, {}, Layout.common([clean.layout(), of_inputs])) as sink:
-        for rows in clean:
+        for rows in chain(clean, added):
             sink.write(rows, {})
-        sink.write(records, {})
 
 
 @contextmanager

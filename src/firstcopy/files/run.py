@@ -9,8 +9,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TypeVar
 
-from firstcopy.actions.blocking import BlockingEngine
-from firstcopy.actions.file import notes_path, recorded
+from firstcopy.actions.file import notes_path
+from firstcopy.actions.file_engine import FileEngine
 from firstcopy.errors import FirstcopyError
 from firstcopy.events.columnar import Events, Records
 from firstcopy.events.decoder import Decoder
@@ -27,6 +27,7 @@ from firstcopy.matching.id_guard import IdGuard
 from firstcopy.matching.verdict import Verdicts
 from firstcopy.settings.engine import EngineSettings
 from firstcopy.settings.files import FileSettings
+from firstcopy.store.database import Durability
 from firstcopy.store.directory import all_or_nothing
 
 Result = TypeVar("Result")
@@ -42,9 +43,9 @@ def deduplicate(paths: Sequence[str], settings: FileSettings) -> None:
         say(sentence)
     tally, endless = Tally(settings), feed.inputs.size is None
     with _state(settings) as directory, ExitStack() as stack:
-        durability = "flushed" if settings.state_dir else "none"
-        engine = stack.enter_context(BlockingEngine(settings, directory, durability=durability))
-        engine.hold(recorded(notes_path(settings.state_dir, settings.duplicates)).standing)
+        durability: Durability = "flushed" if settings.state_dir else "none"
+        engine = stack.enter_context(FileEngine(settings, directory, durability=durability))
+        engine.heed(notes_path(settings.state_dir, settings.duplicates))
         writer = stack.enter_context(Writer(settings, engine.lineages, feed.inputs.layout, endless))
         judge = _Judge(engine, endless)
         if settings.against:

@@ -3,18 +3,17 @@
 import logging
 import threading
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, closing
 from itertools import chain
 
 from firstcopy.actions.blocking import BlockingEngine
-from firstcopy.actions.log import ActionLog
-from firstcopy.actions.notes import Note, rewind_note, skip_note
+from firstcopy.actions.notes import BlockedEdit, Note, encode, rewind_note, skip_note
 from firstcopy.events.model import Event
 from firstcopy.kafka.changelog import Offsets, Position, Progress
 from firstcopy.kafka.clients import Clients
 from firstcopy.kafka.errors import HalfSeededError
-from firstcopy.kafka.outputs import Output, Outputs, note_output
+from firstcopy.kafka.outputs import RECORD_OVERHEAD, Output, Outputs, note_output
 from firstcopy.kafka.pace import Pace
 from firstcopy.kafka.read_ahead import ReadAhead, Work
 from firstcopy.kafka.releases.handler import RequestHandler
@@ -57,7 +56,7 @@ class Owner:
         self, clients: Clients, marker: Position, notes: NoteReader, stopping: threading.Event
     ) -> None:
         """Begin where the last owner stopped. The store and the notes must be past our marker."""
-        settings, topics = self._settings, self._topics
+        settings, topics, self._actions = self._settings, self._topics, notes.actions
         if seed := notes.actions.half_seeded(marker.layout.changelog_id):
             raise HalfSeededError(seed.archive, marker.layout.changelog)
         source = self._parts.enter_context(closing(Source(clients, settings, topics)))
@@ -65,7 +64,7 @@ class Owner:
         self._metrics.lost_to_retention(source.start(offsets))
         self._progress = Progress(offsets, marker.progress.proven)
         self._on_record = bool(marker.progress.offsets)
-        self._note_moved_offsets(marker.progress.offsets, source.earliest(), notes.actions)
+        self._note_moved_offsets(marker.progress.offsets, source.earliest())
         self._read_ahead = ReadAhead(
             settings,
             source,
@@ -101,8 +100,8 @@ class Owner:
     def work(self) -> None:
         """Commit one batch or one answer, or wait a moment for either."""
         if reply := self._requests.due(self._progress.offsets):
-            self._publish_with_note(reply.events, reply.answer)
-            if reply.request.action == "release":
+            self._publish_with_note(reply.events, reply.note)
+            if reply.request and reply.request.action == "release":
                 self._metrics.releases(published=len(reply.events), refused=not reply.events)
         elif not self._requests.holds_the_stream and (work := self._read_ahead.poll()):
             if work.batch is not None:
@@ -143,6 +142,7 @@ class Owner:
         timed, watch = self._metrics.timed, self._watch
         with watch.indexing(), timed("judge"):
             judgement = self._engine.judge(batch, behind, self._progress.offsets)
+        also = [*also, *self._to_record(judgement.edits)]
         began = time.monotonic()
         with timed("commit"):
             outputs, verdicts = self._outputs.route(batch.events, judgement.verdicts)
@@ -156,13 +156,24 @@ class Owner:
         watch.progress()
         return seconds
 
-    def _note_moved_offsets(self, reached: Offsets, earliest: Offsets, actions: ActionLog) -> None:
+    def _to_record(self, edits: list[BlockedEdit]) -> Iterator[Output]:
+        for edit in edits:
+            if len(encode(edit)) + RECORD_OVERHEAD <= self._topics.releases.max_bytes:
+                self._actions.add(edit)  # now, or the next block would be held without it
+                yield note_output(self._topics, edit)
+            else:
+                log.warning(
+                    "an edit of %s is blocked, but too large to be remembered. Raise "
+                    "max.message.bytes of topic %s.", edit.source, self._topics.releases.name,
+                )  # fmt: skip
+
+    def _note_moved_offsets(self, reached: Offsets, earliest: Offsets) -> None:
         """Put on record what an operator did, so that an audit can tell it from a fault."""
         resuming = self._progress.offsets
         # The commit comes before the warning: it fails if a newer owner is what moved them.
         if rewind := rewind_note(reached, resuming):
             self._publish_with_note([], rewind)
-            actions.add(rewind)  # before any request that it overtakes is taken up
+            self._actions.add(rewind)  # before any request that it overtakes is taken up
             log.warning("the group's offsets were moved back, so records are published again")
         if skip := skip_note(earliest | reached, resuming):
             self._publish_with_note([], skip)

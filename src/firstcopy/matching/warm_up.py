@@ -4,7 +4,10 @@ import shutil
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from firstcopy.events.model import Event, Record
+from firstcopy.matching.containment import Index, Text
 from firstcopy.matching.engine import Engine
 from firstcopy.settings.engine import EngineSettings
 from firstcopy.store.delta import Delta
@@ -40,6 +43,9 @@ def warm_up(settings: EngineSettings, scratch: Path) -> None:
         ]
         engine.store.apply(engine.judge(engine.sign(edits)).delta)
         engine.store.settle()
+        columns = engine.sign(events).columns
+        index = Index.of([Text.of(columns, 0)], [np.empty(0, np.uint32)])
+        index.matches(columns, settings.threshold, engine.store.scheme)
         engine.preview(edits[0], 1)
         engine.preview(events[1], 1)
         engine.preview(Event(Record(b"", "excerpts", 0), 1, text=STORY[:200]), 1)

@@ -73,6 +73,8 @@ def named(id: str | None, source: str) -> str:
 def outcome_line(outcome: "Outcome") -> Text:
     heading, style, state = RESULTS[outcome.result]
     cause = f": {outcome.cause.rstrip('.')}" if outcome.cause else state
+    if outcome.result == "blocked" and outcome.cause:
+        cause = f"{state}. {outcome.cause}"
     return Text.assemble(
         (f"{heading}. ", style), line(f"{named(outcome.id, outcome.source)}{cause}.")
     )

@@ -1,14 +1,16 @@
 """The files of `firstcopy file`."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 
 from msgspec import msgpack
 from xxhash import xxh3_128_digest
 
 from firstcopy.errors import FirstcopyError, SettingsError
-from firstcopy.events.columnar import Records
+from firstcopy.events.columnar import Records, places
 from firstcopy.events.model import NO_SOURCE, Event, Record, parse_source
 from firstcopy.events.published import Output, Published
 from firstcopy.files.inputs import Inputs
@@ -74,15 +76,19 @@ class FileRun(Run):
         return map(list, self.input_files)
 
     def fetch(self, source: str) -> Record | None:
-        return next(iter(self.row_at(source)), None)
+        return next(chain.from_iterable(self.rows_at([source])), None)
 
-    def row_at(self, source: str) -> Records:
-        """A batch of that one record, in its format's own form. Empty if there is none."""
-        name, number = parse_source(source)
-        for batch in self.input_files.read(self._files[name]) if name in self._files else ():
-            if batch.offsets[-1] >= number:
-                return batch.take([at for at, one in enumerate(batch.offsets) if one == number])
-        return Records.of([])
+    def rows_at(self, sources: Iterable[str]) -> Iterator[Records]:
+        """Batches of just those records, in their formats' own form and in the input's order."""
+        wanted = defaultdict(set)
+        for name, number in map(parse_source, sources):
+            wanted[name].add(number)
+        for name in filter(wanted.__contains__, self._files):
+            for batch in self.input_files.read(self._files[name]):
+                if found := places(map(wanted[name].__contains__, batch.offsets)):
+                    yield batch.take(found)
+                if batch.offsets[-1] >= max(wanted[name]):
+                    break
 
     def output(self, output: Output) -> InputFile:
         as_text = output == "clean" and self.settings.format == "text"

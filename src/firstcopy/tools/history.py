@@ -7,6 +7,7 @@ from typing import get_args
 
 from firstcopy.events.model import Event
 from firstcopy.events.published import Output, Published
+from firstcopy.matching.verdict import MATCHES
 from firstcopy.tools.run import Run
 
 
@@ -21,14 +22,23 @@ class Trace:
         return next((entry for entry in reversed(self.entries) if entry.output == output), None)
 
     @property
+    def entry(self) -> Published | None:
+        """Its last as a duplicate, a tagged one before any other; or else its last in clean."""
+        tagged = next(filter(_is_tagged, reversed(self.entries)), None)
+        return tagged or self.last_in("duplicates") or self.last_in("clean")
+
+    @property
     def lineage(self) -> dict[str, str]:
-        """Of its last verdict as a duplicate, or else in clean."""
-        entry = self.last_in("duplicates") or self.last_in("clean")
-        return entry.lineage if entry else {}
+        return self.entry.lineage if self.entry else {}
 
     @property
     def tagged(self) -> bool:
-        return any(e.output == "duplicates" and "reason" in e.lineage for e in self.entries)
+        return any(map(_is_tagged, self.entries))
+
+    @property
+    def only_tagged(self) -> bool:
+        """Whether it is in clean, and yet no original."""
+        return self.tagged and all(e.reason in MATCHES for e in self.entries if e.output == "clean")
 
     @property
     def published(self) -> bool:
@@ -38,6 +48,10 @@ class Trace:
     @property
     def released(self) -> bool:
         return any(entry.output == "clean" and entry.reason == "released" for entry in self.entries)
+
+
+def _is_tagged(entry: Published) -> bool:
+    return entry.output == "duplicates" and "reason" in entry.lineage
 
 
 class History:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from firstcopy.actions.file import notes_path, read_notes
 from firstcopy.actions.log import ActionLog
 from firstcopy.actions.notes import Note
+from firstcopy.actions.versions import Versions
 from firstcopy.events.decoder import Decoder
 from firstcopy.events.model import Event, Record
 from firstcopy.events.published import Output, Published
@@ -51,6 +52,7 @@ class Run(ABC):
         self.settings = settings
         self.table = table
         self.decoder = Decoder(settings)
+        self.versions = Versions(settings, table)
 
     @abstractmethod
     def entries(self, output: Output) -> Iterator[list[Published]]: ...

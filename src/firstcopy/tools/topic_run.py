@@ -7,7 +7,7 @@ from itertools import chain
 
 from confluent_kafka import ConsumerGroupTopicPartitions, KafkaException, Message
 
-from firstcopy.actions import notes
+from firstcopy.actions import notes, versions
 from firstcopy.actions.notes import Answer, Note, Rewind, Skip
 from firstcopy.errors import FirstcopyError
 from firstcopy.events.model import Event, Record, parse_source
@@ -17,7 +17,6 @@ from firstcopy.kafka.clients import DEADLINE, Clients
 from firstcopy.kafka.cluster import Cluster
 from firstcopy.kafka.outputs import Limits
 from firstcopy.kafka.records import UNREADABLE_HEADERS, published_from
-from firstcopy.kafka.releases import supersession
 from firstcopy.kafka.shards import Router, readers_of
 from firstcopy.kafka.tail import Offsets, Tail, by_partition, scan
 from firstcopy.kafka.topic import Topic
@@ -257,7 +256,7 @@ class TopicRun(Run):
         )
 
     def is_later(self, other: Event, event: Event) -> bool:
-        return supersession.is_later(other, event)
+        return versions.is_later(other, event)
 
 
 def latest_records(clients: Clients, topics: Collection[str], count: int) -> Iterator[list[Record]]:

@@ -9,15 +9,16 @@ from typing import Any
 from confluent_kafka import KafkaError, KafkaException
 from msgspec.structs import replace
 
-from firstcopy.actions import answers, notes
+from firstcopy.actions import decision, notes
 from firstcopy.actions.blocking import BlockingEngine
-from firstcopy.actions.notes import Answer, Asking, Block, Lift, Request
+from firstcopy.actions.identity import Identity
+from firstcopy.actions.notes import Answer, Asking, Block, Lift, Note, Request
+from firstcopy.actions.versions import COMPACTED, Versions
 from firstcopy.events.decoder import Decoder
 from firstcopy.events.model import Event, Record, parse_source
 from firstcopy.kafka.outputs import RECORD_OVERHEAD
 from firstcopy.kafka.records import published_from
 from firstcopy.kafka.releases.reader import NoteReader
-from firstcopy.kafka.releases.supersession import COMPACTED, superseded
 from firstcopy.kafka.shards import Router
 from firstcopy.kafka.tail import Offsets, Tail
 from firstcopy.kafka.topics import Topics
@@ -32,8 +33,8 @@ BATCHES_A_TURN = 3  # more than the owner reads in one, or a busy owner would ne
 class Reply:
     """What to write in one transaction."""
 
-    request: Asking
-    answer: Answer
+    request: Asking | None
+    note: Note
     events: tuple[Event, ...] = ()  # to judge and publish: the one that is released
 
 
@@ -63,6 +64,7 @@ class RequestHandler:
         self._unfit = unfit
         self._watch = watch
         self._decoder = Decoder(settings, stopping)
+        self._versions = Versions(settings, topics.table)
         self._router = Router(settings, stopping)
         self._judged: Offsets = {}
         self._inherited = {request.id for request in self._blocks_and_lifts()}
@@ -85,15 +87,23 @@ class RequestHandler:
         return [each for each in self._actions.pending.values() if each.action != "release"]
 
     def _serve(self) -> Generator[Reply | None, None, None]:
+        while self._actions.standing:
+            with self._watch.indexing():
+                note = decision.next_measured(self._actions, self._engine)
+            if not note:
+                break
+            yield self._taken_in(Reply(None, note))
         while True:
             self._reader.poll()
             if waiting := self._blocks_and_lifts() or list(self._actions.pending.values()):
-                reply = yield from self._reply(waiting[0])
-                self._actions.add(reply.answer)
-                self._reader.uphold()
-                yield reply
+                yield self._taken_in((yield from self._reply(waiting[0])))
             else:
                 yield None
+
+    def _taken_in(self, reply: Reply) -> Reply:
+        self._actions.add(reply.note)
+        self._reader.uphold()
+        return reply
 
     def _reply(self, request: Asking) -> Generator[None, None, Reply]:
         try:
@@ -109,7 +119,7 @@ class RequestHandler:
             cause = f"the service needs Read on topic {request.location.partition(':')[0]}"
             return Reply(request, request.answer("refused", cause))
         assert isinstance(request, Lift)
-        return Reply(request, answers.to_lift(request, self._actions))
+        return Reply(request, decision.to_lift(request, self._actions))
 
     def _block(self, request: Block) -> Generator[None, None, Answer]:
         """The owner signs the event itself, so the settings of whoever asked do not matter."""
@@ -121,7 +131,7 @@ class RequestHandler:
         if record is None or (event := self._meant(request, record)) is None:
             return request.answer("refused", "it is not among this shard's events")
         with self._watch.indexing():
-            answer = answers.to_block(request, event, self._actions, self._engine)
+            answer = decision.to_block(request, event, self._actions, self._engine)
         size, topic = len(notes.encode(answer)) + RECORD_OVERHEAD, self._topics.releases
         if size > topic.max_bytes:
             cause = f"its hashes take {size:,} bytes. Raise max.message.bytes of topic {topic.name}"
@@ -130,7 +140,7 @@ class RequestHandler:
 
     def _release(self, request: Request) -> Generator[None, None, Reply]:
         """What is published is what an owner once set aside."""
-        if (request.source, request.digest) in self._actions.released:
+        if request.identity in self._actions.released:
             return Reply(request, request.answer("already_clean", "it was released before"))
         found = yield from self._fetch(request.location, [self._settings.duplicates_topic])
         entry = published_from("duplicates", found) if found else None
@@ -138,12 +148,14 @@ class RequestHandler:
             cause = "it is not among this shard's duplicates"
             return Reply(request, request.answer("refused", cause))
         with self._watch.indexing():
-            obstacle = answers.against_release(event, entry.lineage, self._actions, self._engine)
-        obstacle = event.error or obstacle or self._unfit(event.record)
-        obstacle = obstacle or self._rewound(request, event.record)
+            answer = decision.to_release(request, event, entry.lineage, self._actions, self._engine)
+        if answer.original is None:
+            return Reply(request, answer)
+        obstacle = self._unfit(event.record) or self._rewound(request, event.record)
         if obstacle := obstacle or (yield from self._check(request, event)):
             return Reply(request, request.answer("refused", obstacle))
-        return Reply(request, request.answer("released"), (replace(event, released=True),))
+        in_clean = answer.result == "already_clean"
+        return Reply(request, answer, (replace(event, released=True, foreign=in_clean),))
 
     def _rewound(self, request: Request, record: Record) -> str | None:
         """Judged again, perhaps at another threshold, it may reach clean by itself."""
@@ -155,7 +167,7 @@ class RequestHandler:
     def _meant(self, request: Asking, record: Record) -> Event | None:
         """The record's event, if it is the one that was asked about, and is this shard's."""
         ours = (
-            (record.source, notes.digest_of(record)) == (request.source, request.digest)
+            Identity.of(record) == request.identity
             and record.partition.rpartition(":")[0] in self._settings.input
             and self._router.shards_of([record]) == [self._settings.shard_index]
         )
@@ -188,6 +200,6 @@ class RequestHandler:
                 yield
                 for timeout in (SLICE_SECONDS, *[0] * (BATCHES_A_TURN - 1)):
                     arrived = self._decoder.decode(tail.take(timeout))
-                    if cause := superseded(event, arrived, self._topics.table):
+                    if cause := self._versions.superseded(event, arrived):
                         return cause
         return None

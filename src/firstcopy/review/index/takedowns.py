@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from firstcopy.actions.identity import Identity
 from firstcopy.actions.log import ActionLog
 from firstcopy.actions.notes import Answer, Asking, Note
 from firstcopy.actions.takedown import TakeDown
@@ -47,7 +48,9 @@ class TakeDowns:
     def withholds(self, row: Row) -> bool:
         if self._names.isdisjoint((row.source, row.id, row.original_source, row.original_id)):
             return False
-        return self._log.covering(row.source, row.id, row.scope, _lineage(row)) is not None
+        return (
+            self._log.covering(Identity(row.source), row.id, row.scope, _lineage(row)) is not None
+        )
 
     def erased_in_vain(self) -> list[Row]:
         erased = self._writer.rows("SELECT * FROM events WHERE erased")
@@ -73,7 +76,7 @@ class TakeDowns:
 
 
 def _lineage(row: Row) -> dict[str, str]:
-    if row.shelf != "set-aside":
+    if not row.is_held_back:
         return {}
     original = {"original_id": row.original_id or "", "original_source": row.original_source or ""}
     return original | {"match": row.kind}

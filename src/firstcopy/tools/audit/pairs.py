@@ -105,6 +105,8 @@ class PairCheck:
             return Fault("original", "names no original")
         if any(seen.role in ("kept", "released") for seen in pair.original_seen):
             return None
+        if self._was_tagged_and_released(pair):
+            return None
         if not pair.original_seen:
             if self._report.actions.is_seeded(source):
                 return "seeded"
@@ -117,6 +119,15 @@ class PairCheck:
             return Fault("original", f"its original {source} was not kept")
         cause = gaps.from_output("clean", seen, in_order)
         return cause or Fault("original", f"its original {source} is not in clean")
+
+    def _was_tagged_and_released(self, pair: Pair) -> bool:
+        """Then its original is not published again, and only the record of actions tells."""
+        tagged = any(seen.role == "tagged" for seen in pair.original_seen)
+        return tagged and pair.original_source in self._released
+
+    @cached_property
+    def _released(self) -> set[str]:
+        return {self._run.spelled(one.source) for one in self._report.actions.released}
 
     def _belongs(self, pair: Pair, in_turn: bool) -> Fault | None:
         """The lineage is about these two events, and they could have been compared."""
@@ -152,8 +163,8 @@ class PairCheck:
         to_original = f"its similarity to {pair.original_source} is {found:.4f}"
         if not abs(found - stated) <= TOLERANCE:
             return Fault("similarity", f"{to_original}, not {stated}")
-        if blocked and pair.copy.id is not None and pair.copy.id == pair.original.id:
-            return None  # an edit is blocked however little it resembles
+        if blocked:
+            return None  # an edit or an excerpt is blocked however little it resembles
         if not found + 1e-9 >= max(threshold, LEAST_THRESHOLD):
             return Fault("similarity", f"{to_original}, which is below the threshold")
         return "threshold" if found + 1e-9 < self._run.settings.threshold else None
@@ -176,6 +187,8 @@ class PairCheck:
         theirs = {seen.story for seen in pair.original_seen if seen.output == "clean"}
         # It may have been blocked before it had a story, or kept before stories were on.
         if story in (None, *theirs) or theirs <= {None} or pair.lineage.get("match") == "blocked":
+            return None
+        if self._was_tagged_and_released(pair):
             return None
         return Fault("story", f"its story is {story}, and that of {pair.original_source} is not")
 

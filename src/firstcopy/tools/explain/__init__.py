@@ -7,6 +7,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from firstcopy.actions.identity import Identity
 from firstcopy.actions.log import ActionLog, Decision
 from firstcopy.events.model import Event
 from firstcopy.events.published import Published
@@ -111,11 +112,13 @@ def _seeded(run: Run, which: str, actions: ActionLog) -> list[Account]:
 def _with_actions(account: Account, trace: Trace, actions: ActionLog) -> Account:
     source, scope = account.source, trace.event.scope
     account.actions = [each for each in actions.decisions if each.source == source]
-    if takedown := actions.covering(source, account.id, scope, trace.lineage):
+    if takedown := actions.covering(
+        Identity.of(trace.event.record), account.id, scope, trace.lineage
+    ):
         account.title, account.withheld_for = "", takedown.source
     if original := account.original:
         original.seeded = actions.is_seeded(original.source)
-        original.taken_down = bool(actions.covering(original.source, original.id, scope))
+        original.taken_down = bool(actions.covering(Identity(original.source), original.id, scope))
     return account
 
 

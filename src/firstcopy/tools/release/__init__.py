@@ -1,6 +1,7 @@
 """`firstcopy release` publishes a duplicate after all. `firstcopy block` takes an event down."""
 
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 
 from msgspec import Struct
 
@@ -8,7 +9,6 @@ from firstcopy.actions.notes import Result
 from firstcopy.errors import FirstcopyError
 from firstcopy.events.columnar import Events, places
 from firstcopy.events.model import Event
-from firstcopy.kafka.releases.supersession import superseded
 from firstcopy.terminal import printable
 from firstcopy.tools.history import History, Trace
 from firstcopy.tools.run import Run
@@ -28,34 +28,41 @@ def outcome(trace: Trace, result: Result, cause: str = "") -> Outcome:
 
 
 def versions(run: Run, which: str) -> list[Trace]:
-    """Oldest first. Raises FirstcopyError unless there are some, and of one scope."""
+    """Oldest first. Raises FirstcopyError unless there are some, and all of one event."""
     traces = History(run, [which], VERSIONS_WEIGHED).traces
     if not traces:
         raise FirstcopyError(printable(f"no event has the id or source {which}."))
-    if not run.table:
-        require_one_scope({trace.event.scope: trace.event.record.source for trace in traces})
+    chains: list[list[Event]] = []  # the versions of each event that has that id
+    for event in (trace.event for trace in traces):
+        if event.record.value is not None and event.scope is not None:
+            its = (one for one in chains if any(run.versions.are_one(e, event) for e in one[::-1]))
+            if chain := next(its, None):
+                chain.append(event)
+            else:
+                chains.append([event])
+    require_one({chain[-1].record.source: chain[-1].scope for chain in chains})
     return traces
 
 
-def require_one_scope(sources: dict[str | None, str]) -> None:
-    choices = [f"{source} ({scope})" for scope, source in sources.items() if scope is not None]
-    if len(choices) > 1:
-        listed = ", ".join(choices)
-        raise FirstcopyError(printable(f"several scopes have that id. Name a source: {listed}."))
-
-
-def choose(run: Run, which: str) -> Trace | Outcome:
-    """The duplicate that is meant, or why there is none. An id means its latest version."""
-    return releasable(versions(run, which))
+def require_one(scopes: Mapping[str, str | None]) -> None:
+    """Of the events that a name may mean, each with its scope."""
+    if len(scopes) > 1:
+        kind = "scopes" if len(set(scopes.values())) > 1 else "events"
+        listed = ", ".join(f"{name} ({scope})" if scope else name for name, scope in scopes.items())
+        raise FirstcopyError(
+            printable(f"several {kind} have that id or source. Name one: {listed}.")
+        )
 
 
 def releasable(traces: Sequence[Trace]) -> Trace | Outcome:
+    """The duplicate that is meant, or why there is none. An id means its latest version."""
     latest = traces[-1]
     if latest.event.record.value is None:
         return outcome(latest, "refused", f"it was deleted by {latest.event.record.source}")
     published = next((trace for trace in reversed(traces) if trace.published), None)
     if published and published.event.record.value == latest.event.record.value:
-        return outcome(published, "already_clean", _how(published))
+        how = "it was released before" if published.released else "it was kept"
+        return published if published.only_tagged else outcome(published, "already_clean", how)
     if letter := latest.last_in("dead_letter"):
         return outcome(latest, "refused", f"it is a dead letter: {letter.lineage.get('error')}")
     if not latest.entries:
@@ -63,27 +70,17 @@ def releasable(traces: Sequence[Trace]) -> Trace | Outcome:
     return latest
 
 
-def _how(trace: Trace) -> str:
-    if trace.released:
-        return "it was released before"
-    return "--mode tag put it there" if trace.tagged else "it was kept"
-
-
-def superseded_in_input(run: Run, event: Event) -> str | None:
-    batches = map(run.decoder.decode, run.inputs())
-    return supersessions(run, [event], batches).get(event.record.source)
-
-
 def supersessions(run: Run, events: Sequence[Event], batches: Iterable[Events]) -> dict[str, str]:
     """By source, the edit or delete among these batches that supersedes each event, if any."""
-    ids = {event.id for event in events} - {None}
-    keys = {event.record.key for event in events} - {None}
+    named: dict[str | bytes | None, list[Event]] = defaultdict(list)  # by id, and by key
+    for event in events:
+        for name in {event.id, event.record.key} - {None}:
+            named[name].append(event)
     causes: dict[str, str] = {}
     for batch in batches:
         names = zip(batch.ids, batch.records.keys, strict=True)
-        others = list(batch.take(places(id in ids or key in keys for id, key in names)))
-        for event in events if others else ():
-            later = (other for other in others if run.is_later(other, event))
-            if cause := superseded(event, later, run.table):
-                causes.setdefault(event.record.source, cause)
+        for other in batch.take(places(id in named or key in named for id, key in names)):
+            for event in (*named.get(other.id, ()), *named.get(other.record.key, ())):
+                if run.is_later(other, event) and (why := run.versions.superseded(event, [other])):
+                    causes.setdefault(event.record.source, why)
     return causes

@@ -1,29 +1,21 @@
 """Release, block and lift, for the commands and the review server, on files and on topics."""
 
 import uuid
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any, NamedTuple
 
-from firstcopy.actions.notes import (
-    Action,
-    Answer,
-    Asking,
-    Block,
-    Lift,
-    Request,
-    Rewind,
-    digest_of,
-    now,
-)
+from firstcopy.actions.identity import Identity
+from firstcopy.actions.notes import Action, Answer, Asking, Block, Lift, Request, Rewind, now
 from firstcopy.terminal import excerpt
 from firstcopy.tools.file_run import FileRun
 from firstcopy.tools.history import History, Trace
 from firstcopy.tools.release import (
     Outcome,
-    choose,
+    files,
     outcome,
     releasable,
-    require_one_scope,
+    require_one,
     topics,
     versions,
 )
@@ -34,7 +26,7 @@ LONGEST_NAME = 200
 
 
 class Target(NamedTuple):
-    source: str
+    source: str  # perhaps with a digest: see Identity
     location: str | None = None  # in clean or the duplicates. Without it, they are read whole
 
 
@@ -44,13 +36,14 @@ def act(
     """An outcome for each target, in order. On topics it waits so many seconds for the owner."""
     agent = Agent(run, who, wait)
     if action == "lift":
-        return agent.lift([target.source for target in targets])
-    traces = _traces(run, targets)
-    known = [trace for trace in traces if trace]
-    if action == "block":
-        outcomes = iter(agent.block(known))
-    else:
-        outcomes = iter(agent.release([releasable([trace]) for trace in known]))
+        return agent.lift([Identity.parse(target.source) for target in targets])
+    with _turn(run, action):
+        traces = _traces(run, targets)
+        known = [trace for trace in traces if trace]
+        if action == "block":
+            outcomes = iter(agent.block(known))
+        else:
+            outcomes = iter(agent.release([releasable([trace]) for trace in known]))
     return [
         next(outcomes) if trace else Outcome("refused", target.source, None, "no output holds it")
         for target, trace in zip(targets, traces, strict=True)
@@ -60,11 +53,12 @@ def act(
 def act_on(run: Run, action: Action, which: str, who: str | None, wait: float) -> list[Outcome]:
     """By id or source. Of an id, the latest version is released, and each text is blocked."""
     agent = Agent(run, who, wait)
-    if action == "release":
-        return agent.release([choose(run, which)])
     if action == "lift":
-        return agent.lift(_blocked_sources(run, which))
-    traces = versions(run, which)
+        return agent.lift(_to_lift(run, which))
+    with _turn(run, action):
+        traces = versions(run, which)
+        if action == "release":
+            return agent.release([releasable(traces)])
     texts: dict[tuple[str, str], Trace] = {}
     for trace in traces:
         if not trace.event.error and (trace.event.title or trace.event.text):
@@ -72,31 +66,50 @@ def act_on(run: Run, action: Action, which: str, who: str | None, wait: float) -
     return agent.block(list(texts.values()) or traces[-1:])
 
 
-def _blocked_sources(run: Run, which: str) -> list[str]:
+def _turn(run: Run, action: Action) -> AbstractContextManager[None]:
+    return files.turn(run) if action == "release" and isinstance(run, FileRun) else nullcontext()
+
+
+def _to_lift(run: Run, which: str) -> list[Identity]:
     """From the notes if they know the name, since the event may have left every topic."""
-    names = which, run.spelled(which)
-    named = [one for one in run.actions().standing if one.id == which or one.source in names]
-    require_one_scope({one.scope: one.source for one in named})
-    if named:
-        return list(dict.fromkeys(one.source for one in named))
-    sources = [trace.event.record.source for trace in versions(run, which)]
-    asked = {request.source for request in run.actions().pending.values()}
-    return [source for source in sources if source in asked] or sources[-1:]
+    actions, name = run.actions(), Identity.parse(which)
+    if blocks := [one for one in actions.standing if one.id == which]:
+        first = blocks[0]
+        others = [b for b in blocks if b.scope != first.scope or not first.is_of(b.identity, b.id)]
+        require_one({str(one.identity): one.scope for one in (first, *others)})
+        return [one.identity for one in blocks]
+    for source in (name.source, run.spelled(name.source)):
+        if source in actions.ever_blocked:
+            return [Identity(source, name.digest)]
+    events = [Identity.of(trace.event.record) for trace in versions(run, which)]
+    asked = {request.identity for request in actions.pending.values()}
+    return [event for event in events if event in asked] or events[-1:]
 
 
 def _traces(run: Run, targets: Sequence[Target]) -> list[Trace | None]:
     """After a rewind, one place does not tell all that became of a record."""
     rewinds = [note.spans for _, note in run.notes() if isinstance(note, Rewind)]
+    names = [Identity.parse(target.source) for target in targets]
     found: dict[str, Trace] = {}
-    for target in targets:
-        entry = run.entry_at(target.location) if target.location else None
-        if entry and (record := entry.record).source == target.source:
+    for name, (_, location) in zip(names, targets, strict=True):
+        entry = run.entry_at(location) if location else None
+        # A tagged duplicate is known by its record in the duplicates.
+        if (
+            entry
+            and entry.record.source == name.source
+            and not (entry.output == "clean" and "match" in entry.lineage)
+        ):
+            record = entry.record
             spans = (range(*spans.get(record.partition, (0, 0))) for spans in rewinds)
             if not any(record.offset in span for span in spans):
-                found[target.source] = Trace(run.decoder.decode([record])[0], [entry])
-    if others := {target.source for target in targets} - found.keys():
+                found[name.source] = Trace(run.decoder.decode([record])[0], [entry])
+    if others := {name.source for name in names} - found.keys():
         found |= {t.event.record.source: t for t in History(run, others, 2 * len(others)).traces}
-    return [found.get(run.spelled(target.source)) for target in targets]
+    traces = (found.get(run.spelled(name.source)) for name in names)
+    return [
+        trace if trace and Identity.of(trace.event.record).digest.startswith(name.digest) else None
+        for name, trace in zip(names, traces, strict=True)
+    ]
 
 
 class Agent:
@@ -125,22 +138,34 @@ class Agent:
         return list(map(result, chosen))
 
     def block(self, traces: Sequence[Trace]) -> list[Outcome]:
-        return self._ask(traces, Block)
+        return self._ask(traces, Block, together=[t.event.record.source for t in traces])
 
-    def lift(self, sources: Sequence[str]) -> list[Outcome]:
-        blocks = {n.source: shard for shard, n in self._run.notes() if isinstance(n, Block)}
-        ids = {takedown.source: takedown.id for takedown in self._run.actions().standing}
-        lifts = [(blocks[s], None, Lift(**self._about(s))) for s in sources if s in blocks]
-        answers = {answer.source: answer for answer in self._answers(lifts)}
-        return [
-            Outcome(answers[source].result, source, ids.get(source), answers[source].cause)
-            if source in answers
-            else Outcome("not_blocked", source, None)
-            for source in sources
-        ]
+    def lift(self, names: Sequence[Identity]) -> list[Outcome]:
+        shards = {n.identity: shard for shard, n in self._run.notes() if isinstance(n, Block)}
+        ids = {takedown.identity: takedown.id for takedown in self._run.actions().standing}
+        meant = [self._block_named(name, shards, ids) for name in names]
+        lifts = [(shards[one], None, Lift(**self._about(one))) for one in meant if one in shards]
+        results = {
+            answer.identity: (answer.result, answer.cause) for answer in self._answers(lifts)
+        }
+        found = ((one, *results.get(one, ("not_blocked", ""))) for one in meant)
+        return [Outcome(result, one.source, ids.get(one), cause) for one, result, cause in found]
 
-    def _about(self, source: str) -> dict[str, Any]:
-        return {"id": uuid.uuid4().hex, "source": source, "time": now(), "who": self._who}
+    def _block_named(
+        self, name: Identity, asked: Collection[Identity], standing: Collection[Identity]
+    ) -> Identity:
+        """Of several records that have had one source, it is the one that has it now."""
+        named = list(filter(name.names, asked))
+        if len(named) > 1:
+            [trace] = _traces(self._run, [Target(name.source)])
+            if trace and (present := Identity.of(trace.event.record)) in named:
+                return present
+            named = [one for one in named if one in standing]
+            require_one(dict.fromkeys(map(str, named)))
+        return named[0] if named else name
+
+    def _about(self, event: Identity) -> dict[str, Any]:
+        return {"id": uuid.uuid4().hex, **event._asdict(), "time": now(), "who": self._who}
 
     def _ask(
         self, traces: Sequence[Trace], kind: type[Request | Block], **more: Any
@@ -148,9 +173,8 @@ class Agent:
         records = [trace.event.record for trace in traces]
         requests = []
         for trace, record, shard in zip(traces, records, self._run.shards_of(records), strict=True):
-            entry = trace.last_in("duplicates") or trace.last_in("clean")
-            fields = self._about(record.source) | more
-            fields |= {"digest": digest_of(record), "location": entry.location if entry else ""}
+            fields = self._about(Identity.of(record)) | more
+            fields["location"] = trace.entry.location if trace.entry else ""
             if kind is Block:
                 fields["story"] = trace.lineage.get("story")
             requests.append((shard, trace, kind(**fields)))

@@ -9,10 +9,10 @@ from confluent_kafka import KafkaError, KafkaException
 
 from firstcopy.actions import notes
 from firstcopy.actions.notes import Answer, Asking
+from firstcopy.actions.versions import COMPACTED
 from firstcopy.events.model import Event
 from firstcopy.events.published import Output
 from firstcopy.kafka.clients import DEADLINE, Clients
-from firstcopy.kafka.releases.supersession import COMPACTED
 from firstcopy.kafka.tail import Tail
 from firstcopy.tools.release import supersessions
 from firstcopy.tools.topic_run import TopicRun, existing

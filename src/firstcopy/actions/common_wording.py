@@ -1,0 +1,83 @@
+"""Finds the wording of a text that other stories have too, such as a footer or a template.
+
+An original that shares wording may also be the same story, as an excerpt or with a figure changed.
+If that counted, it would disarm the block. So one alone counts only if it is plainly another story.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from firstcopy.events.ids import RELATED
+from firstcopy.kernels.compiling import Bools
+from firstcopy.matching.containment import Text, sieve_of
+from firstcopy.store.columns import Columns
+
+TEMPLATE = 3  # originals that show wording to be a template, however little they differ
+RARE = 0.2  # the share of those, at most, that fill a gap in the same way
+MOST_UNEQUAL = 4  # how many times as much of its own one story may have as the other
+CLOSEST = 100  # of a piece's originals, so many are read
+
+
+class Overlap(NamedTuple):
+    """Between the text and an original."""
+
+    ours: Bools  # for each shingle of the text, whether the original has it
+    is_another_story: bool
+    contains_or_is_contained: bool
+
+    @classmethod
+    def of(cls, text: Text, other: Text, passage: int) -> "Overlap":
+        ours = np.isin(text.shingles, other.shingles)
+        theirs = np.isin(other.shingles, text.shingles)
+        less, more = sorted([int((~ours).sum()), int((~theirs).sum())])
+        is_another = (
+            not ours[:passage].any()
+            and more <= MOST_UNEQUAL * less
+            and _tells_its_own(ours[text.title :], passage)
+            and _tells_its_own(theirs[other.title :], passage)
+        )
+        return cls(ours, is_another, less == 0)
+
+
+def overlaps(
+    text: Text, originals: Columns, eligible: Bools, passage: int
+) -> Iterator[tuple[int, Overlap]]:
+    """By place, the eligible originals that share more with the text than stock phrases."""
+    shingles, bounds = originals.texts[:2]
+    sieve = sieve_of(text.shingles)
+    hits = np.flatnonzero(sieve[shingles & len(sieve) - 1])
+    hits = hits[np.isin(shingles[hits], text.shingles)]
+    shared = np.diff(np.searchsorted(hits, bounds)) * eligible
+    much = RELATED * np.minimum(np.diff(bounds), len(text.shingles))
+    for place in np.argsort(-shared, kind="stable")[:CLOSEST].tolist():
+        if shared[place] >= max(2, min(passage, much[place])):
+            overlap = Overlap.of(text, Text.of(originals, place), passage)
+            if shared[place] >= much[place] or _longest_run(overlap.ours) >= passage:
+                yield place, overlap
+
+
+def common_wording(text: Text, found: dict[str, Overlap]) -> tuple[Bools, list[str]]:
+    """Which of its shingles are common, and the names of the originals that have those."""
+    found = {name: one for name, one in found.items() if not one.contains_or_is_contained}
+    counts, common = np.zeros(len(text.shingles), int), np.zeros(len(text.shingles), bool)
+    for overlap in found.values():
+        counts += overlap.ours
+        common |= overlap.ours & overlap.is_another_story
+    # A template has gaps, which each story fills in its own way. Versions differ here and there.
+    has_gaps = (counts <= counts.max() * RARE).sum() >= 2
+    template = (counts >= TEMPLATE) & has_gaps
+    names = [n for n, one in found.items() if one.is_another_story or (one.ours & template).any()]
+    return common | template, names
+
+
+def _tells_its_own(shared: Bools, passage: int) -> bool:
+    """What only follows the shared wording is a trailer, as each reprint has."""
+    end = int(np.flatnonzero(shared).max(initial=0))
+    return _longest_run(~shared[:end]) >= 1.5 * passage
+
+
+def _longest_run(flags: Bools) -> int:
+    edges = np.flatnonzero(np.diff(np.r_[False, flags, False]))
+    return int((edges[1::2] - edges[::2]).max(initial=0))
