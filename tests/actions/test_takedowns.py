@@ -196,6 +196,14 @@ def test_an_event_that_was_released_for_another_story_cannot_be_edited_into_this
     assert blocked([copy(1, "copy-2")], *STATE) == ["copy-2"]
 
 
+def test_after_the_lift_a_blocked_edit_can_be_released():
+    first = Files([story(1)], *STATE)
+    first.json("block", "story-1")
+    later = Files([story(2, "story-1")], *STATE, name="later.jsonl")
+    later.json("block", "story-1", "--lift")
+    assert later.json("release", "story-1")["result"] == "released"
+
+
 def test_a_blocked_event_takes_its_number_in_python():
     Files([story(1)], *STATE).json("block", "story-1")
     event = {"text": story(2)["text"]}

@@ -50,7 +50,8 @@ def test_across_shards_and_after_a_rebuild(kafka, run_service, review):
     assert server.act("release", *copies, headers=USER).count("It is now published") == 4
     assert sorted(each.json["id"] for each in run.released()) == [f"copy-{n}" for n in range(4)]
     assert "Already published" in server.act("release", copies[0])
-    assert "Taken down" in server.act("block", source(server, "story-1"), headers=USER)
+    both = copies[1], source(server, "story-1")  # a released event is blocked only if it is chosen
+    assert "Taken down" in server.act("block", *both, headers=USER)
     wait_for(lambda: is_erased(server, 1), "the erasure", 30)
     assert not is_erased(server, 2)
 
@@ -59,7 +60,7 @@ def test_across_shards_and_after_a_rebuild(kafka, run_service, review):
     again = server.json("/v1/events/again")
     assert (again["match"], again["standing"], again["text"]) == ("blocked", "taken_down", None)
     assert {("release", f"copy-{n}", "Zoë <b>", "released") for n in range(4)} < set(record(server))
-    assert record(server)[-1] == ("block", "story-1", "Zoë <b>", "blocked")
+    assert ("block", "story-1", "Zoë <b>", "blocked") in record(server)[-2:]
     assert "Zoë &lt;b&gt;" in server.request("/actions").text
     for action in server.json("/v1/actions")["actions"]:
         assert began <= datetime.fromisoformat(action["time"]) <= datetime.now(UTC)
@@ -68,7 +69,7 @@ def test_across_shards_and_after_a_rebuild(kafka, run_service, review):
     assert state(rebuilt) == state(server)
     assert is_erased(rebuilt, 1)
 
-    assert "Lifted" in server.act("lift", source(server, "story-1"))
+    assert "Lifted" in server.act("lift", *both)
     lifted = state(review(run, database="third.sqlite"))
     wait_for(lambda: state(server) == state(rebuilt) == lifted, "the texts to come back", 30)
     assert set(server.ids(q=story(1)["text"].split()[70])) == {"story-1", "copy-1", "again"}

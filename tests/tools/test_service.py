@@ -145,7 +145,7 @@ def test_a_rewind_is_no_breach_but_excuses_only_itself(topics, serve):
     ask(run, "later")
     run.move_offsets({0: 6})
     service.start()
-    [(result, cause)] = answers(run, 1)
+    [_, (result, cause)] = answers(run, 2)
     assert (result, cause.partition(".")[0]) == ("refused", "the input was rewound")
 
     first, *_ = run.kafka.read(run.clean)

@@ -9,7 +9,7 @@ from msgspec import structs
 
 from firstcopy.actions.blocklist import Blocklist
 from firstcopy.actions.identity import Identity
-from firstcopy.actions.measuring import LATEST, unmeasured
+from firstcopy.actions.measuring import unmeasured
 from firstcopy.actions.notes import BlockedEdit
 from firstcopy.actions.takedown import TakeDown
 from firstcopy.events.model import Event, name_of
@@ -50,14 +50,14 @@ class BlockingEngine(Engine):
         batch, digest = self.sign([event]), Identity.of(event.record).digest
         return unmeasured(batch, 0, digest, story, self._labels) if batch.signed else None
 
-    def originals_beside(self, takedown: TakeDown) -> Iterator[Columns]:
-        """Those that share a key with it, and the latest, a piece at a time."""
+    def originals_beside(self, entry: bytes, latest: int = 0) -> Iterator[Columns]:
+        """Those that share a key with it, and so many of the latest, a piece at a time."""
         draft, scheme = self.store.draft(), self.store.scheme
-        keys = keys_of(Columns.of([decode_entry(takedown.entry)], scheme), scheme, self._banding)
+        keys = keys_of(Columns.of([decode_entry(entry)], scheme), scheme, self._banding)
         askers = np.zeros(np.count_nonzero(keys), np.int32)
         similar = draft.find(keys[keys != NO_KEY], askers, askers[:0]).numbers
-        latest = np.arange(max(draft.clock.floor, draft.delta.end - LATEST), draft.delta.end)
-        pieces = draft.reader.pieces(np.union1d(similar, latest))
+        recent = np.arange(max(draft.clock.floor, draft.delta.end - latest), draft.delta.end)
+        pieces = draft.reader.pieces(np.union1d(similar, recent))
         return (Columns.of(piece, scheme) for piece in pieces)
 
     def blocked(self, event: Event) -> Verdict | None:

@@ -9,7 +9,7 @@ from firstcopy.actions.common_wording import Overlap
 from firstcopy.actions.identity import Identity
 from firstcopy.actions.takedown import TakeDown
 from firstcopy.events.columnar import places
-from firstcopy.events.ids import RELATED, id_space, share_ids
+from firstcopy.events.ids import RELATED
 from firstcopy.matching.batch import Batch
 from firstcopy.matching.containment import Index, Text, passage
 from firstcopy.matching.verdict import Original
@@ -41,8 +41,8 @@ class Blocklist:
         for text, digest in enumerate(_digests(columns)):
             self._by_tokens[digest].append(text)
         for number, takedown in enumerate(takedowns):
-            if takedown.id is not None and not takedown.id_is_label:
-                self._by_id[takedown.id].append(number)
+            if takedown.blocked_id is not None:
+                self._by_id[takedown.blocked_id].append(number)
 
     def look_up(self, batch: Batch) -> tuple[set[Pair], list[Pair]]:
         """What is stopped; and of that, the edits whose texts are to be stopped from now on."""
@@ -84,7 +84,7 @@ class Blocklist:
             if spared.id is None:
                 if (source, events.contents[place]) == (spared.source, spared.content):
                     return False
-            elif id == spared.id and share_ids(id_space(source, id), id_space(spared.source, id)):
+            elif Identity(source).is_version_of(id, Identity(spared.source), spared.id):
                 return False
         if takedown.common is not None:
             return True

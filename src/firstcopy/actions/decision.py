@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from firstcopy.actions.blocking import BlockingEngine
 from firstcopy.actions.log import ActionLog
-from firstcopy.actions.measuring import Measurement, measured
+from firstcopy.actions.measuring import LATEST, Measurement, measured
 from firstcopy.actions.notes import Answer, Block, Lift, Measured, Request
 from firstcopy.actions.takedown import TakeDown
 from firstcopy.events.model import Event, name_of
@@ -64,7 +64,8 @@ def _measured(
     takedown: TakeDown, together: list[str], actions: ActionLog, engine: BlockingEngine
 ) -> Measurement:
     taken_down = {*together, *(one.source for one in actions.standing)}
-    return measured(takedown, engine.originals_beside(takedown), taken_down, actions.released_names)
+    originals = engine.originals_beside(takedown.entry, LATEST)
+    return measured(takedown, originals, taken_down, actions.released_names)
 
 
 def _what_does_not_count(found: Measurement) -> str:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from xxhash import xxh3_128_hexdigest
 
+from firstcopy.events.ids import id_space, share_ids
 from firstcopy.events.model import Record
 
 _WITH_DIGEST = re.compile(r"(.*:\d+)@([0-9a-f]{8,32})", re.DOTALL)
@@ -27,6 +28,12 @@ class Identity(NamedTuple):
 
     def names(self, event: "Identity") -> bool:
         return self.source == event.source and event.digest.startswith(self.digest)
+
+    def is_version_of(self, id: str | None, event: "Identity", its_id: str | None) -> bool:
+        """Of an event in the same scope. One that has no id is its own only version."""
+        if its_id is None:
+            return self.names(event)
+        return id == its_id and share_ids(id_space(self.source, id), id_space(event.source, id))
 
     def __str__(self) -> str:
         return f"{self.source}@{self.digest[:8]}" if self.digest else self.source

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from msgspec import Struct
 
 from firstcopy.actions.identity import Identity
-from firstcopy.events.ids import id_space, share_ids
 from firstcopy.signing.scheme import Scheme
 from firstcopy.store.entry import decode_entry
 
@@ -49,11 +48,13 @@ class TakeDown(Struct, frozen=True, omit_defaults=True):
     def identity(self) -> Identity:
         return Identity(self.source, self.digest)
 
+    @property
+    def blocked_id(self) -> str | None:
+        return None if self.id_is_label else self.id
+
     def is_of(self, event: Identity, id: str | None) -> bool:
         """Whether that is this event, or another version of it. Scopes are not compared."""
-        if self.id is None or self.id_is_label:
-            return event.names(self.identity)
-        return id == self.id and share_ids(id_space(event.source, id), id_space(self.source, id))
+        return event.is_version_of(id, self.identity, self.blocked_id)
 
     def is_original_in(self, lineage: Mapping[str, str], digest: str = "") -> bool:
         """Whether that is the lineage of a duplicate of it. `digest` is the original's."""

@@ -6,6 +6,7 @@ import threading
 from dataclasses import dataclass, field
 from queue import SimpleQueue
 
+from firstcopy.actions.identity import Identity
 from firstcopy.actions.notes import Action, now
 from firstcopy.errors import FirstcopyError
 from firstcopy.review.following.follower import RunOpener
@@ -22,6 +23,7 @@ class Job:
     action: Action
     targets: list[Target]
     who: str | None
+    left: list[Identity]  # by a lift, the other blocks of the same story
     time: int = field(default_factory=now)
     outcomes: dict[str, Outcome] = field(default_factory=dict)  # by source
     error: str | None = None
@@ -38,8 +40,10 @@ class Jobs:
     def close(self) -> None:
         self._waiting.put(None)
 
-    def begin(self, action: Action, targets: list[Target], who: str | None) -> str:
-        name, job = secrets.token_hex(8), Job(action, targets, who)
+    def begin(
+        self, action: Action, targets: list[Target], who: str | None, left: list[Identity]
+    ) -> str:
+        name, job = secrets.token_hex(8), Job(action, targets, who, left)
         with self._lock:
             if len(self._jobs) >= MOST_JOBS:
                 del self._jobs[next(iter(self._jobs))]

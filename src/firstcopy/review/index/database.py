@@ -17,7 +17,7 @@ OLDEST_SQLITE = (3, 34)
 APPLICATION_ID = b"fcrv"
 APPLICATION_ID_AT = slice(68, 72)  # in the header of the file
 # A row leaves the search index by naming its words again, so they must be folded as they were.
-VERSION = f"2/{scheme.VERSION}/{unicodedata.unidata_version}"
+VERSION = f"3/{scheme.VERSION}/{unicodedata.unidata_version}"
 WRITER_CACHE_KIB = 96 * 1024
 LOG_BYTES = 64 * 2**20
 
@@ -28,15 +28,18 @@ TABLES = {
     "positions": "(place TEXT PRIMARY KEY, position) WITHOUT ROWID",
     "events": """(
         key INTEGER PRIMARY KEY, source TEXT UNIQUE, id TEXT, scope TEXT, time, stamp, offset,
-        digest, location, shelf, kind, story TEXT, in_clean, released, erased, difference, relation,
-        original_id TEXT, original_source TEXT, similarity, threshold, error)""",
+        digest TEXT, location, shelf, kind, story TEXT, in_clean, released, erased, difference,
+        relation, original_id TEXT, original_source TEXT, similarity, threshold, error)""",
     "contents": "(number INTEGER PRIMARY KEY, key, part, title, text, link, links)",
     "parts": "(part INTEGER PRIMARY KEY, events, characters, newest, removed, due)",  # fulltext.py
     "tallies": "(shelf, facet, value, count, PRIMARY KEY (shelf, facet, value)) WITHOUT ROWID",
     "actions": """(
         request TEXT PRIMARY KEY, kind, source TEXT, id TEXT, scope TEXT, time, who, result,
-        cause, answered)""",
-    "takedowns": "(source TEXT PRIMARY KEY, request TEXT, id TEXT, scope TEXT)",  # those in force
+        cause, answered, digest TEXT)""",
+    # Those in force. Those that were asked for together have the same `selection`.
+    "takedowns": """(
+        request TEXT PRIMARY KEY, source TEXT, digest TEXT, id TEXT, scope TEXT, story TEXT,
+        selection TEXT)""",
 }
 # Within a second, keys follow whichever output was read first. The input's order is the true one.
 AGE = (f"key >> {NUMBER_BITS}", "stamp", "offset", "key")

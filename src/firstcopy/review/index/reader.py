@@ -4,10 +4,12 @@ import sqlite3
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import starmap
 from pathlib import Path
 from queue import LifoQueue
 from typing import Literal, NamedTuple
 
+from firstcopy.actions.identity import Identity
 from firstcopy.events.model import parse_source
 from firstcopy.review.index.database import AGE, fact, for_reading, is_damage, stored_content
 from firstcopy.review.index.fulltext import matching
@@ -27,6 +29,7 @@ LAST_KEY = 2**63 - 1
 VERSIONS_WEIGHED = 50
 COPIES_WEIGHED = 10_000
 MOST_CHOICES = 200
+SCOPES_WEIGHED = 10  # how many events of any scope are passed over for each one that is wanted
 
 IN_FORCE = "request IN (SELECT request FROM takedowns)"
 
@@ -143,18 +146,56 @@ class Reader:
         found = self._actions(f"{wanted} {order}", after or None, limit + 1)
         return found[:limit], found[limit - 1].request if len(found) > limit else None
 
-    def actions_on(self, source: str) -> list[ActionRow]:
-        return self._actions("WHERE source = ? ORDER BY rowid", source)
+    def actions_on(self, event: Identity) -> list[ActionRow]:
+        """A lift that an earlier release recorded has no digest."""
+        found = self._actions("WHERE source = ? ORDER BY rowid", event.source)
+        return [each for each in found if event.names(each.identity) or not each.digest]
 
     def is_in_force(self, action: ActionRow) -> bool:
         return bool(self._actions(f"WHERE request = ? AND {IN_FORCE}", action.request))
 
-    def blocks_behind(self, row: Row) -> list[ActionRow]:
-        """Those in force that erased it: one for each version that was taken down."""
-        found = """WHERE request IN (SELECT request FROM takedowns WHERE source IN (?, ?)
-            OR (scope IS ? AND id IN (?, ?)))"""
-        names = (row.source, row.original_source, row.scope, row.id, row.original_id)
-        return self._actions(found, *names) if row.erased else []
+    def blocks_on(self, row: Row) -> list[Identity]:
+        """Those in force on the event itself: one for each version that was taken down."""
+        return self._blocks_on(row.identity, row.id, row.scope)
+
+    def blocks_on_original(self, row: Row) -> list[Identity]:
+        if not (row.erased and row.is_held_back and row.original_source):
+            return []
+        return self._blocks_on(Identity(row.original_source), row.original_id, row.scope)
+
+    def blocks_of_story(self, names: Iterable[Identity], row: Row | None = None) -> list[Identity]:
+        """Those in force on the stories of these blocks or of this event, or asked for with one."""
+        asked = "SELECT source, digest, scope, story, selection FROM takedowns ORDER BY rowid"
+        blocks = [(Identity(*each[:2]), *each[2:]) for each in self._database.execute(asked)]
+        names = list(names)
+        stories = {(scope, story) for it, scope, story, _ in blocks if _is_named(it, names)}
+        stories |= {(row.scope, row.story)} if row else set()
+        selections = {each for _, *story, each in blocks if each and tuple(story) in stories}
+        return [it for it, *story, each in blocks if tuple(story) in stories or each in selections]
+
+    def name_for(self, event: Identity) -> str:
+        """For a form. Its source will do, unless another record has that now."""
+        row = self.at(event.source)
+        return event.source if row and event.names(row.identity) else str(event)
+
+    def latest_kept(
+        self, scope: str | None, most: int, most_characters: int
+    ) -> Iterator[tuple[Row, Content]]:
+        """Among the latest events, those that have a text and were not set aside. Newest first."""
+        latest = f"SELECT * FROM events ORDER BY key DESC LIMIT {SCOPES_WEIGHED * most}"
+        asked = f"SELECT * FROM ({latest}) WHERE scope IS ? AND in_clean AND NOT erased LIMIT ?"
+        for row in starmap(Row, self._database.execute(asked, (scope, most)).fetchall()):
+            if most_characters > 0 and not row.is_held_back:
+                content = self.content(row)
+                most_characters -= len(content.text)
+                yield row, content
+
+    def _blocks_on(self, event: Identity, id: str | None, scope: str | None) -> list[Identity]:
+        asked = """SELECT source, digest, id FROM takedowns
+            WHERE scope IS ? AND (source = ? OR id = ?) ORDER BY rowid"""
+        found = self._database.execute(asked, (scope, event.source, id))
+        blocks = [(Identity(source, digest), its_id) for source, digest, its_id in found]
+        return [block for block, its_id in blocks if event.is_version_of(id, block, its_id)]
 
     def _by_age(
         self, wanted: str, values: tuple[object, ...], way: str, after: int | None, limit: int
@@ -220,6 +261,10 @@ class Readers:
     def _open(self) -> None:
         for _ in range(READERS):
             self._idle.put(for_reading(self._path))
+
+
+def _is_named(event: Identity, names: list[Identity]) -> bool:
+    return any(name.names(event) for name in names)
 
 
 def _paged(rows: list[Row], limit: int) -> Page:

@@ -4,8 +4,8 @@ from typing import Literal, get_args
 
 from msgspec import Struct
 from msgspec.structs import replace
-from xxhash import xxh3_64_hexdigest, xxh3_64_intdigest
 
+from firstcopy.actions.identity import Identity
 from firstcopy.actions.notes import Action
 from firstcopy.events.model import Event, name_of
 from firstcopy.events.published import Published
@@ -35,7 +35,7 @@ class Row(Struct, gc=False):
     time: int | None  # epoch milliseconds; None for a line of a file without --time
     stamp: int  # orders the versions of an id across partitions or files
     offset: int  # and within one
-    digest: int  # of the value, to tell an edit from a resend
+    digest: str  # of the value, to tell an edit from a resend
     location: str
     shelf: Shelf
     kind: str  # the lineage's `match` or `reason`
@@ -66,9 +66,13 @@ class Row(Struct, gc=False):
         return "kept" if self.released else self.shelf
 
     @property
+    def identity(self) -> Identity:
+        return Identity(self.source, self.digest)
+
+    @property
     def fingerprint(self) -> str:
         """Tells it from an event that had the same source, in an earlier run or topic."""
-        return xxh3_64_hexdigest(self.source.encode(errors="replace"), self.digest)
+        return str(self.identity)
 
     @property
     def name(self) -> str:
@@ -97,6 +101,11 @@ class ActionRow(Struct, gc=False):
     result: str = "pending"
     cause: str = ""
     answered: int | None = None
+    digest: str = ""
+
+    @property
+    def identity(self) -> Identity:
+        return Identity(self.source, self.digest)
 
 
 def first_key(time: int) -> int:
@@ -129,7 +138,7 @@ def row_of(entry: Published, event: Event, time: int | None, stamp: int) -> Row:
         time,
         stamp,
         record.offset,
-        xxh3_64_intdigest(record.value or b"") >> 1,
+        Identity.of(record).digest,
         entry.location,
         shelf,
         kind,

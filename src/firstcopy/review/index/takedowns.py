@@ -4,16 +4,17 @@ from collections.abc import Iterable
 
 from firstcopy.actions.identity import Identity
 from firstcopy.actions.log import ActionLog
-from firstcopy.actions.notes import Answer, Asking, Note
+from firstcopy.actions.notes import Answer, Asking, Block, Note
 from firstcopy.actions.takedown import TakeDown
+from firstcopy.events.model import name_of
 from firstcopy.review.index.rows import Row
 from firstcopy.review.index.writer import Writer
 
-RECORD = "INSERT OR IGNORE INTO actions VALUES (?, ?, ?, NULL, NULL, ?, ?, 'pending', '', NULL)"
+RECORD = "INSERT OR IGNORE INTO actions VALUES (?, ?, ?, NULL, NULL, ?, ?, 'pending', '', NULL, ?)"
 ANSWER = """UPDATE actions SET result = ?, cause = ?, answered = ?
     WHERE request = ? AND result = 'pending'"""
 # So that its actions can be told apart once the event has left the window.
-NAME = "UPDATE actions SET id = ?, scope = ? WHERE source = ?"
+NAME = "UPDATE actions SET id = ?, scope = ? WHERE source = ? AND digest = ?"
 PERHAPS_COVERED = """
     WITH versions AS (SELECT source FROM events WHERE id = ?1 AND scope IS ?2 UNION SELECT ?3)
     SELECT * FROM events WHERE source IN versions OR original_source IN versions
@@ -26,7 +27,8 @@ class TakeDowns:
     def __init__(self, writer: Writer) -> None:
         self._writer, self._database = writer, writer.database
         self._log = ActionLog()
-        self._requests: dict[str, str] = {}  # by source, the last that took it down
+        self._requests: dict[Identity, str] = {}  # the last that took each down
+        self._selections: dict[str, str] = {}  # by request
         self._names: set[str] = set()  # spares most events a look at each take-down
         self._database.execute("DELETE FROM actions")
 
@@ -35,22 +37,28 @@ class TakeDowns:
         for note in notes:
             self._log.add(note)
             self._record(note)
-        standing = {each.source: each for each in self._log.standing}
-        self._names = {*standing, *(each.id for each in standing.values() if each.id)}
-        applied = dict(self._database.execute("SELECT source, request FROM takedowns"))
-        for source, takedown in standing.items():
-            if applied.get(source) != self._requests[source]:
-                self._apply(takedown)
-        lifted = [(source,) for source in applied.keys() - standing.keys()]
-        self._database.executemany("DELETE FROM takedowns WHERE source = ?", lifted)
+        standing = {self._requests[each.identity]: each for each in self._log.standing}
+        self._names = {
+            name for each in standing.values() for name in (each.source, each.id) if name
+        }
+        applied = {
+            request for (request,) in self._database.execute("SELECT request FROM takedowns")
+        }
+        for request, takedown in standing.items():
+            if request not in applied:
+                self._apply(request, takedown)
+        lifted = [(request,) for request in applied - standing.keys()]
+        self._database.executemany("DELETE FROM takedowns WHERE request = ?", lifted)
         return bool(lifted)
 
     def withholds(self, row: Row) -> bool:
         if self._names.isdisjoint((row.source, row.id, row.original_source, row.original_id)):
             return False
-        return (
-            self._log.covering(Identity(row.source), row.id, row.scope, _lineage(row)) is not None
-        )
+        lineage, digest = _lineage(row), ""
+        if row.kind != "blocked":  # that may name an earlier run's event
+            asked = "SELECT digest FROM events WHERE source = ?"
+            [digest] = self._database.execute(asked, (row.original_source,)).fetchone() or [""]
+        return self._log.covering(row.identity, row.id, row.scope, lineage, digest) is not None
 
     def erased_in_vain(self) -> list[Row]:
         erased = self._writer.rows("SELECT * FROM events WHERE erased")
@@ -58,18 +66,23 @@ class TakeDowns:
 
     def _record(self, note: Note) -> None:
         if isinstance(note, Asking):
-            asked = (note.id, note.action, note.source, note.time or 0, note.who)
+            asked = (note.id, note.action, note.source, note.time or 0, note.who, note.digest)
             self._database.execute(RECORD, asked)
+            if isinstance(note, Block) and note.together:
+                self._selections[note.id] = min(note.together)
         elif isinstance(note, Answer):
             self._database.execute(ANSWER, (note.result, note.cause, note.time, note.request))
             if takedown := note.takedown:
-                self._requests[takedown.source] = note.request
-                self._database.execute(NAME, (takedown.id, takedown.scope, takedown.source))
+                self._requests[takedown.identity] = note.request
+                self._database.execute(NAME, (takedown.id, takedown.scope, *takedown.identity))
 
-    def _apply(self, takedown: TakeDown) -> None:
+    def _apply(self, request: str, takedown: TakeDown) -> None:
         source, id, scope = takedown.source, takedown.id, takedown.scope
-        put = "INSERT OR REPLACE INTO takedowns VALUES (?, ?, ?, ?)"
-        self._database.execute(put, (source, self._requests[source], id, scope))
+        groups = takedown.story or name_of(id, source), self._selections.get(request)
+        put = "INSERT INTO takedowns VALUES (?, ?, ?, ?, ?, ?, ?)"
+        self._database.execute(
+            put, (request, *takedown.identity, takedown.blocked_id, scope, *groups)
+        )
         for row in self._writer.rows(PERHAPS_COVERED, id, scope, source, takedown.story):
             if self.withholds(row):
                 self._writer.erase(row)

@@ -36,7 +36,7 @@ def event(visit: Visit) -> Json:
     card, versions = Card(reader, row), _listed(visit, page)
     return _described(card) | {
         "text": None if card.row.erased else card.content.text,
-        "actions": [_action(visit, each) for each in reader.actions_on(card.row.source)],
+        "actions": [_action(visit, each) for each in reader.actions_on(card.row.identity)],
         "versions": versions["events"],
         "next": versions["next"],
     }
@@ -128,7 +128,8 @@ def _described(card: Card) -> Json:
 
 
 def _action(visit: Visit, action: ActionRow) -> Json:
-    named = visit.reader.at(action.source) or action
+    row = visit.reader.at(action.source)
+    named = row if row and action.identity.names(row.identity) else action
     return {
         "action": action.kind,
         "id": named.id,

@@ -68,7 +68,7 @@ class Site:
         self._listener, self._readers, self._follower = listener, readers, follower
         self._access = Access(settings, listener.getsockname()[1])
         self._pages = Pages(settings, follower)
-        self._forms = Forms(self._pages, jobs)
+        self._forms = Forms(self._pages, jobs, settings)
 
     def application(self, *others: BaseRoute) -> Starlette:
         pages, forms = self._pages, self._forms

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
+from firstcopy.actions.identity import Identity
 from firstcopy.actions.notes import Action
 from firstcopy.pages.headline import headline
 from firstcopy.pages.text import link_address
@@ -57,7 +58,7 @@ class Card:
     @cached_property
     def awaited(self) -> list[Action]:
         """What has been asked of it, and has no answer yet."""
-        actions = self.reader.actions_on(self.row.source)
+        actions = self.reader.actions_on(self.row.identity)
         return list(dict.fromkeys(each.kind for each in actions if each.result == "pending"))
 
     def snippet(self, searched: str) -> tuple[str, str, str] | None:
@@ -75,6 +76,7 @@ class Card:
         return before, text[start:end], after
 
 
-def cards_at(reader: Reader, sources: Iterable[str]) -> dict[str, Card]:
-    """Of those that are still in the window."""
-    return {source: Card(reader, row) for source in sources if (row := reader.at(source))}
+def cards_at(reader: Reader, names: Iterable[str]) -> dict[str, Card]:
+    """Of those that are still in the window. A name is a source, perhaps with a digest."""
+    rows = ((name, event := Identity.parse(name), reader.at(event.source)) for name in names)
+    return {name: Card(reader, row) for name, it, row in rows if row and it.names(row.identity)}

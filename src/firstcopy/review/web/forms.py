@@ -6,23 +6,28 @@ from typing import get_args
 
 from starlette.responses import Response
 
+from firstcopy.actions.identity import Identity
 from firstcopy.actions.notes import Action, now
 from firstcopy.http.model import Refusal
-from firstcopy.review.index.rows import ActionRow
+from firstcopy.review.index.reader import Reader
+from firstcopy.review.index.rows import ActionRow, Row
 from firstcopy.review.jobs import MOST_JOBS, Job, Jobs
 from firstcopy.review.web.cards import Card, cards_at
 from firstcopy.review.web.pages import Pages, see
+from firstcopy.review.web.preview import preview
 from firstcopy.review.web.visit import LONGEST_PAGE, PAGE, Visit, refused
+from firstcopy.settings.review import ReviewSettings
 from firstcopy.tools.release import Outcome
 from firstcopy.tools.release.actions import Target
 
 SLOW_MILLISECONDS = 15_000
+SHARING_SHOWN = 10
 REPLACED = "another event has taken the place of one on that page, so nothing was done. Reload it."
 
 
 class Forms:
-    def __init__(self, pages: Pages, jobs: Jobs) -> None:
-        self._pages, self._jobs = pages, jobs
+    def __init__(self, pages: Pages, jobs: Jobs, settings: ReviewSettings) -> None:
+        self._pages, self._jobs, self._settings = pages, jobs, settings
         self._sent: dict[tuple[str, ...], str] = {}  # the job of each form, the oldest first
         self._lock = threading.Lock()
 
@@ -39,16 +44,21 @@ class Forms:
         )
 
     def confirmation(self, visit: Visit) -> Response:
-        """Offers what was published of the story, and what was kept although it is much like it."""
-        reader, row = visit.reader, visit.row()
-        meant = (reader.original_of(row) if row.is_held_back else None) or row
-        published = reader.story(row.story or "", row.scope, None, 2 * PAGE, in_clean=True).rows
-        story = [meant, *(each for each in published if not each.is_held_back)]
-        offered = {each.source: each for each in (*story, *reader.in_doubt_of(meant, PAGE))}
-        cards = [Card(reader, each) for each in offered.values() if each.story]
-        whole = visit.given.get("story")
-        chosen = {each.source for each in story if whole or each.name == meant.name}
-        return self._pages.render("take-down", visit, row=row, cards=cards, chosen=chosen)
+        """Offers the event and its story, and shows which kept events the take-down would match."""
+        reader = visit.reader
+        compared_again = reader.at(visit.given.get("of"))
+        row = compared_again or visit.row()
+        offered, chosen = _to_offer(reader, row, whole_story=bool(visit.given.get("story")))
+        if compared_again:
+            ticked = cards_at(reader, visit.given.getlist("source")[:LONGEST_PAGE]).values()
+            chosen = [card.row for card in ticked if card.row.scope == row.scope]
+        found = preview(reader, self._settings, chosen, offered)
+        groups = {"chosen": chosen, "matched": found.matched[:PAGE]}
+        groups["sharing"] = found.sharing[:SHARING_SHOWN]
+        shown = {each.source for group in groups.values() for each in group}
+        groups["others"] = [each for each in offered if each.source not in shown]
+        cards = {name: [Card(reader, each) for each in group] for name, group in groups.items()}
+        return self._pages.render("take-down", visit, row=row, preview=found, cards=cards)
 
     def act(self, visit: Visit) -> Response:
         action = next(
@@ -66,12 +76,13 @@ class Forms:
 
     def _begin_once(self, visit: Visit, action: Action, targets: list[Target]) -> str:
         """A double click sends a form twice, and both must lead to the same answer."""
+        left = _left_blocked(visit.reader, targets) if action == "lift" else []
         if not (form := visit.given.get("form")):
-            return self._jobs.begin(action, targets, visit.user)
+            return self._jobs.begin(action, targets, visit.user, left)
         sent = (form, action, *(target.source for target in targets))
         with self._lock:
             if sent not in self._sent:
-                self._sent[sent] = self._jobs.begin(action, targets, visit.user)
+                self._sent[sent] = self._jobs.begin(action, targets, visit.user, left)
             if len(self._sent) > MOST_JOBS:
                 del self._sent[next(iter(self._sent))]
             return self._sent[sent]
@@ -81,11 +92,43 @@ class Forms:
             raise Refusal(HTTPStatus.NOT_FOUND, "this answer is no longer here. See Actions.")
         answers = {target.source: _answer(visit, job, target.source) for target in job.targets}
         waiting = not job.error and any(each.result == "pending" for each in answers.values())
-        cards = cards_at(visit.reader, answers)
+        in_force = visit.reader.blocks_of_story(job.left)
+        remaining = [visit.reader.name_for(block) for block in job.left if block in in_force]
+        cards = cards_at(visit.reader, [*answers, *remaining])
         slow = now() > job.time + SLOW_MILLISECONDS
         return self._pages.render(
-            "answer", visit, job=job, answers=answers, waiting=waiting, slow=slow, cards=cards
+            "answer",
+            visit,
+            job=job,
+            answers=answers,
+            waiting=waiting,
+            slow=slow,
+            cards=cards,
+            remaining=remaining,
         )
+
+
+def _to_offer(reader: Reader, row: Row, whole_story: bool) -> tuple[list[Row], list[Row]]:
+    """The event, its published story and what was kept in doubt of that; and which are ticked."""
+    original = (reader.original_of(row) if row.is_held_back else None) or row
+    published = reader.story(row.story or "", row.scope, None, 2 * PAGE, in_clean=True).rows
+    story = [original, *(each for each in published if not each.is_held_back)]
+    # A copy that is not exact may add the very words that must go.
+    meant = original if whole_story or row.kind == "exact" else row
+    rows = (meant, *story, row, *reader.in_doubt_of(original, PAGE))
+    offered = list({each.source: each for each in rows if each.story}.values())
+    ticked = {each.source for each in story} if whole_story else {meant.source}
+    versions = (
+        each for each in story if each.identity.is_version_of(each.id, meant.identity, meant.id)
+    )
+    ticked.update(each.source for each in versions)
+    return offered, [each for each in offered if each.source in ticked]
+
+
+def _left_blocked(reader: Reader, lifted: list[Target]) -> list[Identity]:
+    names = [Identity.parse(target.source) for target in lifted]
+    story = reader.blocks_of_story(names)
+    return [block for block in story if not any(name.names(block) for name in names)]
 
 
 def _selected(visit: Visit) -> list[str]:
@@ -102,6 +145,6 @@ def _answer(visit: Visit, job: Job, source: str) -> Outcome | ActionRow:
     outcome = job.outcomes.get(source, Outcome("pending", source, None))
     if outcome.result != "pending":
         return outcome
-    on_record = visit.reader.actions_on(source)
+    on_record = visit.reader.actions_on(Identity.parse(source))
     ours = (each for each in on_record if each.kind == job.action and each.time >= job.time)
     return next(ours, Outcome("pending", source, None))

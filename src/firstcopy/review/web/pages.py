@@ -78,14 +78,18 @@ class Pages:
 
     def event(self, visit: Visit) -> Response:
         reader, row = visit.reader, visit.row()
+        own = reader.blocks_on(row)
+        blocks = own or reader.blocks_on_original(row)
         return self.render(
             "event",
             visit,
             card=Card(reader, row),
             story_size=reader.story_size(row.story, row.scope)[0],
             versions=[Card(reader, each) for each in reader.versions(row)],
-            actions=reader.actions_on(row.source),
-            blocked=[block.source for block in reader.blocks_behind(row)],
+            actions=reader.actions_on(row.identity),
+            is_blocked=bool(own),
+            blocks=list(map(reader.name_for, blocks)),
+            story_blocks=list(map(reader.name_for, reader.blocks_of_story(blocks))),
         )
 
     def story(self, visit: Visit) -> Response:
@@ -103,12 +107,14 @@ class Pages:
             after=page.next,
             size=size,
             in_clean=in_clean,
+            blocks=list(map(reader.name_for, reader.blocks_of_story([], row))),
         )
 
     def actions(self, visit: Visit) -> Response:
         reader = visit.reader
         blocks_only = bool(visit.given.get("blocks"))
         actions, after = reader.actions(visit.given.get("after"), PAGE, blocks_only)
+        names = {action.request: reader.name_for(action.identity) for action in actions}
         return self.render(
             "actions",
             visit,
@@ -116,5 +122,6 @@ class Pages:
             after=after,
             blocks_only=blocks_only,
             in_force={action.request for action in actions if reader.is_in_force(action)},
-            cards=cards_at(reader, (action.source for action in actions)),
+            names=names,
+            cards=cards_at(reader, names.values()),
         )

@@ -55,8 +55,8 @@ RESULTS = {
 }
 EFFECTS = {
     "released": "It is now published.",
-    "blocked": "New copies of it will be set aside.",
-    "lifted": "New copies of it are no longer blocked.",
+    "blocked": "Its copies, edits, excerpts and longer versions will be set aside.",
+    "lifted": "It is no longer blocked.",
 }
 
 _RELATIONS = {

@@ -176,7 +176,9 @@ class Agent:
             fields = self._about(Identity.of(record)) | more
             fields["location"] = trace.entry.location if trace.entry else ""
             if kind is Block:
-                fields["story"] = trace.lineage.get("story")
+                lineage = trace.lineage  # with stories off, a copy is in its original's
+                copied = lineage.get("original_id") if "match" in lineage else None
+                fields["story"] = lineage.get("story", copied)
             requests.append((shard, trace, kind(**fields)))
         answers = zip(traces, self._answers(requests), strict=True)
         return [outcome(trace, answer.result, answer.cause) for trace, answer in answers]

@@ -1,6 +1,6 @@
 """On files there is no owner: the command answers the requests itself, and records both."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from itertools import chain
 from pathlib import Path
@@ -15,6 +15,7 @@ from firstcopy.actions.log import ActionLog
 from firstcopy.actions.notes import Answer, Asking, Block, Lift, Request
 from firstcopy.errors import FirstcopyError
 from firstcopy.events.columnar import Events
+from firstcopy.events.model import Event, parse_source
 from firstcopy.matching.engine import HOLD_EXPIRY
 from firstcopy.matching.verdict import MATCHES
 from firstcopy.settings.engine import LEAST_MEMORY
@@ -63,8 +64,9 @@ def _release(
         granted = [trace for trace, one in requests if answers[one.source].original is not None]
         duplicates = Duplicates(run, granted)
         causes = duplicates.obstacles() if granted else {}
-        for source, event in duplicates.events.items() if run.settings.state_dir else ():
-            if engine.preview(event, 0)[0].reason == "revision":
+        for trace in granted if run.settings.state_dir else ():
+            event = duplicates.events.get(source := trace.event.record.source)
+            if event and _is_edited_in_state(event, trace.lineage, engine):
                 causes.setdefault(source, "a later run has kept another version of it")
         kept = [e for source, e in duplicates.events.items() if source not in causes]
         if run.settings.state_dir:
@@ -76,6 +78,19 @@ def _release(
         one.answer("refused", causes[one.source]) if one.source in causes else answers[one.source]
         for _, one in requests
     ]
+
+
+def _is_edited_in_state(event: Event, lineage: Mapping[str, str], engine: BlockingEngine) -> bool:
+    """Runs have no order. So a kept version counts as later, unless it is known to be earlier."""
+    if engine.preview(event, 0)[0].reason != "revision":
+        return False
+    for piece in engine.originals_beside(engine.sign([event]).entries[0]):
+        for id, source in zip(piece.ids, piece.sources, strict=True):
+            file, line = parse_source(source)
+            is_above = file == event.record.partition and line < event.record.offset
+            if id == event.id and not (is_above or source == lineage.get("original_source")):
+                return True
+    return False
 
 
 @contextmanager
