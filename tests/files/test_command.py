@@ -156,7 +156,7 @@ def test_a_later_run_knows_an_earlier_one_and_a_repeat_changes_nothing():
         (["cut.gz"], "cannot read cut.gz: its gzip data is cut short"),
         (["--clean", "/dev/full"], "cannot write /dev/full: No space left on device"),
         (["--duplicates", "no/such"], "cannot write no/such: No such file or directory"),
-        (["--clean", "."], "cannot write .: Is a directory"),
+        (["--clean", "."], ". names a folder"),
         (["missing"], "cannot read missing: No such file or directory"),
         (["."], "--clean clean is in the input folder ."),
     ],
