@@ -13,6 +13,7 @@ from firstcopy.actions.notes import (
     BlockedEdit,
     Measured,
     Note,
+    Refused,
     Result,
     Rewind,
     Seed,
@@ -58,6 +59,10 @@ class ActionLog:
             self.pending[note.id] = note
         elif isinstance(note, Answer) and note.request not in self._answered:
             self._settle(note)
+        elif isinstance(note, Refused) and note.id not in self._answered:
+            self._answered.add(note.id)
+            refusal = Decision("release", note.source, "refused", note.cause, note.time, note.who)
+            self.decisions.append(refusal)
         elif isinstance(note, BlockedEdit | Measured) and note.identity in self._standing:
             self._standing[note.identity] = note.applied_to(self._standing[note.identity])
         elif isinstance(note, Rewind):

@@ -90,6 +90,15 @@ class Lift(Asking, tag="lift", kw_only=True):
     action = "lift"
 
 
+class Refused(OfAnEvent, tag="refused"):
+    """A release that was refused before the owner was asked. No request stands for it."""
+
+    id: str
+    time: int
+    who: str | None
+    cause: str
+
+
 class BlockedEdit(OfAnEvent, tag="blocked_edit"):
     """Another text came under the id of this blocked event. It is stopped under any id now."""
 
@@ -138,7 +147,7 @@ class Seed(Struct, tag="seed"):
     finished: bool = False  # the command came to its end
 
 
-Note = Request | Block | Lift | Answer | BlockedEdit | Measured | Rewind | Skip | Seed
+Note = Request | Block | Lift | Answer | Refused | BlockedEdit | Measured | Rewind | Skip | Seed
 _decoder = msgspec.json.Decoder(Note)
 
 

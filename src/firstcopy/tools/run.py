@@ -84,7 +84,7 @@ class Run(ABC):
         return ActionLog(note for _, note in self.notes())
 
     def entry_at(self, location: str) -> Published | None:
-        """The record at that place in clean or the duplicates, if one fetch finds it."""
+        """The record at that place in an output, if one fetch finds it."""
         return None
 
     def begin_audit(self) -> None:  # noqa: B027

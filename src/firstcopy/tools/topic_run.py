@@ -118,8 +118,8 @@ class TopicRun(Run):
         return self._record_at(source, self.input_partitions)
 
     def entry_at(self, location: str) -> Published | None:
-        for output in ("clean", "duplicates"):
-            if found := self._record_at(location, partitions_of(self._outputs[output])):
+        for output, topic in self._outputs.items():
+            if found := self._record_at(location, partitions_of(topic)):
                 return published_from(output, found)
         return None
 

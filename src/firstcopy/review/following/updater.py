@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator
 
 from firstcopy.review.following.arrivals import Arrivals
+from firstcopy.review.following.dead_letters import TakenDownWording
 from firstcopy.review.following.feed import Batch, Feed
 from firstcopy.review.index.expiry import sweep
 from firstcopy.review.index.takedowns import TakeDowns
@@ -22,6 +23,7 @@ class Updater:
         self._feed, self._writer = feed, writer
         self._arrivals = Arrivals(run, feed, link, stopping)
         self._takedowns = TakeDowns(writer)
+        self._settings, self._wording = run.settings, TakenDownWording(run.settings, ())
         self._characters = 0
         self._restoring: Iterator[bool] | None = None
         self._sweeping: Iterator[bool] = iter(())
@@ -34,6 +36,8 @@ class Updater:
     def store(self, batch: Batch) -> None:
         if batch.notes or self._restoring is None:
             lifted = self._takedowns.add(batch.notes)
+            if self._takedowns.standing != self._wording.takedowns:
+                self._erase_dead_letters()
             # The last process may have ended before it had restored all.
             if lifted or self._restoring is None:
                 self._restoring = self._restore()
@@ -41,6 +45,8 @@ class Updater:
         for row, content in arrivals:
             row.erased = self._takedowns.withholds(row)
             self._characters += len(content.text)
+        for row in self._wording.letters_among(arrivals):
+            row.erased = True
         self._writer.add(arrivals)
         if batch.caught_up:
             next(self._restoring, None)
@@ -50,11 +56,18 @@ class Updater:
         self._writer.commit(positions)
         self._characters = 0
 
+    def _erase_dead_letters(self) -> None:
+        self._wording = TakenDownWording(self._settings, self._takedowns.standing)
+        for row in list(self._wording.letters_among(self._writer.dead_letters())):
+            self._writer.erase(row)
+
     def _restore(self) -> Iterator[bool]:
         """Brings back, a step at a time, the texts that no take-down withholds any longer."""
         due = dict.fromkeys(row.location for row in self._takedowns.erased_in_vain())
         for entries in self._feed.read_again(due) if due else ():
-            for found, content in self._arrivals.of(entries):
+            arrivals = self._arrivals.of(entries)
+            withheld = {row.source for row in self._wording.letters_among(arrivals)}
+            for found, content in (each for each in arrivals if each[0].source not in withheld):
                 for row in self._writer.rows("SELECT * FROM events WHERE source = ?", found.source):
                     if row.digest == found.digest and not self._takedowns.withholds(row):
                         self._writer.restore(row, content)

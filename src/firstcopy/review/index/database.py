@@ -17,7 +17,7 @@ OLDEST_SQLITE = (3, 34)
 APPLICATION_ID = b"fcrv"
 APPLICATION_ID_AT = slice(68, 72)  # in the header of the file
 # A row leaves the search index by naming its words again, so they must be folded as they were.
-VERSION = f"3/{scheme.VERSION}/{unicodedata.unidata_version}"
+VERSION = f"4/{scheme.VERSION}/{unicodedata.unidata_version}"
 WRITER_CACHE_KIB = 96 * 1024
 LOG_BYTES = 64 * 2**20
 
@@ -47,6 +47,7 @@ INDEXES = {
     "events_by_id": "events (id, scope) WHERE id IS NOT NULL",
     "events_by_story": f"events (story, scope, {', '.join(AGE)}, in_clean) WHERE story IS NOT NULL",
     "events_by_original": "events (original_source) WHERE original_source IS NOT NULL",
+    "dead_letters": "events (key) WHERE shelf = 'dead-letters'",
     "erased_events": "events (key) WHERE erased",
     "contents_by_part": "contents (part, key)",
     "actions_by_source": "actions (source)",

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from firstcopy.actions.identity import Identity
 from firstcopy.actions.log import ActionLog
-from firstcopy.actions.notes import Answer, Asking, Block, Note
+from firstcopy.actions.notes import Answer, Asking, Block, Note, Refused
 from firstcopy.actions.takedown import TakeDown
 from firstcopy.events.model import name_of
 from firstcopy.review.index.rows import Row
@@ -31,6 +31,10 @@ class TakeDowns:
         self._selections: dict[str, str] = {}  # by request
         self._names: set[str] = set()  # spares most events a look at each take-down
         self._database.execute("DELETE FROM actions")
+
+    @property
+    def standing(self) -> tuple[TakeDown, ...]:
+        return self._log.standing
 
     def add(self, notes: Iterable[Note]) -> bool:
         """Erases what is now withheld, and tells whether a take-down has been lifted."""
@@ -70,6 +74,10 @@ class TakeDowns:
             self._database.execute(RECORD, asked)
             if isinstance(note, Block) and note.together:
                 self._selections[note.id] = min(note.together)
+        elif isinstance(note, Refused):
+            asked = (note.id, "release", note.source, note.time, note.who, note.digest)
+            self._database.execute(RECORD, asked)
+            self._database.execute(ANSWER, ("refused", note.cause, note.time, note.id))
         elif isinstance(note, Answer):
             self._database.execute(ANSWER, (note.result, note.cause, note.time, note.request))
             if takedown := note.takedown:

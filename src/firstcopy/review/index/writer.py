@@ -2,7 +2,8 @@
 
 import sqlite3
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from itertools import starmap
 
 from msgspec.structs import astuple, replace
 
@@ -107,6 +108,12 @@ class Writer:
 
     def restore(self, row: Row, content: Content) -> None:
         self._change(row, replace(row, erased=False), content)
+
+    def dead_letters(self) -> Iterator[Arrival]:
+        """Those that have their texts."""
+        asked = "SELECT * FROM events WHERE shelf = 'dead-letters' AND NOT erased"
+        for row in starmap(Row, self.database.execute(asked)):
+            yield row, stored_content(self.database, row)
 
     def rows(self, query: str, *parameters: object) -> list[Row]:
         return [Row(*columns) for columns in self.database.execute(query, parameters)]

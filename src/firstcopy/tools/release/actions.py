@@ -6,7 +6,17 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import Any, NamedTuple
 
 from firstcopy.actions.identity import Identity
-from firstcopy.actions.notes import Action, Answer, Asking, Block, Lift, Request, Rewind, now
+from firstcopy.actions.notes import (
+    Action,
+    Answer,
+    Asking,
+    Block,
+    Lift,
+    Refused,
+    Request,
+    Rewind,
+    now,
+)
 from firstcopy.terminal import excerpt
 from firstcopy.tools.file_run import FileRun
 from firstcopy.tools.history import History, Trace
@@ -126,6 +136,11 @@ class Agent:
         if isinstance(run, TopicRun):
             checked = run.input_ends()  # the owner answers for whatever arrives from here on
             causes = topics.obstacles(run, [trace.event for trace in traces])
+            refused = [t.event.record for t in traces if t.event.record.source in causes]
+            notes = [
+                Refused(**self._about(Identity.of(r)), cause=causes[r.source]) for r in refused
+            ]
+            topics.record(run, list(zip(run.shards_of(refused), notes, strict=True)))
         traces = [trace for trace in traces if trace.event.record.source not in causes]
         answered = iter(self._ask(traces, Request, checked=checked))
 

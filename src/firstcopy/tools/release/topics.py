@@ -8,7 +8,7 @@ from typing import get_args
 from confluent_kafka import KafkaError, KafkaException
 
 from firstcopy.actions import notes
-from firstcopy.actions.notes import Answer, Asking
+from firstcopy.actions.notes import Answer, Asking, Refused
 from firstcopy.actions.versions import COMPACTED
 from firstcopy.events.model import Event
 from firstcopy.events.published import Output
@@ -51,25 +51,36 @@ def ask(run: TopicRun, requests: Sequence[tuple[int, Asking]], wait: float) -> l
     """An answer to each request, which comes with its shard. It may be `pending`."""
     if not requests:
         return []
-    clients, settings = run.clients, run.settings
-    sent = [(settings.of_shard(shard).releases_topic, request) for shard, request in requests]
-    topics = sorted({topic for topic, _ in sent})
-    existing(clients, topics, "Set --group and --shards as for `firstcopy run`.", run.cluster)
+    clients, topics = run.clients, _releases_topics(run, requests)
     answers: dict[str, Answer] = {}
     with closing(Tail({**clients.consumer_config(), "fetch.wait.max.ms": 50})) as tail:
         with clients.needing(f"Read on topic {', '.join(topics)}"):
             tail.assign(tail.ends([f"{topic}:0" for topic in topics]))
-        with clients.needing(f"Write on topic {', '.join(topics)}"):
-            _send(clients, sent)
+        record(run, requests)
         deadline = time.monotonic() + wait
         with clients.needing(f"Read on topic {', '.join(topics)}"):
-            while time.monotonic() < deadline and any(r.id not in answers for _, r in sent):
+            while time.monotonic() < deadline and any(r.id not in answers for _, r in requests):
                 arrived = notes.decode(tail.take(0.1))
                 answers |= {note.request: note for note in arrived if isinstance(note, Answer)}
-    return [answers.get(request.id) or request.answer("pending", NO_ANSWER) for _, request in sent]
+    return [
+        answers.get(request.id) or request.answer("pending", NO_ANSWER) for _, request in requests
+    ]
 
 
-def _send(clients: Clients, requests: Sequence[tuple[str, Asking]]) -> None:
+def record(run: TopicRun, given: Sequence[tuple[int, Asking | Refused]]) -> None:
+    """Writes each note to the releases topic of its shard."""
+    if given:
+        with run.clients.needing(f"Write on topic {', '.join(_releases_topics(run, given))}"):
+            _send(run.clients, [(run.settings.of_shard(n).releases_topic, one) for n, one in given])
+
+
+def _releases_topics(run: TopicRun, given: Sequence[tuple[int, object]]) -> list[str]:
+    topics = sorted({run.settings.of_shard(shard).releases_topic for shard, _ in given})
+    existing(run.clients, topics, "Set --group and --shards as for `firstcopy run`.", run.cluster)
+    return topics
+
+
+def _send(clients: Clients, requests: Sequence[tuple[str, Asking | Refused]]) -> None:
     results: list[KafkaError | None] = []
     # A request that arrives twice does no harm, and an idempotent producer hides a missing ACL.
     producer = clients.producer({"enable.idempotence": False})
