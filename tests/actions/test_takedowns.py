@@ -81,6 +81,14 @@ def test_versions_that_were_kept_before_do_not_disarm_the_block():
     assert blocked(again) == [each["id"] for each in again]
 
 
+def test_versions_that_agree_with_each_other_are_no_template():
+    longer = [article(f"longer-{n}", f"{STORY} {words(n, 100)}") for n in range(4)]
+    Files([*longer, article("libel", STORY.replace("clerk said", "judge said"))]).json(
+        "block", "libel"
+    )
+    assert blocked(STOPPED[:2]) == ["weekday", "figure"]
+
+
 @pytest.mark.parametrize("settings", [(), STATE])
 @pytest.mark.parametrize("others", [1, 5])
 def test_other_stories_above_the_same_footer_pass(settings, others):

@@ -5,6 +5,7 @@ import shutil
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from itertools import count
 
 from firstcopy.actions.notes import Lift, encode
 from firstcopy.demo.venue import in_process
@@ -15,6 +16,7 @@ from firstcopy.settings.base import build_settings
 from firstcopy.settings.tools import ToolSettings
 from firstcopy.tools.release.actions import Target, act
 from firstcopy.tools.run import open_run
+from tests.actions import recorded
 from tests.support.cluster import Message
 from tests.support.processes import wait_for
 from tests.tools.helpers import Topics, configure, copy, story
@@ -204,3 +206,62 @@ def test_a_block_outlasts_the_changelog_and_ends_with_the_releases_topic(kafka, 
         replica = start(run.input, topic).judges(1)
         assert matches(run, 2 + number)[topic] == verdict
     assert run.breaches() == {("block", f"{run.input}:0:1")}
+
+
+def test_what_an_earlier_release_recorded_holds(kafka, start):
+    run = Topics(kafka, kafka.topic(1))
+    run.produce(*recorded.FEED)
+    start(run.input).judges(7).stop()
+    notes = (recorded.HERE / "topic.jsonl").read_text().replace("TOPIC", run.input).splitlines()
+    kafka.produce(f"{run.group}.releases", list(map(json.loads, notes)))
+    run.produce(*recorded.STOPPED, *recorded.PASSING)
+    start(run.input).judges(6).stop()
+    stopped = {id for id, match in matches(run, 13).items() if match == "blocked"}
+    assert stopped == {each["id"] for each in recorded.STOPPED}
+
+    replica = start(run.input, "b").becomes("owner")
+    assert sum(note.json["type"] == "measured" for note in kafka.read(f"{run.group}.releases")) == 2
+    assert run.json("block", "story-1", "--lift")["result"] == "lifted"
+    assert replica.metric("blocks") == 1
+    assert run.json("release", "copy-1")["cause"] == "it was released before"
+
+
+def test_two_topics_that_use_one_id_for_different_stories(kafka, start):
+    wire, desk = kafka.topic(1), kafka.topic(1)
+    run = Topics(kafka, wire, ("--input", f"{wire},{desk}", "--group", f"firstcopy-{wire}"))
+    outputs = {"clean": run.clean, "duplicates": run.duplicates, "dead_letter": run.dead_letter}
+    replica = start(f"{wire},{desk}", group=run.group, **outputs)
+    sent = count(1)
+
+    def verdict(topic, event):
+        kafka.produce(topic, [Message(event, event["id"])])
+        replica.judges(number := next(sent))
+        published = kafka.read(run.clean, run.duplicates, count=number)
+        [lineage] = [m.lineage for m in published if m.json == event]
+        return lineage.get("match") or lineage["reason"]
+
+    assert [verdict(wire, story(1, "17")), verdict(desk, story(2, "17"))] == ["new", "new"]
+    assert verdict(wire, story(1, "18")) == "exact"
+    assert verdict(desk, story(3, "18")) == "new"
+    assert run.json("release", f"{wire}:0:1")["result"] == "released"
+    next(sent)
+    assert f"{wire}:0:0, {desk}:0:0" in run.run("block", "17").stderr
+    run.json("block", f"{wire}:0:0")
+    assert [verdict(desk, story(4, "17")), verdict(wire, story(5, "17"))] == ["revision", "blocked"]
+    assert run.json("explain", f"{desk}:0:0")["events"][0]["withheld_for"] is None
+
+
+def test_a_release_during_a_trial_makes_an_original_and_publishes_nothing(kafka, start):
+    run = Topics(kafka, kafka.topic(1), ("--mode", "tag"))
+    run.produce(story(1), story(1, "ours"), story(1, "theirs"))
+    replica = start(run.input, mode="tag").judges(3)
+    causes = [run.json("release", "ours")["cause"] for _ in range(2)]
+    assert causes == ["--mode tag put it there", "it was released before"]
+    run.produce(story(2, "story-1"), story(1, "later"))
+    replica.judges(5).stop()
+    assert kafka.read(run.duplicates, count=3)[-1].lineage["original_id"] == "ours"
+    assert (len(kafka.read(run.clean)), run.json("audit")["passed"]) == (5, True)
+
+    run.produce(story(1, "theirs", note="edited"))
+    start(run.input, "b").judges(1)
+    assert kafka.read(run.clean, count=6)[-1].lineage["reason"] == "revision"

@@ -26,6 +26,7 @@ class Overlap(NamedTuple):
     ours: Bools  # for each shingle of the text, whether the original has it
     is_another_story: bool
     contains_or_is_contained: bool
+    filling: bytes  # the original's own shingles: those amid the shared ones, if there are any
 
     @classmethod
     def of(cls, text: Text, other: Text, passage: int) -> "Overlap":
@@ -38,7 +39,9 @@ class Overlap(NamedTuple):
             and _tells_its_own(ours[text.title :], passage)
             and _tells_its_own(theirs[other.title :], passage)
         )
-        return cls(ours, is_another, less == 0)
+        amid = np.logical_or.accumulate(theirs) & np.logical_or.accumulate(theirs[::-1])[::-1]
+        filling = other.shingles[amid & ~theirs if (amid & ~theirs).any() else ~theirs]
+        return cls(ours, is_another, less == 0, filling.tobytes())
 
 
 def overlaps(
@@ -63,9 +66,10 @@ def common_wording(text: Text, found: dict[str, Overlap]) -> tuple[Bools, list[s
     found = {name: one for name, one in found.items() if not one.contains_or_is_contained}
     counts, common = np.zeros(len(text.shingles), int), np.zeros(len(text.shingles), bool)
     for overlap in found.values():
-        counts += overlap.ours
         common |= overlap.ours & overlap.is_another_story
     # A template has gaps, which each story fills in its own way. Versions differ here and there.
+    for overlap in {one.filling: one for one in found.values()}.values():
+        counts += overlap.ours
     has_gaps = (counts <= counts.max() * RARE).sum() >= 2
     template = (counts >= TEMPLATE) & has_gaps
     names = [n for n, one in found.items() if one.is_another_story or (one.ours & template).any()]

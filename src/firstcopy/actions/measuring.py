@@ -49,7 +49,7 @@ def measured(
     """
     scheme = Scheme.parse(takedown.scheme)
     text, least = Text.of(Columns.of([decode_entry(takedown.entry)], scheme), 0), passage(scheme)
-    others: dict[str, tuple[bytes, Overlap]] = {}
+    others: dict[str, Overlap] = {}
     copies: dict[Spared, Overlap] = {}
     for piece in originals:
         eligible = np.fromiter(map(takedown.scope.__eq__, piece.scopes), bool) & ~piece.tagged
@@ -60,10 +60,8 @@ def measured(
             if source in released or id in released:
                 copies[Spared(source, id, int(piece.contents[place]))] = overlap
             else:
-                others[name_of(id, source)] = piece.digests[place].tobytes(), overlap
-    # The versions of an id count once, and so does a text that several events have.
-    distinct = {digest: (name, overlap) for name, (digest, overlap) in others.items()}
-    common, shared_with = common_wording(text, dict(distinct.values()))
+                others[name_of(id, source)] = overlap
+    common, shared_with = common_wording(text, others)
     enough = max(1, min(least, (~common).sum() / 2))
     spared = tuple(one for one, its in copies.items() if (its.ours & ~common).sum() >= enough)
     takedown = replace(takedown, common=text.shingles[common].tobytes(), spared=spared)
