@@ -43,6 +43,11 @@ def test_each_answer_is_the_verdict_that_follows(start, settings):
     assert settings or reasons >= {"revision", "boilerplate"}
 
 
+def test_an_id_that_is_a_number_is_taken_for_the_topic_s_own(replica):
+    replica.publish(STORIES["comet"] | {"id": 17})
+    assert replica.check({"id": 17, "text": "All of it is rewritten."})[1]["reason"] == "revision"
+
+
 def test_names_the_difference_that_would_keep_an_event(replica):
     dearer = RELEASE | {"id": "dearer", "text": RELEASE["text"].replace("48", "84")}
     _, answer = replica.check(dearer)

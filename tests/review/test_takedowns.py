@@ -1,6 +1,8 @@
 """The form that takes an event down, and the buttons that lift that."""
 
+import json
 import re
+from pathlib import Path
 
 import pytest
 
@@ -100,6 +102,17 @@ def test_a_released_event_does_not_show_as_taken_down_with_its_original(review):
     server.act("block", "in.jsonl:1")
     wait_for(lambda: standing(server, "another") == "taken_down", "the erasure", 30)
     assert standing(server, "ours") == "current"
+
+
+@pytest.mark.parametrize("revisions", ["keep", "ignore"])
+def test_an_id_that_only_coincides_is_no_edit(review, revisions):
+    run = Files([story(1, "17"), story(2, "18")], f"--revisions={revisions}", *PLAIN)
+    Path("more.jsonl").write_text(f"{json.dumps(story(3, '17'))}\n{json.dumps(copy(2, '18'))}\n")
+    run.arguments[1:1] = ["more.jsonl", "--lineage=lineage.jsonl"]
+    run.run("file")
+    server = review(run)
+    standings = [standing(server, f"in.jsonl:{line}") for line in (1, 2)]
+    assert standings == ["current", "edited" if revisions == "keep" else "current"]
 
 
 def test_the_block_of_another_day_s_line_is_not_this_one_s(review):

@@ -22,9 +22,10 @@ def command(
 ) -> None:
     """Take an event down, and set its later copies aside.
 
-    Copies, edits and resends are set aside as `blocked`, whatever the window, until the block is
-    lifted. An id means all its versions. What is already in clean stays there. Exits with 0 if it
-    is done, 1 if it was refused, 2 on an error, and 3 if the service has yet to answer.
+    Its edits, copies, excerpts and longer versions are set aside as `blocked`, whatever the window,
+    until the block is lifted. A rewrite passes. An id means all its versions. What is already in
+    clean stays there. Exits with 0 if it is done, 1 if it was refused, 2 on an error, and 3 if the
+    service has yet to answer.
 
     \b
         firstcopy block story-17 --bootstrap-servers localhost:9092 --input news

@@ -2,7 +2,7 @@
 
 # Elsewhere it takes related texts: this share of the shorter one's shingles is in the other.
 RELATED = 1 / 3
-EVERYWHERE = ""
+EVERYWHERE = ""  # also the name of the input of an event that is in none yet
 
 
 def id_space(source: str, id: str | None) -> str:

@@ -4,6 +4,7 @@ import threading
 from http import HTTPStatus
 
 from firstcopy.events.decoder import Decoder
+from firstcopy.events.ids import EVERYWHERE
 from firstcopy.events.model import Event, Record, Stopped
 from firstcopy.events.paths import KEY
 from firstcopy.http.draft import DraftReader
@@ -92,7 +93,7 @@ class Checker:
                 "an event's id comes from its key, without which an edit would look like a copy. "
                 "Add key=KEY to the query.",
             )
-        record = Record(question.value, "request", 0, question.key, question.headers)
+        record = Record(question.value, EVERYWHERE, 0, question.key, question.headers)
         try:
             [event] = self._decoder.decode([record])
         except Stopped:

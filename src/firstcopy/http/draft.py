@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from firstcopy.events.decoder import Decoder
 from firstcopy.events.formats import parse_json
+from firstcopy.events.ids import EVERYWHERE
 from firstcopy.events.model import Event, Record, Unreadable
 from firstcopy.events.naming import Naming
 from firstcopy.http.model import Refusal
@@ -66,6 +67,6 @@ class DraftReader:
     def event(self, body: bytes) -> Event:
         draft = Draft.parse(body)
         value = msgspec.json.encode(Draft(draft.title, draft.text))
-        [event] = self._decoder.decode([Record(value, "request", 0)])
+        [event] = self._decoder.decode([Record(value, EVERYWHERE, 0)])
         scope = scope_named(self._stream.scopes, draft.scope)
         return replace(event, id=self._stream.ids.of_given(draft.id), scope=scope)

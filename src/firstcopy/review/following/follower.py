@@ -74,6 +74,7 @@ class Follower:
         identity = repr([feed.identity, *(getattr(run.settings, name) for name in SHAPING)])
         positions = writer.resume(identity)
         set_fact(writer.database, "table", run.table)
+        set_fact(writer.database, "labels", run.settings.revisions == "ignore" and not run.table)
         updater = Updater(run, feed, writer, self._settings.link, stopping)
         last_commit = 0.0
         for batch in feed.batches(dict(positions)):

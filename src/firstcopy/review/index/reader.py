@@ -120,12 +120,22 @@ class Reader:
         """An edit that never reached clean does not replace what did."""
         if row.erased:
             return "taken_down"
-        for other in reversed(self.versions(row, row.in_clean)):
+        versions = self.versions(row, row.in_clean)
+        for other in reversed(versions):
             if other.source == row.source:
                 break
-            if other.digest != row.digest:
-                return "deleted" if other.kind == "tombstone" else "edited"
+            if other.kind == "tombstone":
+                return "deleted"
+            if other.digest != row.digest and self._is_edit(other, row, versions):
+                return "edited"
         return "current"
+
+    def _is_edit(self, later: Row, row: Row, versions: list[Row]) -> bool:
+        """On an input with ids of its own, the first verdict tells if it took this one over."""
+        if fact(self._database, "labels"):
+            return False
+        beside = [r for r in versions if r.identity.is_version_of(r.id, later.identity, later.id)]
+        return bool(fact(self._database, "table")) or row in beside or beside[0].kind == "revision"
 
     def counts(self) -> dict[str, int]:
         asked = "SELECT count FROM tallies WHERE shelf = ?1 AND facet = 'shelf' AND value = ?1"
