@@ -9,7 +9,7 @@ from firstcopy.matching.engine import Engine
 from firstcopy.settings.engine import EngineSettings
 from firstcopy.store.delta import Delta
 from firstcopy.store.sizing import Budget
-from tests.support.words import word
+from tests.support.words import mistyped, word
 
 DAY = 86_400_000
 START = 1_600_000_000_000
@@ -22,9 +22,10 @@ def story(seed, words=60):
 
 
 def edited(text, *places, mark="changed"):
+    """With a typing error in each of these words, which depends on the mark."""
     words = text.split()
     for place in places:
-        words[place] = word(f"{mark}{place}")
+        words[place] = mistyped(words[place], mark)
     return " ".join(words)
 
 

@@ -11,9 +11,12 @@ from pathlib import Path
 import pytest
 from confluent_kafka import Message
 from msgspec import msgpack
+from msgspec.structs import replace
 
 from firstcopy.kafka.changelog import Joiner, Position
+from firstcopy.settings.differences import DIFFERENCES
 from firstcopy.store.delta import FORMAT_VERSION, Delta
+from firstcopy.store.entry import Entry
 from tests.engine.helpers import event, open_engine, reasons
 from tests.rules.stories import ENGLISH
 
@@ -43,7 +46,7 @@ def assert_knows_the_stories(engine, version):
     kept = [one.id for one in stories(version)]
     assert engine.store.originals == len(kept)
     assert set(reasons(judged(ending=" more"))) == {"revision"}
-    for ending, reason in [("", "exact"), (" more", "near")]:
+    for ending, reason in [("", "exact"), (" Alder", "differs")]:
         verdicts = judged(prefix="copy", ending=ending)
         assert [(one.reason, one.original.id) for one in verdicts] == [(reason, id) for id in kept]
 
@@ -73,22 +76,22 @@ def first_release(tmp_path):
         yield engine
 
 
-def test_an_entry_without_tokens_keeps_what_has_other_figures_or_boilerplate(first_release):
+def test_an_entry_without_tokens_cannot_show_that_a_change_is_harmless(first_release):
     def judged(text, title):
         events = [event(text, title=title, scope="news")]
         [verdict] = first_release.judge(first_release.sign(events)).verdicts
         return verdict.difference or verdict.reason
 
     ferries = stories(1)[0]
-    assert judged(f"By Ann Lee. {ferries.text}", ferries.title) == "near"
-    assert judged(ferries.text.replace("three battery", "3 battery"), ferries.title) == "figure"
+    assert judged(ferries.text.upper(), ferries.title) == "exact"
+    assert judged(ferries.text.rpartition(". ")[0], ferries.title) in DIFFERENCES
+    assert judged(ferries.text.replace("three battery", "4 battery"), ferries.title) in DIFFERENCES
     assert judged(ferries.text.replace(" ordered", " has not ordered"), ferries.title) == "negation"
     assert judged(ferries.text, f"Corrected: {ferries.title}") == "correction"
     [choir] = [one for one in stories(1) if "choir" in one.title]
     footer = choir.text.partition(". ")[2]
     assert (
-        judged(f"Pickers are wanted for the plums. {footer}", "Orchard needs hands")
-        == "boilerplate"
+        judged(f"Pickers are wanted for the plums. {footer}", "Orchard needs hands") == "headline"
     )
 
 
@@ -101,6 +104,28 @@ def test_state_of_the_first_release_goes_on_in_its_format_with_every_rule(first_
         first_release.store.apply(judgement.delta, b"a position")
         deltas.append(Delta.decode(judgement.delta.encode()))
         verdicts += judgement.verdicts
-    assert [one.difference or one.reason for one in verdicts] == ["new", "near", "name"]
+    assert [one.difference or one.reason for one in verdicts] == ["new", "figure", "name"]
     assert {(delta.version, delta.scheme) for delta in deltas} == {(1, "word:3/v1")}
     assert first_release.store.summary.version == 1
+
+
+def test_an_entry_from_before_operators_and_all_links_keeps_what_has_any(tmp_path):
+    text = ENGLISH.story + " It holds while load %s limit. See https://a.example/%s for more."
+
+    def stored_as_before(engine, one):
+        delta = engine.judge(engine.sign([one])).delta
+        fields = msgpack.decode(delta.entries[0])[: Entry.__struct_fields__.index("operators")]
+        fields[Entry.__struct_fields__.index("links")] = b""
+        engine.store.apply(replace(delta, entries=[msgpack.encode(fields)], postings=None))
+
+    def judged(engine, one):
+        [verdict] = engine.judge(engine.sign([one])).verdicts
+        return verdict.difference or verdict.reason
+
+    with open_engine(tmp_path) as engine:
+        stored_as_before(engine, first := event(text % ("<", "one")))
+        assert judged(engine, first) == "replay"
+        assert judged(engine, event(text % ("<", "one"))) == "exact"  # the same bytes
+        assert judged(engine, event(text % (">", "one"))) == "code"
+        assert judged(engine, event(text % ("", "two"))) == "link"
+        assert judged(engine, event(ENGLISH.story)) == "near"

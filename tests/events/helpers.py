@@ -9,7 +9,7 @@ STORY = (
     "can berth at low tide. Work starts in November and should take eleven weeks, during which "
     "the evening crossing leaves from the old fish quay."
 )
-COPY = STORY.replace("should", "might")
+COPY = STORY.replace("should", "shuold")
 OTHER = (
     "The orchard cooperative expects its smallest plum harvest in a decade, after a late frost "
     "caught the blossom. Members will meet on Friday to decide whether to buy in fruit for jam."

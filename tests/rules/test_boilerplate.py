@@ -130,6 +130,6 @@ def test_a_name_and_a_word_that_the_sidebar_has_do_not_make_a_headline_its_own(b
 def test_text_seen_under_several_unrelated_headlines_is_boilerplate_whatever_its_words():
     in_its_words = "Passengers may contact customer services about lost property"
     events = [(line, ENGLISH.footer) for line in (*ENGLISH.headlines, in_its_words)]
-    assert found(*events[1:]) == "near"
+    assert found(*events[1:], preset="news") == "near"
     assert [verdict.reason for verdict in verdicts(*events)] == ["new", *["boilerplate"] * 2]
     assert found(*events, (f"Update: {in_its_words}", ENGLISH.footer)) == "near"

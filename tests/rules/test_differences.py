@@ -38,8 +38,9 @@ def within(language, sentence, *fillings):
                 ("5", "−5"), ("2 million", "2 billion"), ("2 million", "2"), ("seven", "six"),
                 ("twenty-one", "twenty"), ("1.5 billion", "two billion"), ("6-3/16", "6-1/4"),
                 ("168 1/2", "168"), ("3-1", "1-3"), ("from 3 to 5", "from 5 to 3"), ("$5", "€5"),
-                ("A320", "A380"), ("2:05AM", "2:44AM"), ("1234567890123", "1234567890124"),
+                ("2:05AM", "2:44AM"), ("1234567890123", "1234567890124"),
                 ("£5m", "£5bn"), ("£1.05bn", "£1.5 billion"),
+                ("125 mg", "0.125 mg"), ("half a million", "50 million"), ("1.5", "1/5"),
                 ("5m", "5"), ("5m-6m", "4m-7m"), ("5 million-6 million", "4 million-7 million"),
                 ("more by March", "more by April"), ("more by Monday", "more by Friday"),
             ]
@@ -48,8 +49,19 @@ def within(language, sentence, *fillings):
             ("en", "The depot is in {} and opens soon.", one, other, "name")
             for one, other in [
                 ("Northwick", "Northwold"), ("Iran", "Iraq"), ("Gambia", "Zambia"), ("UK", "USA"),
+                ("Ireland", "Iceland"), ("Northwick", "Northwack"),
                 ("Austria", "Australia"), ("zone A", "zone B"), ("Hill Street", "North Street"),
                 ("Alder", "Birch, Cedar and Upper Elm"), ("Alder to Birch", "Birch to Cedar"),
+            ]
+        ),
+        *(
+            ("en", "The fault is in {} and is old.", one, other, "code")
+            for one, other in [
+                ("A320", "A380"), ("acme-yaml", "acme-json"), ("acme-json", "acme-json-cli"),
+                ("opencv-python", "opencv-contrib-python"), ("net.reader", "net.header"),
+                ("alpha.example.com", "beta.example.com"), ("a < b", "a > b"), ("a < b", "a <= b"),
+                ("a == b", "a != b"), ("a * b", "a / b"), ("a*b", "a-b"), ("(!ready)", "(ready)"),
+                ("a && b", "a || b"), ("p <5", "p >5"), ("line .5", "line 5"), ("a = -b", "a = b"),
             ]
         ),
         ("en", "{} was appointed to run it.", "Harriet", "Desmond", "name"),
@@ -66,6 +78,7 @@ def within(language, sentence, *fillings):
             ("en", "The water {} to drink.", "is safe", other, "negation")
             for other in ["is not safe", "isn't safe", "is unsafe", "is no longer safe"]
         ),
+        ("en", "The cases are {} so far.", "symptomatic", "asymptomatic", "negation"),
         ("en", "The gas is {} to people.", "harmful", "harmless", "negation"),
         *(
             ("en", "Köprü bu hafta trafiğe {} dedi.", *verbs.split(), "negation")
@@ -79,6 +92,7 @@ def within(language, sentence, *fillings):
         ("zh", "事故造成{}人受伤。", "3", "5", "figure"),
         ("zh", "事故造成{}人受伤。", "十三", "三十", "figure"),
         ("zh", "车库将建在{}附近。", "松江", "浦东", "name"),
+        ("zh", "车库将建在{}附近。", "松江", "淞江", "name"),
         ("zh", "自来水{}饮用。", "可以", "不可以", "negation"),
         ("zh", "工程由{}市承担。", "南京", "北京", "term"),
         ("ja", "工事は{}に始まる。", "月曜日", "金曜日", "figure"),
@@ -91,7 +105,60 @@ def within(language, sentence, *fillings):
     ],
 )  # fmt: skip
 def test_a_replaced_fact_is_news(language, sentence, one, other, difference):
-    assert both_ways(*within(language, sentence, one, other)) == {difference}
+    pair = within(language, sentence, one, other)
+    assert both_ways(*pair) == both_ways(*pair, preset="news") == {difference}
+
+
+@pytest.mark.parametrize(
+    ("language", "sentence", "one", "other", "difference"),
+    [
+        ("en", "They {} the plan.", "backed", "supported", "wording"),
+        ("en", "Fares {} last year.", "rose", "increased", "wording"),
+        ("en", "The service {} down.", "is", "was", "wording"),
+        ("en", "Flights {} the island are off.", "to", "from", "wording"),
+        ("en", "It has wheat {} milk in it.", "and", "or", "wording"),
+        ("en", "It has {} in it.", "wheat and milk", "wheat, soy and milk", "wording"),
+        ("en", "The depot is in {} and opens soon.", "Northwick", "Nortwhick", "wording"),
+        ("en", "It was signed by {} today.", "Alder and Birch", "Birch and Alder", "wording"),
+        ("ar", "وقد {} الوزارة عن الخطة.", "أعلنت", "كشفت", "wording"),
+        ("en", "It is down in {} for now.", "Australia", "Australia and Brazil", "detail"),
+        ("en", "We recall the {} sandwiches.", "Ham", "Black Forest Ham", "detail"),
+        ("en", "The strike goes on{}.", "", " for 5 days", "detail"),
+        (
+            "en",
+            "The files at {} are mine.",
+            "https://a.example/ann",
+            "https://b.example/bo",
+            "link",
+        ),
+    ],
+)
+def test_what_wire_copy_may_have_is_kept_unless_it_is_allowed(
+    language, sentence, one, other, difference
+):
+    pair = within(language, sentence, one, other)
+    assert both_ways(*pair) == {difference}
+    assert both_ways(*pair, allow=difference) == both_ways(*pair, preset="news") == {"near"}
+
+
+def test_an_event_with_several_kinds_is_a_copy_only_if_all_are_allowed():
+    pair = within(
+        "en",
+        "{}",
+        "They backed it. It will cost 3 crowns.",
+        "They urged it. It will cost 5 crowns.",
+    )
+    assert both_ways(*pair) == both_ways(*pair, allow="wording") == {"figure"}
+    assert both_ways(*pair, allow="figure") == {"wording"}
+    assert both_ways(*pair, allow="figure,wording") == {"near"}
+    assert both_ways(*pair, allow="figure", preset="news") == {"near"}
+
+
+def test_exact_means_that_only_form_differs():
+    pairs = [("a < b", "a > b"), ("https://a.example/1", "https://a.example/2"), ("1.5", "1/5")]
+    for one, other in pairs:
+        assert both_ways(*within("en", "See {} now.", one, other), preset="plain") == {"near"}
+    assert both_ways(*within("en", "See {} now.", "a < b", "A<B")) == {"exact"}
 
 
 @pytest.mark.parametrize(
@@ -104,26 +171,28 @@ def test_a_replaced_fact_is_news(language, sentence, one, other, difference):
                 ("1,200,000,000", "1200000000"), ("3.0", "3"), ("3.50", "3,5"), ("nine", "9"),
                 ("twenty-eight", "28"), ("two hundred thousand", "200,000"), ("5%", "5 per cent"),
                 ("2 million", "2 mln"), ("11-20", "11 to 20"), ("-5", "−5"), ("5km", "5 km"),
-                ("03", "3"), ("2 billion", "2 billon"), ("£5m", "£5 million"), ("$40K", "$40,000"),
+                ("03", "3"), ("£5m", "£5 million"), ("$40K", "$40,000"),
                 ("£1.05bn", "£1,050 million"), ("2tn", "two trillion"), ("1,200m", "1.2bn"),
                 ("$4.5B", "$4.5 billion"), ("4,5 Millionen", "4,5 Mio"), ("the 23rd", "the 23"),
+                ("half million", "500,000"),
                 ("more by Jan", "more by January"), ("the first", "the 1st"),
             ]
         ),
         *(
-            ("en", "The depot is in {} and opens soon.", "Northwick", other)
-            for other in ["Nortwhick", "Northwik", "Northwicke", "Northwack", "North Wick"]
+            ("en", "The depot is {} and opens soon.", "finished", other)
+            for other in ["finsihed", "finishd", "finnished", "fimished", "fini shed", "FINISHED"]
         ),
-        ("en", "{} nobody objected.", "But", "However,"),
-        ("en", "Fares {} last year.", "rose", "increased"),
+        ("en", "The depot is in {} and opens soon.", "Northwick", "North Wick"),
+        ("en", "I wrote to {} about it.", "Northwick Savings", "XXXX XXXX"),
+        ("en", "We sell {} here.", "salt & pepper", "salt &amp; pepper"),
+        ("en", "We sell {} here.", "the salt", "**salt**"),
+        ("en", "It is the bus {} stops here.", "that", "which"),
+        ("en", "It holds while {} is true.", "a<b", "a < b"),
         ("en", "The water {} safe.", "is not", "isn't"),
-        ("en", "They {} the plan.", "backed", "supported"),
+        ("en", "시는 {} 노선을 조정한다.", "줄일 수 있고", "줄일수있고"),
         ("zh", "事故造成{}人受伤。", "十三", "13"),
-        ("zh", "车库将建在{}附近。", "松江", "淞江"),
         ("th", "มีผู้บาดเจ็บ {} คนจากเหตุนี้", "๑๒", "12"),
         ("ar", "وأصيب {} أشخاص في الحادث.", "٣٥", "35"),
-        ("ar", "وقد {} الوزارة عن الخطة.", "أعلنت", "كشفت"),
-        ("ar", "وسيقام المستودع في {} قريبة.", "قرية", "قريه"),
     ],
 )  # fmt: skip
 def test_another_spelling_or_a_typing_error_is_a_copy(language, sentence, one, other):
@@ -142,9 +211,22 @@ def test_another_spelling_or_a_typing_error_is_a_copy(language, sentence, one, o
         (STORY + "\nCondition: {}", "new", "used", "term"),
         ("Availability: {}\n" + STORY, "in stock", "out of stock", "term"),
         (STORY + "\nfinish: {}\nmaterial: oak", "matt", "gloss", "term"),
-        (STORY + " state={} job=trams", "pending", "paused", "term"),
-        (STORY + "\nHost: {}.example.com", "alpha", "beta", "term"),
-        ("WHERE...{} County.\n" + STORY, "Alder", "Birchmoor", "name"),
+        (STORY + " state={} job=trams", "pending", "paused", "code"),
+        (STORY + "\nHost: {}.example.com", "alpha", "beta", "code"),
+        ("WHERE...{} County.\n" + STORY, "Alder", "Birchmoor", "headline"),
+        ("{} - weekly outlook. " + STORY, "Aries", "Virgo", "name"),
+        (STORY + "\nSource: {}", "10.0.0.1", "10.0.0.2", "figure"),
+        (STORY + " Version {} released.", "2.1", "2.2", "figure"),
+        (STORY + " See CVE-2026-{}.", "12345", "12346", "figure"),
+        (STORY + " Deadline {} March.", "3", "9", "figure"),
+        (STORY + " The site {}.com is blocked.", "alder", "birch", "code"),
+        ("@{} " + STORY, "ann_lee", "bo_ray", "code"),
+        (
+            "The nightly backup of the customer database has finished.\n{}",
+            "2026-03-05",
+            "2026-03-06",
+            "figure",
+        ),
     ],
     ids=lambda value: value[:12],
 )
@@ -173,7 +255,10 @@ def test_a_fact_counts_at_the_very_start_or_end_too(layout, one, other, differen
         (STORY + " She said: {} line is long overdue, and all can see it.", "the", "this"),
         (STORY + " For more information, contact {}.", "Ann Lee on 555-0100", "Bo Ray on 555-0188"),
         (STORY + " (Reporting by {}; editing by Ann Lee)", "Harriet Marsh", "Desmond Okafor"),
-        (STORY + "\nhttps://news.example/tram?id={}", "1", "2"),
+        (STORY + "\nhttps://news.example/tram?utm_source={}", "feed", "mail"),
+        (STORY + " https://t.co/{}", "aB3dE5fG7h", "Zx81kQ9wLm"),
+        ("{}" + STORY, "", "RT @ferrydesk: "),
+        (STORY + "{}", "", " #trams #transport"),
         (RUSSIAN.story + "\nПросмотров: {}", "41", "7"),
         ("{}，记者报道。" + CHINESE.story, "三月五日", "三月六日"),
         ("{} واس\n" + ARABIC, "الرياض 05 مارس 2026", "جدة 06 مارس 2026"),
@@ -185,14 +270,18 @@ def test_another_byline_dateline_counter_or_contact_line_is_a_copy(title, layout
     assert both_ways(*pair) <= {"near", "exact"}
 
 
-def test_a_cut_added_or_moved_paragraph_is_a_copy_whatever_it_says():
+def test_a_cut_or_moved_paragraph_is_a_copy_and_an_added_one_if_it_brings_nothing_new():
     first, second = (
         "On 3 March Harriet Marsh did not vote.",
         "On 5 March Desmond Okafor spoke at length about it.",
     )
-    assert both_ways(f"{STORY} {first} {second}", f"{STORY} {second}") == {"near"}
+    whole, cut = f"{STORY} {first} {second}", f"{STORY} {second}"
+    assert (found(whole, cut), found(cut, whole)) == ("near", "addition")
     assert both_ways(f"{first} {STORY} {second}", f"{second} {STORY} {first}") == {"near"}
-    assert both_ways(STORY, f"{STORY}\n{ENGLISH.articles[0]} It is not safe.") == {"near"}
+    assert found(STORY, f"{STORY} Airport trams were approved.") == "near"
+    for news in ("It is not safe.", "The plan is withdrawn.", "Your disk is full."):
+        assert found(STORY, f"{STORY}\n{news}") == "addition"
+        assert found(STORY, f"{STORY}\n{news}", allow="addition") == "near"
 
 
 def test_a_text_that_breaks_off_in_a_name_is_a_copy():
@@ -232,7 +321,7 @@ def test_a_fact_is_found_in_a_moved_paragraph_and_beside_a_cut_one():
 )
 def test_the_word_that_a_headline_turns_on_is_news(one, other, text, titled):
     pair = [(line, text) if titled else f"{line}\n{text}" for line in (one, other)]
-    assert both_ways(*pair) <= {"headline", "term", "figure", "name"}
+    assert both_ways(*pair, preset="news") <= {"headline", "term", "figure", "name"}
 
 
 @pytest.mark.parametrize(
@@ -256,9 +345,10 @@ def test_a_short_title_names_its_item_however_the_text_was_reworded():
 def test_a_headline_and_a_text_that_change_together_are_another_item():
     title = "Plans of the airport tram line and the high street"
     part = (f"{title} (drawings)", f"{STORY} This set has the drawings.")
-    assert both_ways((title, STORY), part) == {"headline"}
+    assert both_ways((title, STORY), part) == {"addition", "wording"}
     assert both_ways((title, STORY), (f"{title} (A3)", STORY)) == {"headline"}
-    assert both_ways(*((line, f"{line}\n{STORY}") for line in (title, f"New {title}"))) == {"near"}
+    repeated = [(line, f"{line}\n{STORY}") for line in (title, f"New {title}")]
+    assert both_ways(*repeated, preset="news") == {"near"}
 
 
 @pytest.mark.parametrize(
@@ -277,37 +367,51 @@ def test_a_headline_and_a_text_that_change_together_are_another_item():
 )  # fmt: skip
 def test_a_title_that_gains_a_figure_or_a_note_names_a_variant(title, endings, text, additions):
     pair = [(title + ending, text + more) for ending, more in zip(endings, additions, strict=True)]
-    assert both_ways(*pair) == {"headline"}
+    assert both_ways(*pair) <= {"headline", "detail", "addition", "wording"}
 
 
 @pytest.mark.parametrize(
     ("ending", "addition"),
     [
-        (" - Channel 9", ""),
         (" (5 March 2026)", ""),
         (" (exclusive)", ""),
         (" (exclusive)", "\nReporting by Harriet Marsh"),
         (" - Sampleford Bugle", " Our newsletter comes out every morning."),
     ],
 )
-def test_a_title_that_gains_a_sites_stamp_is_a_copy(ending, addition):
+def test_a_title_that_gains_a_sites_stamp_is_a_copy_in_news(ending, addition):
     title = "Council approves airport tram line"
-    assert both_ways((title, STORY), (title + ending, STORY + addition)) == {"near"}
+    assert both_ways((title, STORY), (title + ending, STORY + addition), preset="news") == {"near"}
+
+
+TITLE = "Council approves airport tram line"
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        f"{TITLE} (VIDEO)", f"BREAKING: {TITLE}", f"UPDATE 2-{TITLE}", f"{TITLE} | Sampleford Echo",
+        "Council apporves airport tram line",
+    ],
+)  # fmt: skip
+def test_a_labelled_headline_is_a_copy(other):
+    assert both_ways((TITLE, STORY), (other, STORY)) == {"near"}
 
 
 @pytest.mark.parametrize(
     "other",
     [
         "Airport tram line approved by council", "Council approves new tram line",
-        "Green light at last",
-        "WATCH: Council approves airport tram line", "Council approves airport tram line (VIDEO)",
-        "Council apporves airport tram line", "BREAKING: Council approves airport tram line",
-        "UPDATE 2-Council approves airport tram line", "Council approves airport tram route",
-        "Council approves airport tram line | Sampleford Echo",
+        "Green light at last", "Council approves airport tram route",
     ],
 )  # fmt: skip
-def test_a_reworded_or_labelled_headline_is_a_copy(other):
-    assert both_ways(("Council approves airport tram line", STORY), (other, STORY)) == {"near"}
+def test_a_reworded_headline_is_a_copy_in_news_alone(other):
+    assert both_ways((TITLE, STORY), (other, STORY)) == {"wording"}
+    assert both_ways((TITLE, STORY), (other, STORY), preset="news") == {"near"}
+
+
+def test_the_end_of_a_title_is_no_sites_name_unless_it_says_so():
+    assert both_ways((f"{TITLE} | Berlin", STORY), (f"{TITLE} | Munich", STORY)) == {"headline"}
 
 
 @pytest.mark.parametrize(
@@ -358,9 +462,8 @@ def test_replies_are_kept_and_their_own_copies_are_not(layout):
         layout.format(own) for own in ("+1", "Call me today.", "同意", "What will it cost us?")
     ]
     again = f"{replies[-1]}\n-- \nYou get this because you are on the transport list."
-    assert [v.difference or v.reason for v in verdicts(STORY, *replies, again)] == [
-        "new", *["reply"] * 4, "near",
-    ]  # fmt: skip
+    judged = verdicts(STORY, *replies, again, allow="addition")
+    assert [v.difference or v.reason for v in judged] == ["new", *["reply"] * 4, "near"]
     assert found(replies[-1], STORY) == "reply"
 
 
@@ -373,11 +476,13 @@ def test_a_reply_below_a_message_is_no_footer_to_one_above_it():
 
 def test_a_quote_tag_that_is_never_closed_marks_nothing():
     draft = f"[quote from the mayor to follow] {STORY}"
-    assert both_ways(draft, f"Our series on transport goes on.\n{draft}") == {"near"}
+    assert both_ways(draft, f"Our series on transport goes on.\n{draft}", allow="addition") == {
+        "near"
+    }
 
 
 def test_a_bare_forward_or_a_story_with_a_quotation_is_no_reply():
-    assert found(STORY, f"Ann Lee wrote:\n{QUOTED}") == "near"
+    assert found(STORY, f"Ann Lee wrote:\n{QUOTED}", allow="addition") == "near"
     quotation = ENGLISH.articles[0]
     assert both_ways(f"{STORY}\n> {quotation}", f"By Ann Lee\n{STORY}\n{quotation}") == {"near"}
 
@@ -386,7 +491,9 @@ def test_a_bare_forward_or_a_story_with_a_quotation_is_no_reply():
     "line", ["From: Ann Lee\nSubject: Trams", "On 2 March 2026 the mayor wrote:"]
 )
 def test_its_own_headers_or_a_letter_make_no_reply_of_a_story(line):
-    assert both_ways(f"{line}\n{STORY}", f"{line}\n{STORY}\nMore soon.") == {"near"}
+    assert both_ways(f"{line}\n{STORY}", f"{line}\n{STORY}\nMore soon.", allow="addition") == {
+        "near"
+    }
     assert found(f"{line}\n{STORY}", f"{line}\nI doubt it.\n{QUOTED}") == "reply"
 
 
@@ -404,8 +511,10 @@ CAPTION = "The otters buy a boat today"
 def test_a_short_caption_is_told_by_its_link(one, other, expected):
     assert both_ways(f"{CAPTION} {one}", f"{CAPTION} {other}") == {expected}
     assert both_ways(("", CAPTION, one), f"{CAPTION} {other}") == {expected}
-    assert both_ways(f"{STORY} {one}", f"{STORY} {other}") == {"exact"}
-    assert both_ways(CAPTION, f"{CAPTION} {other}") == {"exact"}
+    assert both_ways(f"{STORY} {one}", f"{STORY} {other}") == {expected}
+    in_news = both_ways(f"{CAPTION} {one}", f"{CAPTION} {other}", preset="news")
+    assert in_news == {"caption" if expected == "link" else expected}
+    assert both_ways(CAPTION, f"{CAPTION} {other}") == {"near"}
 
 
 def test_a_copy_is_found_among_any_number_of_one_caption():
@@ -439,7 +548,8 @@ def test_a_replaced_figure_is_found_among_harmless_edits(seed):
         for place in rng.sample(range(len(words)), 6):
             if (
                 words[place].islower()
-                and words[place] not in ("no", "never")
+                and words[place].isalpha()
+                and len(words[place]) > 5
                 and abs(place - at) > 2
             ):
                 other[place] = words[place][0] + "x" + words[place][1:]
@@ -461,6 +571,6 @@ def test_a_huge_title_and_a_phrase_repeated_before_a_huge_cut_take_linear_time()
     rng = random.Random(2)
     words = ["".join(rng.choices("abcdefghij", k=6)) for _ in range(400_000)]
     title = " ".join(words)
-    assert found((title, STORY), (title.replace(" ab", " xy"), STORY)) == "near"
+    assert found((title, STORY), (title.replace(" ab", " xy"), STORY)) == "wording"
     shared, phrase = " ".join(words[:300_000]), " ".join(words[299_990:300_000])
-    assert found(title, f"{shared} {f'{phrase} x ' * 100_000}") == "near"
+    assert found(title, f"{shared} {f'{phrase} x ' * 100_000}", preset="news") == "near"

@@ -13,7 +13,7 @@ from confluent_kafka.admin import AlterConfigOpType, ConfigEntry, ConfigResource
 from firstcopy.cli import main
 from tests.support.cluster import Cluster, Message
 from tests.support.processes import wait_for
-from tests.support.words import word
+from tests.support.words import mistyped, word
 
 
 def story(seed, id=None, **fields):
@@ -23,9 +23,9 @@ def story(seed, id=None, **fields):
 
 
 def copy(seed, id=None, word="changed", **fields):
-    """Differs from `story(seed)` in one word: a similarity of 75/81."""
+    """Has a typing error in one word of `story(seed)`: a similarity of 75/81."""
     words = story(seed)["text"].split()
-    words[40] = word
+    words[40] = mistyped(words[40], word)
     return {"id": id or f"copy-{seed}", "text": " ".join(words), **fields}
 
 

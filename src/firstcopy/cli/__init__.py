@@ -22,6 +22,7 @@ COMMANDS = {
     "pairs": "List every pair of similar events.",
     "sign": "Write each event's MinHash and SimHash.",
     "tune": "Write a report that helps to choose a threshold.",
+    "learn": "Suggest settings from your answers about pairs of events.",
 }
 
 

@@ -1,4 +1,4 @@
-"""What `firstcopy pairs` and `firstcopy sign` share."""
+"""What the commands share on which only some of the settings bear."""
 
 from collections.abc import Collection
 from typing import TypeVar
@@ -8,9 +8,10 @@ from click.core import ParameterSource
 
 from firstcopy.errors import SettingsError
 from firstcopy.settings.base import flag_name
-from firstcopy.settings.corpus import SignSettings, all_but
+from firstcopy.settings.corpus import all_but
+from firstcopy.settings.files import InputSettings
 
-Model = TypeVar("Model", bound=SignSettings)
+Model = TypeVar("Model", bound=InputSettings)
 
 
 def only(used: Collection[str], settings: Model) -> Model:

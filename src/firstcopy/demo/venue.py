@@ -18,6 +18,7 @@ from firstcopy.settings.service import ServiceSettings
 log = logging.getLogger(__name__)
 
 BROKERS_DEFAULT = -1
+DEMO_SETTINGS = {"preset": "news", "stories": "on"}
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ def in_process(state_dir: Path) -> Iterator[Venue]:
         "bootstrap_servers": f"{broker.host}:{broker.port}",
         "input": "news",
         "state_dir": state_dir,
-        "stories": "on",
+        **DEMO_SETTINGS,
         "kafka_option": {"security.protocol": "plaintext"},  # whatever FIRSTCOPY_X_* says
     }
     settings = build_settings(ServiceSettings, values)
@@ -52,7 +53,7 @@ def in_process(state_dir: Path) -> Iterator[Venue]:
 def on_real_cluster(state_dir: Path, connection: Mapping[str, object]) -> Iterator[Venue]:
     """Every topic and the group have a name that is new, and are deleted afterwards."""
     name = f"firstcopy-demo-{uuid4().hex[:8]}"
-    values = {**connection, "input": name, "group": name, "state_dir": state_dir, "stories": "on"}
+    values = {**connection, "input": name, "group": name, "state_dir": state_dir, **DEMO_SETTINGS}
     settings = build_settings(ServiceSettings, values)
     clients = Clients(settings)
     try:

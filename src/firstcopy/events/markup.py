@@ -20,6 +20,8 @@ _TAG = re.compile(
 _ANY_TAG = re.compile(r"<[^<>]*>")
 # To an HTML parser CDATA is a comment, and some write it out again as one. A feed may cut it short.
 _CDATA = re.compile(r"<!\[CDATA\[(.*?)(?:\]\]>|\Z)|<!--\[CDATA\[(.*?)(?:\]\]-->|\Z)", re.DOTALL)
+# A feed may escape its HTML once too often. Prose that only mentions a tag does not open with one.
+_ESCAPED_PAGE = re.compile(r"\s*&lt;[a-zA-Z!]")
 _CODE = re.compile(r"`[^`]+`")
 _ENTITY = re.compile(r"&(?:#[0-9]{1,7};|#[xX][0-9a-fA-F]{1,6};|([a-zA-Z][a-zA-Z0-9]{1,31};))")
 # Scraped plain text often has a stray `&amp;` or the like, so XML's five prove nothing either.
@@ -46,6 +48,8 @@ def read_markup(text: str, forced: bool) -> Seen:
     """Plain text comes back as it is. Raises Unreadable if HTML is nested too deeply."""
     if "[CDATA[" in text:
         text = _CDATA.sub(r"\1\2", text)
+    if _ESCAPED_PAGE.match(text) and not _has_tags(text) and _has_tags(without_entities(text)):
+        text = without_entities(text)
     if "<" in text and (forced or _has_tags(text)):
         seen = read_page(text)
         if forced or text.lstrip()[0] == "<" or not _quotes_code(text, seen.text):

@@ -138,7 +138,7 @@ components:
           items: {$ref: "#/components/schemas/Match"}
         difference:
           type: string
-          enum: [figure, name, term, headline, negation, correction, reply, link]
+          enum: [reply, correction, negation, figure, code, term, name, headline, link, caption, detail, addition, wording]
           description: With the reason `differs`, the kind of difference that keeps the event.
         differs_from:
           $ref: "#/components/schemas/Match"

@@ -14,7 +14,7 @@ from firstcopy.signing.bands import Banding
 from firstcopy.signing.shingler import Shingled, Shingler
 from firstcopy.signing.traits import TOKEN_BYTES, pack
 from firstcopy.store.columns import ID, SCOPED_ID, Columns, Texts, as_times, joined, keys_of
-from firstcopy.store.entry import Entry, encode_entry
+from firstcopy.store.entry import Entry, Kin, encode_entry
 from firstcopy.store.expiry import Sample
 from firstcopy.store.rows import Anchors
 
@@ -38,15 +38,17 @@ class Batch:
 
 
 def sign(
-    events: Events, shingler: Shingler, banding: Banding, table: bool, labels: bool = False
-) -> Batch:
-    """With `labels`, only a delete looks for its id."""
+    events: Events, shingler: Shingler, banding: Banding, table: bool, labels: bool = False,
+    kin: Kin | None = None,
+) -> Batch:  # fmt: skip
+    """With `labels`, only a delete looks for its id. Each entry gets the `kin`."""
     records, titles, texts = events.records, events.titles.copy(), events.texts.copy()
     for place in places(events.errors) + places(map(is_, events.scopes, repeat(None))):
         titles[place] = texts[place] = ""
     shingled = shingler.shingle(titles, texts, events.links)
     token_bounds = shingled.token_bounds[::2].copy()
     links = joined(shingled.links, np.uint32)
+    operators = shingled.operators, shingled.operator_bounds
     columns = Columns(
         [scope or "" for scope in events.scopes],
         events.ids,
@@ -57,7 +59,9 @@ def sign(
         shingled.figures,
         shingled.token_bounds[1::2] - token_bounds[:-1],
         np.zeros(len(events), bool),
-        Texts(shingled.shingles, shingled.bounds, shingled.tokens, token_bounds, *links),
+        Texts(
+            shingled.shingles, shingled.bounds, shingled.tokens, token_bounds, *links, *operators
+        ),
     )
     keys = keys_of(columns, shingler.scheme, banding)
     id_columns = np.where(keys[:, SCOPED_ID].astype(bool) & (not table), SCOPED_ID, ID)
@@ -67,11 +71,11 @@ def sign(
     samples: list[Sample] = list(zip(records.partitions, events.times, strict=True))
     for place in np.flatnonzero(np.diff(shingled.bounds) == 0).tolist() + places(events.released):
         samples[place] = None
-    entries = _entries(events, columns, shingled)
+    entries = _entries(events, columns, shingled, kin)
     return Batch(events, shingled, columns, entries, keys, id_columns, buckets, samples)
 
 
-def _entries(events: Events, columns: Columns, shingled: Shingled) -> list[bytes]:
+def _entries(events: Events, columns: Columns, shingled: Shingled, kin: Kin | None) -> list[bytes]:
     """Encoded at once, while their parts are in the processor's cache. Few are read again."""
     texts = columns.texts
     shingles = (
@@ -93,6 +97,8 @@ def _entries(events: Events, columns: Columns, shingled: Shingled) -> list[bytes
         _pieces(pack(texts.tokens), texts.token_bounds * TOKEN_BYTES),
         columns.title_lengths.tolist(),
         shingled.links,
+        repeat(kin),
+        _pieces(texts.operators.view(np.uint8), texts.operator_bounds * 4),
     )
     return [encode_entry(entry) for entry in entries]  # `map` would keep the GIL from the judge
 

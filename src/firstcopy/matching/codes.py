@@ -8,8 +8,8 @@ from firstcopy.kernels.routines import routine
     NEW, ERROR, TOMBSTONE, UNCHECKED, RELEASED, REPLAY, REVISION, BOILERPLATE, DIFFERS, EXACT, NEAR,
     WITHHELD,
 ) = range(12)  # fmt: skip
-# The columns of a table of verdicts.
-REASON, ORIGINAL, SHARED_SHINGLES, DIFFERENCE = range(4)
+# The columns of a table of verdicts. The last two bound the event's tokens that show a difference.
+REASON, ORIGINAL, SHARED_SHINGLES, DIFFERENCE, START, END, WIDTH = range(7)
 
 
 @routine

@@ -30,7 +30,7 @@ from firstcopy.store.columns import by_id_alone
 from firstcopy.store.database import Durability
 from firstcopy.store.delta import Delta
 from firstcopy.store.draft import Draft
-from firstcopy.store.entry import Kin, as_tagged, with_kin
+from firstcopy.store.entry import Kin, amended
 from firstcopy.store.expiry import HOLD_EXPIRY, Ticker
 from firstcopy.store.rows import BUCKET_CAP
 from firstcopy.store.sizing import Budget
@@ -83,8 +83,9 @@ class Engine:
     def sign(self, events: Sequence[Event]) -> Batch:
         """Changes no state, so any thread may run it ahead of `judge`."""
         shingler = self._shingler(self.store.scheme)
-        batch = sign(Events.of(events), shingler, self._banding, self._table, self._labels)
-        if self.settings.stories == "off":
+        kin = Kin() if self.settings.stories == "on" else None
+        batch = sign(Events.of(events), shingler, self._banding, self._table, self._labels, kin)
+        if not kin:
             return batch
         return replace(batch, anchors=anchors_of(batch.columns, np.ones(len(events), bool)))
 
@@ -162,6 +163,7 @@ class Engine:
         that score so much. Changes nothing, and is safe from any thread.
         """
         batch = self.sign([event])
+        shingler = self._shingler(batch.shingled.scheme)
         copies = min(k, len(batch.keys[0]) * BUCKET_CAP)
         with self.store.lock:
             draft = self.store.draft()
@@ -171,11 +173,13 @@ class Engine:
                 hearing = hear()
                 [verdict] = hearing.verdicts(copies)
                 copied = hearing.copied().values()
+                verdict = hearing.with_words(verdict, shingler.patterns)
                 return verdict, [one for one in copied if one.similarity >= (least or 0)][:k]
             linking = Linking(self.settings, draft, batch, floors, {})
             hearing, [verdict], _ = linking.judge(hear, copies)
+            verdict = hearing.with_words(verdict, shingler.patterns)
             related = most_related(linking.candidates, hearing, k, least)
-        return verdict, with_spans(related, batch, self._shingler(batch.shingled.scheme))
+        return verdict, with_spans(related, batch, shingler)
 
     def expire(self) -> None:
         """Expire what `HOLD_EXPIRY` held back. Not for a Kafka replica."""
@@ -222,10 +226,11 @@ def _remember(
     entries, numbers = picked(batch.entries, places.tolist()), places + draft.delta.end
     tagged, anchors = tagged[places], None
     if batch.anchors:
-        entries = list(map(with_kin, entries, map(kins.get, places.tolist())))
+        for at in np.flatnonzero(np.isin(places, list(kins))).tolist():
+            entries[at] = amended(entries[at], kin=kins[places[at]])
         anchors = batch.anchors.take(places)
         anchors.ends[tagged] = anchors.starts[tagged]
     for at in np.flatnonzero(tagged).tolist():
-        entries[at] = as_tagged(batch.entries[places[at]])
+        entries[at] = amended(entries[at], kin=None, tagged=True)
     postings = rows.rows_of(by_id_alone(batch.keys[places], tagged), numbers, anchors)
     draft.add(len(batch.events), numbers, entries, postings, list(forgotten))

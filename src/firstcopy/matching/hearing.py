@@ -3,6 +3,7 @@
 from typing import get_args
 
 import numpy as np
+from msgspec import structs
 from numpy.typing import NDArray
 
 from firstcopy.events.columnar import picked, places
@@ -12,6 +13,7 @@ from firstcopy.kernels.sets import SALT
 from firstcopy.matching import codes, judge
 from firstcopy.matching.batch import Batch
 from firstcopy.matching.buckets import NOTHING
+from firstcopy.matching.changes import LINK_KINDS
 from firstcopy.matching.pool import (
     CAPPED_BUCKETS,
     CAPPED_COMPARISONS,
@@ -23,11 +25,14 @@ from firstcopy.matching.pool import (
     TAGGED,
 )
 from firstcopy.matching.pooling import Offsets, Pooling
-from firstcopy.matching.rules.comparison import Policy
+from firstcopy.matching.rules.comparison import kinds_that_keep
+from firstcopy.matching.rules.kinds import DIFFERENCE_OF
 from firstcopy.matching.rules.lexicon import lexicon
-from firstcopy.matching.verdict import Difference, Original, Reason, Verdicts
+from firstcopy.matching.verdict import Original, Reason, Verdict, Verdicts
 from firstcopy.matching.wording import Rules, Wording
 from firstcopy.settings.engine import EngineSettings
+from firstcopy.signing.ignore import Patterns
+from firstcopy.signing.quoting import Quoter
 from firstcopy.store.columns import ID
 from firstcopy.store.draft import Draft
 from firstcopy.store.entry import Entry
@@ -36,7 +41,7 @@ from firstcopy.store.entry import Entry
 _REASONS = np.array([*get_args(Reason)[: codes.WITHHELD], "unchecked"], object)
 _OUTCOMES = np.full(len(_REASONS), "clean", object)
 _OUTCOMES[[codes.ERROR, codes.EXACT, codes.NEAR]] = "dead_letter", "duplicate", "duplicate"
-_DIFFERENCES = np.array([None, None, *get_args(Difference)], object)
+_DIFFERENCES = np.array(DIFFERENCE_OF, object)
 
 
 class Hearing:
@@ -57,7 +62,7 @@ class Hearing:
             settings.window,
             compare_edits=settings.revisions == "compare",
             strict_numbers=settings.numbers == "strict",
-            policy=Policy(settings.differences == "keep", settings.boilerplate == "on"),
+            keeping=kinds_that_keep(settings),
             lexicon=lexicon(shingled.scheme.version),
             salt=SALT,
         )
@@ -85,9 +90,9 @@ class Hearing:
 
         Later events do not meet those that are `set_aside`, whatever is found of them here.
         """
-        self._copies = np.zeros((copies + 1, 4), np.int64)
+        self._copies = np.zeros((copies + 1, codes.WIDTH), np.int64)
         events = self._batch.events
-        self.rows = rows = np.zeros((len(events), 4), np.int64)  # see codes.py
+        self.rows = rows = np.zeros((len(events), codes.WIDTH), np.int64)  # see codes.py
         rows[:, codes.ORIGINAL] = NOTHING
         rows[places(events.released), codes.REASON] = codes.RELEASED
         anywhere = np.full(len(events), self._table)
@@ -114,6 +119,7 @@ class Hearing:
             _DIFFERENCES[rows[:, codes.DIFFERENCE]].tolist(),
             [None] * len(events),
             [None] * len(events),
+            [None] * len(events),
         )
 
     def copied(self) -> dict[int, Original]:
@@ -121,6 +127,18 @@ class Hearing:
         rows = self._copies[self._copies[:, codes.REASON] >= codes.EXACT]
         numbers = self.numbers[rows[:, codes.ORIGINAL]].tolist()
         return dict(zip(numbers, self._originals(np.zeros(len(rows), np.int64), rows), strict=True))
+
+    def with_words(self, verdict: Verdict, patterns: Patterns) -> Verdict:
+        """After `verdicts` on one event: its verdict, with its own words that show a difference."""
+        if not verdict.difference:
+            return verdict
+        event, row = self._batch.events[0], self.rows[0]
+        quoter = Quoter(self._batch.shingled, 0, [event.title, event.text], patterns)
+        if verdict.difference in LINK_KINDS:
+            words = quoter.addresses(self._pooling.entries[row[codes.ORIGINAL] - 1].links)
+        else:
+            words = quoter.words(row[codes.START], row[codes.END])
+        return structs.replace(verdict, words=words or None)
 
     def stored(self) -> dict[int, Entry]:
         """The entries that the batch has met, by number, perhaps without their text."""

@@ -4,7 +4,6 @@ from firstcopy.kernels.compiling import Bools, Int64s, kernel
 from firstcopy.kernels.routines import routine
 from firstcopy.matching.candidates import (
     BY_ID,
-    BY_TOKENS,
     FOUND_BY,
     SHARED,
     gather,
@@ -35,7 +34,7 @@ from firstcopy.matching.pool import (
     TIME,
     Pool,
 )
-from firstcopy.matching.rules.kinds import NO_DIFFERENCE
+from firstcopy.matching.rules.kinds import HARMLESS
 from firstcopy.matching.versions import only_versions
 from firstcopy.matching.wording import Rules, Wording, by_wording
 
@@ -115,7 +114,7 @@ def _by_history(
 ) -> bool:
     """Whether the event's source or id settles its verdict. The first rule that fits decides."""
     for pair in range(len(pairs)):
-        if pairs[pair, FOUND_BY] <= BY_TOKENS and _is_same_record(table, event, pairs[pair, PLACE]):
+        if _is_same_record(table, event, pairs[pair, PLACE]):
             verdict[REASON], verdict[ORIGINAL] = REPLAY, pairs[pair, PLACE]
             return True
     if verdict[REASON] == RELEASED:
@@ -130,7 +129,7 @@ def _by_history(
         if not _has_same_bytes(table, event, version):
             verdict[REASON] = REVISION
         elif abs(table[version, TIME] - table[event, TIME]) <= rules.window:
-            write_row(verdict, EXACT, version, pairs[pair, SHARED], NO_DIFFERENCE)
+            write_row(verdict, EXACT, version, pairs[pair, SHARED], HARMLESS)
             return True
     return bool(verdict[REASON] == REVISION) and not rules.compare_edits
 

@@ -60,6 +60,9 @@ def tokens_at(own: Texts, stored: Texts, place: int) -> Int64s:
 
 
 @owning_routine
-def links_at(own: Texts, stored: Texts, place: int) -> Uint32s:
+def text_at(own: Texts, stored: Texts, place: int) -> tuple[Int64s, Uint32s, Uint32s]:
+    """Its tokens, links and operators."""
     texts, at = _texts(own, stored, place)
-    return texts.links[texts.link_bounds[at] : texts.link_bounds[at + 1]]
+    links = texts.links[texts.link_bounds[at] : texts.link_bounds[at + 1]]
+    operators = texts.operators[texts.operator_bounds[at] : texts.operator_bounds[at + 1]]
+    return tokens_at(own, stored, place), links, operators

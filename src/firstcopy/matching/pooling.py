@@ -6,7 +6,6 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
-from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from firstcopy.events.ids import id_space
@@ -40,7 +39,7 @@ from firstcopy.matching.portions import next_portion
 from firstcopy.signing.traits import TOKEN_BYTES
 from firstcopy.store.columns import FIRST_BAND, ID, Columns, Texts
 from firstcopy.store.draft import Draft, Posted
-from firstcopy.store.entry import FORGOTTEN, Entry
+from firstcopy.store.entry import FORGOTTEN, Entry, without_text
 from firstcopy.store.rows import BUCKET_CAP
 
 Offsets = Mapping[str, int]  # by partition
@@ -62,7 +61,7 @@ class Pooling:
         table[:own, NUMBER], table[own:, NUMBER] = draft.delta.end + np.arange(own), posted.numbers
         table[:own, FLOOR], table[:own, ID_COLUMN] = floors, batch.id_columns
         self.entries: list[Entry] = []  # the stored ones, perhaps without their text
-        self._lengths = np.zeros((3, len(table)), np.int64)  # of shingles, tokens and links
+        self._lengths = np.zeros((len(Texts._fields) // 2, len(table)), np.int64)
         stored = self._read(posted.numbers)
         if not table_input:
             _note_id_spaces(table, batch, self.entries, posted, ids)
@@ -105,28 +104,30 @@ class Pooling:
             if len(piece) == len(numbers):
                 self.entries = piece
                 return columns.texts
-            self.entries += [replace(one, shingles=b"", tokens=b"", links=b"") for one in piece]
+            self.entries += map(without_text, piece)
             self._lengths[:, places] = np.diff(columns.texts[1::2])
             del columns  # before the next is made
         return self._texts(np.zeros(len(numbers), bool))
 
     def _texts(self, wanted: Bools) -> Texts:
         """Those of the stored entries that are not wanted are empty."""
-        bounds = np.zeros((3, len(wanted) + 1), np.int64)
+        bounds = np.zeros((len(self._lengths), len(wanted) + 1), np.int64)
         np.cumsum(self._lengths[:, self._own :] * wanted, axis=1, out=bounds[:, 1:])
-        shingles, tokens, links = bounds[:, -1]
+        shingles, tokens, links, operators = bounds[:, -1]
         texts = Texts(
             np.empty(shingles, np.uint32), bounds[0],
             np.empty(tokens, np.int64), bounds[1],
             np.empty(links, np.uint32), bounds[2],
+            np.empty(operators, np.uint32), bounds[3],
         )  # fmt: skip
-        filled = [0, 0, 0]
+        filled = [0] * len(bounds)
         for piece in self._reader.pieces(self.table[self._own :, NUMBER][wanted]):
             read = Columns.of(piece, self._scheme).texts
             parts: list[tuple[NDArray[Any], NDArray[Any]]] = [
                 (texts.shingles, read.shingles[: read.shingle_bounds[-1]]),
                 (texts.tokens, read.tokens),
                 (texts.links, read.links),
+                (texts.operators, read.operators),
             ]
             for kind, (whole, part) in enumerate(parts):
                 whole[filled[kind] :][: len(part)] = part

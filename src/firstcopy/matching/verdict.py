@@ -6,6 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 from firstcopy.events.columnar import Columnar
+from firstcopy.settings.differences import Difference as Difference
 
 Outcome = Literal["clean", "duplicate", "dead_letter"]
 Reason = Literal[
@@ -13,9 +14,6 @@ Reason = Literal[
     "differs", "exact", "near", "excerpt", "rewrite", "blocked",
 ]  # fmt: skip
 MATCHES: tuple[Reason, ...] = ("exact", "near", "excerpt", "rewrite", "blocked")  # of a duplicate
-Difference = Literal[
-    "figure", "name", "term", "headline", "negation", "correction", "reply", "link"
-]
 Relation = Literal["excerpt", "extension", "rewrite"]
 
 
@@ -40,6 +38,7 @@ class Verdict(Struct, frozen=True, gc=False):
     difference: Difference | None = None  # why an event that `differs` is no copy
     story: str | None = None  # with stories on, of every event that was compared
     relation: Relation | None = None  # to the original, if it retells that
+    words: str | None = None  # from a check: those of the event that show its difference
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,16 +52,22 @@ class Verdicts(Columnar[Verdict]):
     differences: list[Difference | None]
     stories: list[str | None]
     relations: list[Relation | None]
+    words: list[str | None]
 
 
 # What an event with each difference does, to follow "it".
 IN_WORDS: dict[str, str] = {
-    "figure": "has another figure or date",
-    "name": "has another name or place",
-    "term": "has a contrary word, another unit, or another value after a label",
-    "headline": "has another word in its headline",
-    "negation": "adds or drops a negation",
-    "correction": "is marked as a correction",
     "reply": "is another message of a thread",
-    "link": "is a caption on another picture, file or link",
+    "correction": "is marked as a correction",
+    "negation": "adds or drops a negation",
+    "figure": "has another figure or date",
+    "code": "has another code, identifier or operator",
+    "term": "has a contrary word, another unit, or another value after a label",
+    "name": "has another name or place",
+    "headline": "has another word in its headline",
+    "link": "has another link",
+    "caption": "is a short caption on another picture, file or link",
+    "detail": "adds or drops a name or a figure within a sentence",
+    "addition": "adds a passage with something new",
+    "wording": "has other wording",
 }

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from firstcopy.events.model import Event, Record
+from firstcopy.matching.changes import ChangeFinder
 from firstcopy.matching.containment import Index, Text
 from firstcopy.matching.engine import Engine
 from firstcopy.settings.engine import EngineSettings
@@ -48,5 +49,6 @@ def warm_up(settings: EngineSettings, scratch: Path) -> None:
         index.matches(columns, settings.threshold, engine.store.scheme)
         engine.preview(edits[0], 1)
         engine.preview(events[1], 1)
+        ChangeFinder(settings).between(events[0], events[1])
         engine.preview(Event(Record(b"", "excerpts", 0), 1, text=STORY[:200]), 1)
     shutil.rmtree(scratch)

@@ -7,38 +7,42 @@ import numpy as np
 from firstcopy.kernels.compiling import Int64s, Uint32s
 from firstcopy.kernels.routines import owning_routine, routine
 from firstcopy.matching.buckets import NOTHING
-from firstcopy.matching.candidates import (
-    BY_ID,
-    FOUND_BY,
-    SHARED,
-    same_tokens,
-)
+from firstcopy.matching.candidates import BY_ID, FOUND_BY, SHARED, same_tokens
 from firstcopy.matching.codes import (
     BOILERPLATE,
     DIFFERS,
+    END,
     EXACT,
     NEAR,
     NEW,
     REASON,
+    START,
     write_row,
 )
 from firstcopy.matching.pool import (
     CAPPED_COMPARISONS,
+    CONTENT,
     FIGURES,
     PLACE,
     TITLE_LENGTH,
     Pool,
-    links_at,
     own_count,
     shingles_at,
+    text_at,
     tokens_at,
 )
+from firstcopy.matching.rules import kinds, marks
 from firstcopy.matching.rules.boilerplate import has_unrelated_headline
-from firstcopy.matching.rules.comparison import Policy, compare
-from firstcopy.matching.rules.kinds import FIGURE, NO_DIFFERENCE, ONLY_BOILERPLATE
+from firstcopy.matching.rules.comparison import (
+    EVERY_DIFFERENCE,
+    Text,
+    compare,
+    is_from_older_release,
+)
 from firstcopy.matching.rules.lexicon import Lexicon, annotated
-from firstcopy.matching.rules.marks import TITLE, all_shared, occurs
+from firstcopy.matching.rules.limits import LONGEST_REPLACEMENT
 from firstcopy.matching.rules.spelling import Spelling
+from firstcopy.matching.rules.table import KIND
 from firstcopy.matching.tokenless import stand_in
 from firstcopy.signing.shingler import Units
 from firstcopy.store.columns import Texts
@@ -52,7 +56,7 @@ class Rules(NamedTuple):
     window: int
     compare_edits: bool
     strict_numbers: bool
-    policy: Policy
+    keeping: int  # a bit for each kind of change that keeps an event
     lexicon: Lexicon
     salt: int
 
@@ -74,10 +78,10 @@ def by_wording(
     If there are none, the first row names the closest that it resembles, and why it is no copy.
     """
     table, own, stored, _, _, _, pairs, counters = pool
-    write_row(rows[0], NEW, NOTHING, 0, NO_DIFFERENCE)
+    write_row(rows[0], NEW, NOTHING, 0, kinds.HARMLESS)
     ends = wording.ends[own.token_bounds[event] : own.token_bounds[event + 1]]
     spelling = Spelling(wording.characters, ends, rules.lexicon.affixes)
-    our_links, ours = links_at(own, stored, event), np.empty(0, np.int64)
+    new, ours = Text(*text_at(own, stored, event)), np.empty(0, np.int64)
     copies = read = unrelated = start = end = 0
     for pair in range(count):
         other, shared = pairs[pair, PLACE], pairs[pair, SHARED]
@@ -86,46 +90,46 @@ def by_wording(
             continue
         if start < end and _lacks(own, stored, other, ours, start, end):
             continue  # as below, but far sooner: a template has many such
-        same = same_tokens(table, event, other)
-        tokens, their_links = tokens_at(own, stored, other), links_at(own, stored, other)
-        found = NO_DIFFERENCE
-        if _needs_reading(same and same_figures, our_links, their_links, rules.policy):
+        old, same = Text(*text_at(own, stored, other)), same_tokens(table, event, other)
+        same_bytes = is_from_older_release(old) and table[event, CONTENT] == table[other, CONTENT]
+        exact = same and same_figures and (same_bytes or _has_same_symbols(new, old))
+        found = kinds.HARMLESS
+        if not exact and rules.keeping:
             if read >= len(rows) - 1 + READING_CAP * (1 + same_figures):
                 counters[CAPPED_COMPARISONS] += pair == count - 1
                 continue
             if not read:
-                ours = tokens_at(own, stored, event)
-                ours = annotated(ours, table[event, TITLE_LENGTH], rules.lexicon.table)
+                ours = annotated(new.tokens, table[event, TITLE_LENGTH], rules.lexicon.table)
                 unrelated = _unrelated_headlines(ours, table, own, stored, pairs[:count])
-            read, marked, title_length = read + 1, ours.copy(), table[other, TITLE_LENGTH]
-            if len(tokens):
-                theirs = annotated(tokens, title_length, rules.lexicon.table)
+            read, marked = read + 1, Text(ours.copy(), new.links, new.operators)
+            if len(old.tokens):
+                theirs = annotated(old.tokens, table[other, TITLE_LENGTH], rules.lexicon.table)
             else:
                 shingles = shingles_at(own, stored, other)
                 theirs = stand_in(ours, ends, wording.units, event, shingles, rules.salt)
-            found, first, last = compare(
-                marked,
-                theirs,
-                our_links,
-                their_links,
-                spelling,
-                rules.policy,
-                unrelated >= OFTEN,
-                rules.salt,
+            original = Text(theirs, old.links, old.operators)
+            changes = compare(
+                marked, original, spelling, rules.keeping, unrelated >= OFTEN, rules.salt
             )
-            if not found and not len(tokens) and not same_figures and rules.policy.differences:
-                found = FIGURE  # as far as can be told without their tokens
-            if not found and not all_shared(marked[start:end]):
+            first = last = 0
+            if len(changes):
+                found, first, last = changes[0, KIND], changes[0, 0], changes[0, 1]
+            elif not len(old.tokens) and rules.keeping & EVERY_DIFFERENCE:
+                # Shingles alone cannot show that a change is harmless.
+                found = kinds.WORDING if same_figures else kinds.FIGURE
+            elif not marks.all_marked(marked.tokens[start:end], marks.SHARED):
                 continue  # it only lacks what set the event apart from a closer original
+            if found and rows[0, REASON] == NEW:
+                rows[0, START], rows[0, END] = first, last
             if found and start == end and not copies:
-                start, end = first, last
+                start, end = first, min(last, first + LONGEST_REPLACEMENT)
         if not found:
-            write_row(rows[copies], EXACT if same else NEAR, other, shared, found)
+            write_row(rows[copies], EXACT if exact else NEAR, other, shared, found)
             copies += 1
             if copies == len(rows):
                 break
         elif rows[0, REASON] == NEW:
-            reason = BOILERPLATE if found == ONLY_BOILERPLATE else DIFFERS
+            reason = BOILERPLATE if found == kinds.BOILERPLATE else DIFFERS
             write_row(rows[0], reason, other, shared, found)
 
 
@@ -134,18 +138,22 @@ def _lacks(own: Texts, stored: Texts, place: int, ours: Int64s, start: int, end:
     at = place - own_count(own)
     texts, at = (own, place) if at < 0 else (stored, at)
     tokens = texts.tokens[texts.token_bounds[at] : texts.token_bounds[at + 1]]
-    return len(tokens) > 0 and not occurs(ours[start:end], tokens)
+    return len(tokens) > 0 and not marks.occurs(ours[start:end], tokens)
 
 
 @routine
-def _needs_reading(same_text: bool, ours: Uint32s, theirs: Uint32s, policy: Policy) -> bool:
-    """Of the same text, only the links can differ."""
-    if not same_text:
-        return policy.differences or policy.boilerplate
-    differ = len(ours) != len(theirs)
-    for link in range(min(len(ours), len(theirs))):
-        differ |= ours[link] != theirs[link]
-    return policy.differences and differ
+def _has_same_symbols(new: Text, old: Text) -> bool:
+    """Links and operators are no tokens."""
+    operators = old.operators[:0] if is_from_older_release(old) else old.operators
+    return _are_equal(new.links, old.links) and _are_equal(new.operators, operators)
+
+
+@routine
+def _are_equal(one: Uint32s, other: Uint32s) -> bool:
+    equal = len(one) == len(other)
+    for at in range(min(len(one), len(other))):
+        equal &= one[at] == other[at]
+    return equal
 
 
 @owning_routine
@@ -153,7 +161,7 @@ def _unrelated_headlines(
     ours: Int64s, table: Int64s, own: Texts, stored: Texts, pairs: Int64s
 ) -> int:
     unrelated = 0
-    if len(pairs) >= OFTEN and ours[0] & TITLE:
+    if len(pairs) >= OFTEN and ours[0] & marks.TITLE:
         for pair in range(min(len(pairs), READING_CAP)):
             other = pairs[pair, PLACE]
             title = tokens_at(own, stored, other)[: table[other, TITLE_LENGTH]]

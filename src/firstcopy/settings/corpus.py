@@ -1,4 +1,4 @@
-"""The settings of `firstcopy pairs`, `firstcopy sign` and Spark."""
+"""The settings of `firstcopy pairs`, `firstcopy sign`, `firstcopy learn` and Spark."""
 
 from collections.abc import Collection
 from typing import Annotated
@@ -16,9 +16,12 @@ FOR_SIGNATURES = (
     "max_event_size", "memory",
 )  # fmt: skip
 FOR_PAIRS = (*FOR_SIGNATURES, "threshold", "scope")
+FOR_LEARNING = tuple(
+    name for name in (*FOR_SIGNATURES, "threshold") if name not in ("id", "format")
+)
 FOR_VERDICTS = (
     *FOR_PAIRS, "window", "time", "date_order", "differences", "boilerplate", "numbers",
-    "revisions",
+    "revisions", "preset", "allow",
 )  # fmt: skip
 
 

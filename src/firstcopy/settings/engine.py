@@ -6,7 +6,14 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
-from firstcopy.settings.base import Flag, Settings
+from firstcopy.settings.base import Flag, Settings, nearest
+from firstcopy.settings.differences import (
+    ALLOWED_BY_PRESET,
+    DEFAULTS_OF_PRESET,
+    DIFFERENCES,
+    Difference,
+    Preset,
+)
 from firstcopy.settings.shingle import Shingle
 from firstcopy.settings.units import Names, Size, Window, as_typed, parse_list
 
@@ -61,6 +68,13 @@ class EngineSettings(Settings):
         description="Greatest gap between a copy's time and its original's, or forever.",
     )
     shingle: str = Field("word:3", description="Unit and width of a shingle: word:N or char:N.")
+    preset: Preset | None = Field(
+        None,
+        description="With news, allow what wire copy needs. With plain, similarity alone decides.",
+    )
+    allow: Annotated[Names, Flag(metavar="KIND,...")] = Field(
+        (), description="Kinds of difference that a copy may have, such as wording or addition."
+    )
     differences: Literal["keep", "ignore"] = Field(
         "keep", description="Keep a similar event that says something else, such as another figure."
     )
@@ -119,6 +133,26 @@ class EngineSettings(Settings):
 
     state_dir: Path | None = Field(None, description="Where the index is kept.")
     memory: Size = Field(as_typed("1GiB"), description="Memory for the whole process.")
+
+    @property
+    def allowed(self) -> frozenset[Difference]:
+        """The kinds of difference that a copy may have: those of the preset, and of --allow."""
+        named = (*ALLOWED_BY_PRESET.get(self.preset, ()), *self.allow)
+        return frozenset(kind for kind in DIFFERENCES if kind in named)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _defaults_of_preset(cls, given: dict[str, object]) -> dict[str, object]:
+        return DEFAULTS_OF_PRESET.get(str(given.get("preset")), {}) | given
+
+    @field_validator("allow")
+    @classmethod
+    def _kinds_of_difference(cls, typed: tuple[str, ...]) -> tuple[str, ...]:
+        kinds = {kind.lower().removesuffix("s") for kind in typed}
+        for unknown in sorted(kinds - {*DIFFERENCES}):
+            advice = f". Did you mean {guess}?" if (guess := nearest(unknown, DIFFERENCES)) else ""
+            raise ValueError(f"expected some of {', '.join(DIFFERENCES)}{advice}")
+        return tuple(kind for kind in DIFFERENCES if kind in kinds)
 
     @field_validator("shingle")
     @classmethod

@@ -46,23 +46,35 @@ _HANGUL = 0xAC00
 _EXTENDED_LATIN_GREEK = 0x1E00
 
 
-def describe(characters: Uint32s, bounds: Int64s, tokens: Tokens) -> Int64s:
-    """`bounds` are those of the titles and texts among the characters."""
+def describe(characters: Uint32s, bounds: Int64s, tokens: Tokens) -> tuple[Int64s, Uint32s, Int64s]:
+    """The tokens, the operators, and the bounds of each event's operators.
+
+    `bounds` are those of the titles and texts among the characters.
+    """
     described = np.empty(tokens.bounds[-1], np.int64)
-    _describe_all(characters, bounds, tokens, described)
-    return described
+    return described, *_describe_all(characters, bounds, tokens, described)
 
 
 @kernel
-def _describe_all(characters: Uint32s, bounds: Int64s, tokens: Tokens, described: Int64s) -> None:
+def _describe_all(
+    characters: Uint32s, bounds: Int64s, tokens: Tokens, described: Int64s
+) -> tuple[Uint32s, Int64s]:
     hashes, stems, _, ends, shapes, token_bounds = tokens
     room = np.empty(longest(token_bounds) + 1, np.uint32)
     known = np.zeros(KNOWN_GAPS, np.int64)
+    operators, count = np.empty(len(described), np.uint32), 0
+    operator_bounds = np.zeros(len(bounds) // 2 + 1, np.int64)
     for part in range(len(bounds) - 1):
         own = slice(token_bounds[part], token_bounds[part + 1])
         _name(characters, hashes[own], stems[own], ends[own], shapes[own], described[own], room)
-        add_gaps(characters, bounds[part], ends[own], shapes[own], described[own], known)
+        first = token_bounds[part] - token_bounds[part & ~1]
+        count += add_gaps(
+            characters, bounds[part], ends[own], shapes[own], described[own], known, first,
+            operators[count:],
+        )  # fmt: skip
+        operator_bounds[part // 2 + 1] = count
         mark_quote_tags(characters, ends[own], described[own])
+    return operators[:count].copy(), operator_bounds
 
 
 @routine

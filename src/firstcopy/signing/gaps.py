@@ -5,6 +5,7 @@ import numpy as np
 from firstcopy.kernels.compiling import Bytes, Int64s, Uint32s
 from firstcopy.kernels.routines import routine
 from firstcopy.signing.alphabet import ALPHANUMERIC, CODE_POINT, SPACE
+from firstcopy.signing.operators import HASH_BITS, LAST_PLACE, operator_in
 from firstcopy.signing.tokens import LENGTH
 from firstcopy.signing.traits import (
     BLANK,
@@ -52,14 +53,14 @@ _SLASH, _ARABIC_POINT, _ARABIC_COMMA = ord("/"), 0x066B, 0x066C
 @routine
 def add_gaps(
     characters: Uint32s, after: int, ends: Uint32s, shapes: Uint32s, described: Int64s,
-    known: Int64s,
-) -> None:  # fmt: skip
-    """To the tokens of a text that starts at `after`.
+    known: Int64s, first: int, operators: Uint32s,
+) -> int:  # fmt: skip
+    """To the tokens of a text that starts at `after`, and at place `first` of its event.
 
-    The same few marks come between the same kinds of token, so most answers are `known`: each is
-    a key, and below it the high byte of a token.
+    Also lists the text's operators, and gives their count. The same few marks come between the same
+    kinds of token, so most answers are `known`: each is a key, and below it a token's high byte.
     """
-    last = quoted = 0
+    last = quoted = count = 0
     for at in range(np.uint64(len(described))):
         token, end = described[at], int(np.int64(ends[at])) + 1
         start = end - int(np.int64(shapes[at] & LENGTH))
@@ -71,13 +72,18 @@ def add_gaps(
         else:
             between, quoted = _gap(characters[after:start], last, token, quoted)
             token |= between << GAP_SHIFT | quoted
+            operator = operator_in(characters[after:start], token) if last else 0
+            if operator and first + int(np.int64(at)) <= LAST_PLACE:
+                operators[count] = first + int(np.int64(at)) << HASH_BITS | operator
+                count += 1
             if kind(token) == NUMBER and characters[start - 1] in (_MINUS, _EN_DASH):
                 # A hyphen that is a minus sign is a token. These two are not.
                 is_sign = not characters[start - 2] & ALPHANUMERIC
                 token += is_sign * (NEGATIVE - NUMBER) << KIND_SHIFT
-            elif is_short:
+            elif is_short and not operator:
                 known[slot] = key << 8 | token >> KIND_SHIFT
         described[at], after, last, quoted = token, end, token, token & QUOTED
+    return count
 
 
 @routine

@@ -1,13 +1,16 @@
-"""Addresses in a text: not wording, but all that tells two short captions apart."""
+"""Addresses in a text. They are in no shingle, but the rules compare them."""
 
 import re
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import filterfalse
+from typing import NamedTuple
 
 import numpy as np
-from xxhash import xxh32_intdigest
+from xxhash import xxh32_digest, xxh32_intdigest
 
+from firstcopy.events.columnar import places
 from firstcopy.kernels.compiling import Bools, Int64s, Uint32s, kernel
 from firstcopy.kernels.routines import routine
 from firstcopy.kernels.scanning import EVERY_BIT, find_all, longest
@@ -15,8 +18,8 @@ from firstcopy.signing.alphabet import ALPHANUMERIC, CODE_POINT, JOINS, SPACE, U
 from firstcopy.signing.folding import Folded
 
 A_FILE = 1  # the low bit of a link's hash: it leads to a picture, a recording or a document
-CAPTION_CHARACTERS = 320  # no rule asks for the links of a longer event
-MOST_LINKS = 16
+CAPTION_CHARACTERS = 100  # in a longer event, a redirect is left out
+MOST_LINKS = 128  # of one event. Any more count as one
 LONGEST_ADDRESS = 2048
 
 _PARTS = re.compile(r"(?:(?:[a-z]+:)?//|(?=www\.))(?:www\.|m\.)?([^/?#]*)|", re.IGNORECASE)
@@ -24,6 +27,10 @@ _TRACKING = re.compile(
     r"(?:(?:utm|mc|pk|mtm|at|ns|hsa|ref)_\w+|\w*clid|[gw]braid|igshi?d?|mkt_tok|_ga|_gl|_hs\w+"
     r"|ref|referrer|source|src|from|via|share|si|s?cmp(?:id)?|ncid|ocid|smid|feature|campaign)=",
     re.IGNORECASE,
+)
+# These sites put an address of their own in place of each link, anew for each post.
+_REDIRECT = re.compile(
+    r"https?://(?:t\.co|lnkd\.in|fb\.me|dlvr\.it|ift\.tt|(?:buff|ow)\.ly|trib\.al)/"
 )
 _FILE = re.compile(
     r"\.(?:a?png|jpe?g|gif|webp|avif|svg|heic|mp[34]|m4a|mov|webm|ogg|wav|pdf|docx?|xlsx?|pptx?"
@@ -38,30 +45,39 @@ _ENDS_SENTENCE = np.isin(np.arange(128), list(b".,;:!?'"))
 _LETTER = WIDTH | JOINS | ALPHANUMERIC
 
 
-def take_links(folded: Folded, marked_up: Sequence[Sequence[str]], blank: bool) -> list[bytes]:
-    """For each short event, the hashes of its addresses: those in its text, and in its markup.
+class Links(NamedTuple):
+    hashes: list[bytes]  # of each event
+    addresses: dict[int, list[str]]  # by place, of the events that have any
+
+
+def take_links(folded: Folded, marked_up: Sequence[Sequence[str]], blank: bool) -> Links:
+    """Each event's addresses: those in its text, and in its markup.
 
     With `blank`, addresses in the text become white space. Where they are all that an event
     has, they become one word instead.
     """
     characters, bounds = folded
     spans = _find_addresses(characters, bounds, blank)
-    links = [b""] * (len(bounds) // 2)
+    links = Links([b""] * (len(bounds) // 2), defaultdict(list))
     if not len(spans) and not any(marked_up):
         return links
-    taken = np.bincount(spans[:, 0], spans[:, 2] - spans[:, 1], len(links))
-    short = np.diff(bounds[::2]) - taken <= CAPTION_CHARACTERS
-    spans = spans[short[spans[:, 0]]]
     written = _spell(characters, spans).tobytes().decode("utf-32-le", "replace").split("\n")
-    found: dict[int, list[str]] = defaultdict(list)
     for event, address in zip(spans[:, 0].tolist(), written, strict=False):
-        found[event].append(address)
-    for event in np.flatnonzero(short).tolist():
-        if addresses := [*found.get(event, [])[:MOST_LINKS], *marked_up[event][:MOST_LINKS]]:
-            links[event] = b"".join(sorted(set(map(_hash, addresses))))
+        links.addresses[event].append(address)
+    for event in places(marked_up):
+        links.addresses[event] += marked_up[event]
+    taken = np.bincount(spans[:, 0], spans[:, 2] - spans[:, 1], len(links.hashes))
+    is_long = (np.diff(bounds[::2]) - taken > CAPTION_CHARACTERS).tolist()
+    for event, addresses in links.addresses.items():
+        if is_long[event]:
+            addresses[:] = filterfalse(_REDIRECT.match, addresses)
+        hashes = sorted(set(map(link_hash, addresses)))
+        if len(hashes) > MOST_LINKS:
+            hashes[MOST_LINKS:] = [xxh32_digest(b"".join(hashes[MOST_LINKS:]))]
+        links.hashes[event] = b"".join(hashes)
     if blank:
         for event, start, _ in spans[_is_wordless(characters, bounds, spans)].tolist():
-            name = xxh32_intdigest(links[event])
+            name = xxh32_intdigest(links.hashes[event])
             characters[start : start + 6] = [_A + (name >> 5 * n & 31) | _LETTER for n in range(6)]
     return links
 
@@ -76,11 +92,11 @@ def without_tracking(address: str) -> str:
     return "?".join([(opening[1] or "").lower() + path.rstrip("/"), *kept])
 
 
-def _hash(address: str) -> bytes:
+def link_hash(address: str) -> bytes:
     return _cached_hash(address[:LONGEST_ADDRESS])
 
 
-@lru_cache(1024)  # a channel's posts all end in the same few
+@lru_cache(4096)  # a channel's posts all end in the same few
 def _cached_hash(address: str) -> bytes:
     address = without_tracking(address)
     is_file = _FILE.search(address.partition("?")[0]) is not None

@@ -13,7 +13,7 @@ from firstcopy.signing.describing import describe
 from firstcopy.signing.folding import Folded, fold
 from firstcopy.signing.hyphens import join_hyphenated
 from firstcopy.signing.ignore import Passages, Patterns
-from firstcopy.signing.links import take_links
+from firstcopy.signing.links import Links, take_links
 from firstcopy.signing.scheme import Scheme
 from firstcopy.signing.shingles import make_shingles, shingles_of
 from firstcopy.signing.tokens import spell_out, tokenise
@@ -38,7 +38,11 @@ class Shingled:
     tokens: Int64s  # see traits.py
     token_bounds: Int64s  # of each title's and each text's
     links: list[bytes]  # see links.py
+    addresses: dict[int, list[str]]
+    operators: Uint32s  # see operators.py
+    operator_bounds: Int64s
     characters: Uint32s
+    character_bounds: Int64s  # of each title's and each text's
     ends: Uint32s  # where each token's last character is
     units: Units
     scheme: Scheme
@@ -50,7 +54,7 @@ class Shingler:
     def __init__(self, settings: EngineSettings, scheme: Scheme | None = None) -> None:
         self.scheme = scheme or Scheme.parse(settings.shingle)
         self._alphabet = shared_alphabet(self.scheme.version)
-        self._patterns = Patterns(settings.ignore_pattern)
+        self.patterns = Patterns(settings.ignore_pattern)
         self._passages = (
             Passages(settings.ignore, lambda parts: self._fold(parts)[0])
             if settings.ignore
@@ -64,12 +68,12 @@ class Shingler:
         parts = [""] * (2 * len(texts))
         parts[::2], parts[1::2] = titles, texts
         trimmed = np.zeros(len(texts), np.bool_)
-        self._patterns.remove(parts, trimmed)
-        folded, link_hashes = self._fold(parts, links)
+        self.patterns.remove(parts, trimmed)
+        folded, found = self._fold(parts, links)
         tokens, summaries = tokenise(folded, trimmed)
         if self._passages and self._passages.blank(folded, tokens, trimmed):
             tokens, summaries = tokenise(folded, trimmed)
-        described = describe(*folded, tokens)
+        described, operators, operator_bounds = describe(*folded, tokens)
 
         units = spell_out(folded, tokens) if self.scheme.unit == "char" else tokens
         bounds, width = units.bounds[::2].copy(), self.scheme.width
@@ -84,18 +88,20 @@ class Shingler:
             figures=summaries.figures,
             tokens=described,
             token_bounds=tokens.bounds,
-            links=link_hashes,
+            links=found.hashes,
+            addresses=found.addresses,
+            operators=operators,
+            operator_bounds=operator_bounds,
             characters=folded.characters,
+            character_bounds=folded.bounds,
             ends=tokens.ends,
             units=Units(shingles.by_token, units.widths, units.ends, bounds, width),
             scheme=self.scheme,
         )
 
-    def _fold(
-        self, parts: list[str], links: Sequence[Sequence[str]] = ()
-    ) -> tuple[Folded, list[bytes]]:
+    def _fold(self, parts: list[str], links: Sequence[Sequence[str]] = ()) -> tuple[Folded, Links]:
         folded, as_a_reader = fold(parts, self._alphabet), self.scheme.version > 1
-        hashes = take_links(folded, links or [()] * (len(parts) // 2), blank=as_a_reader)
+        found = take_links(folded, links or [()] * (len(parts) // 2), blank=as_a_reader)
         if as_a_reader:
             join_hyphenated(*folded)
-        return folded, hashes
+        return folded, found

@@ -128,7 +128,7 @@ def identity(spelling: Uint32s) -> int:
 def spelt(spelling: Uint32s) -> int:
     whole = start = SEED
     letters = digits = value = 0
-    weight = _weight(spelling[0])
+    weight = letters_of(spelling[0])
     for character in spelling:
         whole = absorb(whole, np.uint64(character & UPPER - 1))
         letters += weight
@@ -155,7 +155,7 @@ def _scale(suffix: Uint32s) -> int:
 
 
 @routine
-def _weight(character: int) -> int:
+def letters_of(character: int) -> int:
     """About how many Latin letters say as much."""
     code_point = character & CODE_POINT
     if code_point < 0x2E80:

@@ -34,6 +34,8 @@ class Texts(NamedTuple):
     token_bounds: Int64s
     links: Uint32s
     link_bounds: Int64s
+    operators: Uint32s
+    operator_bounds: Int64s
 
 
 class Columns(NamedTuple):
@@ -57,6 +59,7 @@ class Columns(NamedTuple):
         else:
             shingles, bounds = joined([entry.shingles for entry in entries], np.uint32)
         links = joined([entry.links for entry in entries], np.uint32)
+        operators = joined([entry.operators for entry in entries], np.uint32)
         digests = bytearray().join([entry.digest for entry in entries])
         return cls(
             [entry.scope for entry in entries],
@@ -68,7 +71,7 @@ class Columns(NamedTuple):
             np.array([entry.figures for entry in entries], np.uint64),
             np.array([entry.title_length for entry in entries], np.int64),
             np.array([entry.tagged for entry in entries], bool),
-            Texts(shingles, bounds, tokens, token_bounds, *links),
+            Texts(shingles, bounds, tokens, token_bounds, *links, *operators),
         )
 
 
@@ -114,7 +117,7 @@ def _keys(
     texts: Texts, by_links: bool,
 ) -> Uint64s:  # fmt: skip
     """With `by_links`, a caption on a thousand pictures does not crowd one bucket."""
-    _, bounds, _, _, links, link_bounds = texts
+    _, bounds, _, _, links, link_bounds, _, _ = texts
     keys = np.zeros((len(ids), FIRST_BAND + bands.shape[1]), np.uint64)
     for entry, salt in enumerate(salts):
         keys[entry, ID] = ids[entry]

@@ -1,8 +1,11 @@
 """What is remembered of a kept event."""
 
+from typing import Any
+
 from msgspec import Struct, msgpack, structs
 
 from firstcopy.events.model import name_of
+from firstcopy.signing.operators import NOT_RECORDED
 
 # How an entry stands to its story: as the first event, as that with more, or as a retelling.
 FIRST, FULLER, RETOLD = range(3)
@@ -33,6 +36,7 @@ class Entry(Struct, array_like=True, gc=False):
     title_length: int = 0  # in tokens
     links: bytes = b""  # see signing/links.py
     kin: Kin | None = None  # if it was kept with stories on. Then it is posted under its anchors
+    operators: bytes = NOT_RECORDED  # see signing/operators.py
     tagged: bool = False  # a duplicate that --mode tag published. It is remembered for its edits
 
     @property
@@ -46,15 +50,11 @@ FORGOTTEN = Entry(0, "", None, "", 0, bytes(16), 0, b"", b"")  # what a stale po
 
 encode_entry = msgpack.Encoder().encode
 decode_entry = msgpack.Decoder(Entry).decode
-_FIRST_OF_STORY = encode_entry(Kin())
-# Counted from the end. In a new entry, `kin` and the fields after it take one byte each.
-_KIN = Entry.__struct_fields__.index("kin") - len(Entry.__struct_fields__)
 
 
-def with_kin(encoded: bytes, kin: Kin | None) -> bytes:
-    """For a new entry, which has none. None starts a story."""
-    return encoded[:_KIN] + (encode_entry(kin) if kin else _FIRST_OF_STORY) + encoded[_KIN + 1 :]
+def amended(encoded: bytes, **fields: Any) -> bytes:
+    return encode_entry(structs.replace(decode_entry(encoded), **fields))
 
 
-def as_tagged(encoded: bytes) -> bytes:
-    return encode_entry(structs.replace(decode_entry(encoded), tagged=True))
+def without_text(entry: Entry) -> Entry:
+    return structs.replace(entry, shingles=b"", tokens=b"", links=b"", operators=b"")

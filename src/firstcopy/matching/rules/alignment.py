@@ -7,63 +7,45 @@ import numpy as np
 
 from firstcopy.kernels.compiling import Int32s, Int64s
 from firstcopy.kernels.routines import owning_routine, routine
-from firstcopy.matching.rules.marks import (
-    COMMON,
-    KNOWN,
-    MOVED,
-    PROPER,
-    SHARED,
-    TITLE,
-    TOLD,
-    TWICE,
-    title_length,
-)
+from firstcopy.matching.rules.limits import LONGEST_CUT, MOST_TRIED, NEARBY, SURE
+from firstcopy.matching.rules.marks import SHARED, title_length
 from firstcopy.signing.scheme import WORD_WIDTH
-from firstcopy.signing.traits import (
-    BLANK,
-    CAPITAL,
-    IDENTITY,
-    KIND_SHIFT,
-    NEGATIVE,
-    WORD,
-    gap,
-    kind,
-    width,
-)
+from firstcopy.signing.traits import COMMA, IDENTITY, NEGATIVE, POINT, gap, is_number, kind, width
 
-NEARBY = 10  # tokens passed over on both sides together, within which two words resume the match
-SURE = 8 * WORD_WIDTH  # a shared run so wide is no coincidence
-LONGEST_CUT = 400  # tokens that are searched for a surer match, or listed as one change
-MOST_TRIED = 16  # places of one phrase in the original
-FEW_CHANGES = 4  # in a whole event: with more, it has been reworded
-LONGEST_SWAP = 3  # words; a change so short is taken at face value
-LONGEST_REPLACEMENT = 12  # words; any longer is a passage that was cut or rewritten, or a list
-
-Change = tuple[int, int, int, int]  # a start and an end in our tokens, then in theirs
+Span = tuple[int, int, int, int]  # a start and an end in our tokens, then in theirs
 
 
 @owning_routine
-def align(ours: Int64s, theirs: Int64s) -> Int64s:
-    """A row for each Change. Titles are compared with each other, if both events have one."""
-    runs = np.empty((len(ours) + 6, 3), np.int64)  # our start, their start and a length
-    changes = np.empty((2 * len(runs), 4), np.int64)
-    i, j, count = title_length(ours), title_length(theirs), 0
+def align(ours: Int64s, theirs: Int64s) -> tuple[Int64s, Int64s]:
+    """The shared runs, as our start, their start and a length; and the spans between those.
+
+    Titles are compared with each other, if both events have one.
+    """
+    runs = np.empty((len(ours) + 8, 3), np.int64)
+    gaps = np.empty((2 * len(runs), 4), np.int64)
+    i, j, run_count, count = title_length(ours), title_length(theirs), 0, 0
     if not i or not j:
         i = j = 0
     for part in ((0, i, 0, j), (i, len(ours), j, len(theirs))):
-        found = _shared_runs(ours[: part[1]], theirs[: part[3]], part[0], part[2], runs)
-        count = _between(theirs, runs[:found], part[2], part[3], changes, count)
-    return changes[:count]
+        own = runs[run_count:]
+        found = _shared_runs(ours[: part[1]], theirs[: part[3]], part[0], part[2], own)
+        count = _between(theirs, own[:found], part[2], part[3], gaps, count)
+        run_count += found
+    return runs[:run_count], gaps[:count]
 
 
 @routine
-def change_at(changes: Int64s, row: int) -> Change:
-    return changes[row, 0], changes[row, 1], changes[row, 2], changes[row, 3]
+def span_at(spans: Int64s, row: int) -> Span:
+    return spans[row, 0], spans[row, 1], spans[row, 2], spans[row, 3]
 
 
 @routine
 def _same(one: int, other: int) -> bool:
-    return (one ^ other) & IDENTITY == 0 and (kind(one) == NEGATIVE) == (kind(other) == NEGATIVE)
+    """A number's sign and decimal point are no tokens, and yet part of it."""
+    if (one ^ other) & IDENTITY or not is_number(one):
+        return (one ^ other) & IDENTITY == 0
+    signed = (kind(one) == NEGATIVE) == (kind(other) == NEGATIVE)
+    return signed and (POINT <= gap(one) <= COMMA) == (POINT <= gap(other) <= COMMA)
 
 
 @routine
@@ -161,9 +143,7 @@ def _anywhere(ours: Int64s, theirs: Int64s, i: int, j: int, phrases: Int32s) -> 
 
 
 @routine
-def _between(
-    theirs: Int64s, runs: Int64s, first: int, end: int, changes: Int64s, count: int
-) -> int:
+def _between(theirs: Int64s, runs: Int64s, first: int, end: int, gaps: Int64s, count: int) -> int:
     """Where their runs are in another order, what follows one and what precedes the next differ."""
     for at in range(1, len(runs)):
         i0, i1 = runs[at - 1, 0] + runs[at - 1, 2], runs[at, 0]
@@ -175,53 +155,9 @@ def _between(
             before -= 1
         for start, stop in ((j0, after), (before, j1)):
             if i0 < i1 or start < stop:
-                changes[count, 0], changes[count, 1] = i0, i1
-                changes[count, 2], changes[count, 3] = start, stop
+                gaps[count, 0], gaps[count, 1] = i0, i1
+                gaps[count, 2], gaps[count, 3] = start, stop
                 count += 1
             if after == j1 and before == j0:
                 break
     return count
-
-
-@owning_routine
-def cross_refer(ours: Int64s, theirs: Int64s, salt: int) -> None:
-    """Note on each token that is not shared where else its word occurs: see marks.py."""
-    size, own = 64, 0
-    for tokens in (ours, theirs):
-        for token in tokens:
-            own += not token & SHARED
-    while size < 4 * own + len(ours):  # sparse, since every token looks into it
-        size *= 2
-    table = np.zeros((size, 3), np.int64)  # a word, and what we and they have of it
-    for tokens in (ours, theirs):
-        for token in tokens:
-            if not token & SHARED:
-                table[_slot(table, token, salt), 0] = token & IDENTITY | 1 << KIND_SHIFT
-    for side, tokens in enumerate((ours, theirs)):
-        for token in tokens:
-            slot = _slot(table, token, salt)
-            if table[slot, 0]:
-                table[slot, 1 + side] |= _evidence(token) | TWICE * (table[slot, 1 + side] != 0)
-    for side, tokens in enumerate((ours, theirs)):
-        for at in range(len(tokens)):
-            if not tokens[at] & SHARED:
-                slot = _slot(table, tokens[at], salt)
-                tokens[at] |= table[slot, 1 + side] & (COMMON | PROPER | TOLD | TWICE)
-                tokens[at] |= table[slot, 2 - side] & (COMMON | PROPER | KNOWN | MOVED)
-
-
-@routine
-def _evidence(token: int) -> int:
-    in_text = not token & TITLE
-    proper = in_text and kind(token) == CAPITAL and gap(token) == BLANK
-    unshared = 0 if token & SHARED else MOVED | TOLD * in_text
-    return KNOWN | unshared | COMMON * (kind(token) == WORD) | PROPER * proper
-
-
-@routine
-def _slot(table: Int64s, token: int, salt: int) -> int:
-    word = token & IDENTITY
-    slot = (word * (salt & 0x7FFFFFFF) >> 28) & len(table) - 1
-    while table[slot, 0] and table[slot, 0] & IDENTITY != word:
-        slot = slot + 1 & len(table) - 1
-    return slot

@@ -6,37 +6,41 @@ headlines, or a passage that each has of its own. docs/matching.md gives the rul
 
 from firstcopy.kernels.compiling import Int64s
 from firstcopy.kernels.routines import owning_routine, routine
-from firstcopy.matching.rules.asides import headline_proper, is_aside
+from firstcopy.matching.rules.frames import headline_proper
 from firstcopy.matching.rules.keywords import (
     add,
     has,
-    is_unspaced,
     keyword,
-    letters_in,
     no_keywords,
 )
+from firstcopy.matching.rules.limits import (
+    HEADLINE_ABOUT_TEXT,
+    HEADLINE_SAYS_MORE,
+    LEAST_FOUND,
+    LONGEST_SWAP,
+    ONE_WORD_SAYS_MORE,
+    OWN_WORDS_ABOUT_TEXT,
+    SHORT_STORY_LETTERS,
+    STORY_LETTERS,
+)
 from firstcopy.matching.rules.marks import (
+    FRAME,
     KNOWN,
     MINOR,
     MOVED,
     PROPER,
     SHARED,
     alike,
+    all_marked,
+    is_unspaced,
+    letters_in,
     sense,
     title_length,
+    words,
 )
 from firstcopy.signing.traits import BLANK, DASH, LETTERS, UNKNOWN, gap, kind
 
-# Shares of keywords.
-HEADLINE_ABOUT_TEXT = 2 / 3  # of a whole headline, found in the shared text
-OWN_WORDS_ABOUT_TEXT = 3 / 5  # of those that only one event has, found in the shared text
-HEADLINE_SAYS_MORE = 1 / 5  # of a headline, found neither there nor in the other
-ONE_WORD_SAYS_MORE = 1 / 2  # likewise, if it is a single keyword
-LEAST_FOUND = 3  # keywords: a publisher's name and "statement" are in any sidebar
 NOTHING_MORE, A_LITTLE, MUCH = range(3)
-
-STORY_LETTERS = 80  # some 16 words of English: more than a byline, a dateline or a sign-off
-SHORT_STORY_LETTERS = 12  # will do, for whole sentences that are none of those
 
 
 @owning_routine
@@ -56,7 +60,8 @@ def is_boilerplate(ours: Int64s, theirs: Int64s, often_seen: bool) -> bool:
     (i0, i1), (j0, j1) = headline_proper(ours), headline_proper(theirs)
     about_text, more = _weigh(ours[i0:i1], theirs[j0:j1], vocabulary)
     their_about_text, their_more = _weigh(theirs[j0:j1], ours[i0:i1], vocabulary)
-    about_text = (about_text or their_about_text) and not often_seen
+    extended = _starts_with(ours[i0:i1], theirs[j0:j1]) or _starts_with(theirs[j0:j1], ours[i0:i1])
+    about_text = (extended or about_text or their_about_text) and not often_seen
     more = max(more, their_more)
     # Events that are mostly headline have no text that could be boilerplate.
     has_text = _shared_letters(ours[our_title:]) > _shared_letters(ours[:our_title])
@@ -78,7 +83,8 @@ def is_boilerplate(ours: Int64s, theirs: Int64s, often_seen: bool) -> bool:
     i0, i1 = _sentences(ours, start, end)
     j0, j1 = _sentences(theirs, their_start, their_end)
     apart = _shared_letters(ours[our_title:i0]) - _shared_letters(theirs[their_title:j0])
-    if abs(apart) > SHORT_STORY_LETTERS or (is_aside(ours, i0, i1) and is_aside(theirs, j0, j1)):
+    framed = all_marked(ours[i0:i1], FRAME) and all_marked(theirs[j0:j1], FRAME)
+    if abs(apart) > SHORT_STORY_LETTERS or framed:
         return False
     return _is_story(ours, i0, i1, vocabulary) and _is_story(theirs, j0, j1, vocabulary)
 
@@ -103,6 +109,11 @@ def _same(headline: Int64s, other: Int64s) -> bool:
     for at in range(min(len(headline), len(other))):
         same &= alike(headline[at], other[at])
     return same
+
+
+@routine
+def _starts_with(headline: Int64s, other: Int64s) -> bool:
+    return words(other) > LONGEST_SWAP and _same(headline[: len(other)], other)
 
 
 @routine

@@ -5,7 +5,15 @@ All sums are modulo a prime, as the stored numbers are. So a tenth is a whole nu
 
 from firstcopy.kernels.compiling import Int64s
 from firstcopy.kernels.routines import routine
-from firstcopy.matching.rules.marks import NUMBER_WORD, REST, SCALE, SHARED, alike, sense, value
+from firstcopy.matching.rules.limits import LONGEST_FIGURE
+from firstcopy.matching.rules.marks import (
+    HALF,
+    NUMBER_WORD,
+    REST,
+    SCALE,
+    sense,
+    value,
+)
 from firstcopy.signing.traits import (
     BLANK,
     CODE,
@@ -26,8 +34,7 @@ from firstcopy.signing.traits import (
     unscaled,
 )
 
-LONGEST = 24  # tokens of one figure
-_TENTH = pow(10, -1, MODULUS)
+_TENTH, _HALF = pow(10, -1, MODULUS), pow(2, -1, MODULUS)
 _JOINED = 1_000_003  # stands for the mark in 3-1, 2:05 and 6-3/16
 
 
@@ -68,9 +75,9 @@ def next_figure(tokens: Int64s, at: int, end: int) -> tuple[int, int]:
     if at >= end:
         return end, end
     start, stop = at, at + 1
-    while at - start < LONGEST and continues(tokens, start):
+    while at - start < LONGEST_FIGURE and continues(tokens, start):
         start -= 1
-    while stop - at < LONGEST and continues(tokens, stop):
+    while stop - at < LONGEST_FIGURE and continues(tokens, stop):
         stop += 1
     return start, stop
 
@@ -87,7 +94,7 @@ def value_of(figure: Int64s, point_groups: bool) -> int:
         if sense(token) == SCALE:
             tens = value(token)
         elif sense(token) == NUMBER_WORD:
-            part = (part + value(token)) % MODULUS
+            part = (part + (_HALF if value(token) == HALF else value(token))) % MODULUS
         elif kind(token) == MINUS:
             sign = -1
         elif not is_number(token):
@@ -96,6 +103,7 @@ def value_of(figure: Int64s, point_groups: bool) -> int:
             sign = -1 if kind(token) == NEGATIVE else sign
             between, digits = gap(token), token & LETTERS
             grouping = between == BLANK or between == (POINT if point_groups else COMMA)
+            grouping &= part != 0  # 0.125 is no thousand
             if not at or not is_number(figure[at - 1]):
                 part = (part + number(token)) % MODULUS
             elif unit == 1 and ((grouping and digits == 3) or _is_next_digit(token)):
@@ -145,34 +153,3 @@ def _has_point(figure: Int64s) -> bool:
     for token in figure[1:]:
         found |= gap(token) == POINT
     return found
-
-
-@routine
-def is_same_range(one: Int64s, other: Int64s) -> bool:
-    """As 11-20 and 11 to 20."""
-    if len(one) > len(other):
-        one, other = other, one
-    if len(one) != 2 or len(other) != 3 or gap(one[1]) != GLUE or is_figure(other[1]):
-        return False
-    return alike(one[0], other[0]) and alike(one[1], other[2]) and kind(other[1]) != MINUS
-
-
-@routine
-def has_own_figure(
-    ours: Int64s, i0: int, i1: int, theirs: Int64s, j0: int, j1: int, elsewhere: int
-) -> bool:
-    """Whether we have a figure here that they have neither here nor, by this mark, elsewhere."""
-    start, stop = next_figure(ours, i0, i1)
-    while start < stop:
-        found = True
-        for token in ours[start:stop]:
-            found &= token & (SHARED | elsewhere) != 0
-        found &= elsewhere != 0
-        other, other_stop = next_figure(theirs, j0, j1)
-        while other < other_stop and not found:
-            found = same_value(ours[start:stop], theirs[other:other_stop])
-            other, other_stop = next_figure(theirs, other_stop, max(j1, other_stop))
-        if not found:
-            return True
-        start, stop = next_figure(ours, stop, max(i1, stop))
-    return False

@@ -4,9 +4,9 @@ import numpy as np
 
 from firstcopy.kernels.compiling import Int64s
 from firstcopy.kernels.routines import owning_routine, routine
+from firstcopy.matching.rules.limits import FRAGMENT, SHORTEST_KEYWORD
 from firstcopy.signing.traits import (
     CAPITALS,
-    HAN,
     IDENTITY,
     KANA,
     LETTERS,
@@ -19,9 +19,6 @@ from firstcopy.signing.traits import (
     stem,
 )
 
-SHORTEST = 3  # letters; shorter words are mostly grammar
-FRAGMENT = 5  # letters that stand for a word in a script without spaces
-
 
 @routine
 def keyword(tokens: Int64s, at: int) -> int:
@@ -30,7 +27,7 @@ def keyword(tokens: Int64s, at: int) -> int:
     if kind(token) == SYMBOL or MINUS <= kind(token) < UNKNOWN:
         return 0
     if WORD <= kind(token) <= CAPITALS:
-        return max(stem(token), 1) if token & LETTERS >= SHORTEST else 0
+        return max(stem(token), 1) if token & LETTERS >= SHORTEST_KEYWORD else 0
     state = letters = 0
     while at >= 0 and kind(tokens[at]) == kind(token):
         state = (state * 0x5BD1E995 + (tokens[at] & IDENTITY)) & IDENTITY
@@ -55,16 +52,3 @@ def add(keywords: Int64s, word: int) -> None:
 @routine
 def has(keywords: Int64s, word: int) -> bool:
     return bool(keywords[word >> 6] >> (word & 63) & 1)
-
-
-@routine
-def letters_in(tokens: Int64s) -> int:
-    total = 0
-    for token in tokens:
-        total += token & LETTERS
-    return total
-
-
-@routine
-def is_unspaced(token: int) -> bool:
-    return NARROW <= kind(token) <= HAN

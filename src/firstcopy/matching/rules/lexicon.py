@@ -12,6 +12,7 @@ from firstcopy.kernels.compiling import Int64s
 from firstcopy.kernels.routines import owning_routine, routine
 from firstcopy.kernels.sets import is_another
 from firstcopy.matching.rules import marks
+from firstcopy.matching.rules.limits import LONGEST_TITLE
 from firstcopy.matching.rules.marks import MEMBER_BITS, REST, SENSE_SHIFT, TITLE, VALUE_SHIFT
 from firstcopy.settings.engine import EngineSettings
 from firstcopy.signing.alphabet import shared_alphabet
@@ -22,16 +23,34 @@ from firstcopy.signing.shingler import Shingler
 from firstcopy.signing.traits import IDENTITY
 
 SLOTS = 1 << 14
-LONGEST_TITLE = 600  # tokens; a longer one is read as text
 _KEY, _MEANING = range(2)
 _GOES_ON = 1  # in a meaning: a longer entry starts like this
 _LISTS = {
-    "negation": marks.NEGATION, "correction": marks.CORRECTION,
-    "quote_follows": marks.QUOTE_FOLLOWS, "attribution": marks.ATTRIBUTION,
-    "byline": marks.BYLINE, "credit": marks.CREDIT, "contact": marks.CONTACT,
-    "address": marks.ADDRESS, "outlet": marks.OUTLET, "minor": marks.MINOR,
+    "negation": (marks.NEGATION, 0),
+    "correction": (marks.CORRECTION, 0),
+    "quote_follows": (marks.QUOTE_FOLLOWS, 0),
+    "mail_header": (marks.QUOTE_FOLLOWS, marks.HEADER),
+    "attribution": (marks.ATTRIBUTION, 0),
+    "byline": (marks.FRAMING, marks.BYLINE),
+    "credit": (marks.FRAMING, marks.CREDIT),
+    "credit_label": (marks.FRAMING, marks.CREDIT_LABEL),
+    "label": (marks.FRAMING, marks.LABEL),
+    "stamp": (marks.FRAMING, marks.STAMP),
+    "counter": (marks.FRAMING, marks.COUNTER),
+    "contact": (marks.FRAMING, marks.CONTACT),
+    "domain": (marks.FRAMING, marks.DOMAIN),
+    "outlet": (marks.FRAMING, marks.OUTLET),
+    "hashtag": (marks.FRAMING, marks.HASH),
+    "filler": (marks.MINOR, marks.FILLER),
+    "conjunction": (marks.MINOR, marks.AND),
+    "mask": (marks.MINOR, marks.MASK),
+    "minor": (marks.MINOR, 0),
+    "half": (marks.NUMBER_WORD, marks.HALF),
+}
+_GROUPS = {
+    "contractions": marks.NEGATION, "calendar": marks.CALENDAR, "units": marks.UNIT,
+    "qualifiers": marks.QUALIFIER, "contrasts": marks.CONTRAST,
 }  # fmt: skip
-_GROUPS = {"calendar": marks.CALENDAR, "qualifiers": marks.QUALIFIER, "contrasts": marks.CONTRAST}
 
 
 class Lexicon(NamedTuple):
@@ -64,12 +83,11 @@ def lexicon(version: int) -> Lexicon:
 
 
 def _entries(lists: dict[str, object]) -> Iterator[tuple[str, int]]:
-    for name, sense in _LISTS.items():
-        yield from _meaning(str(lists[name]).split(), sense, 0)
-    yield from _meaning(str(lists["mail_header"]).split(), marks.QUOTE_FOLLOWS, marks.HEADER)
+    for name, (sense, value) in _LISTS.items():
+        yield from _meaning(str(lists[name]).split(), sense, value)
     for name, sense in _GROUPS.items():
         for group, line in enumerate(str(lists[name]).splitlines()):
-            for member, spellings in enumerate(line.split()):
+            for member, spellings in enumerate(line.split(), 1):
                 yield from _meaning(spellings.split("/"), sense, group << MEMBER_BITS | member)
     for valued, sense in (
         (lists["numbers"], marks.NUMBER_WORD),

@@ -2,15 +2,18 @@
 
 from firstcopy.kernels.compiling import Int64s
 from firstcopy.kernels.routines import routine
-from firstcopy.matching.rules.alignment import change_at
-from firstcopy.matching.rules.asides import is_aside, is_dated
+from firstcopy.matching.rules.alignment import span_at
+from firstcopy.matching.rules.frames import is_dated
+from firstcopy.matching.rules.limits import LONGEST_HEADER, LONGEST_HEADERS, QUOTED_SHARE
 from firstcopy.matching.rules.marks import (
     ATTRIBUTION,
+    FRAME,
     HEADER,
     QUOTE_FOLLOWS,
     REST,
     SHARED,
     TITLE,
+    all_marked,
     sense,
     title_length,
     value,
@@ -27,10 +30,6 @@ from firstcopy.signing.traits import (
     is_number,
     kind,
 )
-
-LONGEST_LINE = 40  # tokens of a header, or of "On Monday, so-and-so wrote:"
-LONGEST_BLOCK = 5 * LONGEST_LINE  # of headers
-QUOTED_SHARE = 3  # one in so many of the shared tokens, for the quotation to be what they share
 
 
 @routine
@@ -58,7 +57,7 @@ def _start_of_quoted_rest(tokens: Int64s, unmarked: bool) -> int:
             if value(token) != HEADER and gap(token) >= DASH:
                 return at
             if unmarked and gap(token) == LINE and _opens_a_header(tokens, at):
-                start = _start_of_headers(tokens, at, max(title, at - LONGEST_BLOCK))
+                start = _start_of_headers(tokens, at, max(title, at - LONGEST_HEADERS))
                 if title < start < at:  # at the very top, they are the message's own headers
                     return start
         elif sense(token) == ATTRIBUTION and unmarked and _tells_the_time(tokens, at):
@@ -76,7 +75,7 @@ def _start_of_headers(tokens: Int64s, at: int, first: int) -> int:
 @routine
 def _line_start(tokens: Int64s, at: int) -> int:
     start = at
-    while start > max(at + 1 - LONGEST_LINE, 0) and gap(tokens[start]) != LINE:
+    while start > max(at + 1 - LONGEST_HEADER, 0) and gap(tokens[start]) != LINE:
         start -= 1
     return start
 
@@ -90,17 +89,17 @@ def _opens_a_header(tokens: Int64s, at: int) -> bool:
 def _tells_the_time(tokens: Int64s, at: int) -> bool:
     """A mail program gives the day and the minute. A story about a letter does not."""
     start, end = _line_start(tokens, at), at + 1
-    while end < min(len(tokens), start + LONGEST_LINE) and gap(tokens[end]) != LINE:
+    while end < min(len(tokens), start + LONGEST_HEADER) and gap(tokens[end]) != LINE:
         end += 1
     timed = False
     for place in range(start + 1, end):
         minutes = tokens[place] & LETTERS == 2 and gap(tokens[place]) == GLUE
         timed |= minutes and is_number(tokens[place - 1]) and is_number(tokens[place])
-    return timed and end - start < LONGEST_LINE and is_dated(tokens[start:end])
+    return timed and end - start < LONGEST_HEADER and is_dated(tokens[start:end])
 
 
 @routine
-def is_reply(ours: Int64s, theirs: Int64s, changes: Int64s) -> bool:
+def is_reply(ours: Int64s, theirs: Int64s, gaps: Int64s) -> bool:
     """To them or to the same message. The message that they answer is no copy of them either."""
     our_quoted, our_own, our_opening = _shared(ours)
     their_quoted, their_own, their_opening = _shared(theirs)
@@ -111,8 +110,8 @@ def is_reply(ours: Int64s, theirs: Int64s, changes: Int64s) -> bool:
     they_quote = their_quoted > our_quoted and (their_quoted - our_quoted) * QUOTED_SHARE >= our_own
     both_quote = our_quoted * QUOTED_SHARE >= our_quoted + our_own
     they_say_more = False
-    for row in range(len(changes)):
-        i0, i1, j0, j1 = change_at(changes, row)
+    for row in range(len(gaps)):
+        i0, i1, j0, j1 = span_at(gaps, row)
         if they_quote and _has_own_words(theirs, j0, j1):
             return True
         # A list may add its footer to a reply that also arrived directly.
@@ -143,7 +142,7 @@ def _has_own_words(tokens: Int64s, start: int, end: int) -> bool:
         # "Call me on Friday" would pass for a contact line, so only a closing one is believed.
         closing = stop == len(tokens) and kind(tokens[start]) != SYMBOL
         if stop > start and not (
-            closing and is_aside(tokens, start, stop) and _spoke(tokens, start)
+            closing and all_marked(tokens[start:stop], FRAME) and _spoke(tokens, start)
         ):
             return True
         start = stop + 1

@@ -9,19 +9,31 @@ import numpy as np
 
 from firstcopy.kernels.compiling import Int64s, Uint32s
 from firstcopy.kernels.routines import owning_routine, routine
-from firstcopy.signing.alphabet import DIGIT, JOINS, UPPER
+from firstcopy.matching.rules.limits import (
+    LETTERS_AROUND,
+    LONGEST_WORD,
+    LOOK_AHEAD,
+    SHORTEST_NEGATED,
+    SHORTEST_WITH_A_GAP,
+    SHORTEST_WITH_A_SLIP,
+    SHORTEST_WITH_A_WRONG_LETTER,
+)
+from firstcopy.signing.alphabet import ALPHANUMERIC, CODE_POINT, DIGIT, JOINS, UPPER, WIDTH
 from firstcopy.signing.folding import Folded
 from firstcopy.signing.tokens import token_start
-from firstcopy.signing.traits import CAPITALS, CASELESS, IDENTITY, LETTERS, WORD, identity, kind
+from firstcopy.signing.traits import (
+    CAPITALS,
+    IDENTITY,
+    LETTERS,
+    WORD,
+    identity,
+    kind,
+    letters_of,
+)
 
-# In shorter words a letter makes another name: Iran and Iraq, Gambia and Zambia.
-SHORTEST_WITH_A_SLIP = 4  # two letters have changed places
-SHORTEST_WITH_A_GAP = 5  # a letter is missing
-SHORTEST_WITH_A_WRONG_LETTER = 7
-SHORTEST_NEGATED = 3  # a word that an affix can negate
-LONGEST = 40  # characters
-AROUND = 150  # characters on each side of a word, whose letters are tried in it
-_POINT, _COLON, _EQUALS = map(ord, ".:=")
+_COLON, _EQUALS, _A = map(ord, ":=a")
+_ENDINGS = tuple(map(ord, ".!?。"))
+_LETTER = WIDTH | JOINS | ALPHANUMERIC
 
 
 class Spelling(NamedTuple):
@@ -34,8 +46,10 @@ class Spelling(NamedTuple):
 
 @owning_routine
 def _word(spelling: Spelling, at: int) -> Uint32s:
+    """Of a longer one only the end, which no other spelling will match."""
     end = int(np.int64(spelling.ends[at]))
-    return spelling.characters[token_start(spelling.characters, end) : end + 1]
+    before = spelling.characters[max(end - LONGEST_WORD, 0) : end + 1]
+    return before[token_start(before, len(before) - 1) :]
 
 
 @routine
@@ -46,71 +60,106 @@ def is_label(spelling: Spelling, at: int) -> bool:
 
 
 @owning_routine
-def is_mistyped(spelling: Spelling, at: int, ours: int, theirs: int) -> bool:
-    """Whether our token, which is `at`, is a typing error away from theirs."""
-    size, their_size, wanted = ours & LETTERS, theirs & LETTERS, theirs & IDENTITY
-    if not (WORD <= kind(ours) <= CAPITALS and WORD <= kind(theirs) <= CAPITALS):
-        return False
-    if abs(size - their_size) > 1 or max(size, their_size) < SHORTEST_WITH_A_SLIP:
-        return False
-    word = _word(spelling, at)
-    if len(word) != size:  # too long to have been counted, or in syllables
-        return False
-    if their_size != size and max(size, their_size) < SHORTEST_WITH_A_GAP:
+def has_slip(spelling: Spelling, at: int, ours: int, theirs: int) -> bool:
+    """Whether our token, which is `at`, is theirs but for a missing letter or two in turn."""
+    size, their_size, word = ours & LETTERS, theirs & LETTERS, _word(spelling, at)
+    least = SHORTEST_WITH_A_SLIP if size == their_size else SHORTEST_WITH_A_GAP
+    if (
+        abs(size - their_size) > 1
+        or max(size, their_size) < least
+        or not _are_words(ours, theirs, word)
+    ):
         return False
     trial = np.empty(their_size, np.uint32)
     for place in range(max(size, their_size)):
         # The word with a hole at `place`, or closed up there.
         for to in range(their_size):
             trial[to] = word[min(to + (size - their_size) * (to >= place), size - 1)]
-        if their_size < size and identity(trial) == wanted:
-            return True
-        if their_size == size and place:
+        if size == their_size and place:
             trial[place - 1], trial[place] = word[place], word[place - 1]
-            if identity(trial) == wanted:
+        if their_size > size:
+            if _fills(spelling, at, trial, place, theirs):
                 return True
-            trial[place - 1] = word[place - 1]
-        wrong_letter = their_size == size >= SHORTEST_WITH_A_WRONG_LETTER and place > 0
-        wrong_letter |= their_size == size == place + 1 and kind(ours) == CASELESS  # an ending
-        if (wrong_letter or their_size > size) and _fills(spelling, at, trial, place, wanted):
+        elif identity(trial) == theirs & IDENTITY:
+            return True
+    return False
+
+
+@owning_routine
+def has_wrong_letter(spelling: Spelling, at: int, ours: int, theirs: int) -> bool:
+    size, word = ours & LETTERS, _word(spelling, at)
+    if (
+        theirs & LETTERS != size
+        or size < SHORTEST_WITH_A_WRONG_LETTER
+        or not _are_words(ours, theirs, word)
+    ):
+        return False
+    for place in range(size):  # noqa: SIM110
+        if _fills(spelling, at, word.copy(), place, theirs):
             return True
     return False
 
 
 @routine
-def _fills(spelling: Spelling, at: int, trial: Uint32s, place: int, wanted: int) -> bool:
+def _are_words(ours: int, theirs: int, word: Uint32s) -> bool:
+    """Of letters, and not in syllables or too long to have been counted."""
+    lettered = WORD <= kind(ours) <= CAPITALS and WORD <= kind(theirs) <= CAPITALS
+    return lettered and len(word) == ours & LETTERS
+
+
+@routine
+def _fills(spelling: Spelling, at: int, trial: Uint32s, place: int, theirs: int) -> bool:
+    """With a Latin letter, or any other that the text has nearby."""
     end, tried = int(np.int64(spelling.ends[at])), 0
-    for letter in spelling.characters[max(end - AROUND, 0) : end + AROUND]:
-        if letter & JOINS and not letter & (DIGIT | UPPER) and not tried >> (letter & 63) & 1:
+    for letter in range(_A, _A + 26):
+        trial[place] = letter | _LETTER
+        if identity(trial) == theirs & IDENTITY:
+            return True
+    for letter in spelling.characters[max(end - LETTERS_AROUND, 0) : end + LETTERS_AROUND]:
+        foreign = letter & JOINS and letter & CODE_POINT > 127 and not letter & DIGIT
+        if foreign and not tried >> (letter & 63) & 1:
             tried |= 1 << (letter & 63)
             trial[place] = letter
-            if identity(trial) == wanted:
+            if identity(trial) == theirs & IDENTITY:
                 return True
     return False
 
 
 @owning_routine
-def is_respaced(spelling: Spelling, start: int, end: int, theirs: Int64s) -> bool:
-    """Whether our tokens from `start` to `end` are theirs, but for the spaces between them."""
-    if end - start == len(theirs) or end == start:
-        return False
-    joined, size = np.empty(LONGEST, np.uint32), 0
-    for at in range(start, end):
+def respaced(spelling: Spelling, start: int, end: int, theirs: Int64s) -> tuple[int, int]:
+    """How many of our tokens from `start` on are how many of theirs, but for the spaces."""
+    joined = np.empty(LONGEST_WORD, np.uint32)
+    size = used = found = 0
+    for at in range(start, min(end, start + 2 * LOOK_AHEAD)):
         word = _word(spelling, at)
-        if size + len(word) > LONGEST or (size and joined[size - 1] & word[0] & DIGIT):
-            return False
+        if size + len(word) > LONGEST_WORD or (size and joined[size - 1] & word[0] & DIGIT):
+            break
         for letter in word:
             joined[size] = letter
             size += 1
-    used = 0
-    for token in theirs:
-        to = used + (token & LETTERS)
-        if to > size or to == used or identity(joined[used:to]) != token & IDENTITY:
-            return False
-        if to < size and joined[to - 1] & joined[to] & DIGIT:
-            return False
-        used = to
-    return used == size
+        while found < len(theirs):
+            length = _length_of(theirs[found], joined[used:size])
+            if not length:
+                break
+            used, found = used + length, found + 1
+            if used == size:
+                return at + 1 - start, found
+    return 0, 0
+
+
+@routine
+def _length_of(token: int, characters: Uint32s) -> int:
+    """How many characters from the start spell it, or else 0. No number is cut in two."""
+    letters = 0
+    for length in range(1, len(characters) + 1):
+        letters += letters_of(characters[length - 1])
+        if min(letters, LETTERS) == token & LETTERS:
+            whole = (
+                length == len(characters) or not characters[length - 1] & characters[length] & DIGIT
+            )
+            if whole and identity(characters[:length]) == token & IDENTITY:
+                return length
+    return 0
 
 
 @owning_routine
@@ -149,16 +198,23 @@ def _becomes(word: Uint32s, old: Uint32s, new: Uint32s, theirs: int) -> bool:
     return False
 
 
+@routine
+def closing_points(spelling: Spelling, at: int) -> int:
+    """How many full stops or the like follow our token."""
+    after = int(np.int64(spelling.ends[at])) + 1
+    dots = 0
+    for character in spelling.characters[after : after + 5]:
+        dots += character in _ENDINGS
+    return dots
+
+
 @owning_routine
 def is_cut_short(spelling: Spelling, ours: Int64s, theirs: Int64s, i: int, j: int) -> bool:
     """Whether one text ends here in the middle of the other's word, as in "Ed Mili…"."""
-    if i == len(ours) or j == len(theirs):
-        return False
     size, their_size = ours[i] & LETTERS, theirs[j] & LETTERS
     if size < their_size:
-        after = int(np.int64(spelling.ends[i])) + 1
-        dots = spelling.characters[after : after + 2]
-        return i + 1 == len(ours) and len(dots) == 2 and dots[0] == dots[1] == _POINT
+        return i + 1 == len(ours) and closing_points(spelling, i) > 1
     word = _word(spelling, i)
-    short = 0 < their_size < min(len(word), SHORTEST_WITH_A_SLIP) and kind(ours[i]) <= CAPITALS
+    common = kind(ours[i]) == WORD or their_size < SHORTEST_WITH_A_SLIP
+    short = 0 < their_size < len(word) and common and kind(ours[i]) <= CAPITALS
     return short and j + 1 == len(theirs) and identity(word[:their_size]) == theirs[j] & IDENTITY

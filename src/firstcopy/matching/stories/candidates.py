@@ -14,7 +14,7 @@ from firstcopy.matching.stories.votes import ANCHOR_CAP, Ballot, nominate, numbe
 from firstcopy.signing.traits import TOKEN_BYTES, unpack
 from firstcopy.store.columns import as_times, joined
 from firstcopy.store.draft import Draft
-from firstcopy.store.entry import FORGOTTEN, Entry, decode_entry
+from firstcopy.store.entry import FORGOTTEN, Entry, decode_entry, without_text
 
 OUT_OF_REACH = -1  # in place of a relation: forgotten, or outside the window
 WORTH_A_THREAD = 256  # pairs
@@ -84,9 +84,7 @@ class Candidates:
             pairs = np.column_stack([events[rows], places[:end]])
             met = self._may_meet(pairs, piece) & (numbers[rows] >= self._floors[events[rows]])
             findings[rows][met] = self._relate(pairs[met], _tellings(piece))
-            for entry in piece:
-                entry.shingles = entry.tokens = entry.links = b""
-            self.entries.update(zip(distinct.tolist(), piece, strict=False))
+            self.entries.update(zip(distinct.tolist(), map(without_text, piece), strict=False))
             start, distinct, places = start + end, distinct[len(piece) :], places[end:] - len(piece)
         pairs = np.column_stack([events[stored:], numbers[stored:] - self.first])
         times = self._batch.columns.times[pairs]
@@ -125,4 +123,5 @@ def _tellings(entries: list[Entry]) -> Tellings:
     packed, bounds = joined([entry.tokens for entry in entries], np.uint8)
     title_lengths = np.array([entry.title_length for entry in entries], np.int64)
     links = joined([entry.links for entry in entries], np.uint32)
-    return Tellings(unpack(packed)[0], bounds // TOKEN_BYTES, title_lengths, *links)
+    operators = joined([entry.operators for entry in entries], np.uint32)
+    return Tellings(unpack(packed)[0], bounds // TOKEN_BYTES, title_lengths, *links, *operators)

@@ -2,10 +2,10 @@
 
 from firstcopy.kernels.compiling import Int64s
 from firstcopy.kernels.routines import owning_routine, routine
-from firstcopy.matching.rules.asides import headline_proper
-from firstcopy.matching.rules.keywords import add, has, is_unspaced, keyword, no_keywords
+from firstcopy.matching.rules.frames import headline_proper
+from firstcopy.matching.rules.keywords import add, has, keyword, no_keywords
 from firstcopy.matching.rules.lexicon import annotated
-from firstcopy.matching.rules.marks import MINOR, sense, title_length, words
+from firstcopy.matching.rules.marks import MINOR, is_unspaced, sense, title_length, words
 from firstcopy.signing.scheme import WORD_WIDTH
 from firstcopy.signing.traits import DASH, LETTERS, LINE, POINT, WORD, gap, is_number, kind, width
 

@@ -11,7 +11,7 @@ from firstcopy.matching import codes
 from firstcopy.matching.batch import Batch
 from firstcopy.matching.hearing import Hearing
 from firstcopy.matching.pooling import Offsets
-from firstcopy.matching.rules.kinds import CORRECTED
+from firstcopy.matching.rules.kinds import CORRECTION
 from firstcopy.matching.stories.candidates import OUT_OF_REACH, Candidates
 from firstcopy.matching.stories.families import Families, Finding
 from firstcopy.matching.stories.pair import UNRELATED
@@ -73,7 +73,7 @@ class Linking:
 
     def _links(self, hearing: Hearing, asking: Bools, families: Families) -> dict[int, Finding]:
         findings, links = self._findings(hearing, asking), {}
-        corrections = np.flatnonzero(hearing.rows[:, codes.DIFFERENCE] == CORRECTED).tolist()
+        corrections = np.flatnonzero(hearing.rows[:, codes.DIFFERENCE] == CORRECTION).tolist()
         for event in sorted([*findings, *corrections]):
             if event not in findings:
                 families.correct(event, int(hearing.numbers[hearing.rows[event, codes.ORIGINAL]]))

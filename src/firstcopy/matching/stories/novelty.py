@@ -12,7 +12,7 @@ from firstcopy.kernels.routines import owning_routine, routine
 from firstcopy.kernels.sets import find_slot, table_size
 from firstcopy.matching import rules
 from firstcopy.matching.rules.figures import next_figure, value_of
-from firstcopy.matching.rules.headlines import headline_length
+from firstcopy.matching.rules.frames import headline_length
 from firstcopy.matching.rules.marks import MINOR, NUMBER_WORD, TITLE, sense
 from firstcopy.settings.engine import EngineSettings
 from firstcopy.signing.scheme import Scheme

@@ -2,28 +2,31 @@
 
 from typing import NamedTuple
 
-from firstcopy.kernels.compiling import Int64s, Uint32s
+from firstcopy.kernels.compiling import Int64s
 from firstcopy.kernels.routines import owning_routine, routine
-from firstcopy.matching.rules.comparison import Policy, compare
-from firstcopy.matching.rules.kinds import ONLY_BOILERPLATE
+from firstcopy.matching.rules import kinds
+from firstcopy.matching.rules.alignment import Span, span_at
+from firstcopy.matching.rules.comparison import BOILERPLATE_ONLY, EVERY_DIFFERENCE, Text, compare
 from firstcopy.matching.rules.marks import SHARED
 from firstcopy.matching.rules.spelling import Spelling
+from firstcopy.matching.rules.table import KIND
 from firstcopy.signing.traits import width
 
 # After the first, in the order of `verdict.Relation`.
 UNRELATED, EXCERPT, EXTENSION, REWRITE = range(4)
 
-_DIFFERENCES, _BOILERPLATE = Policy(True, False), Policy(False, True)
-
 
 class Pair(NamedTuple):
-    ours: Int64s  # annotated, and lined up with theirs
+    ours: Int64s  # with the marks that comparing has left
     theirs: Int64s
-    changes: Int64s
-    our_links: Uint32s
-    their_links: Uint32s
-    spelling: Spelling
+    changes: Int64s  # those that are not harmless, the deciding one first
     salt: int
+
+
+@owning_routine
+def pair_of(new: Text, old: Text, spelling: Spelling, salt: int) -> Pair:
+    changes = compare(new, old, spelling, EVERY_DIFFERENCE | BOILERPLATE_ONLY, False, salt)
+    return Pair(new.tokens, old.tokens, changes, salt)
 
 
 @routine
@@ -35,20 +38,19 @@ def shared_share(tokens: Int64s) -> float:
     return shared / max(whole, 1)
 
 
-@owning_routine
-def difference(pair: Pair) -> tuple[int, int, int]:
-    """What the rules for copies find, and the bounds of our tokens that show it."""
-    return _compared(pair, _DIFFERENCES)
+@routine
+def contradiction(pair: Pair) -> tuple[int, Span]:
+    """The first change that is more than a retelling may have, such as another figure."""
+    for row in range(len(pair.changes)):
+        found = pair.changes[row, KIND]
+        if found < kinds.BOILERPLATE and found != kinds.LINK:
+            return found, span_at(pair.changes, row)
+    return kinds.HARMLESS, (0, 0, 0, 0)
 
 
-@owning_routine
-def shares_only_boilerplate(pair: Pair) -> bool:
-    return _compared(pair, _BOILERPLATE)[0] == ONLY_BOILERPLATE
-
-
-@owning_routine
-def _compared(pair: Pair, policy: Policy) -> tuple[int, int, int]:
-    ours, theirs, _, our_links, their_links, spelling, salt = pair
-    return compare(
-        ours.copy(), theirs.copy(), our_links, their_links, spelling, policy, False, salt
-    )
+@routine
+def count_of(pair: Pair, wanted: int) -> int:
+    count = 0
+    for found in pair.changes[:, KIND]:
+        count += found == wanted
+    return count

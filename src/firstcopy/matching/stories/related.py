@@ -10,7 +10,8 @@ from firstcopy.kernels.compiling import Int64s, kernel
 from firstcopy.matching import codes
 from firstcopy.matching.batch import Batch
 from firstcopy.matching.hearing import Hearing
-from firstcopy.matching.rules.alignment import SURE, align
+from firstcopy.matching.rules.alignment import align
+from firstcopy.matching.rules.limits import SURE
 from firstcopy.matching.rules.marks import SHARED
 from firstcopy.matching.stories.candidates import OUT_OF_REACH, Candidates
 from firstcopy.matching.stories.linking import NOMINATED, RELATIONS
@@ -64,7 +65,9 @@ def score_of(
     if not np.diff(bounds).all():
         return None, 0.0
     title_lengths, links = signed.token_bounds[1::2] - bounds[:-1], joined(signed.links, np.uint32)
-    both = Tellings(signed.tokens, bounds, title_lengths, *links)
+    both = Tellings(
+        signed.tokens, bounds, title_lengths, *links, signed.operators, signed.operator_bounds
+    )
     [[relation, score, _]] = relate(np.array([[0, 1]]), both, both, signed).tolist()
     return RELATIONS.get(relation), score / WHOLE_SCORE
 

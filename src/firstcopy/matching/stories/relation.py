@@ -7,7 +7,7 @@ import numpy as np
 from firstcopy.kernels.compiling import Int64s, Uint32s, kernel
 from firstcopy.kernels.routines import owning_routine, routine
 from firstcopy.kernels.sets import SALT
-from firstcopy.matching.rules.alignment import align
+from firstcopy.matching.rules.comparison import Text
 from firstcopy.matching.rules.lexicon import Lexicon, annotated, lexicon
 from firstcopy.matching.rules.marks import words
 from firstcopy.matching.rules.spelling import Spelling
@@ -15,7 +15,14 @@ from firstcopy.matching.stories import rewrites, verbatim
 from firstcopy.matching.stories.headlines import without_affix
 from firstcopy.matching.stories.novelty import facts_of, has_capital_nouns, signs_of_capital_nouns
 from firstcopy.matching.stories.overlap import Overlap, overlap_of, terms_of
-from firstcopy.matching.stories.pair import EXCERPT, EXTENSION, REWRITE, UNRELATED, Pair, difference
+from firstcopy.matching.stories.pair import (
+    EXCERPT,
+    EXTENSION,
+    REWRITE,
+    UNRELATED,
+    contradiction,
+    pair_of,
+)
 from firstcopy.signing.shingler import Shingled
 
 # The columns of a table of findings. One that is SPARE says nothing that the original does not.
@@ -35,12 +42,15 @@ class Tellings(NamedTuple):
     title_lengths: Int64s
     links: Uint32s
     link_bounds: Int64s
+    operators: Uint32s
+    operator_bounds: Int64s
 
 
 class Telling(NamedTuple):
     tokens: Int64s
     title_length: int
     links: Uint32s
+    operators: Uint32s
     start: int  # of its tokens among everyone's
     guessed: bool  # whether what was left out of its headline only looks like a site's name
 
@@ -73,7 +83,11 @@ def _telling(tellings: Tellings, place: int, table: Int64s) -> Telling:
     tokens = tellings.tokens[first : tellings.token_bounds[place + 1]]
     start, end, guessed = without_affix(tokens, title, table)
     links = tellings.links[tellings.link_bounds[place] : tellings.link_bounds[place + 1]]
-    return Telling(tokens[start:end], min(title, end - start), links, first + start, guessed)
+    bounds = tellings.operator_bounds
+    # Their places count from the first token, so they are of no use once an affix is left out.
+    operators = tellings.operators[bounds[place] : bounds[place + (end - start == len(tokens))]]
+    title = min(title, end - start)
+    return Telling(tokens[start:end], title, links, operators, first + start, guessed)
 
 
 @owning_routine
@@ -97,7 +111,12 @@ def _relate(
     if not (contained or retold):
         return UNRELATED, score, False
 
-    pair = Pair(ours, theirs, align(ours, theirs), one.links, other.links, spelling, salt)
+    pair = pair_of(
+        Text(ours, one.links, one.operators),
+        Text(theirs, other.links, other.operators),
+        spelling,
+        salt,
+    )
     longer = words(ours) >= verbatim.MUCH_MORE * words(theirs)
     part, whole = (theirs, ours) if longer else (ours, theirs)
     if verbatim.is_within(part, whole):
@@ -106,7 +125,7 @@ def _relate(
             return UNRELATED, score, False
         if longer:
             return EXTENSION, inside, False
-        return EXCERPT, inside, verbatim.adds_nothing(pair) and not difference(pair)[0]
+        return EXCERPT, inside, verbatim.adds_nothing(pair) and not contradiction(pair)[0]
     if retold and rewrites.is_rewrite(pair, overlap, facts, doubt, explained):
         return REWRITE, score, rewrites.says_no_more(pair, overlap, facts, doubt)
     return UNRELATED, score, False

@@ -8,15 +8,22 @@ import numpy as np
 
 from firstcopy.kernels.compiling import Int64s
 from firstcopy.kernels.routines import owning_routine, routine
-from firstcopy.matching.rules.alignment import SURE, change_at
-from firstcopy.matching.rules.facts import contrast, is_swapped_figure
-from firstcopy.matching.rules.keywords import is_unspaced
-from firstcopy.matching.rules.kinds import CORRECTED, HEADLINE, REPLY
-from firstcopy.matching.rules.marks import CALENDAR, SHARED, TITLE, sense, title_length, words
+from firstcopy.matching.rules import kinds
+from firstcopy.matching.rules.kinds import contrasts
+from firstcopy.matching.rules.limits import SURE
+from firstcopy.matching.rules.marks import (
+    CALENDAR,
+    SHARED,
+    TITLE,
+    is_unspaced,
+    sense,
+    title_length,
+    words,
+)
 from firstcopy.matching.stories.headlines import has_own_subject, unannounced
 from firstcopy.matching.stories.novelty import Facts
 from firstcopy.matching.stories.overlap import Overlap, overlap_of, terms_of
-from firstcopy.matching.stories.pair import Pair, difference, shares_only_boilerplate
+from firstcopy.matching.stories.pair import Pair, contradiction, count_of
 from firstcopy.signing.scheme import WORD_WIDTH
 from firstcopy.signing.traits import LETTERS, WORD, kind, width
 
@@ -101,7 +108,7 @@ def is_rewrite(
         return False
     reworded = verbatim < MUCH_VERBATIM
     doubted += NOTICE_DOUBT * _is_notice(ours, facts) - explained * reworded
-    if doubted > MOST_DOUBT or contrast(_dates(ours), _dates(theirs), True):
+    if doubted > MOST_DOUBT or contrasts(_dates(ours), _dates(theirs)):
         return False
     if overlap.own_passage >= OWN_PASSAGE and _only_quotes(pair):
         return False
@@ -110,15 +117,15 @@ def is_rewrite(
         return False
     if verbatim < MOSTLY_VERBATIM:
         return True
-    found = difference(pair)[0]
-    if found == REPLY or (found and found != CORRECTED and words(ours) < LONGEST_FORM):
+    found = contradiction(pair)[0]
+    if found == kinds.REPLY or (found and found != kinds.CORRECTION and words(ours) < LONGEST_FORM):
         return False
-    return not (titled and shares_only_boilerplate(pair))
+    return not (titled and count_of(pair, kinds.BOILERPLATE))
 
 
 @owning_routine
 def _doubt_of_headlines(ours: Int64s, theirs: Int64s, reworded: bool, long: bool) -> float:
-    if contrast(ours[: title_length(ours)], theirs[: title_length(theirs)], True):
+    if contrasts(ours[: title_length(ours)], theirs[: title_length(theirs)]):
         return 1.0
     other_news = (unannounced(ours, theirs) + unannounced(theirs, ours)) / 2
     doubted = max(other_news - REWORDED_HEADLINE, 0.0)
@@ -178,9 +185,7 @@ def _only_quotes(pair: Pair) -> bool:
 
 @routine
 def _is_template(pair: Pair, facts: Facts) -> bool:
-    swaps = 0
-    for row in range(len(pair.changes)):
-        swaps += is_swapped_figure(pair.ours, pair.theirs, change_at(pair.changes, row))
+    swaps = count_of(pair, kinds.FIGURE)
     return swaps * KEPT_FOR_A_SWAP > facts.figures - facts.own_figures
 
 
@@ -193,7 +198,7 @@ def says_no_more(pair: Pair, overlap: Overlap, facts: Facts, doubted: float) -> 
     most = REWORDED_HEADLINE if _is_notice(pair.ours, facts) else MOST_UNANNOUNCED
     if words(pair.ours) < SHORTEST or unannounced(pair.ours, pair.theirs) > most:
         return False
-    found = difference(pair)[0]
-    if found and (found != HEADLINE or _verbatim(pair.ours) >= MOSTLY_VERBATIM):
+    found = contradiction(pair)[0]
+    if found and (found != kinds.HEADLINE or _verbatim(pair.ours) >= MOSTLY_VERBATIM):
         return False
-    return not contrast(pair.ours, pair.theirs, True)
+    return not contrasts(pair.ours, pair.theirs)

@@ -2,14 +2,13 @@
 
 from firstcopy.kernels.compiling import Int64s
 from firstcopy.kernels.routines import owning_routine, routine
-from firstcopy.matching.rules.alignment import change_at
-from firstcopy.matching.rules.asides import is_aside
+from firstcopy.matching.rules import kinds
 from firstcopy.matching.rules.figures import is_figure
-from firstcopy.matching.rules.kinds import CORRECTED, HEADLINE
-from firstcopy.matching.rules.marks import SHARED, title_length, words
+from firstcopy.matching.rules.marks import FRAME, SHARED, title_length, words
 from firstcopy.matching.stories.overlap import overlap_of, terms_of
-from firstcopy.matching.stories.pair import Pair, difference, shared_share, shares_only_boilerplate
-from firstcopy.signing.traits import CAPITAL, CAPITALS, COLON, gap, kind
+from firstcopy.matching.stories.pair import Pair, contradiction, count_of, shared_share
+from firstcopy.signing.scheme import WORD_WIDTH
+from firstcopy.signing.traits import CAPITAL, CAPITALS, COLON, gap, kind, width
 
 NEARLY_ALL, ALL_BUT_A_BYLINE = 0.85, 0.92
 MUCH_MORE = 1.25  # times as long
@@ -44,13 +43,13 @@ def is_passage(pair: Pair, part: Int64s, whole: Int64s) -> bool:
     length = words(part)
     if length < SHORTEST or (length < SHORTEST_PASSAGE and not _opens(whole)):
         return False
-    found, start, end = difference(pair)
+    found, (start, end, _, _) = contradiction(pair)
     # A cut may go through a word or a figure.
     at_the_cut = length >= SHORTEST_STORY and (end == 1 or start >= len(pair.ours) - 1)
-    reworded = found == HEADLINE and length >= SHORTEST_STORY
-    if found and found != CORRECTED and not at_the_cut and not reworded:
+    reworded = found == kinds.HEADLINE and length >= SHORTEST_STORY
+    if found and found != kinds.CORRECTION and not at_the_cut and not reworded:
         return False
-    return not shares_only_boilerplate(pair)
+    return not count_of(pair, kinds.BOILERPLATE)
 
 
 @routine
@@ -82,13 +81,10 @@ def is_footer(pair: Pair) -> bool:
 @routine
 def adds_nothing(pair: Pair) -> bool:
     """Whether an excerpt's own words, bylines and the like apart, are as few as in "Read more"."""
-    own, last = 0.0, -1
-    for row in range(len(pair.changes)):
-        start, end, _, _ = change_at(pair.changes, row)
-        if start == last or is_aside(pair.ours, start, end):
-            continue
-        own, last = own + words(pair.ours[start:end]), start if start < end else last
-        for token in pair.ours[start:end]:
+    own = 0
+    for token in pair.ours:
+        if not token & (SHARED | FRAME):
             if is_figure(token) or (CAPITAL <= kind(token) <= CAPITALS and gap(token) < COLON):
                 return False
-    return own <= min(MOST_OWN, words(pair.ours) / 8)
+            own += width(token)
+    return own / WORD_WIDTH <= min(MOST_OWN, words(pair.ours) / 8)

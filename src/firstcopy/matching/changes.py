@@ -1,0 +1,87 @@
+"""The changes between two events, in their own words, for people to read."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from firstcopy.events.model import Event
+from firstcopy.kernels.compiling import Int64s, kernel
+from firstcopy.kernels.sets import SALT
+from firstcopy.matching.rules import kinds
+from firstcopy.matching.rules.comparison import BOILERPLATE_ONLY, EVERY_DIFFERENCE, Text, compare
+from firstcopy.matching.rules.lexicon import annotated, lexicon
+from firstcopy.matching.rules.spelling import Spelling
+from firstcopy.settings.differences import Difference
+from firstcopy.settings.engine import EngineSettings
+from firstcopy.signing.quoting import Quoter
+from firstcopy.signing.shingler import Shingled, Shingler
+
+MOST_CHANGES = 100
+LINK_KINDS = ("link", "caption")
+
+
+class Change(NamedTuple):
+    kind: Difference
+    before: str  # in the original; empty if the event only adds
+    after: str
+
+
+class Comparison(NamedTuple):
+    similarity: float
+    changes: list[Change]
+    kinds: frozenset[Difference]  # of all the changes, of which a long text may have more
+    boilerplate: bool  # whether they share nothing else
+
+
+class ChangeFinder:
+    """Needs no index, and is safe from any thread."""
+
+    def __init__(self, settings: EngineSettings) -> None:
+        self._shingler, self._allowed = Shingler(settings), settings.allowed
+
+    def between(self, original: Event, event: Event) -> list[Change]:
+        """Those that are not harmless. The ones that the settings allow come last."""
+        return self.compare(original, event).changes
+
+    def compare(self, original: Event, event: Event) -> Comparison:
+        pair = event, original
+        signed = self._shingler.shingle(
+            [one.title for one in pair], [one.text for one in pair], [one.links for one in pair]
+        )
+        if not np.diff(signed.bounds).all():
+            return Comparison(0.0, [], frozenset(), False)
+        either = len(np.unique(signed.shingles))
+        known = lexicon(signed.scheme.version)
+        new, old = (_text(signed, place, known.table) for place in range(2))
+        spelling = Spelling(signed.characters, signed.ends[: len(new.tokens)], known.affixes)
+        table = compare(
+            new, old, spelling, EVERY_DIFFERENCE | BOILERPLATE_ONLY, False, SALT
+        ).tolist()
+        rows = [(name, span) for *span, code in table if (name := kinds.DIFFERENCE_OF[code])]
+        rows.sort(key=lambda row: row[0] in self._allowed)
+        after, before = (
+            Quoter(signed, place, [one.title, one.text], self._shingler.patterns)
+            for place, one in enumerate(pair)
+        )
+        changes = [
+            Change(name, before.addresses(signed.links[0]), after.addresses(signed.links[1]))
+            if name in LINK_KINDS
+            else Change(name, before.words(j0, j1), after.words(i0, i1))
+            for name, (i0, i1, j0, j1) in rows[:MOST_CHANGES]
+        ]
+        found = frozenset(name for name, _ in rows)
+        similarity = (len(signed.shingles) - either) / either
+        return Comparison(similarity, list(dict.fromkeys(changes)), found, len(rows) < len(table))
+
+
+def _text(signed: Shingled, place: int, table: Int64s) -> Text:
+    start, title_end, end = signed.token_bounds[2 * place : 2 * place + 3].tolist()
+    first, last = signed.operator_bounds[place : place + 2]
+    links = np.frombuffer(bytearray(signed.links[place]), np.uint32)
+    tokens = _annotated(signed.tokens[start:end], title_end - start, table)
+    return Text(tokens, links, signed.operators[first:last])
+
+
+@kernel
+def _annotated(tokens: Int64s, title_length: int, table: Int64s) -> Int64s:
+    return annotated(tokens, title_length, table)

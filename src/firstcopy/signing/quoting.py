@@ -1,0 +1,50 @@
+"""From tokens back to the words as they were written."""
+
+import numpy as np
+
+from firstcopy.kernels.compiling import Int64s
+from firstcopy.signing.alphabet import INDIRECT, LENGTH, normalise, shared_alphabet
+from firstcopy.signing.ignore import Patterns
+from firstcopy.signing.links import link_hash
+from firstcopy.signing.shingler import Shingled
+from firstcopy.signing.tokens import token_start
+
+LONGEST_QUOTATION = 300  # characters
+
+
+class Quoter:
+    """For one event of those that were signed."""
+
+    def __init__(self, signed: Shingled, place: int, parts: list[str], patterns: Patterns) -> None:
+        """`parts` are its title and its text."""
+        patterns.remove(parts, np.zeros(1, np.bool_))
+        self._signed, self._place = signed, place
+        self._text = "".join(f"{normalise(part)}\n" for part in parts)
+        self._ends = self._folded_lengths().cumsum() + signed.character_bounds[2 * place]
+
+    def words(self, start: int, end: int) -> str:
+        """Of its tokens from `start` up to `end`."""
+        if start == end:
+            return ""
+        signed = self._signed
+        ends = signed.ends[signed.token_bounds[2 * self._place] :]
+        bounds = token_start(signed.characters, int(ends[start])), ends[end - 1]
+        first, last = np.searchsorted(self._ends, bounds, "right")
+        return _shortened(" ".join(self._text[first : last + 1].split()))
+
+    def addresses(self, others: bytes) -> str:
+        """Those whose hashes are not among the others."""
+        known = {others[at : at + 4] for at in range(0, len(others), 4)}
+        addresses = dict.fromkeys(self._signed.addresses.get(self._place, ()))
+        return _shortened(" ".join(one for one in addresses if link_hash(one) not in known))
+
+    def _folded_lengths(self) -> Int64s:
+        alphabet = shared_alphabet(self._signed.scheme.version)
+        alphabet.learn(map(ord, set(self._text)))
+        entries = alphabet.table[np.array([self._text]).view(np.uint32)]
+        rows = np.where(entries >= INDIRECT, entries ^ INDIRECT, 0)
+        return np.where(entries >= INDIRECT, alphabet.details[rows, LENGTH], 1).astype(np.int64)
+
+
+def _shortened(words: str) -> str:
+    return words if len(words) <= LONGEST_QUOTATION else words[: LONGEST_QUOTATION - 1] + "…"

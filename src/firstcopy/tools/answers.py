@@ -1,0 +1,71 @@
+"""The file of answers that `firstcopy learn` reads."""
+
+from collections.abc import Sequence
+from itertools import chain
+
+import msgspec
+
+from firstcopy.errors import FirstcopyError
+from firstcopy.events.decoder import Decoder
+from firstcopy.events.model import Record
+from firstcopy.files.inputs import Inputs
+from firstcopy.files.report import counted, say
+from firstcopy.matching.changes import ChangeFinder
+from firstcopy.matching.learning import Answer
+from firstcopy.settings.engine import EngineSettings
+from firstcopy.terminal import excerpt, printable
+
+_SHAPE = '{"original": {...}, "event": {...}, "label": "copy" or "distinct"}'
+_IS_COPY = {"copy": True, "distinct": False}
+
+
+class _Line(msgspec.Struct):
+    original: msgspec.Raw
+    event: msgspec.Raw
+    label: str
+
+
+def read_answers(paths: Sequence[str], settings: EngineSettings) -> list[Answer]:
+    """Of several about one pair, the last counts. Raises FirstcopyError at a line that is none."""
+    decoder, finder = Decoder(settings), ChangeFinder(settings)
+    answers: dict[object, Answer] = {}
+    unlike = 0
+    for record in chain.from_iterable(Inputs(paths, EngineSettings())):
+        line = _parsed(record)
+        sides = (
+            Record(bytes(side), record.partition, record.offset)
+            for side in (line.original, line.event)
+        )
+        original, event = decoder.decode(list(sides))
+        for name, side in (("original", original), ("event", event)):
+            if side.error or not side.text + side.title:
+                cause = side.error or f"no text in {', '.join(settings.text)}. Set --text"
+                raise FirstcopyError(
+                    printable(f"{record.source}: cannot read the {name}: {cause}.")
+                )
+        found = finder.compare(original, event)
+        if found.similarity < settings.threshold:
+            unlike += 1
+            continue
+        pair = tuple((side.title, side.text, side.links) for side in (original, event))
+        answers[pair] = Answer(
+            found.kinds | {"boilerplate"} if found.boilerplate else found.kinds,
+            _IS_COPY[line.label],
+        )
+    if unlike:
+        say(f"Left out: {counted(unlike, 'pair')} below the threshold, where every event is kept.")
+    if not answers:
+        raise FirstcopyError(f"no answer is about a similar pair. Each line should be {_SHAPE}.")
+    return list(answers.values())
+
+
+def _parsed(record: Record) -> _Line:
+    try:
+        line = msgspec.json.decode(record.value or b"", type=_Line)
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise FirstcopyError(printable(f"{record.source}: {error}. Expected {_SHAPE}.")) from None
+    line.label = line.label.strip().lower()
+    if line.label not in _IS_COPY:
+        cause = f'the label is "{excerpt(line.label)}". Write copy or distinct, or remove the line'
+        raise FirstcopyError(printable(f"{record.source}: {cause}."))
+    return line
