@@ -11,7 +11,7 @@ def test_every_indexed_event_is_found_whatever_its_id(tmp_path):
         engine.store.apply(engine.index(engine.sign(reference)))
         assert engine.store.originals == 3
         asked = [reference[0], event(edited(OTHER, 30), id="1"), event(THIRD, id="2"), event(THIRD)]
-        verdicts = engine.look_up(engine.sign(asked))
+        verdicts, _ = engine.look_up(engine.sign(asked))
         assert reasons(verdicts) == ["exact", "near", "new", "new"]
         assert [one.source for one in verdicts.originals[:2]] == [
             reference[0].record.source,

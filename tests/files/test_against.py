@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.corpus.helpers import variants
 from tests.events.helpers import COPY, OTHER, STORY
 from tests.files.helpers import FIRST, SECOND, THIRD, content, entries, firstcopy, line, run, save
 from tests.files.tables import write
@@ -81,3 +82,14 @@ def test_the_tools_refuse_such_a_run(tool, duplicates):
     firstcopy("file", *arguments, "--against", save(SECOND, "train"))
     result = firstcopy(*tool, *arguments)
     assert (result.exit_code, "a run with --against" in result.stderr) == (2, True)
+
+
+def test_the_summary_says_when_a_cap_may_have_hidden_a_copy():
+    texts = variants(0, 200, [8])
+    test = save(line(text=f"{texts[0]} more"))
+    train = save(b"".join(line(text=text) for text in texts), "train")
+    summary = run(test, "--against", train).stderr
+    assert "At least 1 event met a cap" in summary
+    assert "firstcopy pairs --against has no caps" in summary
+    assert "met a cap" not in run(test, "--against", save(line(text=texts[0]), "few")).stderr
+    assert "firstcopy pairs has no caps" in run(train, "--threshold", "0.9").stderr

@@ -1,9 +1,14 @@
 """What the tasks do, without Spark."""
 
 import importlib
+import os
 import random
+import subprocess
+import sys
 from collections import defaultdict
 from itertools import pairwise
+from pathlib import Path
+from zipfile import ZipFile
 
 import pyarrow as pa
 import pyspark
@@ -60,6 +65,22 @@ def test_an_older_spark_is_refused_at_import(monkeypatch):
     monkeypatch.setattr(pyspark, "__version__", "3.5.10")
     with pytest.raises(ImportError, match=r"needs Spark 4\.0 or later, and this is 3\.5\.10"):
         importlib.reload(firstcopy.spark)
+
+
+def test_the_package_and_its_word_lists_load_from_a_zip_file(tmp_path):
+    sources = Path(firstcopy.__file__).parent
+    with ZipFile(tmp_path / "code.zip", "w") as code:
+        for path in sources.rglob("*"):
+            if "__pycache__" not in path.parts:
+                code.write(path, path.relative_to(sources.parent))
+    for path in sources.rglob("*.kernel"):  # or they would be compiled again
+        (tmp_path / path.name).symlink_to(path)
+    program = (
+        "import firstcopy.spark; from firstcopy.matching.rules.lexicon import lexicon;"
+        "lexicon(2); print(firstcopy.__file__)"
+    )
+    variables = {"NUMBA_CACHE_DIR": str(tmp_path), **os.environ, "PYTHONPATH": "code.zip"}
+    assert b"code.zip" in subprocess.check_output([sys.executable, "-c", program], env=variables)
 
 
 def test_a_job_may_span_batches_and_a_batch_several_jobs():

@@ -104,6 +104,14 @@ class Tally:
         return f"{row.rstrip()}  ({detail})" if detail else row.rstrip()
 
 
+def about_caps(capped: int, against: bool) -> str:
+    return (
+        f"At least {counted(capped, 'event')} met a cap: with so many similar events, only some "
+        "were compared, so clean may still have near copies. "
+        f"firstcopy pairs{' --against' if against else ''} has no caps."
+    )
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 

@@ -20,7 +20,7 @@ from firstcopy.files.guarding import guarded
 from firstcopy.files.inputs import Inputs
 from firstcopy.files.plan import refuse_overlaps
 from firstcopy.files.reader import STANDARD_STREAM
-from firstcopy.files.report import Tally, counted, progress_bar, say
+from firstcopy.files.report import Tally, about_caps, counted, progress_bar, say
 from firstcopy.files.writer import Writer
 from firstcopy.matching.engine import HOLD_EXPIRY, Batch, Engine
 from firstcopy.matching.id_guard import IdGuard
@@ -55,7 +55,7 @@ def deduplicate(paths: Sequence[str], settings: FileSettings) -> None:
                     tally.add_reference(events, compared)
             if not engine.store.summary.end:
                 raise FirstcopyError("--against: the reference has no events.")
-        step = engine.look_up if settings.against else judge.judge
+        step = judge.look_up if settings.against else judge.judge
         with feed.through(engine, step, _bar_fits(settings)) as judged:
             for events, verdicts in judged:
                 writer.write(events, verdicts)
@@ -63,6 +63,8 @@ def deduplicate(paths: Sequence[str], settings: FileSettings) -> None:
         judge.ids.conclude()
         writer.finish(durable=settings.state_dir is not None)
         say(tally.summary())
+        if judge.capped:
+            say(about_caps(judge.capped, against=bool(settings.against)))
         if judge.late:
             say(f"{counted(judge.late, 'kept event')} {engine.lateness()}")
         if tally.unreadable and not settings.dead_letter:
@@ -99,7 +101,7 @@ class _Judge:
         window = engine.settings.window / 1000 if endless else float("inf")
         self._held_until = time.monotonic() + window
         self.ids = IdGuard(engine.settings)
-        self.late = 0
+        self.late = self.capped = 0
 
     def judge(self, batch: Batch) -> Verdicts:
         behind = HOLD_EXPIRY if time.monotonic() < self._held_until else ()
@@ -107,7 +109,13 @@ class _Judge:
         self.ids.examine(judgement.id_uses)
         self._engine.store.apply(judgement.delta)
         self.late += judgement.late
+        self.capped += max(judgement.capped_buckets, judgement.capped_comparisons)
         return judgement.verdicts
+
+    def look_up(self, batch: Batch) -> Verdicts:
+        verdicts, capped = self._engine.look_up(batch)
+        self.capped += capped
+        return verdicts
 
     def index(self, batch: Batch) -> int:
         """Gives how many had a text."""

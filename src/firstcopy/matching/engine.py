@@ -139,8 +139,11 @@ class Engine:
         _remember(draft, batch, signed, np.zeros_like(signed), {}, [])
         return draft.delta
 
-    def look_up(self, batch: Batch) -> Verdicts:
-        """By wording alone, against what is stored and not against each other. Changes nothing."""
+    def look_up(self, batch: Batch) -> tuple[Verdicts, int]:
+        """By wording alone, against what is stored and not against each other. Changes nothing.
+
+        Also gives how many of the events, at the least, met a cap.
+        """
         with self.store.lock:
             draft = self.store.draft()
             floors = _floors(draft, batch)
@@ -151,8 +154,11 @@ class Engine:
                 return hearing
 
             if self.settings.stories == "off":
-                return hear().verdicts()
-            return Linking(self.settings, draft, batch, floors, {}).judge(hear)[1]
+                hearing = hear()
+                verdicts = hearing.verdicts()
+            else:
+                hearing, verdicts, _ = Linking(self.settings, draft, batch, floors, {}).judge(hear)
+            return verdicts, max(hearing.capped)
 
     def preview(
         self, event: Event, k: int, least: float | None = None

@@ -3,7 +3,7 @@
 import tomllib
 from collections.abc import Iterator
 from functools import cache
-from pathlib import Path
+from importlib.resources import files
 from typing import NamedTuple
 
 import numpy as np
@@ -61,7 +61,7 @@ class Lexicon(NamedTuple):
 @cache
 def lexicon(version: int) -> Lexicon:
     """For tokens of this version of the scheme."""
-    lists = tomllib.loads(Path(__file__).with_name("words.toml").read_text(encoding="utf-8"))
+    lists = tomllib.loads(files(__package__).joinpath("words.toml").read_text(encoding="utf-8"))
     shingler = Shingler(EngineSettings(), Scheme("word", 1, version))
     spellings, meanings = zip(*_entries(lists), strict=True)
     signed = shingler.shingle(list(spellings), [""] * len(spellings))
