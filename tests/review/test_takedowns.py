@@ -104,6 +104,16 @@ def test_a_released_event_does_not_show_as_taken_down_with_its_original(review):
     assert standing(server, "ours") == "current"
 
 
+def test_a_tagged_duplicate_can_be_released_during_a_trial(review):
+    run = Files([story(1), story(1, "ours")], "--mode=tag")
+    server = review(run)
+    assert 'value="release"' in server.request("/event?source=in.jsonl:2").text
+    assert "Already published" in server.act("release", "in.jsonl:2")
+    wait_for(lambda: server.json("/v1/events/ours")["released"], "the release", 30)
+    assert 'value="release"' not in server.request("/event?source=in.jsonl:2").text
+    assert review(run, database="rebuilt.sqlite").json("/v1/events/ours")["released"]
+
+
 @pytest.mark.parametrize("revisions", ["keep", "ignore"])
 def test_an_id_that_only_coincides_is_no_edit(review, revisions):
     run = Files([story(1, "17"), story(2, "18")], f"--revisions={revisions}", *PLAIN)

@@ -43,6 +43,7 @@ class Updater:
                 self._restoring = self._restore()
         arrivals = self._arrivals.of(batch.entries)
         for row, content in arrivals:
+            row.released |= self._takedowns.is_tagged_and_released(row)
             row.erased = self._takedowns.withholds(row)
             self._characters += len(content.text)
         for row in self._wording.letters_among(arrivals):

@@ -9,6 +9,7 @@ from firstcopy.actions.identity import Identity
 from firstcopy.actions.notes import Action
 from firstcopy.events.model import Event, name_of
 from firstcopy.events.published import Published
+from firstcopy.matching.verdict import MATCHES
 
 Shelf = Literal["set-aside", "in-doubt", "kept", "dead-letters"]
 
@@ -185,7 +186,8 @@ def merged(known: Row, other: Row) -> Row:
 def _weight(row: Row) -> int:
     if row.shelf == "dead-letters":
         return 0
-    if row.kind in ECHOES:
+    # In a clean file, a duplicate that --mode tag published names no original.
+    if row.kind in ECHOES or (row.kind in MATCHES and row.shelf == "kept"):
         return 1
     return 2 if row.shelf == "set-aside" else 3
 

@@ -64,6 +64,10 @@ class TakeDowns:
             [digest] = self._database.execute(asked, (row.original_source,)).fetchone() or [""]
         return self._log.covering(row.identity, row.id, row.scope, lineage, digest) is not None
 
+    def is_tagged_and_released(self, row: Row) -> bool:
+        """A release leaves no trace in the outputs if --mode tag had published the event."""
+        return bool(row.in_clean) and row.is_held_back and row.identity in self._log.released
+
     def erased_in_vain(self) -> list[Row]:
         erased = self._writer.rows("SELECT * FROM events WHERE erased")
         return [row for row in erased if not self.withholds(row)]
@@ -80,6 +84,10 @@ class TakeDowns:
             self._database.execute(ANSWER, ("refused", note.cause, note.time, note.id))
         elif isinstance(note, Answer):
             self._database.execute(ANSWER, (note.result, note.cause, note.time, note.request))
+            if note.original is not None:
+                rows = self._writer.rows("SELECT * FROM events WHERE source = ?", note.source)
+                for row in filter(self.is_tagged_and_released, rows):
+                    self._writer.mark_released(row)
             if takedown := note.takedown:
                 self._requests[takedown.identity] = note.request
                 self._database.execute(NAME, (takedown.id, takedown.scope, *takedown.identity))

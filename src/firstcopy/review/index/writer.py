@@ -106,6 +106,9 @@ class Writer:
     def erase(self, row: Row) -> None:
         self._change(row, replace(row, erased=True))
 
+    def mark_released(self, row: Row) -> None:
+        self._change(row, replace(row, released=True))
+
     def restore(self, row: Row, content: Content) -> None:
         self._change(row, replace(row, erased=False), content)
 

@@ -51,9 +51,8 @@ class Card:
     @property
     def may_be_released(self) -> bool:
         """The service has the last word."""
-        row = self.row
-        held_back = row.shelf == "set-aside" and not row.in_clean
-        return held_back and self.standing == "current" and "release" not in self.awaited
+        is_current = self.row.is_held_back and self.standing == "current"
+        return is_current and "release" not in self.awaited
 
     @cached_property
     def awaited(self) -> list[Action]:
