@@ -30,6 +30,7 @@ from firstcopy.store.columns import EXACT, FIRST_BAND, Texts
 from firstcopy.store.rows import BUCKET_CAP
 
 COMPARISON_CAP = 64  # candidates an event; those that share the most bands go first
+SHINGLE_CAP = 2**22  # of all an event's candidates together, which are in memory at once
 
 # The columns of a pair, after its PLACE in the pool. SHARED counts shingles.
 FOUND_BY, SHARED, RANK = 1, 2, 3
@@ -129,19 +130,20 @@ def shortlist(
         if votes and sizes_allow(table[event, SIZE], table[place, SIZE], threshold):
             pairs[count, PLACE], pairs[count, SHARED] = place, votes
             count += 1
-    if count <= COMPARISON_CAP:
+    most = max(1, min(COMPARISON_CAP, SHINGLE_CAP // max(table[event, SIZE], 1)))
+    if count <= most:
         return count
     counters[CAPPED_COMPARISONS] += 1
     chosen, votes = 0, 0
     for candidate in range(count):
         votes = max(votes, pairs[candidate, SHARED])
-    while chosen < COMPARISON_CAP:
+    while chosen < most:
         for candidate in range(chosen, count):
             if pairs[candidate, SHARED] == votes:
                 _swap(pairs, chosen, candidate)
                 chosen += 1
         votes -= 1
-    return COMPARISON_CAP
+    return most
 
 
 @owning_routine

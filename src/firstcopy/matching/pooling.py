@@ -132,6 +132,7 @@ class Pooling:
             for kind, (whole, part) in enumerate(parts):
                 whole[filled[kind] :][: len(part)] = part
                 filled[kind] += len(part)
+            del read, parts  # before the next piece is unpacked
         return texts
 
 

@@ -28,6 +28,7 @@ from firstcopy.signing.traits import (
 )
 
 _WORD, _OURS = range(2)  # the columns of the table. What they have of the word follows
+_SPARE_SLOTS = 2**14  # more would only take memory, and miss the processor's cache
 
 
 @owning_routine
@@ -36,7 +37,7 @@ def cross_refer(ours: Int64s, theirs: Int64s, salt: int) -> None:
     for tokens in (ours, theirs):
         for token in tokens:
             own += not token & SHARED
-    while size < 4 * own + len(ours):  # sparse, since every token looks into it
+    while size < 4 * own + min(len(ours), _SPARE_SLOTS):  # sparse, since every token looks into it
         size *= 2
     table = np.zeros((size, 3), np.int64)
     for tokens in (ours, theirs):
