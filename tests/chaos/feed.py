@@ -13,8 +13,9 @@ from itertools import count
 from typing import NamedTuple
 
 from tests.support.cluster import Message
+from tests.support.words import with_wrong_letter
 
-WORDS = 48  # copies differ in the last word at most, so any two have a similarity of 45/47 or more
+WORDS = 48  # copies differ in the last letter at most: any two have a similarity of 45/47 or more
 LARGE_WORDS = 43_000  # 300 KB
 FLOOD_WORDS = 730  # 5 KB
 PARTITIONS = 6
@@ -179,7 +180,7 @@ class _Feed:
         return " ".join(self._chance.choices(self._words, k=words))
 
     def _touched(self, text):
-        return f"{text.rpartition(' ')[0]} {self._chance.choice(self._words)}"
+        return with_wrong_letter(text, self._chance.randrange(len(self._words)))
 
 
 # Lives: steps of (id, text, story, verdict). All have the key `a`.

@@ -13,6 +13,7 @@ from tests.chaos.run import NEVER_LOGGED
 from tests.chaos.state import state_of
 from tests.support.processes import wait_for
 from tests.support.released import released_code
+from tests.support.words import with_wrong_letter
 
 pytestmark = pytest.mark.timeout(900)
 
@@ -91,8 +92,8 @@ def _latest_originals(clean):
 
 
 def _copy(original):
-    """With another last word."""
+    """With a typing error."""
     event = original.json
-    event |= {"id": f"copy-of-{event['id']}", "text": event["text"][:-6] + "lastly"}
+    event |= {"id": f"copy-of-{event['id']}", "text": with_wrong_letter(event["text"], 0)}
     headers = [("story", dict(original.headers)["story"])]
     return replace(original, value=event, key="afterwards", headers=headers, partition=0)

@@ -48,7 +48,7 @@ def test_near_copies_with_many_large_candidates_each(tmp_path):
     originals = [event(edited(text, n), released=True) for text in texts for n in range(10)]
     with open_engine(tmp_path, budget={"read_bytes": ROOM}) as engine:
         feed(engine, originals, 10)
-        peak, found = peak_of(engine, [event(f"{text} more") for text in texts])
+        peak, found = peak_of(engine, [event(edited(text, -1)) for text in texts])
         assert found == {"near"} and peak < ON_DISK * 0.75
 
 

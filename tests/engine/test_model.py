@@ -74,7 +74,9 @@ def expected(new, kept, threshold):
 @pytest.mark.parametrize("threshold", [0.5, 0.7, 0.9])
 def test_verdicts_are_those_of_comparing_every_pair(tmp_path, threshold):
     events = stream(threshold, 2500)
-    with open_engine(tmp_path, threshold=threshold, boilerplate="off", budget=SMALL) as engine:
+    # Typing errors pile up in copies of copies, until they count as other wording.
+    settings = {"threshold": threshold, "preset": "news", "boilerplate": "off"}
+    with open_engine(tmp_path, budget=SMALL, **settings) as engine:
         verdicts = feed(engine, events, 97)
 
     kept, duplicates, misses = [], 0, 0

@@ -135,9 +135,8 @@ def test_revisions_compare_sets_an_unchanged_recrawl_aside(judged):
 
 
 def test_numbers_strict_keeps_an_event_whose_figures_differ(judged):
-    events = [
-        event(f"{A} {sum} billion {end}") for sum, end in [(1.5, "a"), (2.5, "a"), (2.5, "b")]
-    ]
+    texts = [(A, 1.5), (A, 2.5), (edited(A, 9), 2.5)]
+    events = [event(f"{text} {sum} billion") for text, sum in texts]
     assert reasons(judged(*events, differences="ignore")) == ["new", "near", "near"]
     strict = judged(*events, numbers="strict")
     assert reasons(strict) == ["new", "new", "near"]
@@ -186,7 +185,7 @@ def test_a_released_duplicate_is_kept_once_and_can_be_edited(judged):
 
 def test_lineage_falls_back_on_the_source_and_never_rounds_to_one(tmp_path):
     long = story("long", 100_000)
-    events = [event(long, offset=1), event(f"{long} end", offset=2)]
+    events = [event(long, offset=1), event(edited(long, -1), offset=2)]
     with open_engine(tmp_path) as engine:
         lineages = list(map(engine.lineage, events, feed(engine, events)))
     assert lineages == [

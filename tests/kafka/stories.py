@@ -4,17 +4,17 @@ import random
 from collections import defaultdict
 
 from tests.support.cluster import Message
-from tests.support.words import word
+from tests.support.words import with_wrong_letter, word
 
 OUTPUTS = ("clean", "duplicates", "dead-letter")
 
 
 def story(number, *, edit=0, words=80):
-    """An event. Stories share no shingle; edits of one story are about 0.95 similar."""
+    """An event. Stories share no shingle; edits of one story differ by a typing error."""
     generator = random.Random(number)
-    text = [word(f"{generator.getrandbits(30):x}") for _ in range(words)]
+    text = [word(f"{generator.getrandbits(30):08x}") for _ in range(words)]
     if edit:
-        text[-1] = word(f"edit{edit}")
+        text[-1] = with_wrong_letter(text[-1], edit)
     return {"id": f"{number}.{edit}", "text": " ".join(text)}
 
 
