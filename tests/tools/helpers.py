@@ -24,8 +24,13 @@ def story(seed, id=None, **fields):
 
 def copy(seed, id=None, word="changed", **fields):
     """Has a typing error in one word of `story(seed)`: a similarity of 75/81."""
+    return reworded(seed, id, mistyped(story(seed)["text"].split()[40], word), **fields)
+
+
+def reworded(seed, id, word, **fields):
+    """Has this word in place of one of `story(seed)`, so by default it is no copy."""
     words = story(seed)["text"].split()
-    words[40] = mistyped(words[40], word)
+    words[40] = word
     return {"id": id or f"copy-{seed}", "text": " ".join(words), **fields}
 
 

@@ -21,6 +21,7 @@ FEED = [
     copy(3, word="other"),
     story(4),
 ]
+TYPO = copy(1)["text"].split()[40].encode()
 
 
 def edit(path, change):
@@ -88,7 +89,7 @@ TAMPERING = {
     "duplicate twice": (lambda r: edit(r.duplicates, lambda ls: ls.append(ls[0])), {"doubled": 3}),
     "in both outputs": (lambda r: append(r.clean, copy(1)), {"doubled": 3}),
     "reordered": (lambda r: edit(r.clean, lambda ls: ls.append(ls.pop(-2))), {"reordered": 8}),
-    "duplicate changed": (lambda r: replace(r.duplicates, 0, b"changed", b"x"), {"altered": 3}),
+    "duplicate changed": (lambda r: replace(r.duplicates, 0, TYPO, b"x"), {"altered": 3}),
     "dead letter changed": (
         lambda r: replace(r.dead_letter, 0, b':"not JSON"', b':"x"'),
         {"altered": 5},

@@ -245,7 +245,8 @@ def test_explain_on_topics(run):
     [duplicate] = run.json("explain", "copy-1")["events"]
     [record] = [one for one in run.kafka.read(run.duplicates) if one.lineage["id"] == "copy-1"]
     assert duplicate["locations"] == [record.source]
-    assert [p["after"] for p in duplicate["original"]["diff"] if p["changed"]] == ["changed "]
+    typo = copy(1)["text"].split()[40]
+    assert [p["after"] for p in duplicate["original"]["diff"] if p["changed"]] == [f"{typo} "]
     kept, deleted = run.json("explain", "story-5")["events"]
     assert (kept["reason"], deleted["reason"]) == ("new", "tombstone")
     assert [each["id"] for each in kept["copies"]] == ["copy-5"]

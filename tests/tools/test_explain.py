@@ -4,9 +4,10 @@ from pathlib import Path
 
 import pytest
 
-from tests.tools.helpers import Files, copy, story
+from tests.tools.helpers import Files, copy, reworded, story
 
 FEED = [story(1, title="Ferry"), story(2), copy(1, title="Ferry"), story(1, "again", title="Ferry")]
+TYPO = copy(1)["text"].split()[40]
 
 
 @pytest.mark.parametrize("which", ["copy-1", "in.jsonl:3", "./in.jsonl:3"])
@@ -35,7 +36,7 @@ def test_a_duplicate_has_its_original_similarity_and_diff(which):
     assert (original["id"], original["source"]) == ("story-1", "in.jsonl:1")
     assert original["similarity"] == round(76 / 82, 4)
     [change] = [passage for passage in original["diff"] if passage["changed"]]
-    assert (change["before"], change["after"]) == (story(1)["text"].split()[40] + " ", "changed ")
+    assert (change["before"], change["after"]) == (story(1)["text"].split()[40] + " ", f"{TYPO} ")
 
 
 def test_people_see_the_change_and_a_little_around_it():
@@ -44,7 +45,7 @@ def test_people_see_the_change_and_a_little_around_it():
     assert "verdict near duplicate" in shown
     assert "original story-1 (in.jsonl:1)" in shown
     assert "similarity 0.9268 (threshold 0.7" in shown
-    assert f"{words[39]} [-{words[40]}-]{{+changed+}} {words[41]}" in shown
+    assert f"{words[39]} [-{words[40]}-]{{+{TYPO}+}} {words[41]}" in shown
     assert words[5] not in shown
 
 
@@ -97,9 +98,9 @@ HOSTILE = "\x1b]0;title\x07\x1b[2J\x9b31m\u202e\r[blink]b[/blink][link=x]l[/link
 @pytest.mark.parametrize("as_json", [(), ("--json",)])
 def test_escapes_and_markup_in_a_story_do_nothing(as_json):
     fields = {"title": HOSTILE, "site": HOSTILE}
-    feed = [story(1, f"a{HOSTILE}", **fields), copy(1, f"b{HOSTILE}", HOSTILE, **fields)]
+    feed = [story(1, f"a{HOSTILE}", **fields), reworded(1, f"b{HOSTILE}", HOSTILE, **fields)]
     feed += [copy(1, f"c{HOSTILE}", **fields), story(2, f"c{HOSTILE}", **fields)]
-    run = Files(feed, "--scope", "site", "--markup", "none")
+    run = Files(feed, "--scope", "site", "--markup", "none", "--differences", "ignore")
     terminal = {"FORCE_COLOR": "1", "TERM": "xterm-256color", "COLUMNS": "2000", "NO_COLOR": None}
     commands = [("explain", f"{name}{HOSTILE}") for name in "abz"]
     commands += [("release", which) for which in ("in.jsonl:2", "in.jsonl:3", f"z{HOSTILE}")]
@@ -112,7 +113,7 @@ def test_escapes_and_markup_in_a_story_do_nothing(as_json):
 
 
 def test_a_line_that_differs_is_shown_beside_what_it_resembles():
-    run = Files([copy(1, "cheap", word="41"), copy(1, "dear", word="43")])
+    run = Files([reworded(1, "cheap", "41"), reworded(1, "dear", "43")])
     [event] = run.json("explain", "dear")["events"]
     assert (event["verdict"], event["reason"], event["difference"]) == (
         "clean",
