@@ -13,6 +13,7 @@ from tests.tools.helpers import Files, copy, firstcopy, story
 SAME_ORIGIN = {"Sec-Fetch-Site": "same-origin"}
 GUARDED = [
     *("/", "/set-aside", "/in-doubt", "/kept", "/dead-letters", "/actions", "/answer?job=1"),
+    *("/suggestions", "/v1/answers", "/release?source=in.jsonl:2"),
     *(f"/{page}?source=in.jsonl:2" for page in ("event", "story", "take-down")),
     *(f"/v1/{path}" for path in ("events", "events/copy-1", "stories/story-1", "actions")),
     "/v1/openapi.yaml",
@@ -103,7 +104,7 @@ def test_a_session_ends_at_logout_or_with_time(server, monkeypatch):
 def test_another_site_can_do_nothing(server, origin):
     form = {"action": "release", "source": "in.jsonl:2", "token": TOKEN}
     cookie = session(server)
-    for path in ("/act", "/login", "/logout"):
+    for path in ("/act", "/mark", "/login", "/logout"):
         for credentials in (cookie, BEARER):
             assert server.request(path, form, credentials | origin).status == 403
     assert server.request("/act", form, cookie).status == 403

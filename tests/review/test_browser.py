@@ -26,7 +26,7 @@ ARABIC = "طلبت هيئة الموانئ ثلاث عبارات كهربائي�
 
 
 def test_find_a_duplicate_read_why_and_release_it_by_keyboard(stream, review, visit):
-    run = stream()
+    run = stream("--preset", "news")
     run.send(*FERRY, FEED["comet"], FEED["comet"] | {"id": "comet-again"})
     page = visit(
         review(run, "--user-header", "X-User"), extra_http_headers={"X-User": "night desk"}
@@ -53,7 +53,7 @@ def test_find_a_duplicate_read_why_and_release_it_by_keyboard(stream, review, vi
 
 
 def test_take_a_story_down_and_its_next_copy_is_blocked(stream, review, visit):
-    run = stream()
+    run = stream("--preset", "news")
     run.send(*FERRY, FEED["comet"], *(FEED["comet"] | {"id": id} for id in "ab"))
     server = review(run)
     page = visit(server, f"/story?source={run.input}:0:1")

@@ -13,6 +13,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from firstcopy.matching.changes import Comparison
 from firstcopy.matching.verdict import IN_WORDS
 from firstcopy.settings.differences import DIFFERENCES, Difference
 
@@ -34,6 +35,10 @@ MILD = 0.2  # a kind that starts with less risk may be allowed though no answer 
 class Answer(NamedTuple):
     kinds: frozenset[Kind]
     is_copy: bool
+
+    @classmethod
+    def about(cls, pair: Comparison, is_copy: bool) -> "Answer":
+        return cls(pair.kinds | {"boilerplate"} if pair.boilerplate else pair.kinds, is_copy)
 
 
 @dataclass(frozen=True)

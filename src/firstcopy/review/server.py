@@ -19,6 +19,7 @@ from firstcopy.review.following.follower import Follower
 from firstcopy.review.index.database import claimed
 from firstcopy.review.index.reader import Readers
 from firstcopy.review.jobs import Jobs
+from firstcopy.review.labels import Labels
 from firstcopy.review.web.application import Site
 from firstcopy.settings.review import ReviewSettings
 from firstcopy.tools.run import open_run
@@ -52,10 +53,11 @@ def serving(
         listener = stack.enter_context(listen(settings.listen, "--listen"))
         stack.enter_context(claimed(settings.database))
         readers = stack.enter_context(closing(Readers(settings.database)))
+        labels = stack.enter_context(closing(Labels(settings.database)))
         opener = partial(open_run, settings, files, cluster)
-        follower = Follower(settings, opener, readers)
+        follower = Follower(settings, opener, readers, labels)
         jobs = stack.enter_context(closing(Jobs(opener)))
-        site = Site(settings, listener, readers, follower, jobs)
+        site = Site(settings, listener, readers, follower, jobs, labels)
         application = site.application(*_widget(settings, readers, listener))
         following = stack.enter_context(_in_background(follower))
         stack.enter_context(running(application, listener, keep_alive=True))

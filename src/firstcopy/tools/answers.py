@@ -48,10 +48,7 @@ def read_answers(paths: Sequence[str], settings: EngineSettings) -> list[Answer]
             unlike += 1
             continue
         pair = tuple((side.title, side.text, side.links) for side in (original, event))
-        answers[pair] = Answer(
-            found.kinds | {"boilerplate"} if found.boilerplate else found.kinds,
-            _IS_COPY[line.label],
-        )
+        answers[pair] = Answer.about(found, _IS_COPY[line.label])
     if unlike:
         say(f"Left out: {counted(unlike, 'pair')} below the threshold, where every event is kept.")
     if not answers:

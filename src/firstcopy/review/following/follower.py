@@ -15,6 +15,7 @@ from firstcopy.review.following.updater import Updater
 from firstcopy.review.index.database import for_writing, is_damage, set_fact, start_anew
 from firstcopy.review.index.reader import Readers
 from firstcopy.review.index.writer import OutdatedError, Writer
+from firstcopy.review.labels import Labels
 from firstcopy.settings.engine import READING
 from firstcopy.settings.review import ReviewSettings
 from firstcopy.tools.file_run import FileRun
@@ -34,7 +35,10 @@ SHAPING = (*(name for name in READING if not name.startswith("schema_registry"))
 
 
 class Follower:
-    def __init__(self, settings: ReviewSettings, open_run: RunOpener, readers: Readers) -> None:
+    def __init__(
+        self, settings: ReviewSettings, open_run: RunOpener, readers: Readers, labels: Labels
+    ) -> None:
+        self._labels = labels
         self._settings, self._open_run, self._readers = settings, open_run, readers
         self.caught_up = threading.Event()
         self.trouble: str | None = None  # why nothing is being read
@@ -75,7 +79,7 @@ class Follower:
         positions = writer.resume(identity)
         set_fact(writer.database, "table", run.table)
         set_fact(writer.database, "labels", run.settings.revisions == "ignore" and not run.table)
-        updater = Updater(run, feed, writer, self._settings.link, stopping)
+        updater = Updater(run, feed, writer, self._labels, self._settings.link, stopping)
         last_commit = 0.0
         for batch in feed.batches(dict(positions)):
             updater.store(batch)

@@ -7,9 +7,12 @@ from collections.abc import Iterator
 from firstcopy.review.following.arrivals import Arrivals
 from firstcopy.review.following.dead_letters import TakenDownWording
 from firstcopy.review.following.feed import Batch, Feed
+from firstcopy.review.following.labelling import add_missing, erase_withheld
 from firstcopy.review.index.expiry import sweep
+from firstcopy.review.index.reader import Reader
 from firstcopy.review.index.takedowns import TakeDowns
 from firstcopy.review.index.writer import Positions, Writer
+from firstcopy.review.labels import Labels
 from firstcopy.tools.run import Run
 
 MOST_CHARACTERS = 32 * 2**20  # between commits
@@ -18,13 +21,20 @@ SWEEP_SECONDS = 10.0
 
 class Updater:
     def __init__(
-        self, run: Run, feed: Feed, writer: Writer, link: str, stopping: threading.Event
+        self,
+        run: Run,
+        feed: Feed,
+        writer: Writer,
+        labels: Labels,
+        link: str,
+        stopping: threading.Event,
     ) -> None:
-        self._feed, self._writer = feed, writer
+        self._feed, self._writer, self._labels = feed, writer, labels
         self._arrivals = Arrivals(run, feed, link, stopping)
         self._takedowns = TakeDowns(writer)
         self._settings, self._wording = run.settings, TakenDownWording(run.settings, ())
         self._characters = 0
+        self._labels_due = True  # a pair may have been released, or have its texts again
         self._restoring: Iterator[bool] | None = None
         self._sweeping: Iterator[bool] = iter(())
         self._next_sweep, self._caught_up = 0.0, False
@@ -36,6 +46,8 @@ class Updater:
     def store(self, batch: Batch) -> None:
         if batch.notes or self._restoring is None:
             lifted = self._takedowns.add(batch.notes)
+            self._labels.changed.set()
+            self._labels_due = True
             if self._takedowns.standing != self._wording.takedowns:
                 self._erase_dead_letters()
             # The last process may have ended before it had restored all.
@@ -46,15 +58,24 @@ class Updater:
             row.released |= self._takedowns.is_tagged_and_released(row)
             row.erased = self._takedowns.withholds(row)
             self._characters += len(content.text)
+            self._labels_due |= row.released
         for row in self._wording.letters_among(arrivals):
             row.erased = True
         self._writer.add(arrivals)
         if batch.caught_up:
-            next(self._restoring, None)
+            self._labels_due |= next(self._restoring, False)
+        if batch.caught_up and self._labels_due:
+            add_missing(self._labels, Reader(self._writer.database))
+            self._labels_due = False
         self._expire(batch.caught_up)
 
     def commit(self, positions: Positions) -> None:
-        self._writer.commit(positions)
+        try:
+            if self._labels.changed.is_set():
+                self._labels.changed.clear()
+                erase_withheld(self._labels, self._takedowns)
+        finally:  # a fault in the answers' file must not keep a take-down from the pages
+            self._writer.commit(positions)
         self._characters = 0
 
     def _erase_dead_letters(self) -> None:

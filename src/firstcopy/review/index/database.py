@@ -17,7 +17,7 @@ OLDEST_SQLITE = (3, 34)
 APPLICATION_ID = b"fcrv"
 APPLICATION_ID_AT = slice(68, 72)  # in the header of the file
 # A row leaves the search index by naming its words again, so they must be folded as they were.
-VERSION = f"4/{scheme.VERSION}/{unicodedata.unidata_version}"
+VERSION = f"5/{scheme.VERSION}/{unicodedata.unidata_version}"
 WRITER_CACHE_KIB = 96 * 1024
 LOG_BYTES = 64 * 2**20
 
@@ -50,6 +50,7 @@ INDEXES = {
     "dead_letters": "events (key) WHERE shelf = 'dead-letters'",
     "erased_events": "events (key) WHERE erased",
     "contents_by_part": "contents (part, key)",
+    "released_events": "events (key) WHERE released",
     "actions_by_source": "actions (source)",
     "actions_by_time": "actions (time, request)",
 }

@@ -94,6 +94,9 @@ class Reader:
             WHERE original_source = ? ORDER BY key DESC LIMIT {COPIES_WEIGHED}) LIMIT ?"""
         return self._rows(found, row.source, limit)
 
+    def released(self) -> list[Row]:
+        return self._rows("WHERE released")
+
     def scopes_with(
         self, column: Literal["id", "story"], name: str, scope: str | None
     ) -> list[str | None]:

@@ -25,9 +25,11 @@ from firstcopy.review.following.follower import Follower
 from firstcopy.review.index.reader import Readers
 from firstcopy.review.index.rows import SHELVES
 from firstcopy.review.jobs import Jobs
+from firstcopy.review.labels import Labels
 from firstcopy.review.web import api
 from firstcopy.review.web.access import HEADERS, Access
 from firstcopy.review.web.forms import Forms
+from firstcopy.review.web.learning import Learning
 from firstcopy.review.web.pages import ASSETS, Pages, see
 from firstcopy.review.web.visit import Visit
 from firstcopy.settings.review import ReviewSettings
@@ -64,14 +66,16 @@ class Site:
         readers: Readers,
         follower: Follower,
         jobs: Jobs,
+        labels: Labels,
     ) -> None:
         self._listener, self._readers, self._follower = listener, readers, follower
         self._access = Access(settings, listener.getsockname()[1])
-        self._pages = Pages(settings, follower)
+        self._pages = Pages(settings, follower, labels)
         self._forms = Forms(self._pages, jobs, settings)
+        self._learning = Learning(self._pages, labels, settings.threshold)
 
     def application(self, *others: BaseRoute) -> Starlette:
-        pages, forms = self._pages, self._forms
+        pages, forms, learning = self._pages, self._forms, self._learning
         openapi = OPENAPI.read_bytes()
         looking: dict[str, Handler] = {
             "/": lambda _: see(SHELVES[0]),
@@ -79,6 +83,7 @@ class Site:
             "/event": pages.event,
             "/story": pages.story,
             "/actions": pages.actions,
+            "/suggestions": learning.suggestions,
             "/release": forms.selection,
             "/take-down": forms.confirmation,
             "/answer": forms.answer,
@@ -87,6 +92,7 @@ class Site:
             "/v1/events/{id:any}": api.event,
             "/v1/stories/{id:any}": api.story,
             "/v1/actions": api.actions,
+            "/v1/answers": learning.download,
             "/v1/openapi.yaml": lambda _: Response(openapi, media_type="application/yaml"),
         }
         routes = [
@@ -95,6 +101,7 @@ class Site:
             *(Route(path, _file(*file)) for path, file in FILES.items()),
             *(Route(path, self._guarded(handler)) for path, handler in looking.items()),
             Route("/act", self._guarded(forms.act), methods=["POST"]),
+            Route("/mark", self._guarded(learning.mark), methods=["POST"]),
             Route("/login", self._answered(self._log_in), methods=["POST"]),
             Route("/logout", self._answered(self._log_out), methods=["POST"]),
             *others,

@@ -1,6 +1,7 @@
 """Release, take down and lift: the forms, and the page that waits for the answer."""
 
 import threading
+from collections.abc import Iterable
 from http import HTTPStatus
 from typing import get_args
 
@@ -68,9 +69,7 @@ class Forms:
             raise refused(f"action must be one of {', '.join(get_args(Action))}.")
         sources = _selected(visit)
         rows = {source: visit.reader.at(source) for source in sources}
-        shown = set(visit.given.getlist("shown"))
-        if shown and any(row and row.fingerprint not in shown for row in rows.values()):
-            raise Refusal(HTTPStatus.CONFLICT, REPLACED)
+        refuse_replaced(visit, filter(None, rows.values()))
         targets = [Target(source, row.location if row else None) for source, row in rows.items()]
         return see("answer", job=self._begin_once(visit, action, targets))
 
@@ -129,6 +128,13 @@ def _left_blocked(reader: Reader, lifted: list[Target]) -> list[Identity]:
     names = [Identity.parse(target.source) for target in lifted]
     story = reader.blocks_of_story(names)
     return [block for block in story if not any(name.names(block) for name in names)]
+
+
+def refuse_replaced(visit: Visit, rows: Iterable[Row]) -> None:
+    """A form says which events its page showed. After another run, a source may mean another."""
+    shown = set(visit.given.getlist("shown"))
+    if shown and any(row.fingerprint not in shown for row in rows):
+        raise Refusal(HTTPStatus.CONFLICT, REPLACED)
 
 
 def _selected(visit: Visit) -> list[str]:

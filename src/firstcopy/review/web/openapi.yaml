@@ -111,6 +111,23 @@ paths:
                   actions: {type: array, items: {$ref: "#/components/schemas/Action"}}
                   next: {type: [string, "null"]}
         default: {$ref: "#/components/responses/Refusal"}
+  /v1/answers:
+    get:
+      operationId: listAnswers
+      summary: People's answers, oldest first, for `firstcopy learn`.
+      responses:
+        "200":
+          description: A line for each pair whose texts no take-down has erased.
+          content:
+            application/jsonl:
+              schema:
+                type: object
+                required: [original, event, label]
+                properties:
+                  original: {type: object}
+                  event: {type: object}
+                  label: {enum: [copy, distinct]}
+        default: {$ref: "#/components/responses/Refusal"}
 components:
   securitySchemes:
     token: {type: http, scheme: bearer, description: The value of FIRSTCOPY_REVIEW_TOKEN.}

@@ -8,10 +8,14 @@ from urllib.parse import urlencode
 
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
+from firstcopy.events.model import Event, Record
+from firstcopy.matching.changes import Change, ChangeFinder, Comparison
 from firstcopy.pages.templates import environment
 from firstcopy.review.following.follower import Follower
 from firstcopy.review.index.reader import MOST_CHOICES
-from firstcopy.review.index.rows import LONGEST_TEXT, SHELVES, Shelf
+from firstcopy.review.index.rows import LONGEST_TEXT, SHELVES, Content, Shelf
+from firstcopy.review.index.search import Search
+from firstcopy.review.labels import Labels, comparable
 from firstcopy.review.web import wording
 from firstcopy.review.web.cards import Card, cards_at
 from firstcopy.review.web.visit import PAGE, Visit
@@ -32,11 +36,13 @@ def see(page: str, **query: object) -> Response:
 
 
 class Pages:
-    def __init__(self, settings: ReviewSettings, follower: Follower) -> None:
+    def __init__(self, settings: ReviewSettings, follower: Follower, labels: Labels) -> None:
+        self._finder = ChangeFinder(settings)
         self._templates = environment(ASSETS)
         self._templates.globals.update(
             say=wording,
             address=address,
+            answer_about=labels.of,
             form_id=lambda: secrets.token_hex(8),
             follower=follower,
             settings=settings,
@@ -52,6 +58,9 @@ class Pages:
         counts = visit.reader.counts() if visit else {}
         page = self._templates.get_template(f"{template}.html")
         return HTMLResponse(page.render(values, visit=visit, counts=counts), status)
+
+    def compare(self, original: Content, event: Content) -> Comparison:
+        return self._finder.compare(_as_event(original), _as_event(event))
 
     def shelf(self, shelf: Shelf, visit: Visit) -> Response:
         reader, search = visit.reader, visit.search(shelf)
@@ -80,10 +89,15 @@ class Pages:
         reader, row = visit.reader, visit.row()
         own = reader.blocks_on(row)
         blocks = own or reader.blocks_on_original(row)
+        compared = comparable(reader, row) if row.shelf == "in-doubt" else None
+        changes = self.compare(*compared[1]).changes if compared else []
         return self.render(
             "event",
             visit,
             card=Card(reader, row),
+            changes=_to_quote(changes, row.difference),
+            may_be_marked=bool(compared),
+            next_in_doubt=reader.find(Search("in-doubt"), row.key, 1).rows if compared else [],
             story_size=reader.story_size(row.story, row.scope)[0],
             versions=[Card(reader, each) for each in reader.versions(row)],
             actions=reader.actions_on(row.identity),
@@ -125,3 +139,16 @@ class Pages:
             names=names,
             cards=cards_at(reader, names.values()),
         )
+
+
+def _to_quote(changes: list[Change], deciding: str | None) -> list[Change]:
+    """The same words once. The kind in the lineage goes first, as the rules may have changed."""
+    first: dict[tuple[str, str], Change] = {}
+    for change in sorted(changes, key=lambda change: change.kind != deciding):
+        first.setdefault((change.before, change.after), change)
+    return list(first.values())
+
+
+def _as_event(content: Content) -> Event:
+    links = tuple(content.links.split())
+    return Event(Record(None, "", 0), 0, title=content.title, text=content.text, links=links)

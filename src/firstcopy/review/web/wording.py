@@ -30,7 +30,12 @@ KINDS = {
     "name": "Another name",
     "term": "Another term",
     "headline": "Another headline",
-    "link": "Another picture or link",
+    "code": "Another code",
+    "link": "Another link",
+    "caption": "Another picture",
+    "detail": "A detail more or less",
+    "addition": "An addition",
+    "wording": "Other wording",
 }
 RANGES = {
     "1": "100%",
@@ -40,6 +45,7 @@ RANGES = {
     "0-0.7": "Under 70%",
 }
 STANDINGS = {"edited": "Edited since", "deleted": "Deleted since", "taken_down": "Taken down"}
+LABELS = {"copy": "A copy", "distinct": "Not a copy"}
 ACTIONS = {"release": "Release", "block": "Take down", "lift": "Lift"}
 AWAITED = {
     "release": "Waiting to be released",
@@ -109,8 +115,8 @@ def _cause(row: Row) -> str | None:
         return f"it {IN_WORDS[row.difference]}, although it is much like an earlier event"
     if row.kind == "near" and row.similarity and row.threshold:
         return (
-            f"it shares {percent(row.similarity)} of its wording with an earlier event. "
-            f"From {percent(row.threshold)} on, that counts as a copy"
+            f"it shares {percent(row.similarity)} of its wording with an earlier event, where a "
+            f"copy needs {percent(row.threshold)}, and no change in it counts as news"
         )
     if row.kind == "exact" and row.id is not None and row.id == row.original_id:
         return "the same event was sent before"
