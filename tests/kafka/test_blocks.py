@@ -211,7 +211,7 @@ def test_a_block_outlasts_the_changelog_and_ends_with_the_releases_topic(kafka, 
 def test_what_an_earlier_release_recorded_holds(kafka, start):
     run = Topics(kafka, kafka.topic(1))
     run.produce(*recorded.FEED)
-    start(run.input).judges(7).stop()
+    start(run.input, differences="ignore").judges(7).stop()  # as that release judged it
     notes = (recorded.HERE / "topic.jsonl").read_text().replace("TOPIC", run.input).splitlines()
     kafka.produce(f"{run.group}.releases", list(map(json.loads, notes)))
     run.produce(*recorded.STOPPED, *recorded.PASSING)

@@ -4,10 +4,12 @@ It released copy-1, blocked story-1, libel and story-3, and lifted story-3. `fil
 run's directory, with its state. `topic.jsonl` is a releases topic, of an input named TOPIC.
 """
 
+import json
+import tarfile
 from pathlib import Path
 
 from tests.engine.helpers import story as words
-from tests.tools.helpers import copy, story
+from tests.tools.helpers import story
 
 HERE = Path(__file__).parent
 
@@ -16,15 +18,9 @@ def page(id, seed):
     return {"id": id, "text": f"{words(seed, 25)} {words('footer', 150)}"}
 
 
-FEED = [
-    story(1),
-    copy(1),
-    story(2),
-    copy(2),
-    story(3),
-    page("libel", "libel"),
-    page("other", "other"),
-]
+with tarfile.open(HERE / "files.tar.gz") as archive:
+    FEED = list(map(json.loads, archive.extractfile("./in.jsonl")))
+
 STOPPED = [
     story(1, "again"),
     story(4, "story-1"),
