@@ -63,6 +63,7 @@ def mixed(seed, count):
                 + [
                     earlier,
                     earlier | {"text": edited(rng, earlier["text"] or text, 0.02)},
+                    earlier | {"id": f"e{n}", "text": f"RT @desk: {earlier['text']}"},
                     row | {"id": earlier["id"]},
                     row | {"id": earlier["id"], "text": ""},
                     row | {"text": f"{sidebar[:200]} cost {n % 3} crowns {sidebar[-200:]}"},
