@@ -47,6 +47,7 @@ class Client:
 class Replica(ExitStack):
     def __init__(self, directory, table=False, **values):
         super().__init__()
+        values = {"preset": "news"} | values  # the sample is wire copy
         values |= {"input": "news", "check_listen": "127.0.0.1:0", "check_token": TOKEN}
         self.settings = build_settings(ServiceSettings, values)
         settings = self.settings.for_table() if table else self.settings

@@ -67,7 +67,7 @@ def test_the_description_has_every_reason_of_a_duplicate():
 
 
 def test_names_the_k_most_similar_best_first(start):
-    replica = start(threshold=0.6, shingle="word:1")
+    replica = start(threshold=0.6, shingle="word:1", preset="plain")
     words = [f"w{number}" for number in range(100)]
     for name, missing in [("far", range(30)), ("near", range(30, 56)), ("middle", range(60, 88))]:
         text = " ".join(word for place, word in enumerate(words) if place not in missing)
@@ -234,3 +234,17 @@ def test_a_draft_needs_no_schema(start):
 def test_says_what_is_wrong_with_a_draft(replica, draft, status, words):
     refused, body = replica.check(draft, "format=draft")
     assert (refused, words in body["error"]) == (status, True), body
+
+
+@pytest.mark.parametrize("stories", ["off", "on"])
+def test_quotes_the_words_of_an_event_that_differs_and_never_the_originals(start, stories):
+    replica, text = start(stories=stories), STORIES["ferry-release"]["text"]
+    replica.publish({"text": text})
+    _, other = replica.check({"text": f"<p>{text.replace('350', '<b>3,500</b>')}</p>"})
+
+    assert (other["difference"], other["words"]) == ("figure", "3,500")
+    assert "words" not in replica.check({"text": text})[1]
+
+    replica.publish({"text": "New strips every weekday https://comics.example/monday.png"})
+    _, caption = replica.check({"text": "New strips every weekday https://comics.example/2.png"})
+    assert caption["words"] == "https://comics.example/2.png"

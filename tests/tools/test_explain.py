@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.events.helpers import STORY
 from tests.tools.helpers import Files, copy, reworded, story
 
 FEED = [story(1, title="Ferry"), story(2), copy(1, title="Ferry"), story(1, "again", title="Ferry")]
@@ -124,6 +125,22 @@ def test_a_line_that_differs_is_shown_beside_what_it_resembles():
     assert "kept (differs): it has another figure or date" in shown
     assert "resembles cheap (in.jsonl:1) similarity" in shown
     assert "[-41-]{+43+}" in shown
+
+
+def test_the_changes_that_kept_an_event_are_quoted():
+    text = STORY.replace("eleven", "Nine").replace("will dredge", "will not dredge")
+    run = Files([{"id": "first", "text": STORY}, {"id": "later", "text": text}])
+    [event] = run.json("explain", "later")["events"]
+    assert event["original"]["changes"] == [
+        {"kind": "negation", "before": "will", "after": "will not"},
+        {"kind": "figure", "before": "eleven", "after": "Nine"},
+    ]
+    shown = " ".join(run.run("explain", "later").stdout.split())
+    assert 'negation "will" became "will not" figure "eleven" became "Nine"' in shown
+
+    run = Files([{"text": STORY}, {"id": "later", "text": text}], "--allow", "negation")
+    [change] = run.json("explain", "later")["events"][0]["original"]["changes"]
+    assert change["kind"] == "figure"
 
 
 def test_copies_past_the_limit_are_counted_once_though_a_rewind_repeats_them():

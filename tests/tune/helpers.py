@@ -5,7 +5,7 @@ from click.testing import CliRunner
 
 from firstcopy.cli import main
 
-FIELDS = ("--scope", "site", "--time", "time")
+FIELDS = ("--scope", "site", "--time", "time", "--preset", "news")
 
 
 def run(*arguments):

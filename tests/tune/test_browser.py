@@ -40,7 +40,8 @@ def reports(browser, tmp_path_factory):
     feeds = {"plain": feed(sites=20), "hostile": [HOSTILE, copy], "scripts": scripts}
     for name, events in feeds.items():
         directory = tmp_path_factory.mktemp(name)
-        report = tune(directory, save(directory, lines(events)), *FIELDS, "--markup", "none")
+        flags = [*FIELDS, "--markup", "none", *["--differences", "ignore"] * (name == "scripts")]
+        report = tune(directory, save(directory, lines(events)), *flags)
         found[name] = report, (directory / "report.html").as_uri()
     return found
 

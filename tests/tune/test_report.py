@@ -226,6 +226,7 @@ def test_a_topic_gives_what_its_file_gives_and_no_offsets(kafka, report, tmp_pat
     messages = [Message(e, timestamp=e["time"] * 1000, partition=e["id"] % 3) for e in EVENTS]
     kafka.produce(topic, messages)
     place = "--bootstrap-servers", kafka.bootstrap_servers, "--input", topic, "--scope", "site"
+    place += "--preset", "news"
     on_topic = tune(tmp_path, *place)
     for name in ("events", "events_per_day", "histogram"):
         assert on_topic[name] == report[name]
@@ -239,7 +240,7 @@ def test_a_topic_gives_what_its_file_gives_and_no_offsets(kafka, report, tmp_pat
 
 def test_on_a_compacted_topic_an_edit_is_no_copy(kafka, tmp_path, few_steps):
     topic, text = kafka.topic(config={"cleanup.policy": "compact"}), EVENTS[0]["text"]
-    versions = [("a", text), ("a", text + " Updated."), ("b", text + " Copied.")]
+    versions = [("a", text), ("a", text + " Updated."), ("b", text.partition(". ")[2])]
     kafka.produce(topic, [Message({"text": text}, key) for key, text in versions])
     report = tune(tmp_path, "--bootstrap-servers", kafka.bootstrap_servers, "--input", topic)
     assert [pair["later"]["id"] for pair in step(report, 0.7)["just_removed"]] == ["b"]
@@ -260,3 +261,27 @@ def test_what_differs_is_counted_and_shown_by_kind(tmp_path, few_steps):
     assert [pair["difference"] for pair in at["kept_as_different"]] == ["figure", "negation"]
     page = next(tmp_path.glob("*.html")).read_text()
     assert "It has another figure or date" in page and "<ins>nine</ins>" in page
+
+
+def test_the_flags_shown_beside_a_kept_pair_set_it_aside(tmp_path, few_steps):
+    reworded = STORIES[0]["text"].replace("carry", "hold")
+    events = [STORIES[0]["text"], reworded, STORY, STORY.replace("eleven weeks", "nine days")]
+    news = save(tmp_path, lines({"text": text} for text in events))
+    tune(tmp_path, news, "--allow", "link")
+    shown = lxml.html.parse(tmp_path / "report.html").xpath("//*[@data-step='0.7']//p/code/text()")
+    remedies = [each for each in shown if each.startswith(("--allow", "--preset"))]
+
+    assert remedies[1:] == ["--allow link,wording", "--preset news"]
+    for remedy in remedies:
+        assert step(tune(tmp_path, news, *remedy.split()), 0.7)["removed"] == 1
+
+
+def test_a_family_that_a_preset_made_is_told_what_to_allow_in_its_place(tmp_path, few_steps):
+    texts = STORIES[0]["text"], STORIES[0]["text"].replace("carry", "hold")
+    news = save(tmp_path, lines({"text": text} for text in texts))
+    report = tune(tmp_path, news, "--preset", "news", "--allow", "figure")
+    assert "--preset news --allow figure" in report["command"]
+    [fewer] = shown_commands(tmp_path, "--allow")
+
+    assert "figure" in fewer[1]
+    assert step(tune(tmp_path, news, *fewer), 0.7)["differs"] == {"wording": 1}

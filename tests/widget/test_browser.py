@@ -50,7 +50,7 @@ def desk(kafka, tmp_path_factory):
     pages = {name: f"http://127.0.0.1:{port}" for name, port in ports.items()}
     tokens = {"FIRSTCOPY_CHECK_TOKEN": TOKEN, "FIRSTCOPY_REVIEW_TOKEN": MAIN_TOKEN}
     shared = ["--bootstrap-servers", kafka.bootstrap_servers, "--input", topic]
-    shared += ["--scope", "site", "--markup", "none"]
+    shared += ["--scope", "site", "--markup", "none", "--preset", "news"]
     with ExitStack() as stack:
 
         def start(*arguments, **options):
@@ -139,6 +139,11 @@ def test_typing_a_copy_brings_the_warning_and_rewriting_it_ends_that(visit):
     assert MAIN_TOKEN not in page.content() + sent.headers["authorization"]
     write(page, {"title": "Bridge reopens", "text": "The old bridge is open again."})
     expect(status).to_be_empty(**PATIENCE)
+
+
+def test_the_warning_quotes_the_words_that_make_the_difference(visit):
+    status = write(visit(), FERRY | {"text": FERRY["text"].replace("48", "84")})
+    expect(status).to_contain_text("another figure or date: “84”.", **PATIENCE)
 
 
 def test_an_article_is_no_copy_of_itself(visit):

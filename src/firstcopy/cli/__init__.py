@@ -21,7 +21,7 @@ COMMANDS = {
     "seed": "Put an archive into the service's index.",
     "pairs": "List every pair of similar events.",
     "sign": "Write each event's MinHash and SimHash.",
-    "tune": "Write a report that helps to choose a threshold.",
+    "tune": "Write a report that helps to choose the settings.",
     "learn": "Suggest settings from your answers about pairs of events.",
 }
 

@@ -37,10 +37,11 @@ OF_NO_EFFECT = (
 def command(
     files: tuple[str, ...], sample: int, report: Path, as_json: bool, settings: ToolSettings
 ) -> None:
-    """Write a report that helps to choose a threshold.
+    """Write a report that helps to choose the settings.
 
     It judges a sample of the INPUT files, or of the --input topics, at each threshold
-    from 0.5 to 1. It commits no offsets and touches no state.
+    from 0.5 to 1, and asks which of twenty pairs are copies, for `firstcopy learn`.
+    It commits no offsets and touches no state.
 
     \b
         firstcopy tune news.jsonl.gz

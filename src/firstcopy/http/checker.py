@@ -56,7 +56,7 @@ class Checker:
         matches = [_match(original, threshold) for original in originals]
         answer = Answer(verdict.outcome, verdict.reason, threshold, matches)
         if verdict.difference and verdict.original:
-            answer.difference = verdict.difference
+            answer.difference, answer.words = verdict.difference, verdict.words or None
             answer.differs_from = _match(verdict.original, threshold)
         # A new story without an id is named for its source, which it does not have yet.
         if verdict.story != event.record.source:

@@ -82,6 +82,7 @@ class Answer(Struct, omit_defaults=True):
     threshold: float
     matches: list[Match]
     difference: Difference | None = None
+    words: str | None = None  # those of the event that show its difference
     differs_from: Match | None = None
     story: str | None = None
     text: str | None = None  # as it was compared, where a match has a span

@@ -140,6 +140,11 @@ components:
           type: string
           enum: [reply, correction, negation, figure, code, term, name, headline, link, caption, detail, addition, wording]
           description: With the reason `differs`, the kind of difference that keeps the event.
+        words:
+          type: string
+          description: >-
+            With the reason `differs`, the event's own words that show the difference. If it only lacks
+            something that the kept event has, this is a word beside the gap, or is left out.
         differs_from:
           $ref: "#/components/schemas/Match"
           description: With the reason `differs`, the kept event that it resembles.

@@ -15,6 +15,7 @@ from firstcopy.review.widget.resemblances import Resemblance, resemblances
 from firstcopy.terminal import excerpt
 
 SHOWN = 3
+LONGEST_QUOTATION = 120  # characters
 OPENINGS = {
     "copy": "This looks like ",
     "differs": "This looks like ",
@@ -68,6 +69,8 @@ def _notice(resemblance: Resemblance, known: Known, has_namesake: bool) -> Notic
         after += f" ({excerpt(name)}, of {match.time.partition('T')[0]})"
     if kind == "differs" and answer.difference:
         after += f", but it {IN_WORDS[answer.difference]}"
+        if answer.words:
+            after += f": “{excerpt(' '.join(answer.words.split()), LONGEST_QUOTATION)}”"
     if not known.headline:
         return Notice(f"{before}an earlier article", "", f"{after}.")
     headline = visible(known.headline)

@@ -17,6 +17,14 @@ from firstcopy.tools.history import History, Trace
 from firstcopy.tools.run import Run
 
 
+class Change(Struct):
+    """One that keeps an event from being a copy, in the words of both."""
+
+    kind: str
+    before: str
+    after: str
+
+
 class Resemblance(Struct):
     """An original, or what an event resembled and was kept all the same."""
 
@@ -28,6 +36,7 @@ class Resemblance(Struct):
     scheme: str | None
     title: str | None = None  # this and the diff are None if its text is no longer to be had
     diff: list[Passage] | None = None  # from its text to the event's
+    changes: list[Change] = []  # of an event that `differs`; the deciding one is the first
     seeded: bool = False  # it is in an archive, and in no topic
     taken_down: bool = False
 
@@ -87,15 +96,17 @@ def explain(run: Run, which: str, limit: int) -> Explanation:
         return Explanation(seeded, False)
     _add_members(run, [account for account in accounts if account.story], limit)
     shown = [
-        (original, trace.event)
+        (original, trace.event, account.difference)
         for account, trace in zip(accounts, history.traces, strict=True)
         if (original := account.original)
         and not (account.withheld_for or original.taken_down or original.seeded)
     ]
-    originals = _find(run, {run.spelled(original.source) for original, _ in shown})
-    for original, event in shown:
+    originals = _find(run, {run.spelled(original.source) for original, *_ in shown})
+    for original, event, difference in shown:
         if found := originals.get(run.spelled(original.source)):
             _compare(original, found, event)
+            if difference and original.diff is not None:
+                original.changes = _deciding(run, found, event, difference)
     return Explanation(accounts, history.cut_short)
 
 
@@ -236,6 +247,16 @@ def _compare(named: Resemblance, original: Event, event: Event) -> None:
     if _is_named(original.id, named.id):
         named.title = original.title
         named.diff = word_diff(_whole_text(original), _whole_text(event))
+
+
+def _deciding(run: Run, original: Event, event: Event, difference: str) -> list[Change]:
+    """The recorded kind comes first, even if the run had other settings than this command."""
+    from firstcopy.matching.changes import ChangeFinder  # the engine takes a while to import
+
+    allowed = run.settings.allowed - {difference}
+    found = ChangeFinder(run.settings).between(original, event)
+    changes = (Change(one.kind, one.before, one.after) for one in found if one.kind not in allowed)
+    return sorted(changes, key=lambda change: change.kind != difference)
 
 
 def _whole_text(event: Event) -> str:

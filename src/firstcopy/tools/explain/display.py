@@ -9,11 +9,13 @@ from firstcopy.matching.verdict import IN_WORDS
 from firstcopy.pages.diff import Passage
 from firstcopy.terminal import excerpt, printable
 from firstcopy.tools.display import Paragraph, in_words, line, named, section
-from firstcopy.tools.explain import Account, Explanation, Resemblance
+from firstcopy.tools.explain import Account, Change, Explanation, Resemblance
 
 CONTEXT = 60  # characters shown on each side of a change
 LONGEST_CHANGE = 600
 MOST_PASSAGES = 200
+MOST_CHANGES = 5
+LONGEST_QUOTATION = 120
 RELATIONS = {
     "excerpt": "is nearly all inside an earlier event",
     "extension": "is an earlier event with much more",
@@ -51,6 +53,8 @@ def _account(account: Account) -> Iterator[Text]:
     if account.scope:
         yield _row("scope", account.scope)
     yield _row("verdict", *_verdict(account))
+    if account.original:
+        yield from _changes(account.original.changes)
     if account.story:
         yield _row("story", excerpt(account.story, 200))
     if account.locations:
@@ -98,6 +102,17 @@ def _verdict(account: Account) -> tuple[str, str]:
         return f"kept ({reason}): it {RELATIONS[account.relation]}", "green"
     why = f": {REASONS[reason]}" if reason in REASONS else ""
     return f"kept ({reason}){why}" if reason else "kept", "green"
+
+
+def _changes(changes: list[Change]) -> Iterator[Text]:
+    for change in changes[:MOST_CHANGES]:
+        before, after = (
+            f'"{excerpt(_squeezed(words), LONGEST_QUOTATION)}"' if words else "nothing"
+            for words in (change.before, change.after)
+        )
+        yield _row(change.kind, f"{before} became {after}")
+    if more := len(changes[MOST_CHANGES:]):
+        yield _row("", f"and {counted(more, 'more change')}, which --json has", "dim")
 
 
 def _score(similarity: float | None) -> str:

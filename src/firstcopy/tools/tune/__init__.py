@@ -1,1 +1,1 @@
-"""`firstcopy tune`: what each threshold would do to a sample of a stream."""
+"""`firstcopy tune`: what the settings would do to a sample of a stream."""

@@ -14,7 +14,6 @@ from firstcopy.tools.tune import wording
 from firstcopy.tools.tune.command_line import CommandLine
 from firstcopy.tools.tune.model import Report
 from firstcopy.tools.tune.page import render
-from firstcopy.tools.tune.remedies import Remedies
 from firstcopy.tools.tune.report import build_report
 from firstcopy.tools.tune.sample import from_files, from_topics
 from firstcopy.tools.tune.trial import choices, run_trial, thresholds
@@ -39,13 +38,12 @@ def tune(
                 raise FirstcopyError(
                     "no event has any words to compare. Check --text and --ignore."
                 )
-        remedies = Remedies(sample, list(trials))
         for choice in choices(sample):
             status.update(f"Judging them with --set-aside {','.join(choice)}")
             trials.append(run_trial(sample, sample.settings.threshold, set_aside=choice))
         report = build_report(sample, trials, command.tune())
         status.update("Trying remedies, and writing the page")
-        _write(page, render(report, sample, remedies, command))
+        _write(page, render(report, sample, trials, command))
     return report
 
 
@@ -86,5 +84,6 @@ def sum_up(report: Report, page: Path) -> None:
     for note in report.notes:
         console.print(Text(printable(note), "dim"))
     console.print(
-        Text(printable(f"Open {page} to see the pairs at each threshold.")), soft_wrap=True
+        Text(printable(f"Open {page} to say which pairs are copies, and to choose a threshold.")),
+        soft_wrap=True,
     )

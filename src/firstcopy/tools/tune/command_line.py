@@ -10,6 +10,8 @@ from firstcopy.settings.units import FOREVER, MILLISECONDS, format_size
 from firstcopy.terminal import printable
 
 SIZES = ("memory", "max_event_size")
+LEARNED = ("preset", "allow", "differences", "boilerplate")
+COMPARING = ("threshold", "shingle", "ignore", "ignore_pattern")  # learn must compare as tune did
 
 
 @dataclass(frozen=True)
@@ -20,11 +22,23 @@ class CommandLine:
     left_out: Collection[str]
 
     def tune(self, **changed: object) -> str:
+        return self._tune(self.settings.model_copy(update=changed), self.left_out)
+
+    def tune_with(self, config: str, threshold: float) -> str:
+        """Without the flags that would override what was learned."""
+        settings = self.settings.model_copy(update={"threshold": threshold})
+        return self._tune(settings, {*self.left_out, *LEARNED}, "--config", config)
+
+    def learn(self, answers: str) -> str:
+        given = (name for name in COMPARING if name in self.settings.model_fields_set)
+        comparing = flags(**{name: getattr(self.settings, name) for name in given})
+        return f"firstcopy learn {answers} {comparing}".rstrip()
+
+    def _tune(self, settings: ToolSettings, left_out: Collection[str], *more: str) -> str:
         """A setting that may hold a secret is named in a comment, without its value."""
-        settings = self.settings.model_copy(update=changed)
-        words, secret = ["firstcopy", "tune", *self.files, "--sample", str(self.count)], []
+        words, secret = ["firstcopy", "tune", *self.files, "--sample", str(self.count), *more], []
         for name, field in type(settings).model_fields.items():
-            if name in settings.model_fields_set and name not in self.left_out:
+            if name in settings.model_fields_set and name not in left_out:
                 if field.repr:
                     words += _flag(name, getattr(settings, name))
                 else:
@@ -48,6 +62,8 @@ def quoted(word: str) -> str:
 def _flag(name: str, value: object) -> Iterator[str]:
     if isinstance(value, bool):
         yield flag_name(name if value else f"no_{name}")
+    elif name == "allow" and isinstance(value, tuple):
+        yield from (flag_name(name), ",".join(value)) if value else ()
     elif value is not None:
         for each in value if isinstance(value, tuple) else [value]:
             yield from (flag_name(name), _as_typed(name, each))

@@ -7,30 +7,42 @@ from pathlib import Path
 
 from markupsafe import Markup
 
+from firstcopy.matching.changes import Change, ChangeFinder
 from firstcopy.matching.verdict import IN_WORDS
 from firstcopy.pages.comparison import comparison
 from firstcopy.pages.templates import environment
 from firstcopy.tools.tune import wording
 from firstcopy.tools.tune.command_line import CommandLine
 from firstcopy.tools.tune.model import Report
+from firstcopy.tools.tune.questions import questions
 from firstcopy.tools.tune.remedies import Remedies
 from firstcopy.tools.tune.sample import Sample
+from firstcopy.tools.tune.trial import Trial
 
 ASSETS = Path(__file__).with_name("assets")
+SCRIPTS = ("page.js", "questions.js")
 
 
-def render(report: Report, sample: Sample, remedies: Remedies, command: CommandLine) -> str:
-    templates = environment(ASSETS)
+def render(report: Report, sample: Sample, trials: list[Trial], command: CommandLine) -> str:
+    events = {event.record.source: event for event in sample.events}
+    finder, templates = ChangeFinder(sample.settings), environment(ASSETS)
+    by_threshold = {trial.threshold: trial for trial in trials if not trial.set_aside}
+
+    def changes(original: str, later: str) -> list[Change]:
+        return finder.between(events[original], events[later])
+
     templates.globals.update(
         comparison=cache(comparison),  # most pairs come up at several thresholds
+        changes=cache(changes),
         report=report,
-        events={event.record.source: event for event in sample.events},
+        events=events,
         say=wording,
         in_words=IN_WORDS,
-        remedies=remedies,
+        questions=questions(sample, by_threshold[report.threshold], finder),
+        remedies=Remedies(sample, list(by_threshold.values()), finder),
         command=command,
     )
-    script = (ASSETS / "page.js").read_text(encoding="utf-8")
+    script = "".join((ASSETS / name).read_text(encoding="utf-8") for name in SCRIPTS)
     return templates.get_template("page.html").render(
         script=Markup(script),
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
