@@ -134,6 +134,17 @@ def test_a_take_down_reaches_an_answer_whose_events_have_left_the_pages(review):
     assert (answers(server), is_on_disk(server, 1)) == ([], False)
 
 
+def test_a_take_down_reaches_an_answer_when_its_story_has_come_again_under_another_id(review):
+    server = review(Files([story(1), reworded(1), story(2), reworded(2)], *LINEAGE))
+    for line in (2, 4):
+        mark(server, f"in.jsonl:{line}")
+    server.close()
+    later = Files([story(3), story(1, "again")], *LINEAGE, name="later.jsonl")
+    assert later.run("block", "again").exit_code == 0
+    server = review(later)
+    assert (answers(server), is_on_disk(server, 1)) == ([("story-2", "copy-2", "copy")], False)
+
+
 def test_only_what_was_kept_in_doubt_can_be_marked(review):
     server = review(Files([story(1), story(1, "again"), reworded(1)], *LINEAGE))
     for line, label, status in ((1, "copy", 409), (2, "copy", 409), (3, "perhaps", 400)):

@@ -33,7 +33,7 @@ class LabelledPair(Struct, frozen=True):
     original: Row
     event: Row
     who: str | None
-    time: int | None
+    time: int
 
 
 class Labels:
@@ -81,7 +81,7 @@ class Labels:
     def pairs(self, with_texts: bool) -> list[LabelledPair]:
         """Oldest first."""
         asked = "SELECT pair FROM pairs WHERE fingerprint IN (SELECT fingerprint FROM texts) = ?"
-        return sorted(map(_pair, self._read(asked, with_texts)), key=lambda pair: pair.time or 0)
+        return sorted(map(_pair, self._read(asked, with_texts)), key=lambda pair: pair.time)
 
     def texts(self, event: Row) -> Texts | None:
         found = self._read("SELECT texts FROM texts WHERE fingerprint = ?", event.fingerprint)

@@ -4,32 +4,44 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
+from firstcopy.review.following.taken_down_wording import TakenDownWording
 from firstcopy.review.index.reader import Reader
 from firstcopy.review.index.takedowns import TakeDowns
 from firstcopy.review.labels import LabelledPair, Labels, Texts, comparable
 
 
-def erase_withheld(labels: Labels, takedowns: TakeDowns) -> None:
-    """Both texts of a pair go, since each is much like the other. The answer itself stays."""
-    pairs = labels.pairs(with_texts=True)
-    withheld = (p for p in pairs if takedowns.withholds(p.original) or takedowns.withholds(p.event))
-    labels.erase_texts([pair.event for pair in withheld])
+class Labelling:
+    def __init__(self, labels: Labels, takedowns: TakeDowns, wording: TakenDownWording) -> None:
+        self._labels, self._takedowns, self._wording = labels, takedowns, wording
 
+    def erase_withheld(self) -> None:
+        """Both texts of a pair go, since each is much like the other. The answer itself stays."""
+        labels = self._labels
+        pairs = labels.pairs(with_texts=True) if self._takedowns.standing else []
+        stored = ((pair, texts) for pair in pairs if (texts := labels.texts(pair.event)))
+        labels.erase_texts([pair.event for pair, texts in stored if self._withholds(pair, texts)])
 
-def add_missing(labels: Labels, reader: Reader) -> None:
-    """A `distinct` answer for each release, and the texts that a lift has brought back."""
-    labels.put(*_missing(labels, reader))
+    def add_missing(self, reader: Reader) -> None:
+        """A `distinct` answer for each release, and the texts that a lift has brought back."""
+        self._labels.put(*(each for each in self._missing(reader) if not self._withholds(*each)))
 
+    def _withholds(self, pair: LabelledPair, texts: Texts) -> bool:
+        """By wording too: the story may come again long after these events have left the window."""
+        rows = pair.original, pair.event
+        by_wording = self._wording.found_in(zip(rows, texts, strict=True))
+        return any(map(self._takedowns.withholds, rows)) or any(by_wording)
 
-def _missing(labels: Labels, reader: Reader) -> Iterator[tuple[LabelledPair, Texts]]:
-    for pair in labels.pairs(with_texts=False):
-        row = reader.at(pair.event.source)
-        if row and row.fingerprint == pair.event.fingerprint and (found := comparable(reader, row)):
-            yield replace(pair, original=found[0]), found[1]
-    known = {pair.event.fingerprint for pair in labels.pairs(with_texts=True)}
-    for row in reader.released():
-        if row.fingerprint not in known and (found := comparable(reader, row)):
-            actions = reader.actions_on(row.identity)
-            done = [each for each in actions if each.kind == "release" and each.result != "refused"]
-            who, time = (done[0].who, done[0].time) if done else (None, None)
-            yield LabelledPair("distinct", found[0], row, who, time), found[1]
+    def _missing(self, reader: Reader) -> Iterator[tuple[LabelledPair, Texts]]:
+        erased = self._labels.pairs(with_texts=False)
+        for pair in erased:
+            row = reader.at(pair.event.source)
+            if row and row.identity == pair.event.identity and (found := comparable(reader, row)):
+                yield replace(pair, original=found[0]), found[1]
+        known = {pair.event.identity for pair in (*erased, *self._labels.pairs(with_texts=True))}
+        for row in reader.released():
+            if row.identity not in known and (found := comparable(reader, row)):
+                actions = reader.actions_on(row.identity)
+                done = [one for one in actions if one.kind == "release" and one.result != "refused"]
+                if done:  # on files, it is put on record a moment after it is published
+                    pair = LabelledPair("distinct", found[0], row, done[0].who, done[0].time)
+                    yield pair, found[1]

@@ -5,9 +5,9 @@ import time
 from collections.abc import Iterator
 
 from firstcopy.review.following.arrivals import Arrivals
-from firstcopy.review.following.dead_letters import TakenDownWording
 from firstcopy.review.following.feed import Batch, Feed
-from firstcopy.review.following.labelling import add_missing, erase_withheld
+from firstcopy.review.following.labelling import Labelling
+from firstcopy.review.following.taken_down_wording import TakenDownWording
 from firstcopy.review.index.expiry import sweep
 from firstcopy.review.index.reader import Reader
 from firstcopy.review.index.takedowns import TakeDowns
@@ -32,7 +32,8 @@ class Updater:
         self._feed, self._writer, self._labels = feed, writer, labels
         self._arrivals = Arrivals(run, feed, link, stopping)
         self._takedowns = TakeDowns(writer)
-        self._settings, self._wording = run.settings, TakenDownWording(run.settings, ())
+        self._wording = TakenDownWording(run.settings)
+        self._labelling = Labelling(labels, self._takedowns, self._wording)
         self._characters = 0
         self._labels_due = True  # a pair may have been released, or have its texts again
         self._restoring: Iterator[bool] | None = None
@@ -65,7 +66,7 @@ class Updater:
         if batch.caught_up:
             self._labels_due |= next(self._restoring, False)
         if batch.caught_up and self._labels_due:
-            add_missing(self._labels, Reader(self._writer.database))
+            self._labelling.add_missing(Reader(self._writer.database))
             self._labels_due = False
         self._expire(batch.caught_up)
 
@@ -73,13 +74,13 @@ class Updater:
         try:
             if self._labels.changed.is_set():
                 self._labels.changed.clear()
-                erase_withheld(self._labels, self._takedowns)
+                self._labelling.erase_withheld()
         finally:  # a fault in the answers' file must not keep a take-down from the pages
             self._writer.commit(positions)
         self._characters = 0
 
     def _erase_dead_letters(self) -> None:
-        self._wording = TakenDownWording(self._settings, self._takedowns.standing)
+        self._wording.hold(self._takedowns.standing)
         for row in list(self._wording.letters_among(self._writer.dead_letters())):
             self._writer.erase(row)
 

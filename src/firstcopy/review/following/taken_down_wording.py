@@ -1,4 +1,4 @@
-"""Finds the dead letters that hold a text that was taken down. No lineage links them to it."""
+"""Finds a text that was taken down where no lineage leads: in dead letters, and in answers."""
 
 import json
 import re
@@ -25,10 +25,14 @@ _JSON_ESCAPES = re.compile(r'(?:\\u[0-9a-fA-F]{4}|\\["\\/bfnrt])+')
 
 
 class TakenDownWording:
-    def __init__(self, settings: EngineSettings, takedowns: Sequence[TakeDown]) -> None:
-        self.takedowns = takedowns
-        self._banding = Banding.for_threshold(settings.threshold)
-        self._lists = []
+    def __init__(self, settings: EngineSettings) -> None:
+        self._settings, self._banding = settings, Banding.for_threshold(settings.threshold)
+        self.takedowns: Sequence[TakeDown] = ()
+        self._lists: list[tuple[list[TakeDown], Blocklist, Shingler]] = []
+
+    def hold(self, takedowns: Sequence[TakeDown]) -> None:
+        """Look for these from now on, and no others."""
+        self.takedowns, self._lists, settings = takedowns, [], self._settings
         for scheme in {takedown.scheme for takedown in takedowns}:
             alike = [takedown for takedown in takedowns if takedown.scheme == scheme]
             # The scope of a dead letter is seldom known, so scopes are compared afterwards.
@@ -38,8 +42,10 @@ class TakenDownWording:
 
     def letters_among(self, arrivals: Iterable[Arrival]) -> Iterator[Row]:
         """Those dead letters that a take-down would have stopped, had they been readable."""
-        letters = (each for each in arrivals if each[0].shelf == "dead-letters")
-        for piece in batches(letters if self._lists else (), lambda each: len(each[1].text)):
+        return self.found_in(each for each in arrivals if each[0].shelf == "dead-letters")
+
+    def found_in(self, arrivals: Iterable[Arrival]) -> Iterator[Row]:
+        for piece in batches(arrivals if self._lists else (), lambda each: len(each[1].text)):
             events = Events.of([_event(content.title, content.text) for _, content in piece])
             places = {
                 place
