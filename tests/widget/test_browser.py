@@ -143,7 +143,7 @@ def test_typing_a_copy_brings_the_warning_and_rewriting_it_ends_that(visit):
 
 def test_the_warning_quotes_the_words_that_make_the_difference(visit):
     status = write(visit(), FERRY | {"text": FERRY["text"].replace("48", "84")})
-    expect(status).to_contain_text("another figure or date: “84”.", **PATIENCE)
+    expect(status).to_contain_text("another figure or date: “84 million”.", **PATIENCE)
 
 
 def test_an_article_is_no_copy_of_itself(visit):

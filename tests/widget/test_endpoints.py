@@ -67,7 +67,7 @@ def test_warns_of_a_copy_but_not_of_the_article_itself(start, widget):
     dearer = {"title": RELEASE["title"], "text": RELEASE["text"].replace("48", "84")}
 
     assert told(DRAFT) == told(DRAFT | {"id": "wire,18"}) == ["This looks like news:0:0."]
-    assert told(dearer) == ["This looks like news:0:0, but it has another figure or date: “84”."]
+    assert told(dearer) == ["This looks like news:0:0, but it has another figure or date: “84 million”."]
     for own in ("wire,17", ["wire", 17]):
         assert told(DRAFT | {"id": own}) == told(dearer | {"id": own}) == []
     assert told({"text": "Something else."}) == told({"text": " "}) == []

@@ -1,12 +1,14 @@
 """The file of answers that `firstcopy learn` reads."""
 
 from collections.abc import Sequence
+from html import escape
 from itertools import chain
 
 import msgspec
 
 from firstcopy.errors import FirstcopyError
 from firstcopy.events.decoder import Decoder
+from firstcopy.events.markup import without_markup
 from firstcopy.events.model import Record
 from firstcopy.files.inputs import Inputs
 from firstcopy.files.report import counted, say
@@ -23,6 +25,18 @@ class _Line(msgspec.Struct):
     original: msgspec.Raw
     event: msgspec.Raw
     label: str
+
+
+def as_fields(title: str, text: str, links: Sequence[str]) -> dict[str, str]:
+    """What default settings read as this event, whichever settings it was read with.
+
+    Only HTML can hold its links, or keep text that looks like HTML from being read as that.
+    """
+    fields = {"title": title, "text": text}
+    if links or any(without_markup(part, forced=False) != part for part in fields.values()):
+        fields = {name: part and f"<pre>{escape(part)}</pre>" for name, part in fields.items()}
+        fields["text"] += "".join(f'<a href="{escape(link)}"></a>' for link in links)
+    return fields
 
 
 def read_answers(paths: Sequence[str], settings: EngineSettings) -> list[Answer]:

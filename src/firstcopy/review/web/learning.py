@@ -1,6 +1,5 @@
 """Whether an event is a copy, in people's view, and the settings that their answers suggest."""
 
-from html import escape
 from http import HTTPStatus
 from typing import get_args
 
@@ -18,6 +17,7 @@ from firstcopy.review.labels import Label, LabelledPair, Labels, comparable
 from firstcopy.review.web.forms import refuse_replaced
 from firstcopy.review.web.pages import Pages, see
 from firstcopy.review.web.visit import PAGE, Visit, refused
+from firstcopy.tools.answers import as_fields
 
 
 class Learning:
@@ -87,9 +87,4 @@ class Learning:
 
 
 def _record(row: Row, content: Content) -> dict[str, str]:
-    """Links count when two events are compared, so a text that had some is HTML again."""
-    text = content.text
-    if content.links:
-        text = "".join(f"<p>{escape(line)}</p>" for line in text.splitlines())
-        text += "".join(f'<a href="{escape(link)}"></a>' for link in content.links.split())
-    return {"id": row.name, "title": content.title, "text": text}
+    return {"id": row.name} | as_fields(content.title, content.text, content.links.split())

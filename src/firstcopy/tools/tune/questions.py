@@ -1,6 +1,5 @@
 """The pairs of a sample that its reader is asked about, and their lines for `firstcopy learn`."""
 
-import html
 import json
 from collections import defaultdict
 from collections.abc import Iterator
@@ -10,11 +9,11 @@ from typing import NamedTuple
 
 from xxhash import xxh3_64_hexdigest
 
-from firstcopy.events.markup import without_markup
 from firstcopy.events.model import Event
 from firstcopy.matching.changes import ChangeFinder
 from firstcopy.pages.comparison import COMPARED_CHARACTERS
 from firstcopy.settings.differences import DIFFERENCES
+from firstcopy.tools.answers import as_fields
 from firstcopy.tools.tune.sample import Sample
 from firstcopy.tools.tune.trial import Trial
 
@@ -29,7 +28,8 @@ class Question(NamedTuple):
     @property
     def line(self) -> str:
         """An answer in JSON, but for its label."""
-        return json.dumps({"original": _fields(self.original), "event": _fields(self.event)})
+        original, event = (as_fields(one.title, one.text, one.links) for one in self)
+        return json.dumps({"original": original, "event": event})
 
     @property
     def key(self) -> str:
@@ -78,15 +78,3 @@ def _similar(sample: Sample, trial: Trial) -> Iterator[tuple[str, Question]]:
             question = Question(events[verdict.original.source], event)
             if all(len(each.text) <= COMPARED_CHARACTERS for each in question):
                 yield verdict.difference or verdict.reason, question
-
-
-def _fields(event: Event) -> dict[str, str]:
-    """What default settings read as this event, whichever settings it was read with.
-
-    Only HTML can hold its links, or keep text that looks like HTML from being read as that.
-    """
-    fields = {"title": event.title, "text": event.text}
-    if event.links or any(without_markup(text, forced=False) != text for text in fields.values()):
-        fields = {name: text and f"<pre>{html.escape(text)}</pre>" for name, text in fields.items()}
-        fields["text"] += "".join(f'<a href="{html.escape(link)}"></a>' for link in event.links)
-    return fields
