@@ -67,7 +67,9 @@ def test_warns_of_a_copy_but_not_of_the_article_itself(start, widget):
     dearer = {"title": RELEASE["title"], "text": RELEASE["text"].replace("48", "84")}
 
     assert told(DRAFT) == told(DRAFT | {"id": "wire,18"}) == ["This looks like news:0:0."]
-    assert told(dearer) == ["This looks like news:0:0, but it has another figure or date: “84 million”."]
+    assert told(dearer) == [
+        "This looks like news:0:0, but it has another figure or date: “84 million”."
+    ]
     for own in ("wire,17", ["wire", 17]):
         assert told(DRAFT | {"id": own}) == told(dearer | {"id": own}) == []
     assert told({"text": "Something else."}) == told({"text": " "}) == []
@@ -120,6 +122,8 @@ def test_a_short_story_in_the_sites_frame_brings_no_warning(start, widget, publi
     text = layout.format(story=f"{story}.", frame=frame)
     assert told({"title": STORIES["courier-flood"]["title"], "text": text}) == []
     assert told({"text": text}) == []
+    dated = layout.format(story="Bus fares go up by 20 cents on Monday.", frame=frame)
+    assert told({"title": "Fares rise", "text": dated}) == []
 
 
 def test_copies_come_first_once_each_and_namesakes_are_told_apart(start, widget):

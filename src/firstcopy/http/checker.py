@@ -49,6 +49,7 @@ class Checker:
         with self._in_use:
             engine = self._offered()
             verdict, originals = engine.preview(event, question.k, question.least)
+            boilerplate = verdict.reason == "differs" and engine.shares_only_boilerplate(event)
         if verdict.reason == "unchecked":
             why = NO_WORDS if question.draft else self._decoder.no_text_message([event.record])
             raise Refusal(HTTPStatus.UNPROCESSABLE_ENTITY, why)
@@ -58,6 +59,7 @@ class Checker:
         if verdict.difference and verdict.original:
             answer.difference, answer.words = verdict.difference, verdict.words or None
             answer.differs_from = _match(verdict.original, threshold)
+            answer.only_boilerplate = boilerplate
         # A new story without an id is named for its source, which it does not have yet.
         if verdict.story != event.record.source:
             answer.story = verdict.story

@@ -84,6 +84,7 @@ class Answer(Struct, omit_defaults=True):
     difference: Difference | None = None
     words: str | None = None  # those of the event that show its difference
     differs_from: Match | None = None
+    only_boilerplate: bool = False  # is what it shares with that one
     story: str | None = None
     text: str | None = None  # as it was compared, where a match has a span
 

@@ -148,6 +148,11 @@ components:
         differs_from:
           $ref: "#/components/schemas/Match"
           description: With the reason `differs`, the kept event that it resembles.
+        only_boilerplate:
+          type: boolean
+          description: >-
+            With the reason `differs`, true if it shares nothing but boilerplate with that event,
+            such as a site's footer. Otherwise left out.
         story:
           type: string
           description: With `--stories on`, the story that it would have, unless it starts one and has no id.

@@ -187,6 +187,17 @@ class Engine:
             related = most_related(linking.candidates, hearing, k, least)
         return verdict, with_spans(related, batch, shingler)
 
+    def shares_only_boilerplate(self, event: Event) -> bool:
+        """Also true of an event whose verdict would name a difference, since that comes first."""
+        settings, batch = (
+            self.settings.model_copy(update={"differences": "ignore"}),
+            self.sign([event]),
+        )
+        with self.store.lock:
+            draft = self.store.draft()
+            hearing = Hearing(settings, self._table, draft, batch, _floors(draft, batch), {})
+            return hearing.verdicts().reasons == ["boilerplate"]
+
     def expire(self) -> None:
         """Expire what `HOLD_EXPIRY` held back. Not for a Kafka replica."""
         ticker = self._ticker(())

@@ -39,7 +39,7 @@ def resemblances(answers: list[Answer], draft: Draft) -> list[Resemblance]:
 
 
 def _in_answer(answer: Answer, draft: Draft) -> Iterator[Resemblance]:
-    if answer.differs_from:
+    if answer.differs_from and not answer.only_boilerplate:
         yield Resemblance("differs", answer.differs_from, answer)
     for match in answer.matches:
         kind = match.relation or "copy"
@@ -74,7 +74,8 @@ def _is_mostly_borrowed(answer: Answer, match: Match, draft: Draft) -> bool:
     before, after = (
         cell_len(own) >= SHORTEST_STORY for own in (answer.text[:start], answer.text[end:])
     )
-    is_frame = (before and not after) or (answer.reason == "boilerplate" and (before or after))
+    boilerplate = answer.only_boilerplate or answer.reason == "boilerplate"
+    is_frame = (before and not after) or (boilerplate and (before or after))
     if is_frame or 2 * (end - start) <= length:
         return False
     return match.similarity >= WORD_FOR_WORD * (end - start) / (length + len(draft.title))
