@@ -19,11 +19,13 @@ class Published(NamedTuple):
     again: bool  # not its source's first time in this output
 
 
-def check(inputs, clean, duplicates, dead_letters, digests, rewinds=(), sharded=False):
+def check(inputs, clean, duplicates, dead_letters, digests, rewinds=(), sharded=False, old=()):
     """What went wrong, as {kind: [examples]}; empty if nothing did.
 
     Records come in offset order within a partition. `digests` has a list for each shard.
     Each of `rewinds` maps partitions to the range of offsets that was read again; none overlap.
+    `old` has the sources that the first release may have stored. Its entries cannot show that a
+    change is harmless, so a near copy of one may be kept.
     """
     outputs = {"clean": clean, "duplicates": duplicates, "dead letters": dead_letters}
     published = [each for name, records in outputs.items() for each in _published(name, records)]
@@ -42,7 +44,7 @@ def check(inputs, clean, duplicates, dead_letters, digests, rewinds=(), sharded=
         *_once_and_unchanged(sources, published, rewound),
         *(("another verdict after a rewind", source) for source in sorted(unexplained)),
         *_keys_in_order(steady, sharded),
-        *_verdicts(steady, kept, rewound),
+        *_verdicts(steady, kept, rewound, old),
         *(("replicas differ", shard) for shard in digests if len(set(shard)) > 1),
     )
 
@@ -133,12 +135,17 @@ def _scope(record, headers):
     return json.loads(record.value)[SCOPE] if readable else None
 
 
-def _verdicts(published, kept, rewound):
-    told = set()
-    for output, _, headers, source, again in published:
+def _verdicts(published, kept, rewound, old):
+    told, kept_copies = set(), set()
+    for output, record, headers, source, again in published:
         verdict = _verdict(output, headers)
-        if output == "duplicates":
-            original = headers.get("firstcopy.original_source", b"").decode()
+        original = headers.get("firstcopy.original_source", b"").decode()
+        if verdict == b"differs" and original in old:
+            verdict = b"duplicate"
+            kept_copies.add(record.json["id"])
+        elif verdict == b"revision" and kept_copies and record.json["id"] in kept_copies:
+            verdict = b"new"  # as the edit of a duplicate is
+        if verdict == b"duplicate":
             if original not in kept:
                 yield "original not in clean", source
             elif kept[original] != headers["story"]:
@@ -146,7 +153,7 @@ def _verdicts(published, kept, rewound):
         if again and source in rewound:
             continue
         # Without `expect`, whichever telling of a story is read first is new.
-        expected = headers.get("expect", b"duplicate" if output == "duplicates" else b"new")
+        expected = headers.get("expect", b"duplicate" if verdict == b"duplicate" else b"new")
         if verdict == b"replay":
             yield "matched itself", source
         elif verdict == b"new" and headers["story"] in told and not again:

@@ -21,6 +21,7 @@ EVENTS = 30_000
 BEFORE = 16_000  # enough for expiry to have begun
 DURING = 6_000  # at most, so that originals from before stay within the window
 SETTINGS = {"scope": SCOPE, "window": window(EVENTS)}
+CHANGES = {"capitals": str.upper, "typing-error": lambda text: with_wrong_letter(text, 0)}
 
 
 def test_replicas_are_upgraded_one_at_a_time_under_load(kafka, run_service):
@@ -66,8 +67,10 @@ def test_replicas_are_upgraded_one_at_a_time_under_load(kafka, run_service):
     restart(first, old, owner=second)  # the old code follows the new
     restart(second, new, owner=first)  # the old code goes on from what the new wrote
     restart(first, new, owner=second)
+    feeder.flush()
+    before = {each.source for each in kafka.read(topic)}
 
-    kafka.produce(topic, map(_copy, originals))
+    kafka.produce(topic, [_copy(each, key) for key in CHANGES for each in originals])
     feeder.finish()
     drain()
     assert second.stop() == 0
@@ -76,11 +79,11 @@ def test_replicas_are_upgraded_one_at_a_time_under_load(kafka, run_service):
 
     states = [state_of(replica, SETTINGS) for replica in (first, second)]
     inputs, *published = [kafka.read(name) for name in (topic, *outputs)]
-    assert len(inputs) == EVENTS + len(originals)
-    assert check(inputs, *published, [[state.digest for state in states]]) == {}
+    assert len(inputs) == EVENTS + len(CHANGES) * len(originals)
+    assert check(inputs, *published, [[state.digest for state in states]], old=before) == {}
     assert [state.scheme for state in states] == ["word:3/v1"] * 2
     assert LEAST_HELD < states[0].originals / len(published[0]) < MOST_HELD
-    found = {each.lineage["original_source"] for each in published[1] if each.key == b"afterwards"}
+    found = {each.lineage["original_source"] for each in published[1] if each.key == b"capitals"}
     assert found == {each.lineage["source"] for each in originals}
     assert [text for text in NEVER_LOGGED if text in first.log + second.log] == []
 
@@ -91,9 +94,8 @@ def _latest_originals(clean):
     return sorted(lasting, key=lambda each: each.timestamp)[-200:]
 
 
-def _copy(original):
-    """With a typing error."""
+def _copy(original, change):
     event = original.json
-    event |= {"id": f"copy-of-{event['id']}", "text": with_wrong_letter(event["text"], 0)}
+    event |= {"id": f"{change}-{event['id']}", "text": CHANGES[change](event["text"])}
     headers = [("story", dict(original.headers)["story"])]
-    return replace(original, value=event, key="afterwards", headers=headers, partition=0)
+    return replace(original, value=event, key=change, headers=headers, partition=0)
