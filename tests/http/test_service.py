@@ -15,7 +15,16 @@ def test_owner_and_standby_foretell_the_verdict(kafka, run_service):
     replicas, answers = [], []
     for _ in range(2):
         port = free_port()
-        arguments = "--input", topic, "--check-listen", f"127.0.0.1:{port}", "--log-level", "debug"
+        arguments = (
+            "--input",
+            topic,
+            "--preset",
+            "news",
+            "--check-listen",
+            f"127.0.0.1:{port}",
+            "--log-level",
+            "debug",
+        )
         replica = run_service(kafka, *arguments, env={"FIRSTCOPY_CHECK_TOKEN": TOKEN})
         replicas.append(replica.wait_until_ready())
         client = Client(port)
@@ -48,7 +57,7 @@ def test_more_slow_connections_than_open_files_stop_neither_probes_nor_the_strea
     most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
     topic, check_port = kafka.topic(), free_port()
-    arguments = "--input", topic, "--check-listen", f"127.0.0.1:{check_port}"
+    arguments = "--input", topic, "--preset", "news", "--check-listen", f"127.0.0.1:{check_port}"
     replica = run_service(kafka, *arguments, env={"FIRSTCOPY_CHECK_TOKEN": TOKEN})
     replica.wait_until_ready()
     resource.prlimit(replica.process.pid, resource.RLIMIT_NOFILE, (1024, 1024))
