@@ -25,7 +25,7 @@ def test_foretells_the_story_the_relation_and_its_score(start, set_aside, text, 
 def test_a_span_is_the_shared_passage_of_the_text_without_markup(start):
     replica = start(stories="on")
     replica.publish(RELEASE)
-    _, answer = replica.check({"text": f"<p>🚢 <b>ahoy</b> &amp; welcome!</p><p>{EXCERPT}</p>"})
+    _, answer = replica.check({"text": f"<p>🚢 <b>Ahoy</b> &amp; welcome!</p><p>{EXCERPT}</p>"})
 
     [match] = answer["matches"]
     assert (match["relation"], answer["text"][slice(*match["span"])]) == ("excerpt", EXCERPT)

@@ -15,7 +15,20 @@ from tests.rules.stories import SITES
 from tests.signing.twins import awkward_text
 
 SIGNS = [
-    *["not", "unsafe", "safe", "Corrected:", "\n> ", "wrote:\n> ", "-----Original Message-----"],
+    *[
+        "not",
+        "unsafe",
+        "safe",
+        "Corrected:",
+        " < ",
+        " != ",
+        "XXXX",
+        "#tag",
+        "acme-yaml",
+        "\n> ",
+        "wrote:\n> ",
+        "-----Original Message-----",
+    ],
     *["[quote]", "[/quote]", "harmful", "harmless", "ful", "un"],
     *["Alder", "Adler", "AlderBay", "A", "March", "May 3, 2026", "By", "Contact:", "555-0100"],
     *["1,200.5", "-", "3-1/2", "two hundred", "$", "€", "red", "blue", "|", " - ", ". ", "\n"],

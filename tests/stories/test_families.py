@@ -136,7 +136,7 @@ def test_a_released_event_stays_in_its_story_and_so_does_its_replay(linked):
 
 def test_after_a_rewind_nothing_is_set_aside_for_an_event_that_came_later(tmp_path):
     short = event(f"{LEAD} {MIDDLE}", id="short", offset=0)
-    events = [event(short.text + " Read on", id="copy", offset=1), event(RELEASE, offset=2)]
+    events = [event(short.text + " Subscribe", id="copy", offset=1), event(RELEASE, offset=2)]
     with open_engine(tmp_path, stories="on", set_aside="excerpts") as engine:
         feed(engine, [short, *events, tombstone("short")])
         again = engine.judge(engine.sign(events), unread={"in:0": 1}).verdicts
@@ -175,3 +175,24 @@ def test_a_look_up_links_to_what_was_indexed_whatever_the_ids(tmp_path):
         asked = [event(LEAD, id="1"), event(story(1, 200), id="2"), event(story(1, 50), id="3")]
         verdicts, _ = engine.look_up(engine.sign(asked))
     assert (reasons(verdicts), stories(verdicts)) == (["excerpt", "new", "new"], ["1", "2", "3"])
+
+
+@pytest.mark.parametrize("size", [1, 4096])
+def test_after_a_rewind_later_updates_do_not_hide_the_story_of_a_teaser(tmp_path, size):
+    updates = [f"{LEAD} It costs {number} crowns. {story(number, 200)}" for number in range(14)]
+    texts = [
+        f"{LEAD} It costs 99 crowns. {story(99, 200)}",
+        f"{LEAD} It costs 99 crowns.",
+        *updates,
+    ]
+    events = [event(text, offset=offset) for offset, text in enumerate(texts)]
+    with open_engine(tmp_path, stories="on", set_aside="excerpts") as engine:
+        assert reasons(feed(engine, events))[:2] == ["new", "excerpt"]
+        again = [
+            verdict
+            for start in range(0, len(events), size)
+            for verdict in engine.judge(
+                engine.sign(events[start : start + size]), unread={"in:0": start}
+            ).verdicts
+        ]
+    assert reasons(again) == ["replay", "excerpt", *["replay"] * 14]

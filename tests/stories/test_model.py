@@ -84,10 +84,8 @@ def assert_sound(events, verdicts):
         assert (verdict.story is None) == (not new.text)
         if verdict.original:
             old, its_story = kept[verdict.original.source]
-            assert (old.scope, its_story) == (
-                new.scope,
-                verdict.story,
-            ) or verdict.reason == "boilerplate"
+            assert old.scope == new.scope
+            assert its_story == verdict.story or verdict.reason in ("boilerplate", "differs")
             assert abs(old.time - new.time) <= 30 * DAY
         elif new.text and verdict.reason != "replay":
             assert verdict.story == (new.id or new.record.source)

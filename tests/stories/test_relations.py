@@ -160,3 +160,53 @@ def test_fifty_words_from_anywhere_in_five_thousand_are_found(tmp_path, language
         verdicts = feed(engine, [event(space.join(words), id="whole"), *passages])[1:]
     found = [(one.relation, one.story) for one in verdicts].count(("excerpt", "whole"))
     assert found >= 0.97 * len(passages)
+
+
+GRANT = """The Harbour Fund has awarded {0} a grant to repair its sea walls. Officials in {0} expect
+the {1} to begin before winter storms arrive, and local firms may bid for contracts through the
+usual portal. The fund supports coastal towns that face rising water, and reviews every project
+after completion. Residents of {0} can inspect the drawings at the library."""
+FLAW = """A flaw was found in {} of the Acme library. It lets a remote user {} by sending a crafted
+document. Users should upgrade as soon as they can, and until then refuse unknown documents."""
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        (GRANT.format("Saltby", "work"), GRANT.format("Westfold", "labour").replace("may", "can")),
+        (
+            FLAW.format("acme.reader", "read private files"),
+            FLAW.format("acme.writer", "halt servers"),
+        ),
+        (
+            FLAW.format("the reader", "read private files"),
+            FLAW.format("one parser", "halt servers"),
+        ),
+    ],
+)
+def test_another_thing_in_the_same_form_is_no_rewrite(linked, first, second):
+    pair = event(first, id="first"), event(second, id="second")
+    assert [one.story for one in linked(*pair, threshold=0.95)] == ["first", "second"]
+
+
+def test_wording_that_many_stories_share_is_no_evidence_of_a_rewrite(linked):
+    form = story(0, 120)
+    others = [event(f"{story(seed, 150)} {form}") for seed in range(1, 14)]
+    pair = [event(texts.reworded(form, range(seed, 120, 10), seed + 20)) for seed in (0, 5)]
+    assert linked(*pair, threshold=0.9)[-1].relation == "rewrite"
+    assert linked(*others, *pair, threshold=0.9)[-1].relation is None
+
+
+def test_a_copy_that_is_kept_for_its_wording_stays_in_the_story(linked):
+    reworded, renamed = RELEASE.replace("expect", "believe"), RELEASE.replace("Eastmere", "Saltby")
+    verdicts = linked(event(RELEASE, id="first"), event(reworded), event(renamed, id="other"))
+    assert [(one.difference, one.story, one.relation) for one in verdicts[1:]] == [
+        ("wording", "first", None),
+        ("name", "other", None),
+    ]
+
+
+def test_a_passage_is_found_in_a_very_long_text(linked):
+    words = story(5, 40_000).split()
+    verdicts = linked(event(" ".join(words), id="book"), event(" ".join(words[30_000:30_080])))
+    assert (verdicts[1].relation, verdicts[1].story) == ("excerpt", "book")

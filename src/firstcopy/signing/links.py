@@ -32,11 +32,12 @@ _TRACKING = re.compile(
 _REDIRECT = re.compile(
     r"https?://(?:t\.co|lnkd\.in|fb\.me|dlvr\.it|ift\.tt|(?:buff|ow)\.ly|trib\.al)/"
 )
-_FILE = re.compile(
-    r"\.(?:a?png|jpe?g|gif|webp|avif|svg|heic|mp[34]|m4a|mov|webm|ogg|wav|pdf|docx?|xlsx?|pptx?"
-    r"|csv|zip)$|/(?:embed|watch|shorts|videos?)\b|^youtu\.be/",
-    re.IGNORECASE,
-)
+_FILES = (
+    ".png", ".apng", ".jpg", ".jpeg", ".gif", ".webp", ".avif", ".svg", ".heic", ".mp3", ".mp4",
+    ".m4a", ".mov", ".webm", ".ogg", ".wav", ".pdf", ".doc", ".docx", ".xls", ".xlsx", ".ppt",
+    ".pptx", ".csv", ".zip",
+)  # fmt: skip
+_PLAYER = re.compile(r"/(?:embed|watch|shorts|videos?)\b")
 _COLON, _SLASH, _POINT, _W, _A = map(ord, ":/.wa")
 _COLON_OR_POINT = EVERY_BIT ^ _COLON ^ _POINT  # the bits that they share
 _ROUND, _ROUND_END = map(ord, "()")
@@ -61,15 +62,16 @@ def take_links(folded: Folded, marked_up: Sequence[Sequence[str]], blank: bool) 
     links = Links([b""] * (len(bounds) // 2), defaultdict(list))
     if not len(spans) and not any(marked_up):
         return links
-    written = _spell(characters, spans).tobytes().decode("utf-32-le", "replace").split("\n")
-    for event, address in zip(spans[:, 0].tolist(), written, strict=False):
-        links.addresses[event].append(address)
+    written = _spell(characters, spans).tobytes().decode("utf-32-le", "replace")
+    has_redirects = any(marked_up) or _REDIRECT.search(written)
+    for event, address in zip(spans[:, 0].tolist(), written.split("\n"), strict=False):
+        links.addresses[event].append(address[:LONGEST_ADDRESS])
     for event in places(marked_up):
-        links.addresses[event] += marked_up[event]
+        links.addresses[event] += (address[:LONGEST_ADDRESS] for address in marked_up[event])
     taken = np.bincount(spans[:, 0], spans[:, 2] - spans[:, 1], len(links.hashes))
     is_long = (np.diff(bounds[::2]) - taken > CAPTION_CHARACTERS).tolist()
     for event, addresses in links.addresses.items():
-        if is_long[event]:
+        if is_long[event] and has_redirects:
             addresses[:] = filterfalse(_REDIRECT.match, addresses)
         hashes = sorted(set(map(link_hash, addresses)))
         if len(hashes) > MOST_LINKS:
@@ -88,18 +90,18 @@ def without_tracking(address: str) -> str:
     opening = _PARTS.match(address)
     assert opening  # it may match nothing
     path, _, query = address[opening.end() :].partition("?")
+    address = (opening[1] or "").lower() + path.rstrip("/")
+    if not query:
+        return address
     kept = sorted(part for part in query.split("&") if part and not _TRACKING.match(part))
-    return "?".join([(opening[1] or "").lower() + path.rstrip("/"), *kept])
+    return "?".join([address, *kept])
 
 
+@lru_cache(8192)  # a channel's posts all end in the same few
 def link_hash(address: str) -> bytes:
-    return _cached_hash(address[:LONGEST_ADDRESS])
-
-
-@lru_cache(4096)  # a channel's posts all end in the same few
-def _cached_hash(address: str) -> bytes:
     address = without_tracking(address)
-    is_file = _FILE.search(address.partition("?")[0]) is not None
+    path = address.partition("?")[0].lower()
+    is_file = path.endswith(_FILES) or path.startswith("youtu.be/") or bool(_PLAYER.search(path))
     hashed = xxh32_intdigest(address.encode(errors="replace")) & ~A_FILE | is_file
     return hashed.to_bytes(4, "little")
 

@@ -7,6 +7,7 @@ from firstcopy.kernels.routines import routine
 from firstcopy.matching.rules import marks
 from firstcopy.matching.rules.figures import continues, is_figure
 from firstcopy.matching.rules.form import is_in_identifier
+from firstcopy.matching.rules.limits import LONGEST_ABBREVIATION
 from firstcopy.matching.rules.marks import FRAME, KNOWN, MINOR, REST, SHARED, TITLE, means, sense
 from firstcopy.signing import traits
 from firstcopy.signing.scheme import WORD_WIDTH
@@ -94,3 +95,15 @@ def _is_filler(token: int) -> bool:
     return (
         kind(token) != traits.CAPITALS or token & (marks.COMMON | TITLE) != 0 or token & LETTERS > 2
     )
+
+
+@routine
+def has_own_identifier(tokens: Int64s) -> bool:
+    """One that the other event lacks and no writer makes up, such as os.path or a long code."""
+    for at in range(1, len(tokens)):
+        token = tokens[at]
+        if not token & (SHARED | KNOWN | FRAME) and token & LETTERS > LONGEST_ABBREVIATION:
+            dotted = gap(token) == traits.POINT and kind(token) == traits.WORD
+            if _role(tokens, at) == CODE and (dotted or kind(token) == traits.CODE):
+                return True
+    return False

@@ -9,9 +9,8 @@ from firstcopy.matching.rules.limits import LONGEST_LIST, LOOK_AHEAD
 from firstcopy.matching.rules.marks import COMMON, REST, SHARED, alike, mark, sense, value
 from firstcopy.matching.rules.spelling import (
     Spelling,
-    has_slip,
-    has_wrong_letter,
     is_cut_short,
+    is_mistyped,
     negated_by_affix,
     respaced,
 )
@@ -56,9 +55,7 @@ def _same_length(ours: Int64s, theirs: Int64s, span: Span, spelling: Spelling) -
     step, their_step = respaced(spelling, i, i1, theirs[j:j1])
     if step:
         return step, their_step
-    mistyped = _are_ordinary(ours, i, theirs, j) and (
-        has_slip(spelling, i, one, other) or has_wrong_letter(spelling, i, one, other)
-    )
+    mistyped = _are_ordinary(ours, i, theirs, j) and is_mistyped(spelling, i, one, other, True)
     mistyped = mistyped and not negated_by_affix(spelling, i, other)
     return (1, 1) if mistyped or is_cut_short(spelling, ours, theirs, i, j) else (0, 0)
 
@@ -90,11 +87,19 @@ def _entry_length(tokens: Int64s, start: int) -> int:
 
 @routine
 def _are_ordinary(ours: Int64s, i: int, theirs: Int64s, j: int) -> bool:
-    """A name or an identifier has no typing errors: one letter makes it another."""
+    """A name or an identifier has no typing errors: one letter makes it another.
+
+    Nor is either of two words a slip, if both events have both.
+    """
     one, other = ours[i], theirs[j]
     common = WORD in (kind(one), kind(other)) or (one | other) & COMMON != 0
     both_listed = sense(one) != marks.PLAIN and sense(other) != marks.PLAIN
-    if not common or both_listed or marks.NEGATION in (sense(one), sense(other)):
+    if (
+        not common
+        or both_listed
+        or one & other & marks.KNOWN
+        or marks.NEGATION in (sense(one), sense(other))
+    ):
         return False
     return not is_in_identifier(ours, i) and not is_in_identifier(theirs, j)
 

@@ -16,14 +16,17 @@ from firstcopy.matching.rules.marks import (
     words,
 )
 from firstcopy.matching.rules.passages import brings_nothing_new, is_decoration, is_passage
-from firstcopy.matching.rules.spelling import Spelling, has_slip, is_label, negated_by_affix
+from firstcopy.matching.rules.spelling import Spelling, is_label, is_mistyped, negated_by_affix
 from firstcopy.settings.differences import DIFFERENCES
+from firstcopy.signing.scheme import WORD_WIDTH
 from firstcopy.signing.traits import (
     CAPITAL,
     CAPITALS,
     LETTERS,
     LINE,
+    SENTENCE,
     STEM_LETTERS,
+    gap,
     is_number,
     kind,
     stem,
@@ -139,23 +142,34 @@ def _replaces_term(new: Side, old: Side, spelling: Spelling, reworded: bool) -> 
 @routine
 def contrasts(one: Int64s, other: Int64s) -> bool:
     """Each has a member of one group that the other lacks: March and April, rose and fell."""
-    for ours in one:
-        if _is_own_member(ours, other):
-            for theirs in other:
-                group = value(ours) >> marks.MEMBER_BITS == value(theirs) >> marks.MEMBER_BITS
-                if group and sense(ours) == sense(theirs) and _is_own_member(theirs, one):
+    for listed in range(marks.CALENDAR, marks.CONTRAST + 1):
+        groups = _groups(one, listed) & _groups(other, listed)
+        group = 0
+        while groups >> group:
+            if groups >> group & 1:
+                ours, theirs = _members(one, listed, group), _members(other, listed, group)
+                if ours & ~theirs and theirs & ~ours:
                     return True
+            group += 1
     return False
 
 
 @routine
-def _is_own_member(token: int, others: Int64s) -> bool:
-    if not marks.CALENDAR <= sense(token) <= marks.CONTRAST or token & marks.FRAME:
-        return False
-    own = True
-    for other in others:
-        own &= not marks.means(other, sense(token), value(token))
-    return own
+def _groups(tokens: Int64s, listed: int) -> int:
+    groups = 0
+    for token in tokens:
+        if sense(token) == listed and not token & marks.FRAME:
+            groups |= 1 << (value(token) >> marks.MEMBER_BITS)
+    return groups
+
+
+@routine
+def _members(tokens: Int64s, listed: int, group: int) -> int:
+    members = 0
+    for token in tokens:
+        if sense(token) == listed and value(token) >> marks.MEMBER_BITS == group:
+            members |= 1 << value(token) - (group << marks.MEMBER_BITS)
+    return members
 
 
 @routine
@@ -184,9 +198,9 @@ def _ends_value(tokens: Int64s, at: int, spelling: Spelling) -> bool:
 @routine
 def _is_respelt(new: Side, old: Side, spelling: Spelling) -> bool:
     """Whether a name has lost a letter, or two have changed places. Another letter is no slip."""
-    if new.end - new.start != 1 or old.end - old.start != 1:
+    if len(new.part) != 1 or len(old.part) != 1 or (new.has | old.has) == content.WORD:
         return False
-    return has_slip(spelling, new.start, new.tokens[new.start], old.tokens[old.start])
+    return is_mistyped(spelling, new.start, new.part[0], old.part[0], False)
 
 
 @routine
@@ -200,8 +214,9 @@ def _is_reordered_list(new: Side, old: Side) -> bool:
 
 @routine
 def _is_in_headline(new: Side, old: Side) -> bool:
-    our_end, their_end = headline_length(new.tokens), headline_length(old.tokens)
-    return 0 < our_end >= new.end and 0 < their_end >= old.end
+    if new.start > limits.LONGEST_FIRST_LINE * WORD_WIDTH and not new.tokens[new.start - 1] & TITLE:
+        return False
+    return 0 < headline_length(new.tokens) >= new.end and 0 < headline_length(old.tokens) >= old.end
 
 
 @routine
@@ -256,7 +271,8 @@ def _replaces_name(new: Side, old: Side, changes: int) -> bool:
     only_names = not (new.has | old.has) & ~(content.NAME | content.QUALIFIER)
     in_full = _is_in_full(new) and _is_in_full(old)
     if reworded:
-        replaced = only_names and _replaces_for_good(new, old, content.NAME)
+        only_opens = gap(new.part[0]) >= SENTENCE and len(new.part) == 1  # Strikingly, Notably
+        replaced = only_names and not only_opens and _replaces_for_good(new, old, content.NAME)
         counts = replaced or (_has_subject(new) and _has_subject(old))
         return counts and tight and in_full and not _share_a_stem(new, old)
     if only_names and len(new.part) == len(old.part) == 1:

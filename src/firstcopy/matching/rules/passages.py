@@ -40,9 +40,7 @@ def _are_hashtags(side: Side) -> bool:
 
 @routine
 def is_passage(new: Side, old: Side, spelling: Spelling) -> bool:
-    if _is_in_title(new) or _is_in_title(old):
-        if not new.tokens[0] & old.tokens[0] & TITLE:
-            return new.start == new.end or old.start == old.end
+    if new.tokens[0] & old.tokens[0] & TITLE and (_is_in_title(new) or _is_in_title(old)):
         return _is_kicker(new, old) or _is_kicker(old, new)
     if not (is_short(new.part) and is_short(old.part)):
         return True

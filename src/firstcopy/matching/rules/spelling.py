@@ -25,14 +25,17 @@ from firstcopy.signing.traits import (
     CAPITALS,
     IDENTITY,
     LETTERS,
+    STEM_LETTERS,
     WORD,
     identity,
     kind,
     letters_of,
+    stem,
 )
 
 _COLON, _EQUALS, _A = map(ord, ":=a")
 _ENDINGS = tuple(map(ord, ".!?。"))
+_FIRST_GREEK = 0x370
 _LETTER = WIDTH | JOINS | ALPHANUMERIC
 
 
@@ -60,67 +63,57 @@ def is_label(spelling: Spelling, at: int) -> bool:
 
 
 @owning_routine
-def has_slip(spelling: Spelling, at: int, ours: int, theirs: int) -> bool:
-    """Whether our token, which is `at`, is theirs but for a missing letter or two in turn."""
-    size, their_size, word = ours & LETTERS, theirs & LETTERS, _word(spelling, at)
+def is_mistyped(spelling: Spelling, at: int, ours: int, theirs: int, wrong_letter: bool) -> bool:
+    """Whether our token, which is `at`, is theirs but for a missing letter, or two in turn.
+
+    With `wrong_letter`, one may also stand for another.
+    """
+    size, their_size = ours & LETTERS, theirs & LETTERS
     least = SHORTEST_WITH_A_SLIP if size == their_size else SHORTEST_WITH_A_GAP
-    if (
-        abs(size - their_size) > 1
-        or max(size, their_size) < least
-        or not _are_words(ours, theirs, word)
-    ):
+    lettered = WORD <= kind(ours) <= CAPITALS and WORD <= kind(theirs) <= CAPITALS
+    if abs(size - their_size) > 1 or max(size, their_size) < least or not lettered:
         return False
-    trial = np.empty(their_size, np.uint32)
-    for place in range(max(size, their_size)):
+    word, trial = _word(spelling, at), np.empty(their_size, np.uint32)
+    if len(word) != size:  # too long to have been counted, or in syllables
+        return False
+    fills = their_size > size or (
+        wrong_letter and size == their_size >= SHORTEST_WITH_A_WRONG_LETTER
+    )
+    # The stems tell in which part of the word to look.
+    first, end = 0, min(max(size, their_size), STEM_LETTERS + 1)
+    if stem(ours) == stem(theirs):
+        first, end = STEM_LETTERS, max(size, their_size)
+    for place in range(first, end):
         # The word with a hole at `place`, or closed up there.
         for to in range(their_size):
             trial[to] = word[min(to + (size - their_size) * (to >= place), size - 1)]
+        if their_size < size and identity(trial) == theirs & IDENTITY:
+            return True
         if size == their_size and place:
             trial[place - 1], trial[place] = word[place], word[place - 1]
-        if their_size > size:
-            if _fills(spelling, at, trial, place, theirs):
+            if identity(trial) == theirs & IDENTITY:
                 return True
-        elif identity(trial) == theirs & IDENTITY:
-            return True
-    return False
-
-
-@owning_routine
-def has_wrong_letter(spelling: Spelling, at: int, ours: int, theirs: int) -> bool:
-    size, word = ours & LETTERS, _word(spelling, at)
-    if (
-        theirs & LETTERS != size
-        or size < SHORTEST_WITH_A_WRONG_LETTER
-        or not _are_words(ours, theirs, word)
-    ):
-        return False
-    for place in range(size):  # noqa: SIM110
-        if _fills(spelling, at, word.copy(), place, theirs):
+            trial[place - 1] = word[place - 1]
+        if fills and _fills(spelling, at, trial, place, theirs & IDENTITY):
             return True
     return False
 
 
 @routine
-def _are_words(ours: int, theirs: int, word: Uint32s) -> bool:
-    """Of letters, and not in syllables or too long to have been counted."""
-    lettered = WORD <= kind(ours) <= CAPITALS and WORD <= kind(theirs) <= CAPITALS
-    return lettered and len(word) == ours & LETTERS
-
-
-@routine
-def _fills(spelling: Spelling, at: int, trial: Uint32s, place: int, theirs: int) -> bool:
-    """With a Latin letter, or any other that the text has nearby."""
+def _fills(spelling: Spelling, at: int, trial: Uint32s, place: int, wanted: int) -> bool:
+    """With a Latin letter; or in another script, with one that the text has nearby."""
     end, tried = int(np.int64(spelling.ends[at])), 0
-    for letter in range(_A, _A + 26):
-        trial[place] = letter | _LETTER
-        if identity(trial) == theirs & IDENTITY:
-            return True
+    if spelling.characters[end] & CODE_POINT < _FIRST_GREEK:
+        for letter in range(_A, _A + 26):
+            trial[place] = letter | _LETTER
+            if identity(trial) == wanted:
+                return True
+        return False
     for letter in spelling.characters[max(end - LETTERS_AROUND, 0) : end + LETTERS_AROUND]:
-        foreign = letter & JOINS and letter & CODE_POINT > 127 and not letter & DIGIT
-        if foreign and not tried >> (letter & 63) & 1:
+        if letter & JOINS and not letter & DIGIT and not tried >> (letter & 63) & 1:
             tried |= 1 << (letter & 63)
             trial[place] = letter
-            if identity(trial) == theirs & IDENTITY:
+            if identity(trial) == wanted:
                 return True
     return False
 

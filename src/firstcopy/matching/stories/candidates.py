@@ -1,15 +1,18 @@
 """The earlier events that a batch's anchors lead to, read a bounded piece at a time."""
 
+from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Mapping
+from itertools import chain
 
 import numpy as np
 
 from firstcopy.events.model import parse_source
-from firstcopy.kernels.compiling import Bools, Int64s
+from firstcopy.kernels.compiling import Bools, Int32s, Int64s, Uint64s
 from firstcopy.kernels.halves import in_halves
 from firstcopy.matching.batch import Batch
 from firstcopy.matching.pooling import Offsets
-from firstcopy.matching.stories.relation import RELATION, Tellings, relate
+from firstcopy.matching.stories.relation import RELATION, WIDTH, Tellings, relate
 from firstcopy.matching.stories.votes import ANCHOR_CAP, Ballot, nominate, number_anchors
 from firstcopy.signing.traits import TOKEN_BYTES, unpack
 from firstcopy.store.columns import as_times, joined
@@ -18,6 +21,8 @@ from firstcopy.store.entry import FORGOTTEN, Entry, decode_entry, without_text
 
 OUT_OF_REACH = -1  # in place of a relation: forgotten, or outside the window
 WORTH_A_THREAD = 256  # pairs
+NEWEST_READ = 8  # entries, that tell whether the input was rewound
+REWIND_CAP = 500  # postings of an anchor, among which those from before a rewind are sought
 
 
 class Candidates:
@@ -35,14 +40,14 @@ class Candidates:
             texts.tokens, texts.token_bounds, batch.columns.title_lengths, *texts[4:]
         )
         # Findings so far, in order of their pairs' codes.
-        self._codes, self._findings = np.full(1, 2**63 - 1), np.zeros((1, 3), np.int64)
+        self._codes, self._findings = np.full(1, 2**63 - 1), np.zeros((1, WIDTH), np.int64)
 
     def look_up(self, asking: Bools) -> None:
         """Only these events can then be nominated for."""
         anchors = self._batch.anchors
         assert anchors
         buckets, keys = number_anchors(anchors, asking)
-        stored = self._draft.find_anchors(keys, ANCHOR_CAP)
+        stored = self._postings(keys)
         self._ballot = Ballot(buckets, anchors.starts, anchors.ends, len(keys), *stored)
 
     def nominated(self, asking: Bools, kept: Bools, least: int, most: int) -> Int64s:
@@ -73,9 +78,38 @@ class Candidates:
                 findings[row, RELATION] = OUT_OF_REACH
         return findings
 
+    def _postings(self, keys: Uint64s) -> tuple[Int32s, Int64s, Int64s]:
+        """After a rewind, those of events that are yet to be read must not fill an anchor."""
+        places, numbers = self._draft.find_anchors(keys, ANCHOR_CAP)
+        is_full = np.bincount(places, minlength=len(keys)) == ANCHOR_CAP
+        crowded = is_full[places]
+        if not self._unread or not self._due(np.unique(numbers[crowded])[-NEWEST_READ:]).any():
+            return places, numbers, np.zeros(len(numbers), np.int64)
+        full = np.flatnonzero(is_full).astype(np.int32)
+        deep_places, deep_numbers = self._draft.find_anchors(keys[full], REWIND_CAP)
+        places, numbers = (
+            np.r_[places[~crowded], full[deep_places]],
+            np.r_[numbers[~crowded], deep_numbers],
+        )
+        distinct, at = np.unique(numbers, return_inverse=True)
+        return places, numbers, self._due(distinct)[at]
+
+    def _due(self, numbers: Int64s) -> Int64s:
+        """For each stored entry, how many of the batch's events were read before it or with it."""
+        records, due = self._batch.events.records, []
+        places = defaultdict(list)
+        for place, partition in enumerate(records.partitions):
+            places[partition].append(place)
+        for entry in chain.from_iterable(self._draft.reader.pieces(numbers)):
+            partition, offset = parse_source(entry.source)
+            within = places[partition] if offset >= self._unread.get(partition, offset + 1) else []
+            before = bisect_right(within, offset, key=records.offsets.__getitem__)
+            due.append(within[before - 1] + 1 if before else 0)
+        return np.array(due, np.int64)
+
     def _find(self, events: Int64s, numbers: Int64s) -> Int64s:
         """The pairs are in order of number."""
-        findings = np.full((len(events), 3), OUT_OF_REACH)
+        findings = np.full((len(events), WIDTH), OUT_OF_REACH)
         start, stored = np.searchsorted(numbers, [self._draft.clock.floor, self.first])
         distinct, places = np.unique(numbers[start:stored], return_inverse=True)
         for piece in self._draft.reader.pieces(distinct):

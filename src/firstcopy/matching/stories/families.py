@@ -19,6 +19,17 @@ class Finding(NamedTuple):
     relation: int
     score: int
     spare: int
+    same_headline: int
+    rare: int = 1  # see votes.py
+
+
+def rests_on_a_template(finding: Finding, story: str, stories: list[str]) -> bool:
+    """Wording that many originals share is no evidence of a rewrite, unless they are one story.
+
+    `stories` are those of all the event's candidates.
+    """
+    common = finding.rare <= 0 and not finding.same_headline and stories.count(story) < 2
+    return common and finding.relation == REWRITE
 
 
 class Families:
@@ -40,7 +51,13 @@ class Families:
     def link(self, event: int, findings: list[Finding]) -> Finding | None:
         """The best by which the event may join a story; on a tie, the earliest."""
         own = self._candidates.entry(self._candidates.first + event).story
-        related = [finding for finding in findings if finding.relation > UNRELATED]
+        stories = [self.story(one.number) for one in findings if one.relation != OUT_OF_REACH]
+        related = [
+            one
+            for one in findings
+            if one.relation > UNRELATED
+            and not rests_on_a_template(one, self.story(one.number), stories)
+        ]
         for finding in sorted(related, key=lambda finding: (-finding.score, finding.number)):
             link = self._vouched(event, finding)
             if link and not (link.relation == EXTENSION and self._is_header(link, findings)):

@@ -11,12 +11,12 @@ from firstcopy.matching import codes
 from firstcopy.matching.batch import Batch
 from firstcopy.matching.hearing import Hearing
 from firstcopy.matching.pooling import Offsets
-from firstcopy.matching.rules.kinds import CORRECTION
+from firstcopy.matching.rules.kinds import CORRECTION, DETAIL
 from firstcopy.matching.stories.candidates import OUT_OF_REACH, Candidates
 from firstcopy.matching.stories.families import Families, Finding
 from firstcopy.matching.stories.pair import UNRELATED
 from firstcopy.matching.stories.relation import RELATION, WHOLE_SCORE
-from firstcopy.matching.stories.votes import EVENT, LEAST_VOTES, NUMBER, RANK, VOTES
+from firstcopy.matching.stories.votes import EVENT, LEAST_VOTES, NUMBER, RANK, RARE, VOTES
 from firstcopy.matching.verdict import Original, Relation, Verdicts
 from firstcopy.settings.engine import EngineSettings
 from firstcopy.store.draft import Draft
@@ -53,6 +53,8 @@ class Linking:
             hearing = hear()
             verdicts, reasons = hearing.verdicts(copies, guess), hearing.rows[:, codes.REASON]
             asking, as_another = np.isin(reasons, _UNLIKE_ANY), np.isin(reasons, _AS_ANOTHER)
+            # One that only has other wording, or more of it, may still be of the story.
+            asking |= (reasons == codes.DIFFERS) & (hearing.rows[:, codes.DIFFERENCE] >= DETAIL)
             if not heard:
                 self.candidates.look_up(asking | bool(self._unwanted or copies))
             self.candidates.entries.update(hearing.stored())
@@ -95,7 +97,7 @@ class Linking:
         if len(thwarted := events[read][found[:, RELATION] == OUT_OF_REACH]):
             read |= np.isin(events, thwarted)
             found = self.candidates.findings(events[read], numbers[read], hearing.forgotten)
-        table = np.column_stack([events[read], numbers[read], found])
+        table = np.column_stack([events[read], numbers[read], found, rows[read, RARE]])
         findings = defaultdict(list)
         related = np.isin(table[:, 0], table[found[:, RELATION] > UNRELATED, 0])
         for event, *finding in table[related].tolist():
@@ -120,6 +122,8 @@ class Linking:
                 self.candidates.entry(number).story if stored else stories[number - first]
             )
         for event, link in links.items():
+            if reasons[event] == codes.DIFFERS:
+                continue  # its lineage names what it differs from
             entry, score = self.candidates.entry(link.number), link.score / WHOLE_SCORE
             verdicts.originals[event] = Original(entry.id, entry.source, entry.time, score)
             verdicts.relations[event] = relation = RELATIONS[link.relation]

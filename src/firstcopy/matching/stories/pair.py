@@ -5,7 +5,7 @@ from typing import NamedTuple
 from firstcopy.kernels.compiling import Int64s
 from firstcopy.kernels.routines import owning_routine, routine
 from firstcopy.matching.rules import kinds
-from firstcopy.matching.rules.alignment import Span, span_at
+from firstcopy.matching.rules.alignment import Span, align, span_at
 from firstcopy.matching.rules.comparison import BOILERPLATE_ONLY, EVERY_DIFFERENCE, Text, compare
 from firstcopy.matching.rules.marks import SHARED
 from firstcopy.matching.rules.spelling import Spelling
@@ -17,16 +17,33 @@ UNRELATED, EXCERPT, EXTENSION, REWRITE = range(4)
 
 
 class Pair(NamedTuple):
-    ours: Int64s  # with the marks that comparing has left
+    ours: Int64s  # annotated, and lined up with theirs: SHARED means word for word
     theirs: Int64s
-    changes: Int64s  # those that are not harmless, the deciding one first
+    new: Text  # as they are before that
+    old: Text
+    spelling: Spelling
     salt: int
+
+
+class Changes(NamedTuple):
+    table: Int64s  # of those that are not harmless, the deciding one first
+    ours: Int64s  # with the marks that the rules for copies have left
+    theirs: Int64s
 
 
 @owning_routine
 def pair_of(new: Text, old: Text, spelling: Spelling, salt: int) -> Pair:
-    changes = compare(new, old, spelling, EVERY_DIFFERENCE | BOILERPLATE_ONLY, False, salt)
-    return Pair(new.tokens, old.tokens, changes, salt)
+    ours, theirs = new.tokens.copy(), old.tokens.copy()
+    align(ours, theirs)
+    return Pair(ours, theirs, new, old, spelling, salt)
+
+
+@owning_routine
+def changes_of(pair: Pair) -> Changes:
+    """Once for a pair, and as late as can be: it takes longer than all else."""
+    wanted = EVERY_DIFFERENCE | BOILERPLATE_ONLY
+    table = compare(pair.new, pair.old, pair.spelling, wanted, False, pair.salt)
+    return Changes(table, pair.new.tokens, pair.old.tokens)
 
 
 @routine
@@ -39,18 +56,18 @@ def shared_share(tokens: Int64s) -> float:
 
 
 @routine
-def contradiction(pair: Pair) -> tuple[int, Span]:
+def contradiction(changes: Changes) -> tuple[int, Span]:
     """The first change that is more than a retelling may have, such as another figure."""
-    for row in range(len(pair.changes)):
-        found = pair.changes[row, KIND]
+    for row in range(len(changes.table)):
+        found = changes.table[row, KIND]
         if found < kinds.BOILERPLATE and found != kinds.LINK:
-            return found, span_at(pair.changes, row)
+            return found, span_at(changes.table, row)
     return kinds.HARMLESS, (0, 0, 0, 0)
 
 
 @routine
-def count_of(pair: Pair, wanted: int) -> int:
+def count_of(changes: Changes, wanted: int) -> int:
     count = 0
-    for found in pair.changes[:, KIND]:
+    for found in changes.table[:, KIND]:
         count += found == wanted
     return count

@@ -11,13 +11,15 @@ from firstcopy.matching import codes
 from firstcopy.matching.batch import Batch
 from firstcopy.matching.hearing import Hearing
 from firstcopy.matching.rules.alignment import align
+from firstcopy.matching.rules.kinds import DETAIL
 from firstcopy.matching.rules.limits import SURE
 from firstcopy.matching.rules.marks import SHARED
 from firstcopy.matching.stories.candidates import OUT_OF_REACH, Candidates
+from firstcopy.matching.stories.families import Finding, rests_on_a_template
 from firstcopy.matching.stories.linking import NOMINATED, RELATIONS
 from firstcopy.matching.stories.pair import UNRELATED
 from firstcopy.matching.stories.relation import WHOLE_SCORE, Tellings, relate
-from firstcopy.matching.stories.votes import EVENT, NUMBER
+from firstcopy.matching.stories.votes import EVENT, NUMBER, RARE
 from firstcopy.matching.verdict import Original, Relation
 from firstcopy.signing.shingler import Shingler
 from firstcopy.signing.traits import IDENTITY, width
@@ -35,13 +37,21 @@ def most_related(
     found = {number: replace(one, relation="copy") for number, one in hearing.copied().items()}
     verdict = hearing.rows[0]
     differs = verdict[codes.REASON] in (codes.DIFFERS, codes.BOILERPLATE)
+    differs &= verdict[codes.DIFFERENCE] < DETAIL  # other wording may be a retelling
     told_apart = hearing.numbers[verdict[codes.ORIGINAL]] if differs else None
     alone = np.ones(1, bool)
     rows = candidates.nominated(alone, alone, 1, min(2 * k, MOST_READ) + NOMINATED)
-    findings = candidates.findings(rows[:, EVENT], rows[:, NUMBER], {}).tolist()
-    for number, (relation, score, _) in zip(rows[:, NUMBER].tolist(), findings, strict=True):
+    table = candidates.findings(rows[:, EVENT], rows[:, NUMBER], {})
+    findings = [
+        Finding(*row) for row in np.column_stack([rows[:, NUMBER], table, rows[:, RARE]]).tolist()
+    ]
+    findings = [one for one in findings if one.relation != OUT_OF_REACH]
+    stories = [candidates.entry(one.number).story for one in findings]
+    for finding, story in zip(findings, stories, strict=True):
+        number, relation, score = finding[:3]
         related = relation > UNRELATED and number != told_apart
-        if relation != OUT_OF_REACH and number not in found and (related or least is not None):
+        related &= not rests_on_a_template(finding, story, stories)
+        if number not in found and (related or least is not None):
             entry = candidates.entry(number)
             name = RELATIONS[relation] if related else "similar"
             found[number] = Original(entry.id, entry.source, entry.time, score / WHOLE_SCORE, name)
@@ -68,7 +78,7 @@ def score_of(
     both = Tellings(
         signed.tokens, bounds, title_lengths, *links, signed.operators, signed.operator_bounds
     )
-    [[relation, score, _]] = relate(np.array([[0, 1]]), both, both, signed).tolist()
+    [[relation, score, *_]] = relate(np.array([[0, 1]]), both, both, signed).tolist()
     return RELATIONS.get(relation), score / WHOLE_SCORE
 
 

@@ -11,8 +11,8 @@ from firstcopy.matching.rules.comparison import Text
 from firstcopy.matching.rules.lexicon import Lexicon, annotated, lexicon
 from firstcopy.matching.rules.marks import words
 from firstcopy.matching.rules.spelling import Spelling
-from firstcopy.matching.stories import rewrites, verbatim
-from firstcopy.matching.stories.headlines import without_affix
+from firstcopy.matching.stories import rewrites, verbatim, windows
+from firstcopy.matching.stories.headlines import have_one_headline, without_affix
 from firstcopy.matching.stories.novelty import facts_of, has_capital_nouns, signs_of_capital_nouns
 from firstcopy.matching.stories.overlap import Overlap, overlap_of, terms_of
 from firstcopy.matching.stories.pair import (
@@ -20,13 +20,14 @@ from firstcopy.matching.stories.pair import (
     EXTENSION,
     REWRITE,
     UNRELATED,
+    changes_of,
     contradiction,
     pair_of,
 )
 from firstcopy.signing.shingler import Shingled
 
 # The columns of a table of findings. One that is SPARE says nothing that the original does not.
-RELATION, SCORE, SPARE = range(3)
+RELATION, SCORE, SPARE, SAME_HEADLINE, WIDTH = range(5)
 WHOLE_SCORE = 10_000
 
 MOSTLY = 0.75  # of the shorter one's terms are in the other, if it is nearly all inside
@@ -56,7 +57,7 @@ class Telling(NamedTuple):
 
 
 def relate(pairs: Int64s, own: Tellings, earlier: Tellings, signed: Shingled) -> Int64s:
-    """A finding for each pair of places. The `own` events are those that were `signed`."""
+    """A finding for each pair of places, best in order of the earlier. The `own` events are those that were `signed`."""
     known, signs = lexicon(signed.scheme.version), signs_of_capital_nouns(signed.scheme.version)
     return _relate_all(pairs, own, earlier, signed.characters, signed.ends, known, signs, SALT)
 
@@ -66,14 +67,23 @@ def _relate_all(
     pairs: Int64s, own: Tellings, earlier: Tellings, characters: Uint32s, ends: Uint32s,
     known: Lexicon, signs: Int64s, salt: int,
 ) -> Int64s:  # fmt: skip
-    findings = np.zeros((len(pairs), 3), np.int64)
+    findings = np.zeros((len(pairs), WIDTH), np.int64)
+    indexed, phrases = -1, np.empty(0, np.int32)
     for row in range(len(pairs)):
         ours = _telling(own, pairs[row, 0], known.table)
         theirs = _telling(earlier, pairs[row, 1], known.table)
+        if windows.is_far_longer(len(theirs.tokens), len(ours.tokens)):
+            if indexed != pairs[row, 1]:
+                indexed, phrases = pairs[row, 1], windows.index_phrases(theirs.tokens)
+            start, end = windows.window(ours.tokens, theirs.tokens, phrases)
+            title = min(max(theirs.title_length - start, 0), end - start)
+            theirs = Telling(
+                theirs.tokens[start:end], title, theirs.links, theirs.operators[:0], 0, False
+            )
         spelling = Spelling(characters, ends[ours.start :][: len(ours.tokens)], known.affixes)
-        relation, score, spare = _relate(ours, theirs, spelling, known.table, signs, salt)
+        relation, score, spare, titled = _relate(ours, theirs, spelling, known.table, signs, salt)
         findings[row, RELATION], findings[row, SCORE] = relation, int(score * WHOLE_SCORE)
-        findings[row, SPARE] = spare and not ours.guessed
+        findings[row, SPARE], findings[row, SAME_HEADLINE] = spare and not ours.guessed, titled
     return findings
 
 
@@ -93,7 +103,7 @@ def _telling(tellings: Tellings, place: int, table: Int64s) -> Telling:
 @owning_routine
 def _relate(
     one: Telling, other: Telling, spelling: Spelling, table: Int64s, signs: Int64s, salt: int
-) -> tuple[int, float, bool]:
+) -> tuple[int, float, bool, bool]:
     """The cheapest tests come first: most pairs are only on one subject, or in one template."""
     overlap = overlap_of(terms_of(one.tokens), terms_of(other.tokens), salt)
     fewer = min(overlap.ours, overlap.theirs)
@@ -101,15 +111,16 @@ def _relate(
     least = verbatim.NEARLY_ALL if rewrites.has_other_figures(overlap) else MOSTLY
     contained, retold = score >= least or fewer < FEW_TERMS, rewrites.may_be_rewrite(overlap)
     if not (contained or retold) or _is_another_table(overlap):
-        return UNRELATED, score, False
+        return UNRELATED, score, False, False
 
     ours = annotated(one.tokens, one.title_length, table)
     theirs = annotated(other.tokens, other.title_length, table)
     facts, their_facts = facts_of(ours, theirs, salt)
-    doubt, explained = rewrites.doubt(overlap, facts, their_facts, has_capital_nouns(ours, signs))
+    capital_nouns = has_capital_nouns(ours, signs)
+    doubt, explained = rewrites.doubt(overlap, facts, their_facts, capital_nouns)
     retold &= doubt - explained <= rewrites.MOST_DOUBT
     if not (contained or retold):
-        return UNRELATED, score, False
+        return UNRELATED, score, False, False
 
     pair = pair_of(
         Text(ours, one.links, one.operators),
@@ -118,17 +129,29 @@ def _relate(
         salt,
     )
     longer = words(ours) >= verbatim.MUCH_MORE * words(theirs)
-    part, whole = (theirs, ours) if longer else (ours, theirs)
+    part, whole = (pair.theirs, pair.ours) if longer else (pair.ours, pair.theirs)
     if verbatim.is_within(part, whole):
-        inside = verbatim.inside(part)
-        if not verbatim.is_passage(pair, part, whole) or (longer and verbatim.is_footer(pair)):
-            return UNRELATED, score, False
+        inside, changes = verbatim.inside(part), changes_of(pair)
+        if not verbatim.is_passage(changes, part, whole) or (longer and verbatim.is_footer(pair)):
+            return UNRELATED, score, False, False
         if longer:
-            return EXTENSION, inside, False
-        return EXCERPT, inside, verbatim.adds_nothing(pair) and not contradiction(pair)[0]
-    if retold and rewrites.is_rewrite(pair, overlap, facts, doubt, explained):
-        return REWRITE, score, rewrites.says_no_more(pair, overlap, facts, doubt)
-    return UNRELATED, score, False
+            return EXTENSION, inside, False, False
+        return (
+            EXCERPT,
+            inside,
+            verbatim.adds_nothing(changes) and not contradiction(changes)[0],
+            False,
+        )
+    if retold and rewrites.retells(pair, overlap, facts, doubt, explained):
+        changes, titled = changes_of(pair), have_one_headline(pair.ours, pair.theirs)
+        if not rewrites.is_another_thing(pair, changes, facts, titled, capital_nouns):
+            return (
+                REWRITE,
+                score,
+                rewrites.says_no_more(pair, changes, overlap, facts, doubt),
+                titled,
+            )
+    return UNRELATED, score, False, False
 
 
 @routine

@@ -9,8 +9,9 @@ import numpy as np
 from firstcopy.kernels.compiling import Int64s
 from firstcopy.kernels.routines import owning_routine, routine
 from firstcopy.matching.rules import kinds
+from firstcopy.matching.rules.content import has_own_identifier
 from firstcopy.matching.rules.kinds import contrasts
-from firstcopy.matching.rules.limits import SURE
+from firstcopy.matching.rules.limits import FEW_CHANGES, SURE
 from firstcopy.matching.rules.marks import (
     CALENDAR,
     SHARED,
@@ -23,7 +24,8 @@ from firstcopy.matching.rules.marks import (
 from firstcopy.matching.stories.headlines import has_own_subject, unannounced
 from firstcopy.matching.stories.novelty import Facts
 from firstcopy.matching.stories.overlap import Overlap, overlap_of, terms_of
-from firstcopy.matching.stories.pair import Pair, contradiction, count_of
+from firstcopy.matching.stories.pair import Changes, Pair, contradiction, count_of
+from firstcopy.matching.stories.verbatim import SHORT_NOTICE
 from firstcopy.signing.scheme import WORD_WIDTH
 from firstcopy.signing.traits import LETTERS, WORD, kind, width
 
@@ -31,7 +33,7 @@ LEAST_SHARED = 6  # terms
 LEAST_IN_ORDER = 0.15
 OTHER_FIGURES = 3  # or more, if they are two thirds of all, make another event
 
-MOST_DOUBT = 0.6
+MOST_DOUBT = 0.62
 DISORDER, NEW_FACTS, LOST_FACTS, UNEVEN = 3.0, 1.5, 1.3, 2.0  # what each weighs
 FEW_FACTS = 4  # added to their count, so that one of one is not taken for all of many
 NAME_OR_NOUN = 1 / 3  # what a new name weighs, where it may be any noun
@@ -49,9 +51,10 @@ LONGEST_NOTICE, NAMES_A_WORD, NOTICE_DOUBT = 120, 1 / 8, 0.3
 
 # A follow-up or a template repeats old wording as it was, and so what is new in it stands out.
 MOST_PATCHED = 4.0  # a passage of its own, in terms, times the share that is word for word
-MUCH_VERBATIM, MOSTLY_VERBATIM = 0.45, 0.6
+SOME_VERBATIM, MUCH_VERBATIM, MOSTLY_VERBATIM = 0.3, 0.45, 0.6
 UNSPACED_PHRASE = 6 * WORD_WIDTH  # any rewrite keeps shorter ones, in a script without spaces
 OWN_PASSAGE = 5  # terms, from which on the text between copied passages must be a rewrite by itself
+LONGEST_SHORT_FORM = 85  # words, of the longer of two notices that share some wording
 LONGEST_FORM = 150  # words, up to which any difference in mostly the same wording makes it another
 
 # Of one that is set aside.
@@ -99,12 +102,10 @@ def _own_share(facts: Facts, name: float) -> float:
 
 
 @owning_routine
-def is_rewrite(
-    pair: Pair, overlap: Overlap, facts: Facts, doubted: float, explained: float
-) -> bool:
+def retells(pair: Pair, overlap: Overlap, facts: Facts, doubted: float, explained: float) -> bool:
     ours, theirs = pair.ours, pair.theirs
     verbatim, titled = _verbatim(ours), ours[0] & theirs[0] & TITLE != 0
-    if overlap.own_passage * verbatim > MOST_PATCHED or _is_template(pair, facts):
+    if overlap.own_passage * verbatim > MOST_PATCHED:
         return False
     reworded = verbatim < MUCH_VERBATIM
     doubted += NOTICE_DOUBT * _is_notice(ours, facts) - explained * reworded
@@ -113,14 +114,38 @@ def is_rewrite(
     if overlap.own_passage >= OWN_PASSAGE and _only_quotes(pair):
         return False
     long = overlap.sequence >= LONG_SEQUENCE and not facts.own_figures
-    if titled and doubted + _doubt_of_headlines(ours, theirs, reworded, long) > MOST_DOUBT:
-        return False
-    if verbatim < MOSTLY_VERBATIM:
+    return not titled or doubted + _doubt_of_headlines(ours, theirs, reworded, long) <= MOST_DOUBT
+
+
+@owning_routine
+def is_another_thing(
+    pair: Pair, changes: Changes, facts: Facts, one_headline: bool, capital_nouns: bool
+) -> bool:
+    """Whether it replaces a name, a figure or an identifier, or fills in the same form."""
+    verbatim, length = _verbatim(pair.ours), min(words(pair.ours), words(pair.theirs))
+    longer = max(words(pair.ours), words(pair.theirs))
+    swaps = count_of(changes, kinds.FIGURE)
+    # One figure may be rounded or respelt, in a text that was reworded throughout.
+    kept = facts.figures - facts.own_figures + count_of(changes, kinds.WORDING) * (swaps == 1)
+    if swaps * KEPT_FOR_A_SWAP > kept and facts.own_figures:
         return True
-    found = contradiction(pair)[0]
-    if found == kinds.REPLY or (found and found != kinds.CORRECTION and words(ours) < LONGEST_FORM):
+    if count_of(changes, kinds.NAME) and facts.own_names and not capital_nouns:
+        return True
+    if not one_headline:
+        # In a long text, one more proves little unless another has gone.
+        replaced = length < LONGEST_FORM or has_own_identifier(changes.theirs)
+        relinked = count_of(changes, kinds.LINK) and verbatim >= SOME_VERBATIM
+        if (replaced and has_own_identifier(changes.ours)) or relinked:
+            return True
+        if length < SHORT_NOTICE and longer < LONGEST_SHORT_FORM and verbatim >= SOME_VERBATIM:
+            return True
+    if verbatim < MOSTLY_VERBATIM:
         return False
-    return not (titled and count_of(pair, kinds.BOILERPLATE))
+    found = contradiction(changes)[0]
+    is_form = length < LONGEST_FORM and count_of(changes, kinds.WORDING) <= FEW_CHANGES
+    if found == kinds.REPLY or (found and found != kinds.CORRECTION and is_form):
+        return True
+    return pair.ours[0] & pair.theirs[0] & TITLE != 0 and count_of(changes, kinds.BOILERPLATE) > 0
 
 
 @owning_routine
@@ -183,14 +208,10 @@ def _only_quotes(pair: Pair) -> bool:
     return overlap_of(terms_of(ours), terms_of(theirs), pair.salt).in_order < LEAST_IN_ORDER
 
 
-@routine
-def _is_template(pair: Pair, facts: Facts) -> bool:
-    swaps = count_of(pair, kinds.FIGURE)
-    return swaps * KEPT_FOR_A_SWAP > facts.figures - facts.own_figures
-
-
 @owning_routine
-def says_no_more(pair: Pair, overlap: Overlap, facts: Facts, doubted: float) -> bool:
+def says_no_more(
+    pair: Pair, changes: Changes, overlap: Overlap, facts: Facts, doubted: float
+) -> bool:
     """Whether a rewrite may be set aside. Its headline may differ as its text does."""
     own = facts.own_figures + facts.own_names + facts.own_openers
     if own or overlap.own_passage > MOST_OWN_PASSAGE or doubted > LITTLE_DOUBT:
@@ -198,7 +219,7 @@ def says_no_more(pair: Pair, overlap: Overlap, facts: Facts, doubted: float) -> 
     most = REWORDED_HEADLINE if _is_notice(pair.ours, facts) else MOST_UNANNOUNCED
     if words(pair.ours) < SHORTEST or unannounced(pair.ours, pair.theirs) > most:
         return False
-    found = contradiction(pair)[0]
+    found = contradiction(changes)[0]
     if found and (found != kinds.HEADLINE or _verbatim(pair.ours) >= MOSTLY_VERBATIM):
         return False
     return not contrasts(pair.ours, pair.theirs)

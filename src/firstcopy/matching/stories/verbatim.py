@@ -6,7 +6,7 @@ from firstcopy.matching.rules import kinds
 from firstcopy.matching.rules.figures import is_figure
 from firstcopy.matching.rules.marks import FRAME, SHARED, title_length, words
 from firstcopy.matching.stories.overlap import overlap_of, terms_of
-from firstcopy.matching.stories.pair import Pair, contradiction, count_of, shared_share
+from firstcopy.matching.stories.pair import Changes, Pair, contradiction, count_of, shared_share
 from firstcopy.signing.scheme import WORD_WIDTH
 from firstcopy.signing.traits import CAPITAL, CAPITALS, COLON, gap, kind, width
 
@@ -19,6 +19,7 @@ SHORTEST = 4
 SHORTEST_PASSAGE = 12  # any shorter must open the other event, as a headline does
 OPENING = 5  # that may go before it there
 SHORTEST_STORY = 30  # any shorter is little but its headline
+SHORT_NOTICE = 60
 MOST_OWN = 5  # in an excerpt that is set aside, and at most an eighth of it
 
 
@@ -37,19 +38,23 @@ def is_within(part: Int64s, whole: Int64s) -> bool:
     return shared_share(part) >= ALL_BUT_A_BYLINE
 
 
-@owning_routine
-def is_passage(pair: Pair, part: Int64s, whole: Int64s) -> bool:
+@routine
+def is_passage(changes: Changes, part: Int64s, whole: Int64s) -> bool:
     """Whether the part is that of this story, and not of a template or of boilerplate."""
     length = words(part)
     if length < SHORTEST or (length < SHORTEST_PASSAGE and not _opens(whole)):
         return False
-    found, (start, end, _, _) = contradiction(pair)
+    found, (start, end, _, _) = contradiction(changes)
     # A cut may go through a word or a figure.
-    at_the_cut = length >= SHORTEST_STORY and (end == 1 or start >= len(pair.ours) - 1)
+    at_the_cut = length >= SHORTEST_STORY and (end == 1 or start >= len(changes.ours) - 1)
     reworded = found == kinds.HEADLINE and length >= SHORTEST_STORY
     if found and found != kinds.CORRECTION and not at_the_cut and not reworded:
         return False
-    return not count_of(pair, kinds.BOILERPLATE)
+    # In a short notice that is otherwise the same, any other word may make it another.
+    is_form = length < SHORT_NOTICE and MUCH_MORE * length > words(whole)
+    if is_form and count_of(changes, kinds.WORDING) + count_of(changes, kinds.DETAIL):
+        return False
+    return not count_of(changes, kinds.BOILERPLATE)
 
 
 @routine
@@ -79,12 +84,12 @@ def is_footer(pair: Pair) -> bool:
 
 
 @routine
-def adds_nothing(pair: Pair) -> bool:
+def adds_nothing(changes: Changes) -> bool:
     """Whether an excerpt's own words, bylines and the like apart, are as few as in "Read more"."""
     own = 0
-    for token in pair.ours:
+    for token in changes.ours:
         if not token & (SHARED | FRAME):
             if is_figure(token) or (CAPITAL <= kind(token) <= CAPITALS and gap(token) < COLON):
                 return False
             own += width(token)
-    return own / WORD_WIDTH <= min(MOST_OWN, words(pair.ours) / 8)
+    return own / WORD_WIDTH <= min(MOST_OWN, words(changes.ours) / 8)

@@ -20,8 +20,9 @@ WEIGHTS = np.array([0, *(100 / n**0.5 for n in range(1, ANCHOR_CAP)), 15], np.in
 LEAST_VOTES = 140  # more than one anchor can give
 ANCHORS_A_STEP = 60  # an event with more needs as many times the votes, up to twice
 
-# The columns of a table of candidates. A RANK counts from 0, for the one with most VOTES.
-EVENT, NUMBER, RANK, VOTES = range(4)
+# The columns of a table of candidates. A RANK counts from 0, for the one with most VOTES. RARE is
+# how many more of its votes came from anchors that are not full than from full ones.
+EVENT, NUMBER, RANK, VOTES, RARE, WIDTH = range(6)
 
 
 class Ballot(NamedTuple):
@@ -31,6 +32,7 @@ class Ballot(NamedTuple):
     bucket_count: int
     stored_buckets: Int32s  # for each stored posting, newest first
     stored_numbers: Int64s
+    stored_due: Int64s  # after a rewind, the place of the first event that may meet it; or else 0
 
 
 @kernel
@@ -57,29 +59,29 @@ def nominate(
     ballot: Ballot, asking: Bools, kept: Bools, floors: Int64s, first: int, least: int, most: int
 ) -> Int64s:
     """Up to `most` candidates for each event that asks. The batch's numbers start at `first`."""
-    buckets, starts, ends, count, stored_buckets, stored_numbers = ballot
+    buckets, starts, ends, count, stored_buckets, stored_numbers, stored_due = ballot
     heads, links = np.full(count, NOTHING, np.int32), len(stored_numbers)
     numbers, older = (
         np.empty(links + len(buckets), np.int64),
         np.empty(links + len(buckets), np.int32),
     )
+    due = np.zeros(len(numbers), np.int64)
     for link in range(links - 1, -1, -1):
         numbers[link], older[link] = stored_numbers[link], heads[stored_buckets[link]]
-        heads[stored_buckets[link]] = link
+        heads[stored_buckets[link]], due[link] = link, stored_due[link]
     widest = 0
     for event in range(len(asking)):
         widest = max(widest, ends[event] - starts[event])
     voted = min(widest * ANCHOR_CAP, links + len(asking))
-    tally, used = np.zeros((table_size(voted // 2 + 1), 2), np.int64), np.empty(voted + 1, np.int64)
-    candidates, found = np.empty((len(asking) * most, 4), np.int64), 0
+    tally, used = np.zeros((table_size(voted // 2 + 1), 3), np.int64), np.empty(voted + 1, np.int64)
+    candidates, found = np.empty((len(asking) * most, WIDTH), np.int64), 0
     for event in range(len(asking)):
         own = buckets[starts[event] : ends[event]]
         if asking[event]:
             part = tally[: table_size(min(len(own) * ANCHOR_CAP, voted) // 2 + 1)]
-            slots = used[: _vote(own, heads, numbers, older, floors[event], part, used)]
-            needed = (
-                least * min(max(len(own), ANCHORS_A_STEP), 2 * ANCHORS_A_STEP) // ANCHORS_A_STEP
-            )
+            chains = heads, numbers, older, due
+            slots = used[: _vote(own, chains, event, floors[event], part, used)]
+            needed = int(least * min(max(len(own) / ANCHORS_A_STEP, 1), 2))
             found += _elect(event, part, slots, needed, candidates[found : found + most])
         for bucket in own[: len(own) * kept[event]]:
             if bucket != NOTHING:
@@ -90,24 +92,27 @@ def nominate(
 
 @routine
 def _vote(
-    buckets: Int32s, heads: Int32s, numbers: Int64s, older: Int32s, floor: int, tally: Int64s,
-    used: Int64s,
+    buckets: Int32s, chains: tuple[Int32s, Int64s, Int32s, Int64s], event: int, floor: int,
+    tally: Int64s, used: Int64s,
 ) -> int:  # fmt: skip
-    """A row of the tally has a number and its votes. Gives how many are `used`."""
-    count, mask = 0, len(tally) - 1
+    """A row of the tally has a number, its votes and its RARE. Gives how many are `used`."""
+    (heads, numbers, older, due), count, mask = chains, 0, len(tally) - 1
     for bucket in buckets:
         link, depth = heads[bucket], 0
         while link != NOTHING and depth < ANCHOR_CAP and numbers[link] >= floor:
-            link, depth = older[link], depth + 1
-        link = heads[bucket]
-        for _ in range(depth):
-            number, link = numbers[link], older[link]
+            link, depth = older[link], depth + (due[link] <= event)
+        end, link = link, heads[bucket]
+        while link != end:
+            number, is_read, link = numbers[link], due[link] <= event, older[link]
+            if not is_read:
+                continue
             slot = number * 0x61C88647 >> 16 & mask
             while tally[slot, 1] and tally[slot, 0] != number:
                 slot = slot + 1 & mask
             used[count] = slot
             count += tally[slot, 1] == 0
             tally[slot, 0], tally[slot, 1] = number, tally[slot, 1] + WEIGHTS[depth]
+            tally[slot, 2] += 1 if depth < ANCHOR_CAP else -1
     return count
 
 
@@ -117,7 +122,7 @@ def _elect(event: int, tally: Int64s, slots: Int64s, least: int, rows: Int64s) -
     count = 0
     for slot in slots:
         number, votes, tally[slot, 1] = tally[slot, 0], tally[slot, 1], 0
-        at = count
+        at, rare, tally[slot, 2] = count, tally[slot, 2], 0
         while (
             at and (votes, number) > (rows[at - 1, VOTES], rows[at - 1, NUMBER]) and votes >= least
         ):
@@ -127,7 +132,8 @@ def _elect(event: int, tally: Int64s, slots: Int64s, least: int, rows: Int64s) -
         count = min(count + 1, len(rows))
         for row in range(count - 1, at, -1):
             rows[row, NUMBER], rows[row, VOTES] = rows[row - 1, NUMBER], rows[row - 1, VOTES]
-        rows[at, NUMBER], rows[at, VOTES] = number, votes
+            rows[row, RARE] = rows[row - 1, RARE]
+        rows[at, NUMBER], rows[at, VOTES], rows[at, RARE] = number, votes, rare
     for rank in range(count):
         rows[rank, EVENT], rows[rank, RANK] = event, rank
     return count
