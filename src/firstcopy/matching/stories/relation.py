@@ -57,7 +57,10 @@ class Telling(NamedTuple):
 
 
 def relate(pairs: Int64s, own: Tellings, earlier: Tellings, signed: Shingled) -> Int64s:
-    """A finding for each pair of places, best in order of the earlier. The `own` events are those that were `signed`."""
+    """A finding for each pair of places. The `own` events are those that were `signed`.
+
+    Pairs with one earlier event should follow each other.
+    """
     known, signs = lexicon(signed.scheme.version), signs_of_capital_nouns(signed.scheme.version)
     return _relate_all(pairs, own, earlier, signed.characters, signed.ends, known, signs, SALT)
 
