@@ -159,6 +159,7 @@ def test_exact_means_that_only_form_differs():
     for one, other in pairs:
         assert both_ways(*within("en", "See {} now.", one, other), preset="plain") == {"near"}
     assert both_ways(*within("en", "See {} now.", "a < b", "A<B")) == {"exact"}
+    assert both_ways(*within("en", "See {} now.", "p <= 0.05", "p ≤0.05")) == {"exact"}
 
 
 @pytest.mark.parametrize(

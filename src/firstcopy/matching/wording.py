@@ -121,8 +121,9 @@ def by_wording(
                 continue  # it only lacks what set the event apart from a closer original
             if found and rows[0, REASON] == NEW:
                 rows[0, START], rows[0, END] = first, last
-            if found and start == end and not copies:
-                start, end = first, min(last, first + LONGEST_REPLACEMENT)
+            if last and start == end and not copies:
+                # With the token after it, since a template has a single word in many places.
+                start, end = first - (first == last), min(last, first + LONGEST_REPLACEMENT) + 1
         if not found:
             write_row(rows[copies], EXACT if exact else NEAR, other, shared, found)
             copies += 1

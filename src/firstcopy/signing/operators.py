@@ -17,6 +17,7 @@ LONGEST = 3  # characters; any more are a line or a decoration
 
 _MARKS = np.isin(np.arange(0x2300), list(map(ord, "<>=!*/&^~≤≥≠≈×÷±")))
 _BEFORE_A_NUMBER = tuple(map(ord, "<>~≤≥≈±"))
+_WITH_EQUALS, _BEFORE_EQUALS = tuple(map(ord, "≤≥≠")), tuple(map(ord, "<>!"))
 _NEWLINE, _SPACE, _OPENING = map(ord, "\n (")
 _NOT, _EQUALS, _STAR, _SLASH, _GREATER, _MINUS, _POINT, _BAR = map(ord, "!=*/>-.|")
 
@@ -33,10 +34,11 @@ def operator_in(between: Uint32s, token: int) -> int:
         elif line_start and mark in (_GREATER, _STAR, _MINUS, _BAR):
             continue  # a quotation or a list
         elif _is_prefix(between, at, token):
-            return _hash(state * 31 + mark)
+            return _hash(_followed_by(state, mark))
         elif _is_mark(between, at):
             first, last, count = first if count else at, at, count + 1
-            state, assigns = (state * 31 + mark) & 0xFFFFFF, assigns or mark == _EQUALS
+            state = _followed_by(state, mark)
+            assigns |= mark == _EQUALS or mark in _WITH_EQUALS
     if not count or count > LONGEST or state == _STAR * 31 + _STAR:
         return 0
     if assigns or state == _SLASH or not spaced:
@@ -44,6 +46,15 @@ def operator_in(between: Uint32s, token: int) -> int:
     # Markdown's stars and a ticker's brackets have a space on one side only.
     apart = first > 0 and last + 1 < len(between) and between[first - 1] & between[last + 1] & SPACE
     return _hash(state) if apart else 0
+
+
+@routine
+def _followed_by(state: int, mark: int) -> int:
+    """≤ is <= in another form."""
+    for place in range(len(_WITH_EQUALS)):
+        if mark == _WITH_EQUALS[place]:
+            return ((state * 31 + _BEFORE_EQUALS[place]) * 31 + _EQUALS) & 0xFFFFFF
+    return (state * 31 + mark) & 0xFFFFFF
 
 
 @routine

@@ -48,8 +48,9 @@ def is_boilerplate(ours: Int64s, theirs: Int64s, often_seen: bool) -> bool:
     """`often_seen`: the stream has had this text under several other headlines."""
     our_title, their_title = title_length(ours), title_length(theirs)
     size, start, end = _own_passage(ours, our_title)
+    their_size, their_start, their_end = _own_passage(theirs, their_title)
     same_headline = _same(ours[:our_title], theirs[:their_title])
-    if size < SHORT_STORY_LETTERS and same_headline:
+    if min(size, their_size) < SHORT_STORY_LETTERS and same_headline:
         return False  # the usual case, settled without reading a keyword
 
     vocabulary = no_keywords()
@@ -68,7 +69,6 @@ def is_boilerplate(ours: Int64s, theirs: Int64s, often_seen: bool) -> bool:
     if our_title and more >= (A_LITTLE if often_seen else MUCH) and not about_text and has_text:
         return True
 
-    their_size, their_start, their_end = _own_passage(theirs, their_title)
     if min(size, their_size) >= STORY_LETTERS:
         # Further down a story that its headline tells, a passage is a quotation or a sign-off.
         if about_text and _shared_letters(ours[our_title:start]) >= STORY_LETTERS:

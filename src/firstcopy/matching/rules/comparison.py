@@ -10,7 +10,7 @@ from firstcopy.kernels.routines import owning_routine, routine
 from firstcopy.matching.rules import kinds, limits, marks
 from firstcopy.matching.rules.alignment import Span, align, span_at
 from firstcopy.matching.rules.boilerplate import is_boilerplate
-from firstcopy.matching.rules.content import side_of
+from firstcopy.matching.rules.content import says_anything, side_of
 from firstcopy.matching.rules.form import share_other_forms
 from firstcopy.matching.rules.frames import mark_frames
 from firstcopy.matching.rules.marks import SHARED, TITLE, sense, words
@@ -84,7 +84,7 @@ def _give_kinds(ours: Int64s, theirs: Int64s, table: Int64s, spelling: Spelling)
     for row in range(len(table)):
         i0, i1, j0, j1 = span_at(table, row)
         share_other_forms(ours, theirs, (i0, i1, j0, j1), spelling)
-        changes += side_of(ours, i0, i1).has | side_of(theirs, j0, j1).has != 0
+        changes += says_anything(ours, i0, i1) or says_anything(theirs, j0, j1)
     for row in range(len(table)):
         i0, i1, j0, j1 = span_at(table, row)
         new, old = side_of(ours, i0, i1), side_of(theirs, j0, j1)

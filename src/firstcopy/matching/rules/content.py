@@ -46,6 +46,13 @@ def side_of(tokens: Int64s, start: int, end: int) -> Side:
 
 
 @routine
+def says_anything(tokens: Int64s, start: int, end: int) -> bool:
+    while start < end and not _role(tokens, start):
+        start += 1
+    return start < end
+
+
+@routine
 def has_own(side: Side, role: int, without: int, marked: int) -> bool:
     """Whether a token has this role, none of the marks in `without`, and all those in `marked`."""
     for at in range(side.start, side.end):

@@ -5,7 +5,7 @@ from firstcopy.kernels.routines import routine
 from firstcopy.matching.rules import marks
 from firstcopy.matching.rules.alignment import Span
 from firstcopy.matching.rules.figures import is_figure, next_figure, same_value
-from firstcopy.matching.rules.limits import LONGEST_LIST, LOOK_AHEAD
+from firstcopy.matching.rules.limits import LONGEST_LIST, LONGEST_REPLACEMENT, LOOK_AHEAD
 from firstcopy.matching.rules.marks import COMMON, REST, SHARED, alike, mark, sense, value
 from firstcopy.matching.rules.spelling import (
     Spelling,
@@ -21,8 +21,9 @@ from firstcopy.signing.traits import CAPITALS, GLUE, MINUS, POINT, WORD, gap, ki
 def share_other_forms(ours: Int64s, theirs: Int64s, span: Span, spelling: Spelling) -> None:
     """In order, so that two words that have changed places are still a change."""
     i, i1, j, j1 = span
+    last_found = i
     for _ in range(LONGEST_LIST):
-        if i >= i1 or j >= j1:
+        if i >= min(i1, last_found + LONGEST_REPLACEMENT) or j >= j1:
             return
         step = 0
         for other in range(j, min(j + LOOK_AHEAD, j1)):
@@ -30,7 +31,7 @@ def share_other_forms(ours: Int64s, theirs: Int64s, span: Span, spelling: Spelli
             if step:
                 mark(ours[i : i + step], SHARED)
                 mark(theirs[other : other + their_step], SHARED)
-                j = other + their_step
+                last_found, j = i + step, other + their_step
                 break
         i += max(step, 1)
 

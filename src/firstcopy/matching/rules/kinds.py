@@ -1,6 +1,5 @@
 """The kind of one change. The first test in `kind_of` that fits decides."""
 
-from firstcopy.kernels.compiling import Int64s
 from firstcopy.kernels.routines import routine
 from firstcopy.matching.rules import content, limits, marks
 from firstcopy.matching.rules.content import FACT, Side, has_own
@@ -9,21 +8,18 @@ from firstcopy.matching.rules.frames import headline_length
 from firstcopy.matching.rules.marks import (
     SHARED,
     TITLE,
-    breaks_before,
     letters_in,
-    sense,
-    value,
     words,
 )
 from firstcopy.matching.rules.passages import brings_nothing_new, is_decoration, is_passage
-from firstcopy.matching.rules.spelling import Spelling, is_label, is_mistyped, negated_by_affix
+from firstcopy.matching.rules.spelling import Spelling, is_mistyped, negated_by_affix
+from firstcopy.matching.rules.terms import contrasts, is_value
 from firstcopy.settings.differences import DIFFERENCES
 from firstcopy.signing.scheme import WORD_WIDTH
 from firstcopy.signing.traits import (
     CAPITAL,
     CAPITALS,
     LETTERS,
-    LINE,
     SENTENCE,
     STEM_LETTERS,
     gap,
@@ -136,63 +132,7 @@ def _is_in_table(side: Side) -> bool:
 def _replaces_term(new: Side, old: Side, spelling: Spelling, reworded: bool) -> bool:
     if reworded:
         return _is_tight(new, old) and contrasts(new.part, old.part)
-    return contrasts(new.part, old.part) or _is_value(new, old, spelling)
-
-
-@routine
-def contrasts(one: Int64s, other: Int64s) -> bool:
-    """Each has a member of one group that the other lacks: March and April, rose and fell."""
-    for listed in range(marks.CALENDAR, marks.CONTRAST + 1):
-        groups = _groups(one, listed) & _groups(other, listed)
-        group = 0
-        while groups >> group:
-            if groups >> group & 1:
-                ours, theirs = _members(one, listed, group), _members(other, listed, group)
-                if ours & ~theirs and theirs & ~ours:
-                    return True
-            group += 1
-    return False
-
-
-@routine
-def _groups(tokens: Int64s, listed: int) -> int:
-    groups = 0
-    for token in tokens:
-        if sense(token) == listed and not token & marks.FRAME:
-            groups |= 1 << (value(token) >> marks.MEMBER_BITS)
-    return groups
-
-
-@routine
-def _members(tokens: Int64s, listed: int, group: int) -> int:
-    members = 0
-    for token in tokens:
-        if sense(token) == listed and value(token) >> marks.MEMBER_BITS == group:
-            members |= 1 << value(token) - (group << marks.MEMBER_BITS)
-    return members
-
-
-@routine
-def _is_value(new: Side, old: Side, spelling: Spelling) -> bool:
-    """Whether it replaces a short value after a label: "Condition: used", or state=paused."""
-    tokens, first, end = new.tokens, new.start, new.end
-    if (
-        not (len(new.part) and len(old.part))
-        or tokens[first] & TITLE
-        or new.has & old.has & content.NAME
-    ):
-        return False
-    while first and end - first < limits.LONGEST_VALUE and not is_label(spelling, first - 1):
-        first -= 1
-    while end - first < limits.LONGEST_VALUE and not _ends_value(tokens, end, spelling):
-        end += 1
-    labelled = first > 0 and tokens[first - 1] & SHARED != 0 and is_label(spelling, first - 1)
-    return labelled and _ends_value(tokens, end, spelling)
-
-
-@routine
-def _ends_value(tokens: Int64s, at: int, spelling: Spelling) -> bool:
-    return breaks_before(tokens, at, LINE) or (at + 1 < len(tokens) and is_label(spelling, at))
+    return contrasts(new.part, old.part) or is_value(new, old, spelling)
 
 
 @routine

@@ -28,7 +28,7 @@ from firstcopy.signing.traits import (
 )
 
 _WORD, _OURS = range(2)  # the columns of the table. What they have of the word follows
-_SPARE_SLOTS = 2**14  # more would only take memory, and miss the processor's cache
+_SIEVE = 2**11  # flags, which let most tokens pass without a look into the table
 
 
 @owning_routine
@@ -37,16 +37,22 @@ def cross_refer(ours: Int64s, theirs: Int64s, salt: int) -> None:
     for tokens in (ours, theirs):
         for token in tokens:
             own += not token & SHARED
-    while size < 4 * own + min(len(ours), _SPARE_SLOTS):  # sparse, since every token looks into it
+    while size < 2 * own:
         size *= 2
-    table = np.zeros((size, 3), np.int64)
+    table, sieve = np.zeros((size, 3), np.int64), np.zeros(_SIEVE, np.bool_)
+    places = np.empty(max(len(ours), len(theirs)), np.int64)
     for tokens in (ours, theirs):
         for at in range(len(tokens)):
             if not tokens[at] & SHARED:
                 word = _word(tokens, at)
                 table[_slot(table, word, salt), _WORD] = word
+                sieve[tokens[at] & _SIEVE - 1] = True
     for side, tokens in enumerate((ours, theirs)):
-        for at in range(len(tokens)):
+        count = 0
+        for at in range(len(tokens)):  # without a branch, which could not be predicted
+            places[count] = at
+            count += sieve[tokens[at] & _SIEVE - 1]
+        for at in places[:count]:
             slot, column = _slot(table, _word(tokens, at), salt), _OURS + side
             if table[slot, _WORD]:
                 table[slot, column] |= _evidence(tokens[at]) | TWICE * (table[slot, column] != 0)

@@ -10,7 +10,6 @@ from firstcopy.kernels.compiling import Int64s
 from firstcopy.kernels.routines import owning_routine, routine
 from firstcopy.matching.rules import kinds
 from firstcopy.matching.rules.content import has_own_identifier
-from firstcopy.matching.rules.kinds import contrasts
 from firstcopy.matching.rules.limits import FEW_CHANGES, SURE
 from firstcopy.matching.rules.marks import (
     CALENDAR,
@@ -21,6 +20,7 @@ from firstcopy.matching.rules.marks import (
     title_length,
     words,
 )
+from firstcopy.matching.rules.terms import contrasts
 from firstcopy.matching.stories.headlines import has_own_subject, unannounced
 from firstcopy.matching.stories.novelty import Facts
 from firstcopy.matching.stories.overlap import Overlap, overlap_of, terms_of
