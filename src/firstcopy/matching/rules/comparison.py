@@ -150,7 +150,8 @@ def _other_operator(new: Text, old: Text, runs: Int64s) -> Span:
 def _by_place(text: Text) -> Uint32s:
     operators = np.zeros(len(text.tokens), np.uint32)
     for operator in text.operators:
-        operators[operator >> HASH_BITS] = operator & (1 << HASH_BITS) - 1
+        if operator >> HASH_BITS < len(operators):
+            operators[operator >> HASH_BITS] = operator & (1 << HASH_BITS) - 1
     return operators
 
 

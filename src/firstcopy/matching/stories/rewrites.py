@@ -131,11 +131,12 @@ def is_another_thing(
         return True
     if count_of(changes, kinds.NAME) and facts.own_names and not capital_nouns:
         return True
+    # In a long text or under one headline, one more proves little unless another has gone.
+    telling = (length < LONGEST_FORM and not one_headline) or has_own_identifier(changes.theirs)
+    if telling and has_own_identifier(changes.ours):
+        return True
     if not one_headline:
-        # In a long text, one more proves little unless another has gone.
-        replaced = length < LONGEST_FORM or has_own_identifier(changes.theirs)
-        relinked = count_of(changes, kinds.LINK) and verbatim >= SOME_VERBATIM
-        if (replaced and has_own_identifier(changes.ours)) or relinked:
+        if count_of(changes, kinds.LINK) and verbatim >= SOME_VERBATIM:
             return True
         if length < SHORT_NOTICE and longer < LONGEST_SHORT_FORM and verbatim >= SOME_VERBATIM:
             return True
