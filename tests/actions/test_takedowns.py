@@ -89,6 +89,14 @@ def test_versions_that_agree_with_each_other_are_no_template():
     assert blocked(STOPPED[:2]) == ["weekday", "figure"]
 
 
+@pytest.mark.parametrize("chosen", range(4))
+def test_versions_with_a_word_of_their_own_each_are_no_template(chosen):
+    edits = [("claimed", "alleged"), ("spared", "excused"), ("discuss", "debate"), ("look", "peer")]
+    versions = [article(f"v{n}", STORY.replace(*edit)) for n, edit in enumerate(edits)]
+    assert Files([article("libel"), *versions]).json("block", f"v{chosen}")["cause"] == ""
+    assert blocked(STOPPED[:2]) == ["weekday", "figure"]
+
+
 @pytest.mark.parametrize("settings", [(), STATE])
 @pytest.mark.parametrize("others", [1, 5])
 def test_other_stories_above_the_same_footer_pass(settings, others):

@@ -4,13 +4,14 @@ An original that shares wording may also be the same story, as an excerpt or wit
 If that counted, it would disarm the block. So one alone counts only if it is plainly another story.
 """
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from firstcopy.events.ids import RELATED
-from firstcopy.kernels.compiling import Bools
+from firstcopy.kernels.compiling import Bools, Uint32s
 from firstcopy.matching.containment import Text, sieve_of
 from firstcopy.store.columns import Columns
 
@@ -26,7 +27,7 @@ class Overlap(NamedTuple):
     ours: Bools  # for each shingle of the text, whether the original has it
     is_another_story: bool
     contains_or_is_contained: bool
-    filling: bytes  # the original's own shingles: those amid the shared ones, if there are any
+    filling: Uint32s  # the original's own shingles: those amid the shared ones, if there are any
 
     @classmethod
     def of(cls, text: Text, other: Text, passage: int) -> "Overlap":
@@ -41,7 +42,7 @@ class Overlap(NamedTuple):
         )
         amid = np.logical_or.accumulate(theirs) & np.logical_or.accumulate(theirs[::-1])[::-1]
         filling = other.shingles[amid & ~theirs if (amid & ~theirs).any() else ~theirs]
-        return cls(ours, is_another, less == 0, filling.tobytes())
+        return cls(ours, is_another, less == 0, filling)
 
 
 def overlaps(
@@ -68,9 +69,13 @@ def common_wording(text: Text, found: dict[str, Overlap]) -> tuple[Bools, list[s
     for overlap in found.values():
         common |= overlap.ours & overlap.is_another_story
     # A template has gaps, which each story fills in its own way. Versions differ here and there.
-    for overlap in {one.filling: one for one in found.values()}.values():
+    distinct = {one.filling.tobytes(): one for one in found.values()}.values()
+    for overlap in distinct:
         counts += overlap.ours
-    has_gaps = (counts <= counts.max() * RARE).sum() >= 2
+    # Where the others agree with each other, the text has an edit of its own, and that is no gap.
+    fillings = Counter(shingle for one in distinct for shingle in {*one.filling.tolist()})
+    agreed = sum(count > counts.max() / 2 for count in fillings.values())
+    has_gaps = (counts <= counts.max() * RARE).sum() - agreed >= 2
     template = (counts >= TEMPLATE) & has_gaps
     names = [n for n, one in found.items() if one.is_another_story or (one.ours & template).any()]
     return common | template, names
