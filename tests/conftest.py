@@ -1,3 +1,5 @@
+import gc
+import itertools
 import os
 
 import pytest
@@ -5,6 +7,17 @@ import pytest
 from tests.support.broker import Broker
 from tests.support.cluster import Cluster
 from tests.support.service import Service
+
+_tests_run = itertools.count(1)
+
+
+@pytest.fixture(autouse=True)
+def free_closed_engines():
+    """A command that runs in this process freezes the garbage of all before it: gigabytes."""
+    yield
+    if next(_tests_run) % 20 == 0 and gc.get_freeze_count():
+        gc.unfreeze()
+        gc.collect()
 
 
 @pytest.fixture(scope="session")

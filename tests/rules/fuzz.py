@@ -78,6 +78,7 @@ def fuzz(rounds, directory):
     found = Counter()
     for shingle, version in [("word:1", 2), ("word:3", 2), ("char:3", 2), ("word:2", 1)]:
         settings = {"shingle": shingle, "threshold": 0.5, "ignore": ["10 -3", "東京"]}
+        settings["allow"] = ["link"] * (shingle == "word:1")  # which would hide every caption
         with open_engine(directory / shingle, budget=SMALL, **settings) as engine:
             first = Delta(version, f"{shingle}/v{version}", 0, 0, [], [], [], None, [])
             engine.store.apply(first)
