@@ -13,8 +13,8 @@ from click import ClickException
 
 from benchmarks.measure import table
 from benchmarks.service import broker_in, cpu_of, lines_of, running
-from tests.review.server import Review
 from tests.support.cluster import unique
+from tests.web.review.server import Review
 
 SAMPLES = 20
 PREFIXES = ("comp", "cons", "cont", "inte", "said")

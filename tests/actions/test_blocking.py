@@ -2,16 +2,15 @@ import random
 
 import pytest
 
-from firstcopy.actions import notes
 from firstcopy.actions.blocking import BlockingEngine
 from firstcopy.actions.decision import to_block
 from firstcopy.actions.identity import Identity
 from firstcopy.actions.log import ActionLog
-from firstcopy.actions.notes import Block, Lift
+from firstcopy.actions.records import Block, Lift, decode_values, encode_action
 from firstcopy.events.model import Event, Record
 from firstcopy.matching.engine import Engine
 from firstcopy.settings.engine import EngineSettings
-from tests.tools.helpers import copy, story
+from tests.lineage.helpers import copy, story
 
 DAY = 86_400_000
 
@@ -108,11 +107,11 @@ def test_notes_that_come_twice_or_are_broken_change_nothing(engine):
         for number, kind in enumerate([Block, Lift, Block])
     )
     granted = [first.answer("blocked", takedown=takedown), lift.answer("lifted")]
-    again = notes.encode(second.answer("blocked", takedown=takedown))
+    again = encode_action(second.answer("blocked", takedown=takedown))
     broken = [again.replace(b'"entry":"', b'"entry":"AAAA'), again.replace(b"word:3", b"line")]
-    assert list(notes.decode_values(broken)) == []
+    assert list(decode_values(broken)) == []
 
-    actions = ActionLog([first, lift, second, *granted, *notes.decode_values([again])])
+    actions = ActionLog([first, lift, second, *granted, *decode_values([again])])
     for note in (lift, granted[1]):
         actions.add(note)
     assert (actions.standing, actions.pending, len(actions.decisions)) == ((takedown,), {}, 3)

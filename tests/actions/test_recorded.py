@@ -8,7 +8,7 @@ import pytest
 
 from tests.actions.recorded import HERE, PASSING, STOPPED
 from tests.actions.test_takedowns import STATE, blocked
-from tests.tools.helpers import copy, firstcopy
+from tests.lineage.helpers import copy, firstcopy
 
 RUN = ("in.jsonl", "--clean", "clean.jsonl", "--duplicates", "duplicates.jsonl", *STATE, "--json")
 

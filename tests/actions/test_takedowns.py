@@ -7,13 +7,13 @@ import pytest
 
 from firstcopy import Deduplicator
 from firstcopy.files.reader import InputFile
+from firstcopy.lineage.release.actions import Target, act
+from firstcopy.lineage.run import open_run
 from firstcopy.settings.base import build_settings
 from firstcopy.settings.tools import ToolSettings
-from firstcopy.tools.release.actions import Target, act
-from firstcopy.tools.run import open_run
-from tests.engine.helpers import edited
-from tests.engine.helpers import story as words
-from tests.tools.helpers import Files, copy, story
+from tests.lineage.helpers import Files, copy, story
+from tests.matching.helpers import edited
+from tests.matching.helpers import story as words
 
 STATE = ("--state-dir", "state")
 TITLE = "Harbour master accused of taking bribes"

@@ -7,8 +7,8 @@ import sys
 from click.testing import CliRunner
 
 from firstcopy.cli import main
-from tests.review.server import Client
 from tests.support.processes import spawn, wait_for
+from tests.web.review.server import Client
 
 COPIES = {
     "ferry-resent": ("exact", "ferry-release"),

@@ -70,7 +70,7 @@ def test_the_steps_install_a_compiled_command_for_a_user_other_than_root(tmp_pat
     assert re.fullmatch(r"[1-9]\d*:[1-9]\d*", image["USER"]), "runAsNonRoot needs a number"
     started = run(*json.loads(image["ENTRYPOINT"]), *json.loads(image["CMD"]))
     assert "--input is required" in started.stderr
-    imports = "firstcopy.kafka.service, firstcopy.http.check, firstcopy.demo"
+    imports = "firstcopy.kafka.service, firstcopy.web.http.check, firstcopy.demo"
     found = run("python", "-c", f"import {imports}; print(firstcopy.demo.FEED)")
     assert found.returncode == 0, found.stderr
     assert Path(found.stdout.strip()).is_relative_to(tmp_path)

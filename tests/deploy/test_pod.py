@@ -15,7 +15,7 @@ from firstcopy.demo import FEED
 from tests.deploy.chart import DASHBOARD, REVIEW, SCRIPT, example, output, render
 from tests.deploy.pod import Pod
 from tests.deploy.prometheus import scraping
-from tests.security.secured import KEY_PASSWORD, PASSWORD, USER, SecuredBroker
+from tests.kafka.security.secured import KEY_PASSWORD, PASSWORD, USER, SecuredBroker
 from tests.support.processes import free_port, wait_for
 
 pytestmark = pytest.mark.timeout(900)

@@ -6,7 +6,7 @@ from math import inf, nan
 import pytest
 
 from tests.events.helpers import decode
-from tests.tools.helpers import Files, copy, story
+from tests.lineage.helpers import Files, copy, story
 
 
 def test_nan_and_infinity_are_null():

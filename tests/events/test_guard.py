@@ -8,9 +8,9 @@ from firstcopy.kafka import text_guard
 from firstcopy.kafka.errors import RefusalError
 from firstcopy.kafka.text_guard import TextGuard
 from firstcopy.settings.service import ServiceSettings
+from tests.corpus.tune import helpers as tune
 from tests.events.helpers import STORY, record
 from tests.files import helpers as files
-from tests.tune import helpers as tune
 
 REGISTRY = {"format": "registry", "schema_registry": "http://127.0.0.1:1"}
 

@@ -5,8 +5,8 @@ import pytest
 
 import firstcopy
 from firstcopy.errors import FirstcopyError
-from tests.engine.helpers import edited, story
 from tests.files.helpers import content, entries, files, line, run, save
+from tests.matching.helpers import edited, story
 
 TEXTS = [story(n % 50) for n in range(80)]  # the last 30 are copies
 CHUNKS = [{"id": f"doc-{n // 4}", "chunk": n, "text": text} for n, text in enumerate(TEXTS)]

@@ -336,5 +336,5 @@ def test_damage_is_an_error(place):
 
 
 def test_json_lines_need_no_pyarrow():
-    code = "import sys, firstcopy.files.run, firstcopy.tools.file_run, firstcopy.deduplicator;"
+    code = "import sys, firstcopy.files.run, firstcopy.lineage.file_run, firstcopy.deduplicator;"
     subprocess.run([sys.executable, "-c", code + "assert 'pyarrow' not in sys.modules"], check=True)

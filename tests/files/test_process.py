@@ -12,8 +12,8 @@ from subprocess import PIPE
 
 import pytest
 
-from tests.engine.helpers import START, story
 from tests.files.helpers import FIRST, OUTPUTS, SECOND, THIRD, content, files, line, run, save
+from tests.matching.helpers import START, story
 from tests.support.processes import spawn, wait_for
 
 

@@ -5,7 +5,7 @@ import tracemalloc
 
 import pytest
 
-from firstcopy.files.formats.packing import BY_NAME
+from firstcopy.files.formats.compression import BY_NAME
 from firstcopy.files.formats.reading import Reading
 from firstcopy.files.reader import InputError, InputFile
 
@@ -40,7 +40,7 @@ def test_lines_do_not_depend_on_where_blocks_end(tmp_path, block, packing):
     values = [b"%d" % n * rng.randrange(1, 40) for n in range(60)]
     content = b"\r\n".join(values)
     if packing:  # two members, as `cat a.gz b.gz` makes, padded as on a tape
-        pack = BY_NAME[packing].pack
+        pack = BY_NAME[packing].compress
         content = pack(content[:999]) + pack(content[999:]) + bytes(20)
     assert [line.value for line in lines_of(tmp_path, content, block_bytes=block)] == values
 
@@ -79,8 +79,14 @@ def test_a_giant_line_is_never_held_whole(tmp_path, filler):
         (gzip.compress(b"{}\n", mtime=0) + b"{}\n", "damaged"),
         (json.dumps({"text": "a"}).encode("utf-16"), "Save it as UTF-8"),
         (b"PK\x03\x04...", "a zip file or a workbook"),
-        *[(one.pack(b"{}\n" * 100)[:-3], f"{one.name} data is cut") for one in BY_NAME.values()],
-        *[(one.pack(b"{}\n") + b"{}\n" * 9, f"{one.name} data is dam") for one in BY_NAME.values()],
+        *[
+            (one.compress(b"{}\n" * 100)[:-3], f"{one.name} data is cut")
+            for one in BY_NAME.values()
+        ],
+        *[
+            (one.compress(b"{}\n") + b"{}\n" * 9, f"{one.name} data is dam")
+            for one in BY_NAME.values()
+        ],
     ],
 )
 def test_a_file_that_cannot_be_read_to_its_end_says_why(tmp_path, content, cause):

@@ -4,8 +4,8 @@ import polars as pl
 import pytest
 
 from firstcopy import Deduplicator, FirstcopyError, deduplicate
-from tests.engine.helpers import story
 from tests.files.helpers import content, entries, line, run, save
+from tests.matching.helpers import story
 
 FULL = " ".join(story(name) for name in "abcd")
 PASSAGE = " ".join(FULL.split()[20:80])

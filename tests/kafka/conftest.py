@@ -5,7 +5,7 @@ import pytest
 from confluent_kafka import ConsumerGroupTopicPartitions, TopicPartition
 from confluent_kafka.admin import AlterConfigOpType, ConfigEntry, ConfigResource, ResourceType
 
-from firstcopy.kafka import attempt, lookout, service, state, text_guard, watch
+from firstcopy.kafka import cluster_monitor, service, session, state, text_guard, watchdog
 from firstcopy.kafka.errors import RefusalError
 from firstcopy.kafka.metrics import metrics_for
 from firstcopy.settings.base import build_settings
@@ -68,9 +68,10 @@ class Replica:
 @pytest.fixture
 def start(kafka, tmp_path, monkeypatch):
     """Starts a Replica on an input. Those with the same `disk` use the same state directory."""
-    monkeypatch.setattr(attempt, "CHORES_EVERY", 0.3)
-    monkeypatch.setattr(lookout, "TOPICS_EVERY", 0.3)
-    monkeypatch.setattr(watch, "PATIENCE", PATIENCE)  # without the warm-up, a batch may compile
+    monkeypatch.setattr(session, "HOUSEKEEPING_EVERY", 0.3)
+    monkeypatch.setattr(cluster_monitor, "TOPICS_EVERY", 0.3)
+    # Without the warm-up, a batch may compile.
+    monkeypatch.setattr(watchdog, "STEP_TIMEOUT", PATIENCE)
     monkeypatch.setattr(text_guard, "PATIENCE", 1.0)
     monkeypatch.setattr(state, "warm_up", lambda *_: None)  # processes do it
     replicas = []

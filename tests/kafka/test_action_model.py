@@ -8,13 +8,13 @@ from typing import get_args
 
 import pytest
 
-from firstcopy.actions.notes import Result
-from firstcopy.review.web.wording import RESULTS, label
-from tests.engine.helpers import edited, story
+from firstcopy.actions.records import Result
+from firstcopy.web.review.site.wording import RESULTS, label
 from tests.kafka.reference import Event, Reference
-from tests.review.server import InProcess
+from tests.lineage.helpers import Topics, firstcopy
+from tests.matching.helpers import edited, story
 from tests.support.processes import wait_for
-from tests.tools.helpers import Topics, firstcopy
+from tests.web.review.server import InProcess
 
 PLAIN = {"differences": "ignore", "boilerplate": "off"}
 FLAGS = [f"--{name}={value}" for name, value in PLAIN.items()]

@@ -7,19 +7,19 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 
-from firstcopy.actions.notes import Lift, encode
-from firstcopy.demo.venue import in_process
+from firstcopy.actions.records import Lift, encode_action
+from firstcopy.demo.cluster import in_process
 from firstcopy.kafka import state
 from firstcopy.kafka.service import Service
 from firstcopy.kafka.shards import shard_of_scope
+from firstcopy.lineage.release.actions import Target, act
+from firstcopy.lineage.run import open_run
 from firstcopy.settings.base import build_settings
 from firstcopy.settings.tools import ToolSettings
-from firstcopy.tools.release.actions import Target, act
-from firstcopy.tools.run import open_run
 from tests.actions import recorded
+from tests.lineage.helpers import Topics, configure, copy, story
 from tests.support.cluster import Message
 from tests.support.processes import wait_for
-from tests.tools.helpers import Topics, configure, copy, story
 
 
 def matches(run, count):
@@ -159,7 +159,7 @@ def test_what_cannot_be_blocked_is_refused_and_the_stream_goes_on(kafka, start):
     releases = f"{run.group}.releases"
     configure(kafka, releases, "max.message.bytes", "4000")
     replica.wait_for(lambda: replica.metric("takeovers_total") == 2)
-    stray = [{"type": "block", "id": "1", "source": "x"}, encode(Lift(id="2", source=""))]
+    stray = [{"type": "block", "id": "1", "source": "x"}, encode_action(Lift(id="2", source=""))]
     kafka.produce(releases, stray)
 
     causes = {"photo": "no text", f"{run.input}:0:1": "cannot be read", "long": "max.message.bytes"}
@@ -173,16 +173,16 @@ def test_what_cannot_be_blocked_is_refused_and_the_stream_goes_on(kafka, start):
 def test_actions_work_on_the_cluster_of_the_demo(tmp_path, monkeypatch):
     monkeypatch.setattr(state, "warm_up", lambda *_: None)
     stopping = threading.Event()
-    with in_process(tmp_path) as venue, ThreadPoolExecutor(1) as thread:
-        producer = venue.clients.producer({"allow.auto.create.topics": True})
+    with in_process(tmp_path) as demo, ThreadPoolExecutor(1) as thread:
+        producer = demo.clients.producer({"allow.auto.create.topics": True})
         for event in (story(1), copy(1)):
             producer.produce("news", json.dumps(event), partition=0)
         producer.flush()
-        service = Service(venue.settings, stopping, cluster=venue.cluster)
+        service = Service(demo.settings, stopping, cluster=demo.admin)
         serving = thread.submit(service.run)
-        given = venue.settings.model_dump(include={"bootstrap_servers", "input", "kafka_option"})
+        given = demo.settings.model_dump(include={"bootstrap_servers", "input", "kafka_option"})
         try:
-            with open_run(build_settings(ToolSettings, given), (), venue.cluster) as run:
+            with open_run(build_settings(ToolSettings, given), (), demo.admin) as run:
                 [entry] = wait_for(lambda: next(iter(list(run.entries("duplicates"))), None))
                 duplicate, original = Target("news:0:1", entry.location), Target("news:0:0")
                 asked = [("block", original), ("release", duplicate), ("lift", original)]

@@ -11,7 +11,7 @@ from confluent_kafka import KafkaError, KafkaException, TopicPartition
 from confluent_kafka.admin import AdminClient
 
 from firstcopy.kafka import clients, transaction
-from firstcopy.kafka.changelog import Joiner, Progress
+from firstcopy.kafka.changelog import ChunkJoiner, Progress
 from firstcopy.kafka.cluster import Cluster
 from tests.kafka.stories import assert_exactly_once, feed, outputs_of, story
 from tests.support.cluster import Message
@@ -107,7 +107,7 @@ def test_outputs_are_compressed(kafka, start):
 
 
 def changes(kafka, topic):
-    consumer, joiner = kafka.consumer({"enable.partition.eof": True}), Joiner()
+    consumer, joiner = kafka.consumer({"enable.partition.eof": True}), ChunkJoiner()
     consumer.assign([TopicPartition(f"firstcopy-{topic}.changelog", 0, -2)])
     found = []
     while not (message := consumer.poll(120)).error():
@@ -195,7 +195,10 @@ def test_an_owner_that_has_never_had_input_starts_again(kafka, start, monkeypatc
     topic = kafka.topic()
     with monkeypatch.context() as patch:
         looks = []
-        patch.setattr("firstcopy.kafka.watch.Watch.progress", lambda watch: looks.append(watch))
+        patch.setattr(
+            "firstcopy.kafka.watchdog.StallWatchdog.progress",
+            lambda watchdog: looks.append(watchdog),
+        )
         start(topic).wait_for(lambda: looks).stop()
     kafka.produce(topic, [story(1)])
 

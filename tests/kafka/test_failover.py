@@ -8,7 +8,7 @@ from contextlib import contextmanager
 import pytest
 from confluent_kafka import KafkaError, KafkaException, Producer
 
-from firstcopy.kafka import clients, watch
+from firstcopy.kafka import clients, watchdog
 from firstcopy.kafka.transaction import Transactions
 from tests.kafka.stories import assert_exactly_once, feed, story
 from tests.support.broker import Broker
@@ -116,7 +116,7 @@ def test_a_call_that_ignores_its_timeout_is_left_behind(kafka, start, monkeypatc
     monkeypatch.setattr(clients, "Producer", type("Hanging", (Producer,), {call: hanging}))
     topic = kafka.topic()
     replica = start(topic).becomes("owner")
-    monkeypatch.setattr(watch, "PATIENCE", 3.0)
+    monkeypatch.setattr(watchdog, "STEP_TIMEOUT", 3.0)
     may_hang.release()
     kafka.produce(topic, feed(20))
     replica.wait_for(lambda: kafka.committed(f"firstcopy-{topic}", topic) == {0: 20})

@@ -1,7 +1,7 @@
 """Stories, on the real service."""
 
+from tests.lineage.helpers import Topics, configure, copy, retellings, story
 from tests.support.cluster import Message
-from tests.tools.helpers import Topics, configure, copy, retellings, story
 
 STORY = ("story", "relation", "match", "original_id")
 

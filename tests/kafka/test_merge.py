@@ -5,7 +5,7 @@ import random
 import pytest
 
 from firstcopy.events.model import Record
-from firstcopy.kafka.merge import RECORD_OVERHEAD, Merge
+from firstcopy.kafka.merge import RECORD_OVERHEAD, PartitionMerge
 
 NOW = 1_800_000_000_000
 LONG_AGO = 1_500_000_000_000
@@ -23,7 +23,7 @@ def backlog(generator, partitions, count, size=100):
 
 
 def drain(generator, logs, room, fetch=200):
-    merge, places = Merge(logs, room), dict.fromkeys(logs, 0)
+    merge, places = PartitionMerge(logs, room), dict.fromkeys(logs, 0)
     parked, taken, held = set(), [], 0
     while len(taken) < sum(map(len, logs.values())):
         unread = [name for name in logs if places[name] < len(logs[name])]
@@ -94,7 +94,7 @@ def test_random_times_lose_nothing_and_keep_each_partitions_order(seed):
 
 
 def test_a_partition_without_a_clock_does_not_starve_the_others():
-    merge = Merge(["clockless:0", "usual:0"], room=10**7)
+    merge = PartitionMerge(["clockless:0", "usual:0"], room=10**7)
     merge.add([Record(b"x", "usual:0", 0)], [LONG_AGO], NOW)
     merge.add([Record(b"x", "clockless:0", offset) for offset in range(2000)], [0] * 2000, NOW)
 

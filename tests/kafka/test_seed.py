@@ -9,11 +9,11 @@ from itertools import count
 import pytest
 
 from firstcopy.cli import seed as command
+from firstcopy.corpus.seed import SeedCounts, seeder
 from firstcopy.files.inputs import Inputs
 from firstcopy.kafka.errors import timed_out
-from firstcopy.tools.seed import Tally, seeder
+from tests.lineage.helpers import Files, Topics, copy, story
 from tests.support.cluster import Message
-from tests.tools.helpers import Files, Topics, copy, story
 
 DAY = 86_400_000
 
@@ -75,7 +75,7 @@ def test_half_seeded_and_half_streamed_is_one_run(kafka, start, stopping, small_
     archives = write(events[:200], "first.jsonl"), write(events[200:500], "second.jsonl")
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Tally, "add", lambda *_: stopping.set())
+        patch.setattr(SeedCounts, "add", lambda *_: stopping.set())
         assert run.run("seed", *archives).exit_code == 130
     stopping.clear()
     assert "was interrupted" in start(run.input, shards=shards, shard=0, **given).refusal()
@@ -146,7 +146,7 @@ def test_a_replica_that_starts_meanwhile_waits_and_one_that_runs_is_left_alone(
             run.produce(copy(149))
             replicas.append(start(run.input).becomes("standby"))
 
-    monkeypatch.setattr(Tally, "add", meanwhile)
+    monkeypatch.setattr(SeedCounts, "add", meanwhile)
     monkeypatch.setattr(seeder.Transactions, "doubtful", lambda _: len(replicas) == 1)
     assert run.run("seed", archive).exit_code == 0
     replicas.append(None)

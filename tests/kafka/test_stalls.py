@@ -6,7 +6,7 @@ import time
 import pytest
 from confluent_kafka import Consumer, KafkaError, KafkaException, Producer
 
-from firstcopy.kafka import clients, lookout, pace, transaction, watch
+from firstcopy.kafka import batch_sizer, clients, cluster_monitor, transaction, watchdog
 from firstcopy.kafka.election import Election
 from firstcopy.matching.engine import Engine
 from tests.kafka.stories import assert_exactly_once, feed, story
@@ -52,7 +52,7 @@ def hang():
 
 @pytest.fixture(autouse=True)
 def look_often(monkeypatch):
-    monkeypatch.setattr(lookout, "ENDS_EVERY", 0.2)
+    monkeypatch.setattr(cluster_monitor, "ENDS_EVERY", 0.2)
 
 
 def deliver_nothing(*_):
@@ -65,7 +65,7 @@ def reject(*_):
 
 
 def lose_patience_soon(monkeypatch, seconds=3.0):
-    monkeypatch.setattr(watch, "PATIENCE", seconds)
+    monkeypatch.setattr(watchdog, "STEP_TIMEOUT", seconds)
 
 
 def commits(kafka, replica, topic, count):
@@ -180,13 +180,13 @@ def test_a_client_that_never_joins_the_election_is_replaced(kafka, start, monkey
 
 
 def test_batches_shrink_to_fit_a_quota_and_grow_again(kafka, start, monkeypatch, caplog):
-    limits, committed = [], pace.Pace.committed
+    limits, committed = [], batch_sizer.BatchSizer.committed
 
     def noted(self, *arguments):
         committed(self, *arguments)
         limits.append(self.limit)
 
-    monkeypatch.setattr(pace.Pace, "committed", noted)
+    monkeypatch.setattr(batch_sizer.BatchSizer, "committed", noted)
     topic, client = kafka.topic(), unique()
     kafka.produce(topic, [story(number, words=400) for number in range(5000)])  # 20 MB
     kafka.set_quota(client, producer_byte_rate=256 * 1024)

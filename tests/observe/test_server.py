@@ -7,8 +7,8 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from firstcopy.errors import SettingsError
-from firstcopy.http import connections
-from firstcopy.http.health import serving
+from firstcopy.web.http import connections
+from firstcopy.web.http.health import serving
 
 
 @pytest.fixture

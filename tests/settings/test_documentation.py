@@ -10,8 +10,8 @@ from firstcopy.cli import COMMANDS, main
 from firstcopy.cli.options import all_names
 from firstcopy.settings import sources
 from firstcopy.settings.service import ServiceSettings
-from tests.engine.helpers import event, feed, open_engine, story
 from tests.events.helpers import STORY
+from tests.matching.helpers import event, feed, open_engine, story
 
 DOC = (Path(__file__).parents[2] / "docs" / "configuration.md").read_text()
 

@@ -2,7 +2,7 @@ import pytest
 
 from firstcopy.errors import FirstcopyError
 from firstcopy.spark import deduplicate
-from tests.engine.helpers import story
+from tests.matching.helpers import story
 from tests.spark.helpers import session
 
 

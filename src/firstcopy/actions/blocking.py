@@ -10,7 +10,7 @@ from msgspec import structs
 from firstcopy.actions.blocklist import Blocklist
 from firstcopy.actions.identity import Identity
 from firstcopy.actions.measuring import unmeasured
-from firstcopy.actions.notes import BlockedEdit
+from firstcopy.actions.records import BlockedEdit
 from firstcopy.actions.takedown import TakeDown
 from firstcopy.events.model import Event, name_of
 from firstcopy.matching.batch import sign

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from firstcopy.actions.common_wording import Overlap
+from firstcopy.actions.common_wording import SharedWording
 from firstcopy.actions.identity import Identity
 from firstcopy.actions.takedown import TakeDown
 from firstcopy.events.columnar import places
@@ -89,7 +89,7 @@ class Blocklist:
         if takedown.common is not None:
             return True
         # Nothing is known of its footer, so the two texts must tell.
-        overlap = Overlap.of(self._texts[number], Text.of(events, place), self._passage)
+        overlap = SharedWording.of(self._texts[number], Text.of(events, place), self._passage)
         return not (overlap.is_another_story and overlap.ours.any())
 
     def _with_a_blocked_id(self, batch: Batch) -> Iterator[Pair]:

@@ -21,7 +21,7 @@ MOST_UNEQUAL = 4  # how many times as much of its own one story may have as the 
 CLOSEST = 100  # of a piece's originals, so many are read
 
 
-class Overlap(NamedTuple):
+class SharedWording(NamedTuple):
     """Between the text and an original."""
 
     ours: Bools  # for each shingle of the text, whether the original has it
@@ -30,7 +30,7 @@ class Overlap(NamedTuple):
     filling: Uint32s  # the original's own shingles: those amid the shared ones, if there are any
 
     @classmethod
-    def of(cls, text: Text, other: Text, passage: int) -> "Overlap":
+    def of(cls, text: Text, other: Text, passage: int) -> "SharedWording":
         ours = np.isin(text.shingles, other.shingles)
         theirs = np.isin(other.shingles, text.shingles)
         less, more = sorted([int((~ours).sum()), int((~theirs).sum())])
@@ -47,7 +47,7 @@ class Overlap(NamedTuple):
 
 def overlaps(
     text: Text, originals: Columns, eligible: Bools, passage: int
-) -> Iterator[tuple[int, Overlap]]:
+) -> Iterator[tuple[int, SharedWording]]:
     """By place, the eligible originals that share more with the text than stock phrases."""
     shingles, bounds = originals.texts[:2]
     sieve = sieve_of(text.shingles)
@@ -57,12 +57,12 @@ def overlaps(
     much = RELATED * np.minimum(np.diff(bounds), len(text.shingles))
     for place in np.argsort(-shared, kind="stable")[:CLOSEST].tolist():
         if shared[place] >= max(2, min(passage, much[place])):
-            overlap = Overlap.of(text, Text.of(originals, place), passage)
+            overlap = SharedWording.of(text, Text.of(originals, place), passage)
             if shared[place] >= much[place] or _longest_run(overlap.ours) >= passage:
                 yield place, overlap
 
 
-def common_wording(text: Text, found: dict[str, Overlap]) -> tuple[Bools, list[str]]:
+def common_wording(text: Text, found: dict[str, SharedWording]) -> tuple[Bools, list[str]]:
     """Which of its shingles are common, and the names of the originals that have those."""
     found = {name: one for name, one in found.items() if not one.contains_or_is_contained}
     counts, common = np.zeros(len(text.shingles), int), np.zeros(len(text.shingles), bool)

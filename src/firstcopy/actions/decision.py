@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from firstcopy.actions.blocking import BlockingEngine
 from firstcopy.actions.log import ActionLog
 from firstcopy.actions.measuring import LATEST, Measurement, measured
-from firstcopy.actions.notes import Answer, Block, Lift, Measured, Request
+from firstcopy.actions.records import ActionResult, Block, Lift, Measured, Request
 from firstcopy.actions.takedown import TakeDown
 from firstcopy.events.model import Event, name_of
 from firstcopy.terminal import excerpt
@@ -19,7 +19,7 @@ def to_release(
     lineage: Mapping[str, str],
     actions: ActionLog,
     engine: BlockingEngine,
-) -> Answer:
+) -> ActionResult:
     """For a duplicate with that lineage. The caller must still look for a later version of it."""
     was_tagged = "reason" in lineage
     if was_tagged and request.identity in actions.released:
@@ -35,7 +35,9 @@ def to_release(
     return request.answer("released", original=name)
 
 
-def to_block(request: Block, event: Event, actions: ActionLog, engine: BlockingEngine) -> Answer:
+def to_block(
+    request: Block, event: Event, actions: ActionLog, engine: BlockingEngine
+) -> ActionResult:
     if any(one.identity == request.identity for one in actions.standing):
         return request.answer("already_blocked")
     if event.error:
@@ -46,7 +48,7 @@ def to_block(request: Block, event: Event, actions: ActionLog, engine: BlockingE
     return request.answer("blocked", _what_does_not_count(found), takedown=found.takedown)
 
 
-def to_lift(request: Lift, actions: ActionLog) -> Answer:
+def to_lift(request: Lift, actions: ActionLog) -> ActionResult:
     standing = any(request.identity.names(one.identity) for one in actions.standing)
     return request.answer("lifted" if standing else "not_blocked")
 

@@ -6,9 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from firstcopy.actions import notes
 from firstcopy.actions.log import ActionLog
-from firstcopy.actions.notes import Note
+from firstcopy.actions.records import ActionRecord, decode_values, encode_action
 from firstcopy.errors import FirstcopyError
 from firstcopy.terminal import printable
 
@@ -20,13 +19,13 @@ def notes_path(state_dir: Path | None, duplicates: str | None) -> Path | None:
     return Path(f"{duplicates}.releases") if duplicates else None
 
 
-def read_notes(path: Path | None) -> list[Note]:
+def read_notes(path: Path | None) -> list[ActionRecord]:
     with _explained(path):
         lines = path.read_bytes().splitlines() if path and path.exists() else []
-    return list(notes.decode_values(lines))
+    return list(decode_values(lines))
 
 
-def write_notes(path: Path | None, added: Sequence[Note]) -> None:
+def write_notes(path: Path | None, added: Sequence[ActionRecord]) -> None:
     if path and added:
         with recording(path) as (_, record):
             record(*added)
@@ -39,10 +38,10 @@ def recording(path: Path) -> Iterator[tuple[ActionLog, Callable[..., None]]]:
         fcntl.flock(file, fcntl.LOCK_EX)
         actions = ActionLog(read_notes(path))
 
-        def record(*added: Note) -> None:
+        def record(*added: ActionRecord) -> None:
             size = file.seek(0, os.SEEK_END)
             torn = size and os.pread(file.fileno(), 1, size - 1) != b"\n"
-            file.write(b"\n" * torn + b"".join(notes.encode(note) + b"\n" for note in added))
+            file.write(b"\n" * torn + b"".join(encode_action(note) + b"\n" for note in added))
             file.flush()
             os.fsync(file.fileno())
             for note in added:

@@ -6,13 +6,13 @@ from pathlib import PurePath
 from msgspec import Struct
 
 from firstcopy.actions.identity import Identity
-from firstcopy.actions.notes import (
+from firstcopy.actions.records import (
     Action,
-    Answer,
-    Asking,
+    ActionRecord,
+    ActionRequest,
+    ActionResult,
     BlockedEdit,
     Measured,
-    Note,
     Refused,
     Result,
     Rewind,
@@ -36,8 +36,8 @@ class Decision(Struct, frozen=True):
 class ActionLog:
     """A request or an answer counts once, however often it is added."""
 
-    def __init__(self, notes: Iterable[Note] = ()) -> None:
-        self.pending: dict[str, Asking] = {}
+    def __init__(self, notes: Iterable[ActionRecord] = ()) -> None:
+        self.pending: dict[str, ActionRequest] = {}
         self.overtaken: set[str] = set()  # requests that came before a rewind
         self.decisions: list[Decision] = []
         self.released: set[Identity] = set()
@@ -54,10 +54,10 @@ class ActionLog:
     def standing(self) -> tuple[TakeDown, ...]:
         return tuple(self._standing.values())
 
-    def add(self, note: Note) -> None:
-        if isinstance(note, Asking) and note.id not in self._answered:
+    def add(self, note: ActionRecord) -> None:
+        if isinstance(note, ActionRequest) and note.id not in self._answered:
             self.pending[note.id] = note
-        elif isinstance(note, Answer) and note.request not in self._answered:
+        elif isinstance(note, ActionResult) and note.request not in self._answered:
             self._settle(note)
         elif isinstance(note, Refused) and note.id not in self._answered:
             self._answered.add(note.id)
@@ -100,7 +100,7 @@ class ActionLog:
         last = self._last_seeds.get(changelog_id)
         return last if last and not last.finished else None
 
-    def _settle(self, answer: Answer) -> None:
+    def _settle(self, answer: ActionResult) -> None:
         self._answered.add(answer.request)
         if asked := self.pending.pop(answer.request, None):
             result = answer.source, answer.result, answer.cause

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
-from firstcopy.actions.common_wording import Overlap, common_wording, overlaps
+from firstcopy.actions.common_wording import SharedWording, common_wording, overlaps
 from firstcopy.actions.identity import Identity
 from firstcopy.actions.takedown import Spared, TakeDown
 from firstcopy.events.model import name_of
@@ -49,8 +49,8 @@ def measured(
     """
     scheme = Scheme.parse(takedown.scheme)
     text, least = Text.of(Columns.of([decode_entry(takedown.entry)], scheme), 0), passage(scheme)
-    others: dict[str, Overlap] = {}
-    copies: dict[Spared, Overlap] = {}
+    others: dict[str, SharedWording] = {}
+    copies: dict[Spared, SharedWording] = {}
     for piece in originals:
         eligible = np.fromiter(map(takedown.scope.__eq__, piece.scopes), bool) & ~piece.tagged
         for place, overlap in overlaps(text, piece, eligible, least):

@@ -27,10 +27,10 @@ def command(files: tuple[str, ...], limit: int, as_json: bool, settings: ToolSet
         firstcopy audit --bootstrap-servers localhost:9092 --input news
         firstcopy audit news.jsonl --clean clean.jsonl --duplicates duplicates.jsonl
     """
-    from firstcopy.tools.audit import audit
-    from firstcopy.tools.audit.display import audit_lines
-    from firstcopy.tools.display import show
-    from firstcopy.tools.run import open_run
+    from firstcopy.lineage.audit import audit
+    from firstcopy.lineage.audit.display import audit_lines
+    from firstcopy.lineage.display import show
+    from firstcopy.lineage.run import open_run
 
     with open_run(settings, files) as run:
         report = audit(run, limit)

@@ -31,10 +31,10 @@ def command(
         firstcopy explain story-17 --bootstrap-servers localhost:9092 --input news
         firstcopy explain story-17 news.jsonl --clean clean.jsonl --duplicates duplicates.jsonl
     """
-    from firstcopy.tools.display import show
-    from firstcopy.tools.explain import explain
-    from firstcopy.tools.explain.display import explanation_lines
-    from firstcopy.tools.run import open_run
+    from firstcopy.lineage.display import show
+    from firstcopy.lineage.explain import explain
+    from firstcopy.lineage.explain.display import explanation_lines
+    from firstcopy.lineage.run import open_run
 
     with open_run(settings, files) as run:
         explanation = explain(run, which, limit)

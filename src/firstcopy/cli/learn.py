@@ -24,8 +24,8 @@ def command(answers: tuple[str, ...], settings: InputSettings) -> None:
         firstcopy learn answers.jsonl > learned.yaml
         firstcopy file feed.jsonl --clean clean.jsonl --config learned.yaml
     """
+    from firstcopy.lineage.answers import read_answers
     from firstcopy.matching.learning import learn
-    from firstcopy.tools.answers import read_answers
 
     advice = learn(read_answers(answers, only(FOR_LEARNING, settings)))
     click.echo("\n".join(advice.explanation), err=True)

@@ -27,7 +27,7 @@ def command(files: tuple[str, ...], settings: ReviewSettings) -> None:
 
     configure_logs(settings.log_format, settings.log_level)
     stopping = stop_on_signal()
-    from firstcopy.review.server import serving
+    from firstcopy.web.review.server import serving
 
     with serving(settings, files) as server:
         server.wait(stopping)

@@ -57,8 +57,8 @@ def stop_on_signal() -> Event:
 
 
 def _serve(settings: ServiceSettings, stopping: Event) -> None:
-    from firstcopy.http.health import serving
     from firstcopy.kafka.metrics import metrics_for
+    from firstcopy.web.http.health import serving
 
     metrics = metrics_for(settings)
     with ExitStack() as servers:
@@ -68,8 +68,8 @@ def _serve(settings: ServiceSettings, stopping: Event) -> None:
 
         checker = None
         if settings.check_listen:
-            from firstcopy.http.check import serving as serving_checks
-            from firstcopy.http.checker import Checker
+            from firstcopy.web.http.check import serving as serving_checks
+            from firstcopy.web.http.checker import Checker
 
             checker = Checker(settings)
             servers.enter_context(serving_checks(checker, settings, metrics))

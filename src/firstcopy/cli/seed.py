@@ -42,8 +42,8 @@ def command(
     \b
         firstcopy seed archive.jsonl.gz --bootstrap-servers localhost:9092 --input news
     """
+    from firstcopy.corpus.seed import seed
     from firstcopy.events.model import Stopped
-    from firstcopy.tools.seed import seed
 
     tune_interpreter(settings.memory)
     try:

@@ -13,7 +13,7 @@ from firstcopy.settings.tools import SERVICE_ONLY, ToolSettings
 from firstcopy.terminal import printable
 
 if TYPE_CHECKING:
-    from firstcopy.actions.notes import Action
+    from firstcopy.actions.records import Action
 
 STATUSES = {"refused": 1, "pending": 3}
 
@@ -72,9 +72,9 @@ def carry_out(
     """Of several versions, the one that fared worst gives the exit status and the JSON."""
     from msgspec.structs import asdict
 
-    from firstcopy.tools.display import outcome_line, show
-    from firstcopy.tools.release.actions import act_on
-    from firstcopy.tools.run import open_run
+    from firstcopy.lineage.display import outcome_line, show
+    from firstcopy.lineage.release.actions import act_on
+    from firstcopy.lineage.run import open_run
 
     with open_run(settings, files) as run:
         outcomes = act_on(run, action, which, who, wait)

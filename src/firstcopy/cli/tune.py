@@ -47,8 +47,8 @@ def command(
         firstcopy tune news.jsonl.gz
         firstcopy tune --bootstrap-servers localhost:9092 --input news
     """
-    from firstcopy.tools.tune.command import sum_up, tune
-    from firstcopy.tools.tune.command_line import CommandLine
+    from firstcopy.corpus.tune.command import sum_up, tune
+    from firstcopy.corpus.tune.command_line import CommandLine
 
     again = CommandLine(files, sample, settings, left_out=(*SERVICE_ONLY, *OF_NO_EFFECT))
     figures = tune(files, settings, sample, report, again)

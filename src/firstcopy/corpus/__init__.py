@@ -1,1 +1,1 @@
-"""Questions about a whole corpus, which need no store: its similar pairs and its signatures."""
+"""Commands on a whole corpus or a sample of one: pairs, sign, tune, learn and seed."""

@@ -12,7 +12,7 @@ from datasketches import hll_sketch
 
 from firstcopy.corpus.join import Join, room_in
 from firstcopy.corpus.postings import has_text
-from firstcopy.corpus.reading import Reading
+from firstcopy.corpus.reading import CorpusReader
 from firstcopy.corpus.search import Measure
 from firstcopy.corpus.signatures import minhashes, simhashes
 from firstcopy.errors import FirstcopyError
@@ -33,7 +33,7 @@ SKETCH_BITS = 18  # for a standard error under 0.2%
 
 def write_pairs(inputs: Sequence[str], settings: PairsSettings) -> None:
     measure, found = Measure.for_pairs(settings), 0
-    reading = Reading(settings, measure)
+    reading = CorpusReader(settings, measure)
     sides = [(reading.open(inputs), False), (reading.open(settings.against), True)]
     refuse_overlaps([*inputs, *settings.against], {"--output": settings.output})
     with table_file(settings.output, PAIR_COLUMNS) as write, _join(settings, measure) as join:
@@ -52,7 +52,7 @@ def write_pairs(inputs: Sequence[str], settings: PairsSettings) -> None:
 
 def write_signatures(inputs: Sequence[str], settings: SignSettings) -> None:
     measure, texts = Measure.of_engine(settings), hll_sketch(SKETCH_BITS)
-    reading = Reading(settings, measure)
+    reading = CorpusReader(settings, measure)
     opened = reading.open(inputs)
     refuse_overlaps(inputs, {"--output": settings.output})
     with (

@@ -23,7 +23,7 @@ from firstcopy.terminal import printable
 Result = TypeVar("Result")
 
 
-class Reading:
+class CorpusReader:
     def __init__(self, settings: SignSettings, measure: Measure) -> None:
         self._settings, self._signer = settings, Signer(settings, measure)
         self._started, self._stopping = time.monotonic(), threading.Event()

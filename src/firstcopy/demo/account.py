@@ -14,7 +14,7 @@ from firstcopy.demo import FEED
 from firstcopy.events.decoder import Decoder
 from firstcopy.events.model import Event, Record, parse_source
 from firstcopy.events.published import PREFIX
-from firstcopy.pages.diff import word_diff
+from firstcopy.lineage.diff import word_diff
 from firstcopy.settings.service import ServiceSettings
 from firstcopy.terminal import excerpt
 

@@ -9,7 +9,7 @@ from threading import Event
 from confluent_kafka import KafkaError, KafkaException
 
 from firstcopy.demo import FEED
-from firstcopy.demo.venue import Venue
+from firstcopy.demo.cluster import DemoCluster
 from firstcopy.errors import FirstcopyError
 from firstcopy.events.model import Record
 from firstcopy.kafka.clients import DEADLINE
@@ -21,37 +21,37 @@ PATIENCE_SECONDS = 120
 
 
 @contextmanager
-def running_on_feed(venue: Venue) -> Iterator[list[Record]]:
+def running_on_feed(cluster: DemoCluster) -> Iterator[list[Record]]:
     """Gives the records of clean and duplicates. The service runs on until the block ends."""
     stories = FEED.read_bytes().splitlines()
     try:
-        _produce(venue, stories)
+        _produce(cluster, stories)
         # The service would make them itself, but our reader needs them from the start.
-        topics = prepare_topics(venue.cluster(venue.clients), venue.settings)
+        topics = prepare_topics(cluster.admin(cluster.clients), cluster.settings)
         outputs = [topics.clean, topics.duplicates]
         starts = {f"{topic.name}:{n}": 0 for topic in outputs for n in range(topic.partitions)}
         stopping = Event()
         with (
             ThreadPoolExecutor(1) as thread,
-            closing(Tail(venue.clients.consumer_config())) as tail,
+            closing(Tail(cluster.clients.consumer_config())) as tail,
         ):
-            service = thread.submit(Service(venue.settings, stopping, cluster=venue.cluster).run)
+            service = thread.submit(Service(cluster.settings, stopping, cluster=cluster.admin).run)
             try:
                 tail.assign(starts)
                 yield _read(tail, len(stories), service)
             finally:
                 stopping.set()
     except KafkaException as error:
-        raise venue.clients.explain(error) from None
+        raise cluster.clients.explain(error) from None
 
 
-def _produce(venue: Venue, stories: list[bytes]) -> None:
+def _produce(cluster: DemoCluster, stories: list[bytes]) -> None:
     """To one partition, so that they are judged in the order of the file."""
-    producer = venue.clients.producer({"allow.auto.create.topics": venue.makes_topics_itself})
+    producer = cluster.clients.producer({"allow.auto.create.topics": cluster.makes_topics_itself})
     results: list[KafkaError | None] = []
     for story in stories:
         producer.produce(
-            venue.settings.input[0],
+            cluster.settings.input[0],
             story,
             partition=0,
             on_delivery=lambda error, _: results.append(error),

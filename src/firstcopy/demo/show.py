@@ -20,9 +20,9 @@ def show(directory: Path, connection: Mapping[str, object] | None, review: bool)
     )
     with ExitStack() as stack:
         with _step(console, "Making a topic" if connection else "Starting Kafka in this process"):
-            from firstcopy.demo.venue import in_process, on_real_cluster
+            from firstcopy.demo.cluster import in_process, on_real_cluster
 
-            venue = stack.enter_context(
+            cluster = stack.enter_context(
                 on_real_cluster(directory, connection) if connection else in_process(directory)
             )
         with _step(console, "Compiling kernels (two minutes, the first time only)"):
@@ -30,15 +30,15 @@ def show(directory: Path, connection: Mapping[str, object] | None, review: bool)
             from firstcopy.demo.run import running_on_feed
             from firstcopy.matching.warm_up import warm_up
 
-            warm_up(venue.settings, directory / "warm-up")
+            warm_up(cluster.settings, directory / "warm-up")
         with _step(console, "Running the service"):
-            records = stack.enter_context(running_on_feed(venue))
-        for part in account(records, venue.settings):
+            records = stack.enter_context(running_on_feed(cluster))
+        for part in account(records, cluster.settings):
             console.print(part)
         if review:
             from firstcopy.demo.review import serve_pages
 
-            serve_pages(console, venue, directory)
+            serve_pages(console, cluster, directory)
             return
 
     for line in next_steps():

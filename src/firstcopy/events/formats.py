@@ -59,7 +59,7 @@ class Format(Protocol):
 
 def open_format(settings: EngineSettings, stopping: threading.Event) -> Format:
     if settings.format != "registry":
-        return Json() if settings.format == "json" else Text()
+        return Json() if settings.format == "json" else TextFormat()
     try:
         from firstcopy.events.registry import Registry
 
@@ -70,7 +70,7 @@ def open_format(settings: EngineSettings, stopping: threading.Event) -> Format:
         ) from error
 
 
-class Text(Format):
+class TextFormat(Format):
     def parse(self, record: Record) -> dict[str, Any]:
         return {WHOLE_VALUE: to_text(record.value or b"")}
 

@@ -8,7 +8,7 @@ from itertools import chain
 from pathlib import Path
 
 from firstcopy.events.columnar import Records
-from firstcopy.files.formats.packing import MAGIC_BYTES, packing_of
+from firstcopy.files.formats.compression import MAGIC_BYTES, compression_of
 from firstcopy.files.formats.reading import Layout
 from firstcopy.files.formats.writing import Types, fields_of
 from firstcopy.files.output import Output
@@ -69,8 +69,8 @@ def _rewritten(path: str, types: Types, layout: Layout) -> Iterator[JsonSink | T
 def _add(path: Path, lines: bytes) -> None:
     with path.open("a+b", buffering=0) as file:
         size = file.tell()
-        if packing := packing_of(os.pread(file.fileno(), MAGIC_BYTES, 0)):
-            lines = packing.pack(lines)
+        if compression := compression_of(os.pread(file.fileno(), MAGIC_BYTES, 0)):
+            lines = compression.compress(lines)
         elif size and os.pread(file.fileno(), 1, size - 1) != b"\n":
             lines = b"\n" + lines
         try:

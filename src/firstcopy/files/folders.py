@@ -12,11 +12,11 @@ from firstcopy.files.reader import InputFile
 
 Kind = Literal["table", "document"]
 
-_PACKED = r"(\.(gz|gzip|zstd?|xz|bz2))?$"
-_TABLE = re.compile(rf"\.(jsonl?|ndjson|[ct]sv|parquet|parq|pq){_PACKED}", re.IGNORECASE)
-PAGE = re.compile(rf"\.x?html?{_PACKED}", re.IGNORECASE)
-_TEXT = re.compile(rf"\.(txt|text|md|markdown|rst){_PACKED}", re.IGNORECASE)
-_UNTYPED = re.compile(rf"[^.]+(\.\d+)*{_PACKED}", re.IGNORECASE)
+_COMPRESSED = r"(\.(gz|gzip|zstd?|xz|bz2))?$"
+_TABLE = re.compile(rf"\.(jsonl?|ndjson|[ct]sv|parquet|parq|pq){_COMPRESSED}", re.IGNORECASE)
+PAGE = re.compile(rf"\.x?html?{_COMPRESSED}", re.IGNORECASE)
+_TEXT = re.compile(rf"\.(txt|text|md|markdown|rst){_COMPRESSED}", re.IGNORECASE)
+_UNTYPED = re.compile(rf"[^.]+(\.\d+)*{_COMPRESSED}", re.IGNORECASE)
 _ABOUT = re.compile(r"(README|LICEN[CS]E|NOTICE|COPYING|CHANGELOG)\b", re.IGNORECASE)
 _PART = re.compile(r"part-|\d{6}_\d")  # of Spark or Hive
 _WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,17}")

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Literal
 
 from firstcopy.errors import DiskFullError, FirstcopyError
-from firstcopy.files.formats.packing import BY_NAME
+from firstcopy.files.formats.compression import BY_NAME
 from firstcopy.files.reader import STANDARD_STREAM
 from firstcopy.settings.files import named_format
 from firstcopy.terminal import printable
@@ -70,9 +70,9 @@ class Output:
 
     def __init__(self, path: str, live: bool) -> None:
         self.path = path
-        packing = BY_NAME.get(named_format(path).packing)
-        self._packer = packing.packer() if packing else None
-        self._sync = packing.sync if packing else None
+        compression = BY_NAME.get(named_format(path).compression)
+        self._compressor = compression.compressor() if compression else None
+        self._sync = compression.sync if compression else None
         with explained(self.path):
             self._partial = None if is_stream(path) else beside(path, "partial")
             if self._partial:
@@ -86,14 +86,14 @@ class Output:
             self.publish(durable=False)
 
     def write(self, lines: bytes) -> None:
-        if self._packer and lines:
-            lines = self._packer.compress(lines)
-            lines += b"" if self._sync is None else self._packer.flush(self._sync)
+        if self._compressor and lines:
+            lines = self._compressor.compress(lines)
+            lines += b"" if self._sync is None else self._compressor.flush(self._sync)
         self._write(lines)
 
     def complete(self, durable: bool) -> None:
-        if self._packer:
-            self._write(self._packer.flush())
+        if self._compressor:
+            self._write(self._compressor.flush())
         with explained(self.path):
             if durable and stat.S_ISREG(os.fstat(self._descriptor).st_mode):
                 os.fsync(self._descriptor)

@@ -17,10 +17,10 @@ from firstcopy.errors import FirstcopyError
 from firstcopy.events.columnar import Records
 from firstcopy.events.model import Record
 from firstcopy.files.formats.array import is_array, read_array
+from firstcopy.files.formats.compression import MAGIC_BYTES, compression_of
+from firstcopy.files.formats.csv import read_csv
 from firstcopy.files.formats.lines import read_lines, with_keys
-from firstcopy.files.formats.packing import MAGIC_BYTES, packing_of
 from firstcopy.files.formats.reading import Broken, Keys, Layout, Opened, Reading
-from firstcopy.files.formats.sheet import read_sheet
 from firstcopy.settings.files import lack_of_pyarrow, named_format
 from firstcopy.terminal import printable
 
@@ -72,7 +72,7 @@ class InputFile:
         self, path: str, reading: Reading, keys: Keys | None = None, is_document: bool = False
     ) -> None:
         self.path, self.name, self.is_document = path, name_of(path), is_document
-        self.bytes_read = 0  # before unpacking
+        self.bytes_read = 0  # before decompression
         self._reading, self._keys = reading, keys or {}
         self._layout = DOCUMENT if is_document else None
 
@@ -124,9 +124,9 @@ class InputFile:
         start, named = start.removeprefix(codecs.BOM_UTF8), named_format(name).format
         if start.startswith(_PARQUET + b"\x15") or (named == "parquet" and start[:1] != b"{"):
             return self._open_parquet()
-        if _is_sheet(start, named):
+        if _is_csv(start, named):
             self._refuse_as_text("CSV or TSV")
-            return read_sheet(blocks, name, reading, keys, named)
+            return read_csv(blocks, name, reading, keys, named)
         if reading.as_text:
             return Opened(Layout(), read_lines(blocks, name, reading.max_size))
         if array := is_array(start):
@@ -159,8 +159,8 @@ class InputFile:
 
     def _content(self) -> Iterator[bytes]:
         start, blocks = _with_start(self._blocks(), lambda s: len(s) >= MAGIC_BYTES or b"\n" in s)
-        packing = packing_of(start)
-        return packing.unpack(blocks, self._reading.block_bytes) if packing else blocks
+        compression = compression_of(start)
+        return compression.decompress(blocks, self._reading.block_bytes) if compression else blocks
 
     def _blocks(self) -> Iterator[bytes]:
         is_stdin, block_bytes = self.path == STANDARD_STREAM, self._reading.block_bytes
@@ -200,7 +200,7 @@ def _shows_format(start: bytes) -> bool:
     return len(start) >= TELLING_BYTES or b"\n" in start.lstrip()
 
 
-def _is_sheet(start: bytes, named: str) -> bool:
+def _is_csv(start: bytes, named: str) -> bool:
     lines = start.lstrip().splitlines()[:10] or [b""]
     if named in ("csv", "tsv"):
         return not lines[0].startswith(b"{")

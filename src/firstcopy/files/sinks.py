@@ -10,10 +10,10 @@ import msgspec
 
 from firstcopy.errors import FirstcopyError
 from firstcopy.events.columnar import Records
+from firstcopy.files.formats.csv_writer import CsvWriter
 from firstcopy.files.formats.lines import Lines
 from firstcopy.files.formats.reading import Layout
-from firstcopy.files.formats.sheet_writer import SheetWriter
-from firstcopy.files.formats.writing import Columns, Table, Types, Write, listed
+from firstcopy.files.formats.writing import Columns, OutputTable, Types, Write, listed
 from firstcopy.files.output import Output, claimed
 from firstcopy.files.spool import Spool
 from firstcopy.settings.files import named_format
@@ -101,7 +101,7 @@ class TableSink:
         self._spool: Spool | None = None
 
     @cached_property
-    def _table(self) -> Table | Spool:
+    def _table(self) -> OutputTable | Spool:
         if self._layout().columns is not None:
             return self._begin(self._layout())
         self._spool = Spool()
@@ -123,13 +123,13 @@ class TableSink:
         if self._spool:
             self._spool.close()
 
-    def _begin(self, layout: Layout) -> Table:
+    def _begin(self, layout: Layout) -> OutputTable:
         if taken := next((name for name in layout.columns or () if name in self._types), None):
             raise FirstcopyError(
                 f"the input has a column {taken} of its own. Write the duplicates as JSON Lines."
             )
         if self._format != "parquet":
-            return SheetWriter(self._write, layout, self._types, self._format)
+            return CsvWriter(self._write, layout, self._types, self._format)
         from firstcopy.files.formats.parquet_writer import ParquetWriter
 
         return ParquetWriter(self._write, layout, self._types)

@@ -10,8 +10,8 @@ import msgspec
 
 from firstcopy.events.formats import decode_json, parse_json
 from firstcopy.events.model import Record, Unreadable
+from firstcopy.files.formats.csv_writer import unescaped
 from firstcopy.files.formats.reading import Reading
-from firstcopy.files.formats.sheet_writer import unescaped
 from firstcopy.files.reader import InputFile
 from firstcopy.files.sinks import PREFIX
 from firstcopy.settings.engine import EngineSettings

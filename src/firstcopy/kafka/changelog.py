@@ -7,7 +7,7 @@ from confluent_kafka import Message
 from msgspec import Struct, msgpack
 
 from firstcopy.kafka.errors import RefusalError
-from firstcopy.kafka.layout import Layout
+from firstcopy.kafka.layout import ShardLayout
 
 FORMAT = 1
 FEW_PARTITIONS = 16  # the offsets of so many cost too little to leave out
@@ -31,10 +31,10 @@ class Progress(Struct, frozen=True, array_like=True):
         return Progress(self.offsets | change.offsets, change.proven)
 
 
-class Change(Struct, frozen=True, array_like=True):
+class ChangelogEntry(Struct, frozen=True, array_like=True):
     """One transaction's share of the changelog. Without a delta, it is a new owner's marker."""
 
-    layout: Layout
+    layout: ShardLayout
     progress: Progress = Progress()  # offsets that it lacks are as in the changes before
     delta: bytes | None = None
 
@@ -44,7 +44,7 @@ class Position(Struct, frozen=True, array_like=True):
 
     start: int  # the change's first offset
     end: int  # one past its last
-    layout: Layout
+    layout: ShardLayout
     progress: Progress
 
     def encode(self) -> bytes:
@@ -55,7 +55,7 @@ class Position(Struct, frozen=True, array_like=True):
         return msgpack.decode(stored, type=cls) if stored else None
 
 
-def split(change: Change, size: int) -> list[tuple[bytes, bytes]]:
+def split(change: ChangelogEntry, size: int) -> list[tuple[bytes, bytes]]:
     """A change as keys and values, with no value larger than `size`."""
     encoded = msgpack.encode(change)
     starts = range(0, len(encoded), size)
@@ -65,14 +65,14 @@ def split(change: Change, size: int) -> list[tuple[bytes, bytes]]:
     ]
 
 
-class Joiner:
+class ChunkJoiner:
     """Puts changes together again. One transaction wrote a change's parts, so all or none come."""
 
     def __init__(self) -> None:
         self._parts: list[bytes] = []
         self.start = 0  # the first offset of the change in hand
 
-    def add(self, message: Message) -> Change | None:
+    def add(self, message: Message) -> ChangelogEntry | None:
         try:
             version, part, parts = map(int, (message.key() or b"").split(b":"))
             if version != FORMAT:
@@ -84,7 +84,7 @@ class Joiner:
             if part + 1 < parts or len(self._parts) < parts:
                 return None
             encoded, self._parts = b"".join(self._parts), []
-            return msgpack.decode(encoded, type=Change)
+            return msgpack.decode(encoded, type=ChangelogEntry)
         except (ValueError, msgspec.DecodeError) as error:
             raise RefusalError(
                 f"cannot read offset {message.offset()} of {message.topic()}: {error}. Run the "

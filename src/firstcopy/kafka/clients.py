@@ -12,8 +12,8 @@ from confluent_kafka import Consumer, KafkaError, KafkaException, Producer
 from confluent_kafka.admin import AdminClient
 
 from firstcopy.errors import FirstcopyError, SettingsError
+from firstcopy.kafka.batch_sizer import Throttle
 from firstcopy.kafka.errors import UnreachableError
-from firstcopy.kafka.pace import Throttle
 from firstcopy.kafka.security import AccessError, Security
 from firstcopy.settings.service import ServiceSettings
 
@@ -107,8 +107,8 @@ class Clients:
         self._queue = min(max(settings.memory // 64, MIB), 64 * MIB)
         self._heard: dict[int, tuple[float, KafkaError]] = {}  # the last of each kind
         self._ours: Config = {
-            "error_cb": self.hear,
-            "throttle_cb": self.throttle.hear,
+            "error_cb": self.on_throttle,
+            "throttle_cb": self.throttle.on_throttle,
             "allow.auto.create.topics": False,
         }
         # Errors reach us through the callback; librdkafka's own log would only repeat them.
@@ -165,7 +165,7 @@ class Clients:
         detail = self._security.redact(cause.str()).rstrip(".")
         return UnreachableError(f"Kafka at {self.servers}: {detail}.")
 
-    def hear(self, error: KafkaError) -> None:
+    def on_throttle(self, error: KafkaError) -> None:
         """The error callback. It only takes note: raising would hide the result of a commit."""
         self._heard[error.code()] = time.monotonic(), error
 

@@ -5,11 +5,11 @@ import time
 
 from confluent_kafka import KafkaError, KafkaException, Message, TopicPartition
 
-from firstcopy.kafka.changelog import Change, Joiner, Position, Progress
+from firstcopy.kafka.changelog import ChangelogEntry, ChunkJoiner, Position, Progress
 from firstcopy.kafka.clients import DEADLINE, Clients
 from firstcopy.kafka.errors import StaleStateError
-from firstcopy.kafka.layout import Layout
-from firstcopy.kafka.watch import Watch
+from firstcopy.kafka.layout import ShardLayout
+from firstcopy.kafka.watchdog import StallWatchdog
 from firstcopy.observe.metrics import Metrics
 from firstcopy.store.delta import Delta
 from firstcopy.store.store import Store
@@ -26,13 +26,18 @@ class Follower:
     """Each advance, and each poll that finds it at the end, begins a new step of the watch."""
 
     def __init__(
-        self, clients: Clients, layout: Layout, store: Store, metrics: Metrics, watch: Watch
+        self,
+        clients: Clients,
+        layout: ShardLayout,
+        store: Store,
+        metrics: Metrics,
+        watchdog: StallWatchdog,
     ) -> None:
-        self._watch = watch
+        self._watchdog = watchdog
         self._clients = clients
         self._store = store
         self._metrics = metrics
-        self._joiner = Joiner()
+        self._joiner = ChunkJoiner()
         self._partition = TopicPartition(layout.changelog, 0)
         self.position = Position.decode(store.position)
         self.layout = layout.continuing(self.position.layout) if self.position else layout
@@ -42,7 +47,7 @@ class Follower:
         self._looked_at = self._reported_at = time.monotonic()
 
     def start(self) -> None:
-        self._watch.begin("follow")
+        self._watchdog.begin("follow")
         self._look_for_the_end()
         self._next = self.position.end if self.position else self._first
         if self._next < self._first:
@@ -54,7 +59,7 @@ class Follower:
 
     def poll(self) -> None:
         """Apply what has arrived, waiting a moment for it. May raise StaleStateError."""
-        self._watch.check()
+        self._watchdog.check()
         with self._clients.needing(f"Read on topic {self.layout.changelog}"):
             for message in self.consumer.consume(RECORDS_A_POLL, 0.05):
                 self._take(message)
@@ -73,10 +78,10 @@ class Follower:
             raise KafkaException(error)
         self._advance((message.offset() or 0) + 1)
         if change := self._joiner.add(message):
-            with self._watch.indexing():
+            with self._watchdog.indexing():
                 self._apply(change)
 
-    def _apply(self, change: Change) -> None:
+    def _apply(self, change: ChangelogEntry) -> None:
         # The first change settles the layout. A rival's marker may have slipped in behind it.
         if change.delta is not None or self.position is None:
             self.layout = self.layout.continuing(change.layout)
@@ -96,7 +101,7 @@ class Follower:
     def _advance(self, offset: int) -> None:
         if offset > self._next:
             self._next = offset
-            self._watch.begin("follow")
+            self._watchdog.begin("follow")
 
     def _take_stock(self) -> None:
         """Caught up means: reached, within WARM seconds, where the end then was."""
@@ -104,7 +109,7 @@ class Follower:
         if now - self._looked_at > WARM and self._next < self._end:
             self.caught_up = False
         if self._next >= self._end:
-            self._watch.begin("follow")
+            self._watchdog.begin("follow")
             if now - self._looked_at <= WARM:
                 self.caught_up = True
             if now - self._looked_at > LOOK_EVERY:

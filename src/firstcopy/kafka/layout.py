@@ -16,7 +16,7 @@ UNKNOWN_ID = "A" * 22  # all zeros: the broker has no ids yet, and an upgrade ma
 START_ANEW = "To start anew, use a new --group and a new --state-dir."
 
 
-class Layout(Struct, frozen=True, array_like=True):
+class ShardLayout(Struct, frozen=True, array_like=True):
     changelog: str
     changelog_id: str
     inputs: dict[str, str]  # topic ids by name

@@ -19,7 +19,7 @@ MOST_WITHOUT_TIME = 1000  # records in a row, after which their partition is not
 RECORD_OVERHEAD = 300  # bytes of Python objects
 
 
-class Merge:
+class PartitionMerge:
     """Holds records until no partition can still bring an earlier one. It does no I/O.
 
     Each record has a turn: the latest believable time up to it in its partition. So a record with

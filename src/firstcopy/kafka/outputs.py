@@ -14,7 +14,7 @@ from typing import get_args
 
 from msgspec import json
 
-from firstcopy.actions.notes import Note, encode
+from firstcopy.actions.records import ActionRecord, encode_action
 from firstcopy.events.columnar import Events, Records, places
 from firstcopy.events.model import Headers, Record
 from firstcopy.events.published import PREFIX
@@ -191,8 +191,8 @@ class Outputs:
             )
 
 
-def note_output(topics: Topics, note: Note) -> Output:
-    return topics.releases.name, encode(note), None, 0, NOW, None
+def note_output(topics: Topics, note: ActionRecord) -> Output:
+    return topics.releases.name, encode_action(note), None, 0, NOW, None
 
 
 def _outputs(topic: Limits, records: Records, headers: list[Headers]) -> Iterator[Output]:

@@ -8,20 +8,26 @@ from contextlib import ExitStack, closing
 from itertools import chain
 
 from firstcopy.actions.blocking import BlockingEngine
-from firstcopy.actions.notes import BlockedEdit, Note, encode, rewind_note, skip_note
+from firstcopy.actions.records import (
+    ActionRecord,
+    BlockedEdit,
+    encode_action,
+    rewind_note,
+    skip_note,
+)
 from firstcopy.events.model import Event
+from firstcopy.kafka.batch_sizer import BatchSizer
 from firstcopy.kafka.changelog import Offsets, Position, Progress
 from firstcopy.kafka.clients import Clients
 from firstcopy.kafka.errors import HalfSeededError
 from firstcopy.kafka.outputs import RECORD_OVERHEAD, Output, Outputs, note_output
-from firstcopy.kafka.pace import Pace
 from firstcopy.kafka.read_ahead import ReadAhead, Work
 from firstcopy.kafka.releases.handler import RequestHandler
-from firstcopy.kafka.releases.reader import NoteReader
+from firstcopy.kafka.releases.reader import ActionReader
 from firstcopy.kafka.source import Source
 from firstcopy.kafka.topics import Topics
 from firstcopy.kafka.transaction import Transactions
-from firstcopy.kafka.watch import Watch
+from firstcopy.kafka.watchdog import StallWatchdog
 from firstcopy.matching.engine import Batch
 from firstcopy.observe.metrics import Metrics
 from firstcopy.settings.service import ServiceSettings
@@ -39,8 +45,8 @@ class Owner:
         engine: BlockingEngine,
         transactions: Transactions,
         metrics: Metrics,
-        pace: Pace,
-        watch: Watch,
+        sizer: BatchSizer,
+        watchdog: StallWatchdog,
     ) -> None:
         self._settings = settings
         self._topics = topics
@@ -49,11 +55,11 @@ class Owner:
         self._metrics = metrics
         self._outputs = Outputs(topics, engine.lineages, tag=settings.mode == "tag")
         self._parts = ExitStack()
-        self._pace = pace
-        self._watch = watch
+        self._sizer = sizer
+        self._watchdog = watchdog
 
     def start(
-        self, clients: Clients, marker: Position, notes: NoteReader, stopping: threading.Event
+        self, clients: Clients, marker: Position, notes: ActionReader, stopping: threading.Event
     ) -> None:
         """Begin where the last owner stopped. The store and the notes must be past our marker."""
         settings, topics, self._actions = self._settings, self._topics, notes.actions
@@ -72,7 +78,7 @@ class Owner:
             self._outputs,
             self._metrics,
             self._progress,
-            limit=self._pace.limit,
+            limit=self._sizer.limit,
         )
         self._parts.callback(self._read_ahead.close)
         self._requests = RequestHandler(
@@ -82,7 +88,7 @@ class Owner:
             self._engine,
             notes,
             self._outputs.unfit,
-            self._watch,
+            self._watchdog,
             stopping,
         )
         self._parts.callback(self._requests.close)
@@ -114,7 +120,7 @@ class Owner:
         if all(offset >= ends.get(name, 0) for name, offset in offsets.items()):
             if self._on_record:  # offsets in the group alone would tell of a lost changelog
                 self._transactions.renew(offsets)
-            self._watch.progress()
+            self._watchdog.progress()
 
     def finish(self) -> None:
         """Leave all offsets in the last change, for a reader that looks no further back."""
@@ -127,9 +133,9 @@ class Owner:
         records = batch.events.records
         size = sum(records.sizes) + sum(map(len, filter(None, records.keys)))
         if work.skipped and work.end > sum(work.progress.offsets.values()):
-            size = max(size, self._pace.limit)  # other shards' records took the rest
-        self._pace.committed(size, seconds)
-        self._read_ahead.limit(self._pace.limit)
+            size = max(size, self._sizer.limit)  # other shards' records took the rest
+        self._sizer.committed(size, seconds)
+        self._read_ahead.limit(self._sizer.limit)
 
     def _publish(
         self,
@@ -139,8 +145,8 @@ class Owner:
         also: Sequence[Output] = (),
     ) -> float:
         """Returns the seconds that the commit took."""
-        timed, watch = self._metrics.timed, self._watch
-        with watch.indexing(), timed("judge"):
+        timed, watchdog = self._metrics.timed, self._watchdog
+        with watchdog.indexing(), timed("judge"):
             judgement = self._engine.judge(batch, behind, self._progress.offsets)
         also = [*also, *self._to_record(judgement.edits)]
         began = time.monotonic()
@@ -150,15 +156,15 @@ class Owner:
         seconds = time.monotonic() - began
         self._metrics.committed(batch.events, verdicts)
         self._metrics.capped(judgement.capped_buckets, judgement.capped_comparisons)
-        with watch.indexing(), timed("apply"):
+        with watchdog.indexing(), timed("apply"):
             self._engine.store.apply(judgement.delta, position.encode())
         self._progress, self._on_record = progress, True
-        watch.progress()
+        watchdog.progress()
         return seconds
 
     def _to_record(self, edits: list[BlockedEdit]) -> Iterator[Output]:
         for edit in edits:
-            if len(encode(edit)) + RECORD_OVERHEAD <= self._topics.releases.max_bytes:
+            if len(encode_action(edit)) + RECORD_OVERHEAD <= self._topics.releases.max_bytes:
                 self._actions.add(edit)  # now, or the next block would be held without it
                 yield note_output(self._topics, edit)
             else:
@@ -179,7 +185,7 @@ class Owner:
             self._publish_with_note([], skip)
             log.warning("the group's offsets were moved forward, so records are skipped")
 
-    def _publish_with_note(self, events: Sequence[Event], note: Note) -> None:
+    def _publish_with_note(self, events: Sequence[Event], note: ActionRecord) -> None:
         """Publish outside the input's order, and say so in the releases topic."""
         entry = note_output(self._topics, note)
         behind = self.partitions  # any of them may be

@@ -7,7 +7,7 @@ from firstcopy.observe.metrics import Metrics, Role
 
 log = logging.getLogger("firstcopy.kafka.service")  # the manual names it
 
-Happening = Literal[
+RoleEvent = Literal[
     "opened",  # the state is open, and the changelog is about to be read
     "caught up",
     "fell behind",  # or the state was cleared
@@ -17,7 +17,7 @@ Happening = Literal[
 ]
 
 # What is not listed cannot happen.
-TRANSITIONS: dict[Role, dict[Happening, Role]] = {
+TRANSITIONS: dict[Role, dict[RoleEvent, Role]] = {
     "starting": {
         "opened": "restoring",
         "fell behind": "restoring",
@@ -55,8 +55,8 @@ class Roles:
         self._metrics = metrics
         self.current: Role = "starting"
 
-    def note(self, happening: Happening) -> None:
-        role = TRANSITIONS[self.current][happening]
+    def transition(self, event: RoleEvent) -> None:
+        role = TRANSITIONS[self.current][event]
         if role != self.current:
             self.current = role
             log.info("%s is now %s here", self._group, role, extra={"role": role})

@@ -10,17 +10,17 @@ from confluent_kafka import KafkaException
 
 from firstcopy.errors import DeltaGapError, SettingsError, StateCorruptError
 from firstcopy.events.model import Stopped
-from firstcopy.kafka.attempt import Attempt, Borrower, Replica
+from firstcopy.kafka.batch_sizer import BatchSizer
 from firstcopy.kafka.clients import DEADLINE, Clients
 from firstcopy.kafka.cluster import Cluster
 from firstcopy.kafka.election import Election
 from firstcopy.kafka.errors import IncompleteChangelogError, StaleStateError, is_fenced
 from firstcopy.kafka.metrics import metrics_for
-from firstcopy.kafka.pace import Pace
 from firstcopy.kafka.roles import Roles
 from firstcopy.kafka.security import AccessError
+from firstcopy.kafka.session import EngineReader, Replica, ReplicaSession
 from firstcopy.kafka.state import State
-from firstcopy.kafka.watch import WAITS_FOR, Patience, Watch
+from firstcopy.kafka.watchdog import WAITS_FOR, StallWatchdog, StepTimeouts
 from firstcopy.observe.metrics import Metrics
 from firstcopy.settings.service import ServiceSettings
 
@@ -38,7 +38,7 @@ class Service:
         stopping: Event,
         metrics: Metrics | None = None,
         cluster: Callable[[Clients], Cluster] = Cluster,
-        checker: Borrower | None = None,
+        checker: EngineReader | None = None,
     ) -> None:
         if settings.shards > 1 and settings.shard is None:
             raise SettingsError(
@@ -58,43 +58,43 @@ class Service:
             election=self._election,
             roles=self._roles,
             state=self._state,
-            pace=Pace(),
+            sizer=BatchSizer(),
             metrics=self._metrics,
             checker=checker,
         )
-        self._patience = Patience()
+        self._timeouts = StepTimeouts()
         self._second_try = False  # the attempt began with the election already won
 
     def run(self) -> None:
         """Blocks until `stopping` is set. Raises FirstcopyError for what no retry would mend."""
-        attempt = None
+        session = None
         try:
             while not self._stopping.is_set():
-                attempt = Attempt(self._replica)
-                attempt.start()
-                self._see_through(attempt)
-                attempt.join(REST)  # so that two sets of clients seldom share the memory
+                session = ReplicaSession(self._replica)
+                session.start()
+                self._see_through(session)
+                session.join(REST)  # so that two sets of clients seldom share the memory
         finally:
             self._election.leave()  # first, since a standby is waiting for it
-            if attempt is not None:
-                attempt.watch.abandon()
-                attempt.watch.wait_for_the_index()
-                attempt.join(DEADLINE)
+            if session is not None:
+                session.watchdog.abandon()
+                session.watchdog.wait_for_the_index()
+                session.join(DEADLINE)
             self._state.close()
             self._election.close()
         log.info("stopped")
 
-    def _see_through(self, attempt: Attempt) -> None:
-        watch = attempt.watch
-        if not self._ends_by_itself(attempt):
-            watch.abandon()
-            why = f"waited {watch.wait.seconds:.0f} s for {WAITS_FOR[watch.wait.step]}."
-            self._recover(watch, why, may_retry=False)
+    def _see_through(self, session: ReplicaSession) -> None:
+        watchdog = session.watchdog
+        if not self._ends_by_itself(session):
+            watchdog.abandon()
+            why = f"waited {watchdog.wait.seconds:.0f} s for {WAITS_FOR[watchdog.wait.step]}."
+            self._recover(watchdog, why, may_retry=False)
             return
         try:
-            attempt.outcome.result()
+            session.outcome.result()
         except KafkaException as error:
-            self._on_kafka_error(watch, error)
+            self._on_kafka_error(watchdog, error)
         except Stopped:  # while it waited for the Schema Registry
             return
         except StaleStateError as error:
@@ -106,13 +106,13 @@ class Service:
                 raise IncompleteChangelogError(self._replica.settings.changelog_topic) from error
             self._start_over(self._state.set_aside, error)
         else:
-            self._on_return(watch)
+            self._on_return(watchdog)
 
-    def _ends_by_itself(self, attempt: Attempt) -> bool:
+    def _ends_by_itself(self, session: ReplicaSession) -> bool:
         """Waits for the attempt to end (True), or to outlast our patience with one of its steps."""
         throttle = self._clients.throttle
         looked_at, throttled_by_then = time.monotonic(), throttle.seconds()
-        while not wait([attempt.outcome], TICK).done:
+        while not wait([session.outcome], TICK).done:
             now, throttled_by_now = time.monotonic(), throttle.seconds()
             # While this thread could not run, as in a frozen process, neither could the attempt.
             passed = min(now - looked_at, 2 * TICK)
@@ -120,20 +120,22 @@ class Service:
             looked_at, throttled_by_then = now, throttled_by_now
             self._metrics.throttled(throttled)
             elected = self._election.won
-            if self._patience.is_exhausted(attempt.watch.wait, passed, throttled, elected=elected):
+            if self._timeouts.has_expired(
+                session.watchdog.wait, passed, throttled, elected=elected
+            ):
                 return False
         return True
 
-    def _on_return(self, watch: Watch) -> None:
+    def _on_return(self, watchdog: StallWatchdog) -> None:
         if self._stopping.is_set():
             self._election.leave()
-        elif self._election.won and not self._may_try_again(watch):
-            self._recover(watch, "its clients had to be replaced twice.", may_retry=False)
+        elif self._election.won and not self._may_try_again(watchdog):
+            self._recover(watchdog, "its clients had to be replaced twice.", may_retry=False)
         else:
             self._second_try = self._election.won
             self._end_the_term()
 
-    def _on_kafka_error(self, watch: Watch, error: KafkaException) -> None:
+    def _on_kafka_error(self, watchdog: StallWatchdog, error: KafkaException) -> None:
         explained = self._clients.explain(error)
         # On a first start, a wrong address is likelier than an outage.
         if isinstance(explained, AccessError) or not (self._clients.answered or self._state.exists):
@@ -146,14 +148,16 @@ class Service:
             self._end_the_term()
             self._rest()
         else:
-            quick = watch.wait.seconds < QUICK_FAILURE
-            self._recover(watch, str(explained), may_retry=quick and self._may_try_again(watch))
+            quick = watchdog.wait.seconds < QUICK_FAILURE
+            self._recover(
+                watchdog, str(explained), may_retry=quick and self._may_try_again(watchdog)
+            )
 
-    def _may_try_again(self, watch: Watch) -> bool:
+    def _may_try_again(self, watchdog: StallWatchdog) -> bool:
         """The elected replica gets a second try, but no third unless the second got somewhere."""
-        return watch.progressed or not self._second_try
+        return watchdog.progressed or not self._second_try
 
-    def _recover(self, watch: Watch, why: str, *, may_retry: bool) -> None:
+    def _recover(self, watchdog: StallWatchdog, why: str, *, may_retry: bool) -> None:
         """The batch and the clients are gone; the next attempt learns what was committed."""
         elected = self._election.won
         self._second_try = elected and may_retry
@@ -161,18 +165,18 @@ class Service:
             self._election.leave()
         if self._roles.current == "owner":
             self._metrics.transaction_lost("failed")
-            self._replica.pace.failed()
+            self._replica.sizer.failed()
         if elected and not may_retry:
-            step = watch.wait.step
+            step = watchdog.wait.step
             log.error(
                 "stalled: %s It yields to a standby, and starts afresh.", why, extra={"step": step}
             )
             self._metrics.stalled(step)
-            self._roles.note("stalled")
+            self._roles.transition("stalled")
         else:
             log.warning("%s Trying again.", why)
             self._end_the_term()
-        watch.wait_for_the_index()
+        watchdog.wait_for_the_index()
         if self._second_try:
             self._replica.withdraw()
         else:
@@ -180,13 +184,13 @@ class Service:
 
     def _start_over(self, clear: Callable[[str], None], error: Exception) -> None:
         self._election.leave()
-        self._roles.note("fell behind")
+        self._roles.transition("fell behind")
         clear(str(error))
         self._rest()
 
     def _end_the_term(self) -> None:
         if self._roles.current == "owner":
-            self._roles.note("term ended")
+            self._roles.transition("term ended")
 
     def _rest(self) -> None:
         self._second_try = False

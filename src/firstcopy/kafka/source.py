@@ -18,8 +18,8 @@ from firstcopy.kafka.changelog import Offsets
 from firstcopy.kafka.clients import DEADLINE, Clients
 from firstcopy.kafka.errors import RefusalError
 from firstcopy.kafka.fetching import small_fetches
-from firstcopy.kafka.layout import Layout, is_our_note
-from firstcopy.kafka.merge import Merge
+from firstcopy.kafka.layout import ShardLayout, is_our_note
+from firstcopy.kafka.merge import PartitionMerge
 from firstcopy.kafka.records import as_records, partition_name, partition_of
 from firstcopy.kafka.shards import readers_of
 from firstcopy.kafka.topics import Topics
@@ -31,7 +31,7 @@ log = logging.getLogger(__name__)
 BATCH_RECORDS = 4000
 MOST_HELD = 128 * 2**20  # bytes of records that wait for their turn
 GATHER = 0.04  # seconds that a batch at least waits to fill, since each commit has its cost
-PATIENCE = 5.0  # seconds that the others wait for a partition whose unread records do not come
+STEP_TIMEOUT = 5.0  # seconds that the others wait for a partition whose unread records do not come
 IDLE_AFTER = 300.0  # seconds of silence after which a partition no longer holds expiry back
 
 
@@ -51,7 +51,7 @@ class Source:
         }
         pinned = small_fetches(clients.consumer_config()) | {"enable.partition.eof": True}
         self._consumer = clients.consumer(pinned)
-        self._merge = Merge(self._partitions, room=min(settings.memory // 32, MOST_HELD))
+        self._merge = PartitionMerge(self._partitions, room=min(settings.memory // 32, MOST_HELD))
         self._fetched: Offsets = {}  # what is before these is in the merge, or has been returned
         self._exhausted: Offsets = {}  # where each last had nothing more that is committed
         self._unsettled: set[str] = set()  # the client's position may be from before parking
@@ -65,7 +65,7 @@ class Source:
     def close(self) -> None:
         self._consumer.close()
 
-    def resume_at(self, layout: Layout, recorded: Offsets) -> Offsets:
+    def resume_at(self, layout: ShardLayout, recorded: Offsets) -> Offsets:
         """Where the last owner stopped. Ask only once it is fenced and the changelog is applied.
 
         The group's offsets win, so that an operator can rewind. The changelog's stand in where
@@ -153,7 +153,7 @@ class Source:
             for name, offset in self._fetched.items()
             if offset < ends.get(name, offset + 1)
             and offset != self._exhausted.get(name)
-            and self._waited - self._moved_at[name] < PATIENCE
+            and self._waited - self._moved_at[name] < STEP_TIMEOUT
         ]
 
     def _park(self) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 from firstcopy.actions.blocking import BlockingEngine
 from firstcopy.kafka.changelog import Position
 from firstcopy.kafka.errors import RefusalError
-from firstcopy.kafka.layout import Layout
+from firstcopy.kafka.layout import ShardLayout
 from firstcopy.matching.warm_up import warm_up
 from firstcopy.settings.service import ServiceSettings
 from firstcopy.store.directory import INDEX, claimed
@@ -22,14 +22,14 @@ class State:
         self._aside = directory / "set-aside"
         self._before_closing = before_closing
         self._engine: BlockingEngine | None = None
-        self._layout: Layout | None = None
+        self._layout: ShardLayout | None = None
         self.from_scratch = False  # all that it holds was applied by this process
 
     @property
     def exists(self) -> bool:
         return (self._directory / INDEX).exists()
 
-    def open(self, settings: ServiceSettings, layout: Layout) -> BlockingEngine:
+    def open(self, settings: ServiceSettings, layout: ShardLayout) -> BlockingEngine:
         """The engine, open already or not. Raises RefusalError if it was made from files."""
         if self._engine is None or layout != self._layout:
             self.close()

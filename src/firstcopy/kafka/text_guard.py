@@ -12,7 +12,7 @@ from firstcopy.settings.service import ServiceSettings
 
 log = logging.getLogger(__name__)
 
-PATIENCE = 2.0  # seconds that useless records wait for a usable one, if no more come
+STEP_TIMEOUT = 2.0  # seconds that useless records wait for a usable one, if no more come
 
 
 class TextGuard:
@@ -58,5 +58,5 @@ class TextGuard:
     def _worth_holding(self, more_may_come: bool) -> bool:
         values = [e.record.value for e in self._held if e.record.value is not None]
         size = sum(map(len, values)) + 1024 * len(self._held)
-        patient = more_may_come or time.monotonic() - self._held_since < PATIENCE
+        patient = more_may_come or time.monotonic() - self._held_since < STEP_TIMEOUT
         return bool(values) and patient and size < self._most_bytes

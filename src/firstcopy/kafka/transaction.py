@@ -8,14 +8,14 @@ from typing import Any
 
 from confluent_kafka import Message
 
-from firstcopy.kafka.changelog import Change, Offsets, Position, Progress, split
+from firstcopy.kafka.changelog import ChangelogEntry, Offsets, Position, Progress, split
 from firstcopy.kafka.clients import DEADLINE, MIB, Clients
 from firstcopy.kafka.errors import StaleStateError, timed_out
-from firstcopy.kafka.layout import Layout
+from firstcopy.kafka.layout import ShardLayout
 from firstcopy.kafka.outputs import Output
 from firstcopy.kafka.source import as_partitions
 from firstcopy.kafka.topics import Topics
-from firstcopy.kafka.watch import Watch
+from firstcopy.kafka.watchdog import StallWatchdog
 from firstcopy.store.delta import Delta
 
 SYSLOG_INFO = 6
@@ -46,12 +46,12 @@ class Transactions:
         self,
         clients: Clients,
         topics: Topics,
-        layout: Layout,
+        layout: ShardLayout,
         group: str,
         group_metadata: Any,
-        watch: Watch,
+        watchdog: StallWatchdog,
     ) -> None:
-        self._watch = watch
+        self._watchdog = watchdog
         self._connections = _Connections(clients)
         limits = [topic.max_bytes for topic in topics.written]
         self._producer = clients.producer(
@@ -93,22 +93,24 @@ class Transactions:
     def fence(self, applied: int) -> Position:
         """Shut the last owner out, settle its transaction, and commit a marker behind it all."""
         self._end = applied
-        self._watch.begin("fence")
+        self._watchdog.begin("fence")
         with self._clients.needing(f"Write on transactional id {self._group}"):
             self._call(self._producer.init_transactions, DEADLINE)
-        return self._commit(Change(self._layout), (), Progress())
+        return self._commit(ChangelogEntry(self._layout), (), Progress())
 
     def commit(self, outputs: Iterable[Output], delta: Delta, progress: Progress) -> Position:
         """Write the outputs, the delta and the input offsets, all or none. Blocks until done."""
         # The changelog is only trimmed up to a tick of the clock, so a restore meets all offsets.
         recorded = progress if delta.clock else progress.since(self._recorded)
         self._recorded, self.abridged = progress.offsets, recorded is not progress
-        return self._commit(Change(self._layout, recorded, delta.encode()), outputs, progress)
+        return self._commit(
+            ChangelogEntry(self._layout, recorded, delta.encode()), outputs, progress
+        )
 
     def renew(self, offsets: Offsets) -> None:
         """While no batch does it, commit the group's offsets again whenever that is due."""
         if self._renewal_is_due():
-            self._watch.begin("commit")
+            self._watchdog.begin("commit")
             with self._clients.needing(self._permissions):
                 self._producer.begin_transaction()
                 self._send_offsets(offsets)
@@ -118,10 +120,12 @@ class Transactions:
         # The next owner aborts what is open. Closing would wait for a broker that may be gone.
         del self._producer
 
-    def _commit(self, change: Change, outputs: Iterable[Output], progress: Progress) -> Position:
+    def _commit(
+        self, change: ChangelogEntry, outputs: Iterable[Output], progress: Progress
+    ) -> Position:
         producer = self._producer
         written: list[Message] = []
-        self._watch.begin("commit")
+        self._watchdog.begin("commit")
         with self._clients.needing(self._permissions):
             producer.begin_transaction()
             for key, value in split(change, self._part_size):
@@ -184,12 +188,12 @@ class Transactions:
             except Exception as error:
                 failures.append(error)
 
-        self._watch.check()
+        self._watchdog.check()
         thread = Thread(target=run, name="transaction", daemon=True)
         thread.start()
         thread.join(0.1)
         while thread.is_alive():
-            self._watch.check()
+            self._watchdog.check()
             self._producer.poll(0)  # to hear of a throttle, which may be what the call waits for
             thread.join(0.1)
         if failures:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 MOST_SIGHTINGS = 2048
 
 
-class Sighting(NamedTuple):
+class EndSample(NamedTuple):
     end: int  # the input reached this far ...
     time: float  # ... when we looked
 
@@ -18,7 +18,7 @@ class Backlog:
     """
 
     def __init__(self) -> None:
-        self._sightings: deque[Sighting] = deque()
+        self._samples: deque[EndSample] = deque()
         self.records = 0
         self.since: float | None = None  # when the oldest waiting record was first seen
 
@@ -27,28 +27,28 @@ class Backlog:
         if not self.records:
             self.clear()
             return
-        sightings = self._sightings
-        while sightings and sightings[0].end <= done:
-            sightings.popleft()
-        if not sightings or end > sightings[-1].end:
-            sightings.append(Sighting(end, now))
-        self.since = sightings[0].time
-        if len(sightings) > MOST_SIGHTINGS:
+        samples = self._samples
+        while samples and samples[0].end <= done:
+            samples.popleft()
+        if not samples or end > samples[-1].end:
+            samples.append(EndSample(end, now))
+        self.since = samples[0].time
+        if len(samples) > MOST_SIGHTINGS:
             self._thin_out()
 
     def clear(self) -> None:
-        self._sightings.clear()
+        self._samples.clear()
         self.records = 0
         self.since = None
 
     def _thin_out(self) -> None:
         """Merge sightings that are close in time, so that a long outage needs no more memory."""
-        first, *rest = self._sightings
+        first, *rest = self._samples
         step = 2 * (rest[-1].time - first.time) / MOST_SIGHTINGS
         kept = deque([first])
-        for sighting in rest:
-            if sighting.time - kept[-1].time > step:
-                kept.append(sighting)
+        for sample in rest:
+            if sample.time - kept[-1].time > step:
+                kept.append(sample)
             else:
-                kept[-1] = Sighting(sighting.end, kept[-1].time)
-        self._sightings = kept
+                kept[-1] = EndSample(sample.end, kept[-1].time)
+        self._samples = kept

@@ -15,7 +15,7 @@ _FILE = Flag(metavar="FILE")
 _FORMATS = {"json": "json", "csv": "csv", "tsv": "tsv"} | dict.fromkeys(
     ("parquet", "parq", "pq"), "parquet"
 )
-_PACKINGS = {
+_COMPRESSIONS = {
     "gz": "gzip",
     "gzip": "gzip",
     "zst": "zstd",
@@ -23,18 +23,18 @@ _PACKINGS = {
     "xz": "xz",
     "bz2": "bzip2",
 }
-_PACKED = rf"\.({'|'.join(_PACKINGS)})"
-_ENDING = re.compile(rf"(?:\.({'|'.join(_FORMATS)}))?(?:{_PACKED})?$")
+_COMPRESSED = rf"\.({'|'.join(_COMPRESSIONS)})"
+_ENDING = re.compile(rf"(?:\.({'|'.join(_FORMATS)}))?(?:{_COMPRESSED})?$")
 _NOT_WRITTEN = re.compile(
     r"\.(avro|orc|arrow|feather|xlsx?|ods|sqlite3?|duckdb"
-    rf"|lzma|lz4|lzo|br|snappy|sz|zip|7z|rar|tar|tgz)({_PACKED})?$|\.(parquet|parq|pq){_PACKED}$",
+    rf"|lzma|lz4|lzo|br|snappy|sz|zip|7z|rar|tar|tgz)({_COMPRESSED})?$|\.(parquet|parq|pq){_COMPRESSED}$",
     re.IGNORECASE,
 )
 
 
 class Named(NamedTuple):
     format: str  # json, csv, tsv or parquet; empty for any other name
-    packing: str  # gzip, zstd, xz or bzip2, or empty
+    compression: str  # gzip, zstd, xz or bzip2, or empty
 
     @property
     def is_table(self) -> bool:
@@ -44,7 +44,7 @@ class Named(NamedTuple):
 def named_format(path: str) -> Named:
     ending = _ENDING.search(path.lower())
     assert ending is not None
-    return Named(_FORMATS.get(ending[1], ""), _PACKINGS.get(ending[2], ""))
+    return Named(_FORMATS.get(ending[1], ""), _COMPRESSIONS.get(ending[2], ""))
 
 
 def lack_of_pyarrow() -> str | None:

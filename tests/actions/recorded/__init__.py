@@ -8,8 +8,8 @@ import json
 import tarfile
 from pathlib import Path
 
-from tests.engine.helpers import story as words
-from tests.tools.helpers import story
+from tests.lineage.helpers import story
+from tests.matching.helpers import story as words
 
 HERE = Path(__file__).parent
 

@@ -22,7 +22,7 @@ _NUMBER_BYTES = 8
 _SMALL_PAGE = 2**12
 
 
-class _Page(NamedTuple):
+class _PageHeader(NamedTuple):
     start: int  # after its header
     stored_size: int
     size: int
@@ -58,12 +58,12 @@ class RowGroupSizes:
             for chunk, pages in self._chunks
         )
 
-    def _value_bytes(self, chunk: pq.ColumnChunkMetaData, page: _Page) -> int:
+    def _value_bytes(self, chunk: pq.ColumnChunkMetaData, page: _PageHeader) -> int:
         if page.is_dictionary:
             return self._longest_entry(chunk.compression, page)
         return page.size if page.encoding == _SHARED_PREFIXES else page.size // max(page.values, 1)
 
-    def _longest_entry(self, compression: str, page: _Page) -> int:
+    def _longest_entry(self, compression: str, page: _PageHeader) -> int:
         if page.size <= _SMALL_PAGE or compression not in (*_CODECS, "UNCOMPRESSED"):
             return page.size
         self._file.seek(page.start)
@@ -77,7 +77,7 @@ class RowGroupSizes:
         return longest
 
 
-def _pages(file: BinaryIO, chunk: pq.ColumnChunkMetaData) -> Iterator[_Page]:
+def _pages(file: BinaryIO, chunk: pq.ColumnChunkMetaData) -> Iterator[_PageHeader]:
     """Of a column of strings or bytes. Any other has none that matter."""
     left = chunk.num_values if chunk.physical_type == "BYTE_ARRAY" else 0
     at = min(chunk.dictionary_page_offset or chunk.data_page_offset, chunk.data_page_offset)
@@ -88,7 +88,7 @@ def _pages(file: BinaryIO, chunk: pq.ColumnChunkMetaData) -> Iterator[_Page]:
             [kind] = header.keys() & _ENCODINGS
             count, encoding = header[kind][_COUNT], header[kind][_ENCODINGS[kind]]
             sizes = header[_STORED_SIZE], header[_SIZE]
-            page = _Page(file.tell(), *sizes, count, kind == _DICTIONARY, encoding)
+            page = _PageHeader(file.tell(), *sizes, count, kind == _DICTIONARY, encoding)
             if min(page) < 0:
                 raise ValueError
         except (ValueError, LookupError, TypeError, OverflowError, RecursionError):

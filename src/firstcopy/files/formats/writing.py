@@ -16,7 +16,7 @@ Write = Callable[[bytes], None]
 _encode = msgspec.json.Encoder().encode
 
 
-class Table(Protocol):
+class OutputTable(Protocol):
     def write(self, records: Records | None, columns: Columns) -> None: ...
 
     def finish(self) -> None: ...

@@ -9,20 +9,28 @@ from typing import Any
 from confluent_kafka import KafkaError, KafkaException
 from msgspec.structs import replace
 
-from firstcopy.actions import decision, notes
+from firstcopy.actions import decision
 from firstcopy.actions.blocking import BlockingEngine
 from firstcopy.actions.identity import Identity
-from firstcopy.actions.notes import Answer, Asking, Block, Lift, Note, Request
+from firstcopy.actions.records import (
+    ActionRecord,
+    ActionRequest,
+    ActionResult,
+    Block,
+    Lift,
+    Request,
+    encode_action,
+)
 from firstcopy.actions.versions import COMPACTED, Versions
 from firstcopy.events.decoder import Decoder
 from firstcopy.events.model import Event, Record, parse_source
 from firstcopy.kafka.outputs import RECORD_OVERHEAD
 from firstcopy.kafka.records import published_from
-from firstcopy.kafka.releases.reader import NoteReader
+from firstcopy.kafka.releases.reader import ActionReader
 from firstcopy.kafka.shards import Router
 from firstcopy.kafka.tail import Offsets, Tail
 from firstcopy.kafka.topics import Topics
-from firstcopy.kafka.watch import Watch
+from firstcopy.kafka.watchdog import StallWatchdog
 from firstcopy.settings.service import ServiceSettings
 
 SLICE_SECONDS = 0.02  # the longest that a turn of the owner's loop waits for a fetch
@@ -33,8 +41,8 @@ BATCHES_A_TURN = 3  # more than the owner reads in one, or a busy owner would ne
 class Reply:
     """What to write in one transaction."""
 
-    request: Asking | None
-    note: Note
+    request: ActionRequest | None
+    note: ActionRecord
     events: tuple[Event, ...] = ()  # to judge and publish: the one that is released
 
 
@@ -50,9 +58,9 @@ class RequestHandler:
         topics: Topics,
         settings: ServiceSettings,
         engine: BlockingEngine,
-        reader: NoteReader,
+        reader: ActionReader,
         unfit: Callable[[Record], str | None],
-        watch: Watch,
+        watchdog: StallWatchdog,
         stopping: threading.Event,
     ) -> None:
         self._config = {**consumer_config, "fetch.wait.max.ms": 10}  # closing waits for a fetch
@@ -62,7 +70,7 @@ class RequestHandler:
         self._reader = reader
         self._actions = reader.actions
         self._unfit = unfit
-        self._watch = watch
+        self._watchdog = watchdog
         self._decoder = Decoder(settings, stopping)
         self._versions = Versions(settings, topics.table)
         self._router = Router(settings, stopping)
@@ -83,12 +91,12 @@ class RequestHandler:
     def close(self) -> None:
         self._work.close()
 
-    def _blocks_and_lifts(self) -> list[Asking]:
+    def _blocks_and_lifts(self) -> list[ActionRequest]:
         return [each for each in self._actions.pending.values() if each.action != "release"]
 
     def _serve(self) -> Generator[Reply | None, None, None]:
         while self._actions.standing:
-            with self._watch.indexing():
+            with self._watchdog.indexing():
                 note = decision.next_measured(self._actions, self._engine)
             if not note:
                 break
@@ -105,7 +113,7 @@ class RequestHandler:
         self._reader.uphold()
         return reply
 
-    def _reply(self, request: Asking) -> Generator[None, None, Reply]:
+    def _reply(self, request: ActionRequest) -> Generator[None, None, Reply]:
         try:
             if isinstance(request, Request):
                 return (yield from self._release(request))
@@ -121,7 +129,7 @@ class RequestHandler:
         assert isinstance(request, Lift)
         return Reply(request, decision.to_lift(request, self._actions))
 
-    def _block(self, request: Block) -> Generator[None, None, Answer]:
+    def _block(self, request: Block) -> Generator[None, None, ActionResult]:
         """The owner signs the event itself, so the settings of whoever asked do not matter."""
         settings = self._settings
         record = yield from self._fetch(request.source, settings.input)
@@ -130,9 +138,9 @@ class RequestHandler:
             record = published_from("clean", found).record
         if record is None or (event := self._meant(request, record)) is None:
             return request.answer("refused", "it is not among this shard's events")
-        with self._watch.indexing():
+        with self._watchdog.indexing():
             answer = decision.to_block(request, event, self._actions, self._engine)
-        size, topic = len(notes.encode(answer)) + RECORD_OVERHEAD, self._topics.releases
+        size, topic = len(encode_action(answer)) + RECORD_OVERHEAD, self._topics.releases
         if size > topic.max_bytes:
             cause = f"its hashes take {size:,} bytes. Raise max.message.bytes of topic {topic.name}"
             return request.answer("refused", cause)
@@ -147,7 +155,7 @@ class RequestHandler:
         if entry is None or (event := self._meant(request, entry.record)) is None:
             cause = "it is not among this shard's duplicates"
             return Reply(request, request.answer("refused", cause))
-        with self._watch.indexing():
+        with self._watchdog.indexing():
             answer = decision.to_release(request, event, entry.lineage, self._actions, self._engine)
         if answer.original is None:
             return Reply(request, answer)
@@ -164,7 +172,7 @@ class RequestHandler:
             return "the input was rewound. Ask again once the service has caught up"
         return None
 
-    def _meant(self, request: Asking, record: Record) -> Event | None:
+    def _meant(self, request: ActionRequest, record: Record) -> Event | None:
         """The record's event, if it is the one that was asked about, and is this shard's."""
         ours = (
             Identity.of(record) == request.identity

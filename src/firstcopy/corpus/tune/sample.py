@@ -1,0 +1,91 @@
+"""An unbroken stretch of a stream. Events picked at random would lose most of their copies."""
+
+import heapq
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import chain
+
+from firstcopy.errors import FirstcopyError
+from firstcopy.events.decoder import Decoder
+from firstcopy.events.guard import Guard
+from firstcopy.events.model import Event, Record
+from firstcopy.files.inputs import Inputs
+from firstcopy.files.reader import name_of
+from firstcopy.files.report import say
+from firstcopy.lineage.topic_run import connected, existing, latest_records
+from firstcopy.settings.engine import EngineSettings
+from firstcopy.settings.tools import ToolSettings
+from firstcopy.terminal import printable
+
+MEMORY_SHARE = 8  # records may fill one part in so many of --memory; decoded, they take more
+RECORD_OVERHEAD = 200
+
+
+@dataclass(frozen=True)
+class Sample:
+    inputs: list[str]
+    events: list[Event]
+    settings: EngineSettings
+    table: bool
+    timed: bool  # whether the events' times are their own, and not the time of reading
+    filled_memory: bool
+
+
+def from_files(paths: Sequence[str], settings: ToolSettings, count: int) -> Sample:
+    """The first `count` events."""
+    paths = list(dict.fromkeys(paths))
+    inputs, names = Inputs(paths, settings), list(map(name_of, paths))
+    for sentence in inputs.left_out:
+        say(sentence)
+    records, filled = _take(inputs, count, settings.memory)
+    events = _decoded(names, records, settings)
+    return Sample(names, events, settings, False, bool(settings.time), filled)
+
+
+def from_topics(settings: ToolSettings, count: int) -> Sample:
+    """About the latest `count` events. It joins no group and commits nothing."""
+    names = list(settings.input)
+    with connected(settings) as clients:
+        table = existing(clients, names, "Correct --input.")[names[0]].compacted
+        records, filled = _take(latest_records(clients, names, count), None, settings.memory)
+    settings = settings.for_table() if table else settings
+    events = _decoded(names, _as_produced(records)[-count:], settings)
+    return Sample(names, events, settings, table, True, filled)
+
+
+def _take(
+    batches: Iterable[Sequence[Record]], count: int | None, memory: int
+) -> tuple[list[Record], bool]:
+    records: list[Record] = []
+    room = memory // MEMORY_SHARE
+    for record in chain.from_iterable(batches):
+        if room <= 0:
+            return records, True
+        records.append(record)
+        room -= len(record.value or b"") + RECORD_OVERHEAD
+        if len(records) == count:
+            break
+    return records, False
+
+
+def _as_produced(records: list[Record]) -> list[Record]:
+    """Partitions interleaved by timestamp, each in its own order: what a live service sees."""
+    partitions = defaultdict(list)
+    for record in records:
+        partitions[record.partition].append(record)
+    in_turn = (partitions[name] for name in sorted(partitions))
+    return list(heapq.merge(*in_turn, key=lambda record: record.timestamp or 0))
+
+
+def _decoded(names: list[str], records: list[Record], settings: EngineSettings) -> list[Event]:
+    if not records:
+        raise FirstcopyError(f"there are no events in {', '.join(names)}.")
+    decoder = Decoder(settings)
+    events, guard = list(decoder.decode(records)), Guard(settings, decoder)
+    guard.examine(events)
+    if failure := guard.failure(ended=True):
+        raise FirstcopyError(printable(failure))
+    for gap in guard.gaps(events):
+        say(printable(gap))
+    return events

@@ -1,0 +1,1 @@
+"""What became of a run's events: reading its outputs, audit, explain, release and block."""

@@ -1,0 +1,24 @@
+"""`firstcopy audit`: is each record accounted for, and is each duplicate what it is said to be?"""
+
+from contextlib import closing
+
+from firstcopy.lineage.audit.gaps import Gaps
+from firstcopy.lineage.audit.pairs import PairCheck
+from firstcopy.lineage.audit.record_locations import RecordLocations
+from firstcopy.lineage.audit.records import RecordCheck
+from firstcopy.lineage.audit.report import AuditReport
+from firstcopy.lineage.run import Run
+
+
+def audit(run: Run, limit: int) -> AuditReport:
+    """Everything is counted; of each kind of finding, the first `limit` are listed."""
+    run.begin_audit()
+    with closing(RecordLocations(run)) as locations:
+        locations.collect()
+        extent = run.extent()
+        gaps = Gaps(extent, locations, run.table)
+        trimmed = {name: start for name, start in extent.input_starts.items() if start}
+        report = AuditReport(limit, extent.lag, trimmed, run.table, run.actions())
+        RecordCheck(run, locations, gaps, report).check()
+        PairCheck(run, locations, gaps, report).check()
+    return report

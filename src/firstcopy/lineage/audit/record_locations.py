@@ -1,0 +1,164 @@
+"""Every place where each record was seen, kept on disk and sorted there."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import Literal, NamedTuple
+
+from msgspec import msgpack
+from xxhash import xxh3_128_digest
+
+from firstcopy.events.model import Event
+from firstcopy.events.published import PREFIX, Output, Published
+from firstcopy.lineage.run import Run
+from firstcopy.lineage.scratch import open_scratch
+from firstcopy.matching.verdict import MATCHES
+
+# `kept`, `duplicate` and `dead_letter` are verdicts. A `tagged` or `released` record is a
+# duplicate's copy in clean.
+Role = Literal["input", "kept", "duplicate", "dead_letter", "tagged", "released"]
+
+SCHEMA = """
+CREATE TABLE sightings (
+    partition, offset, shard, role, output, place, position,
+    value, envelope, timestamp, key, tombstone, id, scope, story, tagging, has_text, may_be_dead
+);
+CREATE TABLE pairs (partition, offset, original, lineage, id, scope, title, text);
+CREATE TABLE originals (source PRIMARY KEY, id, scope, title, text);
+"""
+INDEXES = """
+CREATE INDEX by_source ON sightings (partition, offset);
+CREATE INDEX tombstones ON sightings (id) WHERE tombstone;
+"""
+ADD_ORIGINAL = """
+INSERT OR REPLACE INTO originals
+SELECT ?1, ?2, ?3, ?4, ?5 WHERE EXISTS (SELECT 1 FROM pairs WHERE original = ?1)
+"""
+
+
+class RecordLocation(NamedTuple):
+    partition: str  # with `offset`, the source
+    offset: int
+    shard: int
+    role: Role
+    output: Output | None
+    place: str
+    position: int
+    value: bytes | None  # a digest; None if the record only points to its value
+    envelope: bytes  # a digest of the key and the headers
+    timestamp: int | None
+    key: bytes | None
+    tombstone: bool
+    id: str | None
+    scope: str | None
+    story: str | None
+    tagging: bool  # a duplicate whose copy is due in clean
+    has_text: bool
+    may_be_dead: bool
+
+    @property
+    def source(self) -> str:
+        return f"{self.partition}:{self.offset}"
+
+    @property
+    def location(self) -> str:
+        return f"{self.place}:{self.position}"
+
+
+class RecordLocations:
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self.database = open_scratch(SCHEMA)
+
+    def close(self) -> None:
+        self.database.close()
+
+    def collect(self) -> None:
+        """Duplicates come first: they tell which other texts are worth keeping."""
+        self._collect_output("duplicates")
+        self.database.execute("CREATE INDEX by_original ON pairs (original)")
+        self._collect_output("dead_letter")
+        self._collect_output("clean")
+        for records in self._run.inputs(judged_only=True):
+            events = self._run.decoder.decode(records)
+            self._add([(None, event) for event in events])
+            self._keep_originals(events)
+        self.database.executescript(INDEXES)
+
+    def select(self, clause: str, *parameters: object) -> Iterator[RecordLocation]:
+        rows = self.database.execute(f"SELECT * FROM sightings {clause}", parameters)
+        return map(RecordLocation._make, rows)
+
+    def of(self, partition: str, offset: int) -> list[RecordLocation]:
+        return list(self.select("WHERE partition = ? AND offset = ?", partition, offset))
+
+    def by_source(self) -> Iterator[list[RecordLocation]]:
+        ordered = self.select("WHERE offset >= 0 ORDER BY partition, offset")
+        return (list(group) for _, group in groupby(ordered, key=lambda seen: seen[:2]))
+
+    def _collect_output(self, output: Output) -> None:
+        for entries in self._run.entries(output):
+            decoded = list(self._run.decoded(entries))
+            self._add(decoded)
+            if output == "clean":
+                self._add_pairs([each for each in decoded if is_link(each[0].lineage)])
+                self._keep_originals([event for _, event in decoded])
+            elif output == "duplicates":
+                self._add_pairs(decoded)
+
+    def _add_pairs(self, decoded: Sequence[tuple[Published, Event]]) -> None:
+        pairs = (self._pair(entry, event) for entry, event in decoded)
+        self.database.executemany("INSERT INTO pairs VALUES (?,?,?,?,?,?,?,?)", pairs)
+
+    def _add(self, decoded: Sequence[tuple[Published | None, Event]]) -> None:
+        shards = self._run.shards_of([event.record for _, event in decoded])
+        locations = (self._sighting(*each, n) for each, n in zip(decoded, shards, strict=True))
+        blanks = ",".join("?" * len(RecordLocation._fields))
+        self.database.executemany(f"INSERT INTO sightings VALUES ({blanks})", locations)
+
+    def _keep_originals(self, events: Sequence[Event]) -> None:
+        texts = ((e.record.source, e.id, e.scope, e.title, e.text) for e in events)
+        self.database.executemany(ADD_ORIGINAL, texts)
+
+    def _pair(self, entry: Published, event: Event) -> tuple[object, ...]:
+        original = self._run.spelled(entry.lineage.get("original_source", ""))
+        claim = (entry.record.partition, entry.record.offset, original)
+        return *claim, msgpack.encode(entry.lineage), event.id, event.scope, event.title, event.text
+
+    def _sighting(self, entry: Published | None, event: Event, shard: int) -> RecordLocation:
+        record, run = event.record, self._run
+        value = b"" if record.value is None else xxh3_128_digest(run.comparable(record.value))
+        headers = [header for header in record.headers or () if not header[0].startswith(PREFIX)]
+        return RecordLocation(
+            record.partition,
+            record.offset,
+            shard,
+            _role(entry),
+            entry.output if entry else None,
+            entry.place if entry else record.partition,
+            entry.position if entry else record.offset,
+            value if entry is None or entry.whole else None,
+            xxh3_128_digest(msgpack.encode((record.key, headers))),
+            record.timestamp,
+            record.key,
+            record.value is None,
+            event.id,
+            event.scope,
+            story=entry.lineage.get("story") if entry else None,
+            tagging=entry is not None and "reason" in entry.lineage,
+            has_text=event.scope is not None and bool(event.title or event.text),
+            may_be_dead=entry is None and run.may_be_dead_letter(event),
+        )
+
+
+def is_link(lineage: dict[str, str]) -> bool:
+    """Whether it is that of a kept event which retells another."""
+    return "relation" in lineage and "match" not in lineage
+
+
+def _role(entry: Published | None) -> Role:
+    if entry is None:
+        return "input"
+    if entry.output != "clean":
+        return "duplicate" if entry.output == "duplicates" else "dead_letter"
+    reason = entry.lineage.get("reason")
+    return "tagged" if reason in MATCHES else "released" if reason == "released" else "kept"

@@ -1,0 +1,270 @@
+"""The topics of `firstcopy run`, read beside it."""
+
+import time
+from collections.abc import Collection, Iterator
+from contextlib import closing, contextmanager
+from itertools import chain
+
+from confluent_kafka import ConsumerGroupTopicPartitions, KafkaException, Message
+
+from firstcopy.actions import versions
+from firstcopy.actions.records import ActionRecord, ActionResult, Rewind, Skip, decode_actions
+from firstcopy.errors import FirstcopyError
+from firstcopy.events.model import Event, Record, parse_source
+from firstcopy.events.published import Output, Published
+from firstcopy.kafka.changelog import ChunkJoiner, Progress
+from firstcopy.kafka.clients import DEADLINE, Clients
+from firstcopy.kafka.cluster import Cluster
+from firstcopy.kafka.outputs import Limits
+from firstcopy.kafka.records import UNREADABLE_HEADERS, published_from
+from firstcopy.kafka.shards import Router, readers_of
+from firstcopy.kafka.tail import Offsets, Tail, by_partition, scan
+from firstcopy.kafka.topic import Topic
+from firstcopy.lineage.run import Extent, Holdings, Run, Spans
+from firstcopy.settings.service import ServiceSettings
+from firstcopy.settings.tools import ToolSettings
+
+LINEAGE_BYTES = 2048  # a generous guess at what lineage adds to a record
+
+
+@contextmanager
+def connected(settings: ServiceSettings) -> Iterator[Clients]:
+    """Within it, what goes wrong with Kafka is raised in words."""
+    clients = Clients(settings)
+    try:
+        yield clients
+    except KafkaException as error:
+        raise clients.explain(error) from None
+
+
+def existing(
+    clients: Clients, names: Collection[str], remedy: str, cluster: Cluster | None = None
+) -> dict[str, Topic]:
+    found = (cluster or Cluster(clients)).describe(names)
+    for name in names:
+        if name not in found:
+            raise FirstcopyError(f"topic {name} does not exist on {clients.servers}. {remedy}")
+    return found
+
+
+def partitions_of(*topics: Topic) -> list[str]:
+    return [f"{topic.name}:{number}" for topic in topics for number in range(topic.partitions)]
+
+
+class TopicRun(Run):
+    def __init__(self, settings: ToolSettings, clients: Clients, cluster: Cluster) -> None:
+        remedy = "Give this command the settings of `firstcopy run`."
+        found = existing(clients, [*settings.input, *settings.output_topics], remedy, cluster)
+        table = found[settings.input[0]].compacted
+        super().__init__(settings.for_table() if table else settings, table=table)
+        self.clients = clients
+        self._router = Router(self.settings)
+        self.cluster = cluster
+        self.input_partitions = partitions_of(*(found[name] for name in settings.input))
+        self._outputs: dict[Output, Topic] = {
+            "clean": found[settings.clean_topic],
+            "duplicates": found[settings.duplicates_topic],
+            "dead_letter": found[settings.dead_letter_topic],
+        }
+        self._limits = [Limits(self._outputs["clean"]), Limits(self._outputs["duplicates"])]
+        self._config = clients.consumer_config()
+        # A transaction's offsets can show before its records do. So what the service writes is
+        # read past the transactions that are open now, which means waiting for them to end.
+        self._raw = Tail(self._config, "read_uncommitted")
+        self._committed: list[Offsets] = []
+        self._lag = 0
+        self._releases_due: set[str] = set()
+
+    def close(self) -> None:
+        self._raw.close()
+
+    def read(self, starts: Offsets, ends: Offsets) -> Iterator[list[Record]]:
+        topics = ", ".join(dict.fromkeys(name.rpartition(":")[0] for name in starts))
+        with self.clients.needing(f"Read on topic {topics}"):
+            yield from scan(self._config, starts, ends)
+
+    def entries(self, output: Output, since: int = 0) -> Iterator[list[Published]]:
+        """It may leave out those that are stamped before `since`."""
+        topic = self._outputs[output]
+        places = partitions_of(topic)
+        starts = self._raw.starts(places, since)
+        # What is appended meanwhile may compact a record away, so that is read as well.
+        for _ in range(2 if topic.compacted else 1):
+            ends = self._raw.ends(places)
+            for batch in self.read(starts, ends):
+                yield [published_from(output, record) for record in batch]
+            starts = ends
+
+    def inputs(self, *, judged_only: bool = False) -> Iterator[list[Record]]:
+        names = self.input_partitions
+        if judged_only:
+            ends = self._raw.ends(names)
+            ends = {name: min(ends[name], self._furthest_commit(name)) for name in names}
+        else:
+            ends = self.input_ends()
+        return self.read(self._raw.starts(names), ends)
+
+    def _furthest_commit(self, partition: str) -> int:
+        return max(offsets.get(partition, 0) for offsets in self._committed)
+
+    def input_ends(self) -> Offsets:
+        with closing(Tail(self._config)) as tail:
+            return tail.ends(self.input_partitions)
+
+    def input_starts(self, since: int = 0) -> Offsets:
+        return self._raw.starts(self.input_partitions, since)
+
+    def fetch(self, source: str) -> Record | None:
+        return self._record_at(source, self.input_partitions)
+
+    def entry_at(self, location: str) -> Published | None:
+        for output, topic in self._outputs.items():
+            if found := self._record_at(location, partitions_of(topic)):
+                return published_from(output, found)
+        return None
+
+    def _record_at(self, where: str, partitions: Collection[str]) -> Record | None:
+        partition, offset = parse_source(where)
+        if partition not in partitions or offset >= self._raw.ends([partition])[partition]:
+            return None
+        found = chain.from_iterable(self.read({partition: offset}, {partition: offset + 1}))
+        return next(iter(list(found)), None)
+
+    def begin_audit(self) -> None:
+        self._committed = [self._judged_by(shard) for shard in range(self.settings.shards)]
+        if not any(self._committed):
+            raise FirstcopyError(
+                f"group {self.settings.shard_group} has no offsets for the input, so there is "
+                "nothing to audit up to. Set --group and --shards as for `firstcopy run`, or start "
+                "the service."
+            )
+        self._releases_due = self._notes()[0]
+        starts = self.input_starts()
+        self._lag = sum(
+            max(0, end - max(starts[name], self._least_commit(name)))
+            for name, end in self.input_ends().items()
+        )
+
+    def _least_commit(self, partition: str) -> int:
+        readers = readers_of(partition, self.settings)
+        return min(self._committed[shard].get(partition, 0) for shard in readers)
+
+    def _judged_by(self, shard: int) -> Offsets:
+        """As for an owner, the changelog's offsets stand in for those that Kafka has expired."""
+        offsets = self._group_offsets(shard)
+        written = [name for name, end in self._raw.ends(self.input_partitions).items() if end]
+        wanted = {name for name in written if shard in readers_of(name, self.settings)}
+        if wanted - offsets.keys():
+            for recorded in self._recorded_offsets(shard):
+                offsets = recorded | offsets
+                if wanted <= offsets.keys():
+                    break
+        return offsets
+
+    def _recorded_offsets(self, shard: int) -> Iterator[Offsets]:
+        """Those in ever longer ends of the changelog, which is too large to read without need."""
+        topic = self.settings.of_shard(shard).changelog_topic
+        if not self.cluster.describe([topic]):
+            return
+        name = f"{topic}:0"
+        first, ends = self._raw.starts([name])[name], self._raw.ends([name])
+        start = ends[name]
+        while start > first:
+            start = max(first, start - 3 * (ends[name] - start) - 8)
+            joiner, progress = ChunkJoiner(), Progress()
+            for part in chain.from_iterable(self.read({name: start}, ends)):
+                message = Message(topic, 0, part.offset, part.key, part.value)
+                if change := joiner.add(message):
+                    progress = progress.then(change.progress)
+            yield progress.offsets
+
+    def _group_offsets(self, shard: int) -> Offsets:
+        group = self.settings.of_shard(shard).shard_group
+        admin = self.clients.admin()
+        asked = admin.list_consumer_group_offsets(
+            [ConsumerGroupTopicPartitions(group)], request_timeout=DEADLINE
+        )
+        with self.clients.needing(f"Describe on group {group}"):
+            offsets = by_partition(asked[group].result().topic_partitions)
+        return {name: offsets[name] for name in self.input_partitions if name in offsets}
+
+    def judged(self, shard: int, partition: str, offset: int) -> bool:
+        return offset < self._committed[shard].get(partition, 0)
+
+    def extent(self) -> Extent:
+        released, rewinds, skips = self._notes()
+        return Extent(
+            outputs={
+                output: Holdings(
+                    self._raw.starts(partitions_of(topic)), topic.compacted, topic.stamps_records
+                )
+                for output, topic in self._outputs.items()
+            },
+            input_starts=self.input_starts(),
+            input_ends=self._raw.ends(self._raw.partitions(self.settings.input)),
+            lag=self._lag,
+            rewinds=rewinds,
+            skips=skips,
+            released=released,
+            releases_due=self._releases_due,
+            other_inputs=self.cluster.topic_names()
+            - {*self.settings.input, *self.settings.output_topics},
+        )
+
+    def _notes(self) -> tuple[set[str], Spans, Spans]:
+        released: set[str] = set()
+        rewinds: Spans = {}
+        skips: Spans = {}
+        for shard, note in self.notes():
+            if isinstance(note, ActionResult) and note.result == "released":
+                released.add(note.source)
+            elif isinstance(note, Rewind | Skip):
+                moves = rewinds if isinstance(note, Rewind) else skips
+                for partition, span in note.spans.items():
+                    moves.setdefault((shard, partition), []).append(range(*span))
+        return released, rewinds, skips
+
+    def notes(self) -> Iterator[tuple[int, ActionRecord]]:
+        names = [self.settings.of_shard(i).releases_topic for i in range(self.settings.shards)]
+        found = self.cluster.describe(names)
+        for shard, name in enumerate(names):
+            if name in found:  # a shard that has never run has none
+                for batch in self.read({f"{name}:0": 0}, self._raw.ends([f"{name}:0"])):
+                    yield from ((shard, note) for note in decode_actions(batch))
+
+    def shards_of(self, records: list[Record]) -> list[int]:
+        return self._router.shards_of(records)
+
+    def outputs_hold_all_since(self, timestamp: int) -> bool:
+        """Whether each record that is stamped later, and was judged, is still in its output."""
+        age = time.time_ns() // 10**6 - timestamp
+        for topic in self._outputs.values():
+            by_size = int(topic.config.get("retention.bytes", -1)) >= 0
+            only_older = not by_size and topic.retention is not None and age < topic.retention
+            trimmed = any(self._raw.starts(partitions_of(topic)).values())
+            if topic.compacted or (trimmed and not only_older):
+                return False
+        return True
+
+    def may_be_dead_letter(self, event: Event) -> bool:
+        record = event.record
+        if event.error is not None or record.headers is UNREADABLE_HEADERS:
+            return True
+        now = time.time_ns() // 10**6
+        return any(
+            limits.rejection(record, record.headers, LINEAGE_BYTES, now) for limits in self._limits
+        )
+
+    def is_later(self, other: Event, event: Event) -> bool:
+        return versions.is_later(other, event)
+
+
+def latest_records(clients: Clients, topics: Collection[str], count: int) -> Iterator[list[Record]]:
+    """About the last `count` records, from each partition in proportion to what it holds."""
+    partitions = partitions_of(*existing(clients, topics, "Correct --input.").values())
+    with closing(Tail(clients.consumer_config())) as tail:
+        starts, ends = tail.starts(partitions), tail.ends(partitions)
+    held = max(sum(ends.values()) - sum(starts.values()), count)
+    recent = {name: end + (starts[name] - end) * count // held for name, end in ends.items()}
+    with clients.needing(f"Read on topic {', '.join(topics)}"):
+        yield from scan(clients.consumer_config(), recent, ends)

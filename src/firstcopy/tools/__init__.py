@@ -1,1 +1,0 @@
-"""Tools that account for verdicts: audit, explain, release and tune."""

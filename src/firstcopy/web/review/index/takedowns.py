@@ -1,0 +1,111 @@
+"""The record of actions, and the texts that take-downs withhold."""
+
+from collections.abc import Iterable
+
+from firstcopy.actions.identity import Identity
+from firstcopy.actions.log import ActionLog
+from firstcopy.actions.records import ActionRecord, ActionRequest, ActionResult, Block, Refused
+from firstcopy.actions.takedown import TakeDown
+from firstcopy.events.model import name_of
+from firstcopy.web.review.index.rows import Row
+from firstcopy.web.review.index.writer import IndexWriter
+
+RECORD = "INSERT OR IGNORE INTO actions VALUES (?, ?, ?, NULL, NULL, ?, ?, 'pending', '', NULL, ?)"
+ANSWER = """UPDATE actions SET result = ?, cause = ?, answered = ?
+    WHERE request = ? AND result = 'pending'"""
+# So that its actions can be told apart once the event has left the window.
+NAME = "UPDATE actions SET id = ?, scope = ? WHERE source = ? AND digest = ?"
+PERHAPS_COVERED = """
+    WITH versions AS (SELECT source FROM events WHERE id = ?1 AND scope IS ?2 UNION SELECT ?3)
+    SELECT * FROM events WHERE source IN versions OR original_source IN versions
+        OR (story IN (?1, ?4) AND scope IS ?2)"""
+
+
+class TakeDowns:
+    """It must be given every note from the first, as it writes the record anew."""
+
+    def __init__(self, writer: IndexWriter) -> None:
+        self._writer, self._database = writer, writer.database
+        self._log = ActionLog()
+        self._requests: dict[Identity, str] = {}  # the last that took each down
+        self._selections: dict[str, str] = {}  # by request
+        self._names: set[str] = set()  # spares most events a look at each take-down
+        self._database.execute("DELETE FROM actions")
+
+    @property
+    def standing(self) -> tuple[TakeDown, ...]:
+        return self._log.standing
+
+    def add(self, notes: Iterable[ActionRecord]) -> bool:
+        """Erases what is now withheld, and tells whether a take-down has been lifted."""
+        for note in notes:
+            self._log.add(note)
+            self._record(note)
+        standing = {self._requests[each.identity]: each for each in self._log.standing}
+        self._names = {
+            name for each in standing.values() for name in (each.source, each.id) if name
+        }
+        applied = {
+            request for (request,) in self._database.execute("SELECT request FROM takedowns")
+        }
+        for request, takedown in standing.items():
+            if request not in applied:
+                self._apply(request, takedown)
+        lifted = [(request,) for request in applied - standing.keys()]
+        self._database.executemany("DELETE FROM takedowns WHERE request = ?", lifted)
+        return bool(lifted)
+
+    def withholds(self, row: Row) -> bool:
+        if self._names.isdisjoint((row.source, row.id, row.original_source, row.original_id)):
+            return False
+        lineage, digest = _lineage(row), ""
+        if row.kind != "blocked":  # that may name an earlier run's event
+            asked = "SELECT digest FROM events WHERE source = ?"
+            [digest] = self._database.execute(asked, (row.original_source,)).fetchone() or [""]
+        return self._log.covering(row.identity, row.id, row.scope, lineage, digest) is not None
+
+    def is_tagged_and_released(self, row: Row) -> bool:
+        """A release leaves no trace in the outputs if --mode tag had published the event."""
+        return bool(row.in_clean) and row.is_held_back and row.identity in self._log.released
+
+    def erased_in_vain(self) -> list[Row]:
+        erased = self._writer.rows("SELECT * FROM events WHERE erased")
+        return [row for row in erased if not self.withholds(row)]
+
+    def _record(self, note: ActionRecord) -> None:
+        if isinstance(note, ActionRequest):
+            asked = (note.id, note.action, note.source, note.time or 0, note.who, note.digest)
+            self._database.execute(RECORD, asked)
+            if isinstance(note, Block) and note.together:
+                self._selections[note.id] = min(note.together)
+        elif isinstance(note, Refused):
+            asked = (note.id, "release", note.source, note.time, note.who, note.digest)
+            self._database.execute(RECORD, asked)
+            self._database.execute(ANSWER, ("refused", note.cause, note.time, note.id))
+        elif isinstance(note, ActionResult):
+            self._database.execute(ANSWER, (note.result, note.cause, note.time, note.request))
+            if note.original is not None:
+                rows = self._writer.rows("SELECT * FROM events WHERE source = ?", note.source)
+                for row in filter(self.is_tagged_and_released, rows):
+                    self._writer.mark_released(row)
+            if takedown := note.takedown:
+                self._requests[takedown.identity] = note.request
+                self._database.execute(NAME, (takedown.id, takedown.scope, *takedown.identity))
+
+    def _apply(self, request: str, takedown: TakeDown) -> None:
+        source, id, scope = takedown.source, takedown.id, takedown.scope
+        groups = takedown.story or name_of(id, source), self._selections.get(request)
+        put = "INSERT INTO takedowns VALUES (?, ?, ?, ?, ?, ?, ?)"
+        self._database.execute(
+            put, (request, *takedown.identity, takedown.blocked_id, scope, *groups)
+        )
+        for row in self._writer.rows(PERHAPS_COVERED, id, scope, source, takedown.story):
+            if self.withholds(row):
+                self._writer.erase(row)
+
+
+def _lineage(row: Row) -> dict[str, str]:
+    if not row.is_held_back:
+        return {}
+    original = {"original_id": row.original_id or "", "original_source": row.original_source or ""}
+    return original | {"match": row.kind}

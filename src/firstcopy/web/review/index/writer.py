@@ -1,0 +1,149 @@
+"""Every change to the file. Positions are committed with the rows that were read up to them."""
+
+import sqlite3
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping
+from itertools import starmap
+
+from msgspec.structs import astuple, replace
+
+from firstcopy.web.review.index.database import fact, set_fact, stored_content
+from firstcopy.web.review.index.fulltext import FullText
+from firstcopy.web.review.index.rows import NUMBER_MASK, Row, StoredContent, merged
+from firstcopy.web.review.index.search import Facet, facets_of
+
+Positions = dict[str, int | str]  # how far each partition or file has been read
+Arrival = tuple[Row, StoredContent]  # the row's key has its second, and no number yet
+
+PUT_ROW = f"INSERT OR REPLACE INTO events VALUES ({','.join('?' * len(Row.__struct_fields__))})"
+PUT_POSITION = """INSERT INTO positions VALUES (?1, ?2)
+    ON CONFLICT (place) DO UPDATE SET position = ?2 WHERE position != ?2"""
+TALLY = """INSERT INTO tallies VALUES (?, ?, ?, ?)
+    ON CONFLICT (shelf, facet, value) DO UPDATE SET count = count + excluded.count"""
+PUT_CONTENT = "INSERT OR REPLACE INTO contents VALUES (?, ?, ?, ?, ?, ?, ?)"
+SET_CONTENT = "UPDATE contents SET title = ?, text = ?, link = ?, links = ? WHERE number = ?"
+
+
+class OutdatedError(Exception):
+    """What the file holds was read from other outputs, or with other settings."""
+
+
+class IndexWriter:
+    """Nothing is seen by readers, or survives a crash, until `commit`."""
+
+    def __init__(self, database: sqlite3.Connection) -> None:
+        self.database = database
+        self._fulltext = FullText(database)
+        self._tallies: Counter[tuple[Facet, ...]] = Counter()
+        self._number = 0
+
+    def resume(self, identity: str) -> Positions:
+        """Forgets what was not committed. Raises OutdatedError."""
+        self.database.rollback()
+        if fact(self.database, "identity") not in (identity, None):
+            raise OutdatedError
+        set_fact(self.database, "identity", identity)
+        self._fulltext = FullText(self.database)
+        self._tallies.clear()
+        self._number = int(fact(self.database, "number") or 0)
+        positions = dict(self.database.execute("SELECT * FROM positions"))
+        self.database.execute("BEGIN")
+        return positions
+
+    def commit(self, positions: Mapping[str, int | str]) -> None:
+        database = self.database
+        self._fulltext.flush()
+        for facets, count in self._tallies.items():
+            shelf = facets[0][1]
+            database.executemany(TALLY, [(shelf, *facet, count) for facet in facets])
+        if any(count < 0 for count in self._tallies.values()):
+            database.execute("DELETE FROM tallies WHERE count = 0")
+        self._tallies.clear()
+        database.executemany(PUT_POSITION, positions.items())
+        set_fact(database, "number", self._number)
+        database.execute("COMMIT")
+        self._purge()
+        database.execute("BEGIN")
+
+    def add(self, arrivals: Collection[Arrival]) -> None:
+        sources = [row.source for row, _ in arrivals]
+        asked = f"SELECT * FROM events WHERE source IN ({','.join('?' * len(sources))})"
+        known = {row.source: row for row in self.rows(asked, *sources)}
+        new: dict[str, Arrival] = {}
+        for row, content in arrivals:
+            if earlier := known.get(row.source):
+                known[row.source] = self._change(earlier, merged(earlier, row))
+            elif row.source in new:
+                new[row.source] = merged(new[row.source][0], row), content
+            else:
+                new[row.source] = row, content
+        if new:
+            self._insert(list(new.values()))
+
+    def _insert(self, arrivals: list[Arrival]) -> None:
+        for row, _ in arrivals:
+            self._number = (self._number + 1) & NUMBER_MASK
+            row.key |= self._number
+            self._tallies[facets_of(row)] += 1
+        arrivals = [(row, StoredContent() if row.erased else content) for row, content in arrivals]
+        part = self._fulltext.add(arrivals)
+        self.database.executemany(PUT_ROW, [astuple(row) for row, _ in arrivals])
+        contents = [(row.number, row.key, part, *astuple(content)) for row, content in arrivals]
+        self.database.executemany(PUT_CONTENT, contents)
+
+    def remove(self, rows: list[Row]) -> None:
+        self._tallies.subtract(map(facets_of, rows))
+        self._fulltext.remove(rows)
+        self.database.executemany("DELETE FROM events WHERE key = ?", [(r.key,) for r in rows])
+        numbers = [(row.number,) for row in rows]
+        self.database.executemany("DELETE FROM contents WHERE number = ?", numbers)
+
+    def total(self) -> int:
+        """The events, as of the last commit."""
+        asked = "SELECT total(count) FROM tallies WHERE facet = 'shelf'"
+        return int(self.database.execute(asked).fetchone()[0])
+
+    def erase(self, row: Row) -> None:
+        self._change(row, replace(row, erased=True))
+
+    def mark_released(self, row: Row) -> None:
+        self._change(row, replace(row, released=True))
+
+    def restore(self, row: Row, content: StoredContent) -> None:
+        self._change(row, replace(row, erased=False), content)
+
+    def dead_letters(self) -> Iterator[Arrival]:
+        """Those that have their texts."""
+        asked = "SELECT * FROM events WHERE shelf = 'dead-letters' AND NOT erased"
+        for row in starmap(Row, self.database.execute(asked)):
+            yield row, stored_content(self.database, row)
+
+    def rows(self, query: str, *parameters: object) -> list[Row]:
+        return [Row(*columns) for columns in self.database.execute(query, parameters)]
+
+    def _change(self, old: Row, new: Row, restored: StoredContent | None = None) -> Row:
+        if new == old:
+            return new
+        before = after = stored_content(self.database, old)
+        if new.erased != old.erased:
+            after = restored or StoredContent()
+            self.database.execute(SET_CONTENT, (*astuple(after), old.number))
+            if new.erased:
+                set_fact(self.database, "erased_text_in_log", True)
+        self.database.execute(PUT_ROW, astuple(new))
+        self._tallies[facets_of(old)] -= 1
+        self._tallies[facets_of(new)] += 1
+        self._fulltext.change((old, before), (new, after))
+        return new
+
+    def _purge(self) -> None:
+        """Erased words stay in the search index until their part is rewritten, and in the log."""
+        database = self.database
+        for part in self._fulltext.due():
+            database.execute("BEGIN")
+            self._fulltext.rewrite(part)
+            database.execute("COMMIT")
+        if fact(database, "erased_text_in_log"):
+            # A reader can hold the log. The next commit then tries again.
+            is_held = database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
+            set_fact(database, "erased_text_in_log", is_held)

@@ -1,0 +1,73 @@
+"""A request that was let in, and what it asks for."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from http import HTTPStatus
+
+from starlette.datastructures import QueryParams
+
+from firstcopy.web.http.model import Refusal
+from firstcopy.web.review.index.reader import LAST_KEY, IndexReader
+from firstcopy.web.review.index.rows import Row, Shelf
+from firstcopy.web.review.index.search import RANGES, SearchQuery
+
+PAGE = 50
+LONGEST_PAGE = 200
+LONGEST_SEARCH = 500  # characters
+
+
+@dataclass(frozen=True)
+class Visit:
+    reader: IndexReader
+    given: QueryParams  # the query, or a form's fields
+    name: str = ""  # the id in the path
+    user: str | None = None
+    has_session: bool = False
+
+    def row(self) -> Row:
+        if row := self.reader.at(self.given.get("source")):
+            return row
+        raise Refusal(
+            HTTPStatus.NOT_FOUND, "there is no such event. It may have left the window since."
+        )
+
+    def search(self, shelf: Shelf | None) -> SearchQuery:
+        words, similarity = self.given.get("q", ""), self.given.get("similarity") or None
+        if len(words) > LONGEST_SEARCH:
+            raise refused(f"a search may have up to {LONGEST_SEARCH} characters.")
+        if similarity not in (None, *RANGES):
+            raise refused(f"similarity must be one of {', '.join(RANGES)}.")
+        scope, kind = self.given.get("scope") or None, self.given.get("kind") or None
+        return SearchQuery(
+            shelf, words, scope, kind, similarity, self._time("from"), self._time("to")
+        )
+
+    def after(self) -> int | None:
+        return self._number("after", LAST_KEY)
+
+    def limit(self) -> int:
+        return self._number("limit", LONGEST_PAGE) or PAGE
+
+    def _number(self, name: str, most: int) -> int | None:
+        if not (typed := self.given.get(name)):
+            return None
+        if typed.isascii() and typed.isdigit() and len(typed) < 20 and 0 < int(typed) <= most:
+            return int(typed)
+        raise refused(f"{name} must be a number from 1 to {most}.")
+
+    def _time(self, name: str) -> int | None:
+        """`to` includes the day or the second that it names."""
+        if not (typed := self.given.get(name, "").strip()):
+            return None
+        try:
+            # In a query, the + of an offset that was not escaped arrives as a space.
+            moment = datetime.fromisoformat(typed[:16] + typed[16:].replace(" ", "+"))
+        except ValueError:
+            raise refused(f"{name} must be like 2026-03-05 or 2026-03-05T14:30:00Z.") from None
+        length = timedelta(days=1) if len(typed) <= len("2026-03-05") else timedelta(seconds=1)
+        seconds = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+        return 1000 * int(seconds + (length.total_seconds() if name == "to" else 0))
+
+
+def refused(message: str) -> Refusal:
+    return Refusal(HTTPStatus.BAD_REQUEST, message)

@@ -1,0 +1,1 @@
+from tests.web.pages.browser import browser  # noqa: F401
