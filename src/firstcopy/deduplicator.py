@@ -9,7 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Protocol, Self, TypeVar
 
-from firstcopy.actions.file import notes_path
+from firstcopy.actions.file import actions_path
 from firstcopy.actions.file_engine import FileEngine
 from firstcopy.errors import FirstcopyError
 from firstcopy.events.batches import batches
@@ -74,7 +74,7 @@ class Deduplicator:
             durability: Durability = "logged" if self._settings.state_dir else "none"
             engine = FileEngine(self._settings, directory, durability=durability)
             stack.enter_context(engine)
-            engine.heed(notes_path(self._settings.state_dir, None))
+            engine.heed(actions_path(self._settings.state_dir, None))
             self._opened: Engine | None = engine
             self._closing = stack.pop_all()
 

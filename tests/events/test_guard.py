@@ -66,7 +66,7 @@ def test_the_service_names_a_time_that_no_event_has_and_holds_none_back(caplog):
 
 
 def test_the_service_warns_of_the_first_few_events_without_text(caplog, monkeypatch):
-    monkeypatch.setattr(text_guard, "PATIENCE", 0)
+    monkeypatch.setattr(text_guard, "LONGEST_HOLD", 0)
     on_trial, decoder = guard(text="nope")
     events = decoder.decode([record({"text": STORY})] * 5)
     for _ in range(2):

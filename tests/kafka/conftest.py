@@ -7,7 +7,7 @@ from confluent_kafka.admin import AlterConfigOpType, ConfigEntry, ConfigResource
 
 from firstcopy.kafka import cluster_monitor, service, session, state, text_guard, watchdog
 from firstcopy.kafka.errors import RefusalError
-from firstcopy.kafka.metrics import metrics_for
+from firstcopy.observe.metrics import metrics_for
 from firstcopy.settings.base import build_settings
 from firstcopy.settings.service import ServiceSettings
 from tests.support.cluster import PATIENCE
@@ -72,7 +72,7 @@ def start(kafka, tmp_path, monkeypatch):
     monkeypatch.setattr(cluster_monitor, "TOPICS_EVERY", 0.3)
     # Without the warm-up, a batch may compile.
     monkeypatch.setattr(watchdog, "STEP_TIMEOUT", PATIENCE)
-    monkeypatch.setattr(text_guard, "PATIENCE", 1.0)
+    monkeypatch.setattr(text_guard, "LONGEST_HOLD", 1.0)
     monkeypatch.setattr(state, "warm_up", lambda *_: None)  # processes do it
     replicas = []
 

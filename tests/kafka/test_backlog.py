@@ -70,7 +70,7 @@ def test_what_waits_for_its_turn_is_not_committed(kafka, start, monkeypatch):
 
 
 def test_markers_aborted_records_and_open_transactions_hold_nothing_up(kafka, start, monkeypatch):
-    monkeypatch.setattr(source, "PATIENCE", 3600)
+    monkeypatch.setattr(source, "LATE_PARTITION_WAIT", 3600)
     topic = kafka.topic(4, FOR_EVER)
     producer = kafka.producer({"transactional.id": unique(), "transaction.timeout.ms": 300_000})
     producer.init_transactions()
@@ -99,7 +99,7 @@ def test_a_partition_that_gives_nothing_is_waited_for_only_a_while(kafka, start,
         return lost
 
     monkeypatch.setattr(source.Source, "start", begin_without_a_leader)
-    monkeypatch.setattr(source, "PATIENCE", 0.5)
+    monkeypatch.setattr(source, "LATE_PARTITION_WAIT", 0.5)
     kafka.produce(topic, [Message(story(number), partition=number % 2) for number in range(20)])
     start(topic).judges(10)
     clients[-1].resume(silent)

@@ -1,4 +1,4 @@
-"""An owner that gets nowhere yields and says why. One that is only slow carries on."""
+"""An owner that makes no progress hands over and says why. One that is only slow carries on."""
 
 import threading
 import time
@@ -69,7 +69,7 @@ def lose_patience_soon(monkeypatch, seconds=3.0):
 
 
 def commits(kafka, replica, topic, count):
-    """Its metrics would miss a commit that landed after the attempt was given up."""
+    """Its metrics would miss a commit that landed after the session was given up."""
     replica.wait_for(lambda: sum(kafka.committed(f"firstcopy-{topic}", topic).values()) >= count)
 
 

@@ -75,7 +75,7 @@ groups:
             but has committed nothing.
           runbook_url: docs/runbook.md#firstcopystalled
 
-      # A yield is over in seconds, and a standby may hide it. One or two come with any outage.
+      # A handover is over in seconds, and a standby may hide it. One or two come with any outage.
       - alert: FirstcopyOwnersYielding
         expr: |
           sum by (namespace, group, shard) (increase(firstcopy_stalls_total{group=~".+"}[15m])) > 2.5
@@ -86,7 +86,7 @@ groups:
           summary: Owners keep giving up.
           description: >-
             In 15 minutes, replicas of shard {{ $labels.shard }} of {{ $labels.group }} were elected
-            but got nowhere about {{ $value | humanize }} times. Their logs say why, after "stalled".
+            but made no progress about {{ $value | humanize }} times. Their logs say why, after "stalled".
           runbook_url: docs/runbook.md#firstcopyownersyielding
 
       # A backlog that shrinks is a backfill or a recovery, and needs nobody.

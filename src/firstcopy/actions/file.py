@@ -1,4 +1,4 @@
-"""A run on files keeps its notes in a file, one a line."""
+"""A run on files keeps its record of actions in a file, one a line."""
 
 import fcntl
 import os
@@ -12,20 +12,20 @@ from firstcopy.errors import FirstcopyError
 from firstcopy.terminal import printable
 
 
-def notes_path(state_dir: Path | None, duplicates: str | None) -> Path | None:
+def actions_path(state_dir: Path | None, duplicates: str | None) -> Path | None:
     """Where the next run will look: in the state, or else beside the duplicates."""
     if state_dir:
         return state_dir / "releases.jsonl"
     return Path(f"{duplicates}.releases") if duplicates else None
 
 
-def read_notes(path: Path | None) -> list[ActionRecord]:
+def read_actions(path: Path | None) -> list[ActionRecord]:
     with _explained(path):
         lines = path.read_bytes().splitlines() if path and path.exists() else []
     return list(decode_values(lines))
 
 
-def write_notes(path: Path | None, added: Sequence[ActionRecord]) -> None:
+def write_actions(path: Path | None, added: Sequence[ActionRecord]) -> None:
     if path and added:
         with recording(path) as (_, record):
             record(*added)
@@ -33,19 +33,19 @@ def write_notes(path: Path | None, added: Sequence[ActionRecord]) -> None:
 
 @contextmanager
 def recording(path: Path) -> Iterator[tuple[ActionLog, Callable[..., None]]]:
-    """The log, and a function that adds notes to it and to the file. Writers take turns."""
+    """The log, and a function that adds records to it and to the file. Writers take turns."""
     with _explained(path), path.open("a+b") as file:
         fcntl.flock(file, fcntl.LOCK_EX)
-        actions = ActionLog(read_notes(path))
+        actions = ActionLog(read_actions(path))
 
         def record(*added: ActionRecord) -> None:
             size = file.seek(0, os.SEEK_END)
             torn = size and os.pread(file.fileno(), 1, size - 1) != b"\n"
-            file.write(b"\n" * torn + b"".join(encode_action(note) + b"\n" for note in added))
+            file.write(b"\n" * torn + b"".join(encode_action(action) + b"\n" for action in added))
             file.flush()
             os.fsync(file.fileno())
-            for note in added:
-                actions.add(note)
+            for action in added:
+                actions.add(action)
 
         yield actions, record
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from firstcopy.actions.blocking import BlockingEngine, BlockingJudgement
 from firstcopy.actions.decision import next_measured
-from firstcopy.actions.file import read_notes, write_notes
+from firstcopy.actions.file import read_actions, write_actions
 from firstcopy.actions.log import ActionLog
 from firstcopy.matching.engine import Batch
 from firstcopy.matching.pooling import Offsets
@@ -16,15 +16,15 @@ class FileEngine(BlockingEngine):
 
     def heed(self, record: Path | None) -> None:
         """Hold the blocks that are in this file now, and add to it what follows from them."""
-        self._record, actions = record, ActionLog(read_notes(record))
-        while note := next_measured(actions, self):
-            write_notes(record, [note])
-            actions.add(note)
+        self._record, actions = record, ActionLog(read_actions(record))
+        while action := next_measured(actions, self):
+            write_actions(record, [action])
+            actions.add(action)
         self.hold(actions.standing)
 
     def judge(
         self, batch: Batch, behind: Collection[str] = (), unread: Offsets | None = None
     ) -> BlockingJudgement:
         judgement = super().judge(batch, behind, unread)
-        write_notes(self._record, judgement.edits)
+        write_actions(self._record, judgement.edits)
         return judgement

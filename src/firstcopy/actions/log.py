@@ -1,4 +1,4 @@
-"""Where things stand after some notes."""
+"""The blocks, releases and open requests that follow from the record of actions."""
 
 from collections.abc import Iterable, Mapping
 from pathlib import PurePath
@@ -36,7 +36,7 @@ class Decision(Struct, frozen=True):
 class ActionLog:
     """A request or an answer counts once, however often it is added."""
 
-    def __init__(self, notes: Iterable[ActionRecord] = ()) -> None:
+    def __init__(self, records: Iterable[ActionRecord] = ()) -> None:
         self.pending: dict[str, ActionRequest] = {}
         self.overtaken: set[str] = set()  # requests that came before a rewind
         self.decisions: list[Decision] = []
@@ -47,29 +47,31 @@ class ActionLog:
         self.seeded: dict[tuple[str, str], Seed] = {}  # by changelog and archive
         self._last_seeds: dict[str, Seed] = {}
         self._answered: set[str] = set()
-        for note in notes:
-            self.add(note)
+        for action in records:
+            self.add(action)
 
     @property
     def standing(self) -> tuple[TakeDown, ...]:
         return tuple(self._standing.values())
 
-    def add(self, note: ActionRecord) -> None:
-        if isinstance(note, ActionRequest) and note.id not in self._answered:
-            self.pending[note.id] = note
-        elif isinstance(note, ActionResult) and note.request not in self._answered:
-            self._settle(note)
-        elif isinstance(note, Refused) and note.id not in self._answered:
-            self._answered.add(note.id)
-            refusal = Decision("release", note.source, "refused", note.cause, note.time, note.who)
+    def add(self, action: ActionRecord) -> None:
+        if isinstance(action, ActionRequest) and action.id not in self._answered:
+            self.pending[action.id] = action
+        elif isinstance(action, ActionResult) and action.request not in self._answered:
+            self._settle(action)
+        elif isinstance(action, Refused) and action.id not in self._answered:
+            self._answered.add(action.id)
+            refusal = Decision(
+                "release", action.source, "refused", action.cause, action.time, action.who
+            )
             self.decisions.append(refusal)
-        elif isinstance(note, BlockedEdit | Measured) and note.identity in self._standing:
-            self._standing[note.identity] = note.applied_to(self._standing[note.identity])
-        elif isinstance(note, Rewind):
+        elif isinstance(action, BlockedEdit | Measured) and action.identity in self._standing:
+            self._standing[action.identity] = action.applied_to(self._standing[action.identity])
+        elif isinstance(action, Rewind):
             self.overtaken.update(self.pending)
-        elif isinstance(note, Seed):
-            self.seeded[note.changelog_id, note.archive] = note
-            self._last_seeds[note.changelog_id] = note
+        elif isinstance(action, Seed):
+            self.seeded[action.changelog_id, action.archive] = action
+            self._last_seeds[action.changelog_id] = action
 
     def covering(
         self,
@@ -96,7 +98,7 @@ class ActionLog:
         return any(map(PurePath(file).is_relative_to, archives))
 
     def half_seeded(self, changelog_id: str) -> Seed | None:
-        """The last note of a seeding that did not come to its end."""
+        """The last record of a seeding that did not come to its end."""
         last = self._last_seeds.get(changelog_id)
         return last if last and not last.finished else None
 

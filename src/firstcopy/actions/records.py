@@ -43,7 +43,7 @@ class ActionResult(Struct, tag="answer"):
     result: Result
     cause: str = ""
     time: int | None = None
-    takedown: TakeDown | None = None  # a block holds from this note on
+    takedown: TakeDown | None = None  # a block holds from this record on
     original: str | None = None  # the id, or else the source, of the event that a release keeps
 
     @property
@@ -153,8 +153,8 @@ ActionRecord = (
 _decoder = msgspec.json.Decoder(ActionRecord)
 
 
-def encode_action(note: ActionRecord | ActionRequest) -> bytes:
-    return msgspec.json.encode(note)
+def encode_action(action: ActionRecord | ActionRequest) -> bytes:
+    return msgspec.json.encode(action)
 
 
 def decode_actions(records: Iterable[Record]) -> Iterator[ActionRecord]:
@@ -168,7 +168,7 @@ def decode_values(values: Iterable[bytes]) -> Iterator[ActionRecord]:
             yield _decoder.decode(value)
 
 
-def rewind_note(reached: Mapping[str, int], resuming: Mapping[str, int]) -> Rewind | None:
+def rewind_between(reached: Mapping[str, int], resuming: Mapping[str, int]) -> Rewind | None:
     """What to record, if any partition resumes before the offset that it had reached."""
     spans = {
         partition: (offset, reached[partition])
@@ -178,7 +178,7 @@ def rewind_note(reached: Mapping[str, int], resuming: Mapping[str, int]) -> Rewi
     return Rewind(spans) if spans else None
 
 
-def skip_note(reached: Mapping[str, int], resuming: Mapping[str, int]) -> Skip | None:
+def skip_between(reached: Mapping[str, int], resuming: Mapping[str, int]) -> Skip | None:
     """What to record, if any partition resumes beyond the offset that it had reached."""
     spans = {
         partition: (reached.get(partition, 0), offset)

@@ -38,7 +38,7 @@ class TakeDown(Struct, frozen=True, omit_defaults=True):
     edits: tuple[bytes, ...] = ()  # the entries of other texts that have since come under its id
 
     def __post_init__(self) -> None:
-        """So that a stray note fails as it is read, and is passed over."""
+        """So that a stray record fails as it is read, and is passed over."""
         Scheme.parse(self.scheme)
         for entry in (self.entry, *self.edits):
             decode_entry(entry)

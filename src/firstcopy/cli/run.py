@@ -57,7 +57,7 @@ def stop_on_signal() -> Event:
 
 
 def _serve(settings: ServiceSettings, stopping: Event) -> None:
-    from firstcopy.kafka.metrics import metrics_for
+    from firstcopy.observe.metrics import metrics_for
     from firstcopy.web.http.health import serving
 
     metrics = metrics_for(settings)

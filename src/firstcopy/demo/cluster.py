@@ -10,7 +10,7 @@ from uuid import uuid4
 from confluent_kafka import KafkaError, KafkaException, Producer
 
 from firstcopy.kafka.clients import DEADLINE, Clients
-from firstcopy.kafka.cluster import BasicCluster, Cluster
+from firstcopy.kafka.cluster import Cluster, InProcessCluster
 from firstcopy.kafka.topic import Topic
 from firstcopy.settings.base import build_settings
 from firstcopy.settings.service import ServiceSettings
@@ -30,7 +30,7 @@ class DemoCluster:
 
     @property
     def makes_topics_itself(self) -> bool:
-        return self.admin is BasicCluster
+        return self.admin is InProcessCluster
 
 
 @contextmanager
@@ -46,7 +46,7 @@ def in_process(state_dir: Path) -> Iterator[DemoCluster]:
         "kafka_option": {"security.protocol": "plaintext"},  # whatever FIRSTCOPY_X_* says
     }
     settings = build_settings(ServiceSettings, values)
-    yield DemoCluster(values, settings, Clients(settings), BasicCluster)
+    yield DemoCluster(values, settings, Clients(settings), InProcessCluster)
 
 
 @contextmanager

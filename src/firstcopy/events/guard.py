@@ -15,7 +15,7 @@ _SECRET_OPTION = re.compile(r"user\.info|password|secret|token")
 
 
 class Guard:
-    """The settings that say how to read a record are on trial until they find a usable event.
+    """Checks that the settings which say how to read a record find a usable event.
 
     That is one with its text, and with its scope and its id if those are set. A time may be rare,
     so its lack is an error only once no more events can come.

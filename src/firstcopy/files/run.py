@@ -9,7 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TypeVar
 
-from firstcopy.actions.file import notes_path
+from firstcopy.actions.file import actions_path
 from firstcopy.actions.file_engine import FileEngine
 from firstcopy.errors import FirstcopyError
 from firstcopy.events.columnar import Events, Records
@@ -45,7 +45,7 @@ def deduplicate(paths: Sequence[str], settings: FileSettings) -> None:
     with _state(settings) as directory, ExitStack() as stack:
         durability: Durability = "flushed" if settings.state_dir else "none"
         engine = stack.enter_context(FileEngine(settings, directory, durability=durability))
-        engine.heed(notes_path(settings.state_dir, settings.duplicates))
+        engine.heed(actions_path(settings.state_dir, settings.duplicates))
         writer = stack.enter_context(Writer(settings, engine.lineages, feed.inputs.layout, endless))
         judge = _Judge(engine, endless)
         if settings.against:

@@ -3,7 +3,7 @@
 import logging
 import os
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
@@ -105,9 +105,9 @@ class Clients:
         self._security = Security(options, settings.shard_group)
         self._group = settings.shard_group
         self._queue = min(max(settings.memory // 64, MIB), 64 * MIB)
-        self._heard: dict[int, tuple[float, KafkaError]] = {}  # the last of each kind
+        self._errors: dict[int, tuple[float, KafkaError]] = {}  # the last of each kind
         self._ours: Config = {
-            "error_cb": self.on_throttle,
+            "error_cb": self.on_error,
             "throttle_cb": self.throttle.on_throttle,
             "allow.auto.create.topics": False,
         }
@@ -155,32 +155,32 @@ class Clients:
         if refusal := self._refusal(error, needs):
             return refusal
         cause = error.args[0]
-        if cause.code() in NO_ANSWER and (heard := self._recently_heard()):
+        if cause.code() in NO_ANSWER and (recent := self._recent_errors()):
             # "All brokers are down" says least, but a listener that hangs up gives nothing else.
-            telling = min(heard, key=lambda e: e.code() == KafkaError._ALL_BROKERS_DOWN)
-            detail = self._security.redact(telling.str())
+            clearest = min(recent, key=lambda e: e.code() == KafkaError._ALL_BROKERS_DOWN)
+            detail = self._security.redact(clearest.str())
             return UnreachableError(
                 f"cannot reach Kafka at {self.servers} ({detail}). {self._security.protocol_hint}"
             )
         detail = self._security.redact(cause.str()).rstrip(".")
         return UnreachableError(f"Kafka at {self.servers}: {detail}.")
 
-    def on_throttle(self, error: KafkaError) -> None:
-        """The error callback. It only takes note: raising would hide the result of a commit."""
-        self._heard[error.code()] = time.monotonic(), error
+    def on_error(self, error: KafkaError) -> None:
+        """Only records the error: raising would hide the result of a commit."""
+        self._errors[error.code()] = time.monotonic(), error
 
     def log(self, level: int, form: str, *parts: object) -> None:
         """Called by a client in place of a logger's method."""
         logger.log(self._log_level, "%s", self._security.redact(form % parts))
 
-    def _recently_heard(self) -> list[KafkaError]:
+    def _recent_errors(self) -> list[KafkaError]:
         since = time.monotonic() - 3 * DEADLINE  # a client repeats an error only this often
-        return [error for at, error in list(self._heard.values()) if at > since]
+        return [error for at, error in list(self._errors.values()) if at > since]
 
     def _refusal(self, error: KafkaException, needs: str) -> AccessError | None:
         # After a failed login a call merely times out. The cause went to the error callback.
         cause = error.args[0]
-        suspects = [cause, *(self._recently_heard() if cause.code() in NO_ANSWER else ())]
+        suspects = [cause, *(self._recent_errors() if cause.code() in NO_ANSWER else ())]
         return next(filter(None, (self._security.refusal(e, needs) for e in suspects)), None)
 
     def _config(self, defaults: Config, pinned: Config) -> Config:
@@ -242,3 +242,19 @@ def _without_reserved(options: Iterable[tuple[str, str]]) -> Iterator[tuple[str,
             yield key, value
         elif value.lower() not in reserved[0]:
             raise SettingsError(f"Kafka setting {key} is refused: {reserved[1]}. Remove it.")
+
+
+INFLATION = 256  # a fetch that grows so many times when it is decompressed fills the queue
+
+
+def small_fetches(config: Mapping[str, Any]) -> dict[str, Any]:
+    """Settings to put over a consumer's. A record or batch that is larger still comes, by itself.
+
+    The client limits a fetch in compressed bytes, and decompresses all of it at once. Copies of
+    one text shrink several hundredfold, and nothing tells of them before they arrive.
+    """
+    size = max(int(config["queued.max.messages.kbytes"]) * 1024 // INFLATION, 32 * 1024)
+    sizes = dict.fromkeys(("fetch.max.bytes", "max.partition.fetch.bytes"), size)
+    # The user's settings are text, and stand. The client wants no fetch below `message.max.bytes`.
+    ours = {name: size for name, size in sizes.items() if not isinstance(config[name], str)}
+    return ours | {"message.max.bytes": 1000}

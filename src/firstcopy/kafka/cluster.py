@@ -122,7 +122,7 @@ class Cluster:
 
         return self._ask(ask)
 
-    def offset_notes(self, group: str) -> set[str]:
+    def offset_metadata(self, group: str) -> set[str]:
         """The metadata that was committed with a group's offsets."""
 
         def ask(admin: AdminClient, timeout: float) -> set[str]:
@@ -216,7 +216,7 @@ def _if_known(answer: Future[Any]) -> Any:
         raise
 
 
-class BasicCluster(Cluster):
+class InProcessCluster(Cluster):
     """For librdkafka's in-process cluster, which has no admin API.
 
     There a topic comes into being when it is first named, has no settings and is never trimmed.
@@ -238,7 +238,7 @@ class BasicCluster(Cluster):
     def ends(self, partitions: Iterable[str]) -> dict[str, int]:
         return {}
 
-    def offset_notes(self, group: str) -> set[str]:
+    def offset_metadata(self, group: str) -> set[str]:
         return set()
 
     def _partitions(self, name: str) -> int:

@@ -19,18 +19,18 @@ class Election:
         self._clients = clients
         self._group = group
         self._changelog = changelog
-        self._candidacy: _Candidacy | None = None
-        self._last: _Candidacy | None = None
+        self._membership: _Membership | None = None
+        self._last: _Membership | None = None
 
     def join(self) -> None:
-        if self._candidacy is None:
-            self._last = self._candidacy = _Candidacy(self._clients, self._group, self._changelog)
-            self._candidacy.start()
+        if self._membership is None:
+            self._last = self._membership = _Membership(self._clients, self._group, self._changelog)
+            self._membership.start()
 
     def leave(self) -> None:
-        candidacy, self._candidacy = self._candidacy, None
-        if candidacy is not None:
-            candidacy.over.set()
+        membership, self._membership = self._membership, None
+        if membership is not None:
+            membership.over.set()
 
     def close(self) -> None:
         """Leave, and give the news time to reach the group."""
@@ -40,15 +40,15 @@ class Election:
 
     @property
     def won(self) -> bool:
-        return (candidacy := self._candidacy) is not None and candidacy.won
+        return (membership := self._membership) is not None and membership.won
 
     def raise_failure(self) -> None:
-        """What has ended the candidacy, if anything. Then leave, and join again."""
-        if (candidacy := self._candidacy) is not None and candidacy.failure is not None:
-            raise candidacy.failure
+        """What has ended the membership, if anything. Then leave, and join again."""
+        if (membership := self._membership) is not None and membership.failure is not None:
+            raise membership.failure
 
 
-class _Candidacy(threading.Thread):
+class _Membership(threading.Thread):
     """A thread of its own, since each of the group's rebalances waits for every member's poll."""
 
     def __init__(self, clients: Clients, group: str, changelog: str) -> None:
@@ -64,18 +64,18 @@ class _Candidacy(threading.Thread):
         try:
             while not self.over.is_set():
                 with closing(self._clients.member()) as member:
-                    self._stand(member)
-                    _sign_off(member)
+                    self._poll(member)
+                    _leave_group(member)
         except Exception as error:
             self.failure = error
 
-    def _stand(self, member: Consumer) -> None:
+    def _poll(self, member: Consumer) -> None:
         """Returns when it is over, or the client has been outside the group for too long.
 
         One that has lost its coordinator may never look for it again
         (confluentinc/librdkafka#5511), and then nobody would be elected.
         """
-        member.subscribe([self._changelog], self._given, self._taken, self._taken)
+        member.subscribe([self._changelog], self._on_assign, self._on_revoke, self._on_revoke)
         member_at = time.monotonic()
         try:
             while not self.over.is_set() and time.monotonic() - member_at < DEADLINE:
@@ -88,18 +88,18 @@ class _Candidacy(threading.Thread):
         finally:
             self.won = False
 
-    def _given(self, member: Consumer, partitions: list[TopicPartition]) -> None:
+    def _on_assign(self, member: Consumer, partitions: list[TopicPartition]) -> None:
         # The partition is only a token: nothing is read here.
         tokens = [TopicPartition(at.topic, at.partition, OFFSET_END) for at in partitions]
         member.incremental_assign(tokens)
         member.pause(tokens)
         self.won |= any(at.partition == 0 for at in partitions)
 
-    def _taken(self, member: Consumer, partitions: list[TopicPartition]) -> None:
+    def _on_revoke(self, member: Consumer, partitions: list[TopicPartition]) -> None:
         self.won &= all(at.partition != 0 for at in partitions)
 
 
-def _sign_off(member: Consumer) -> None:
+def _leave_group(member: Consumer) -> None:
     """Closed amid a rebalance, it would tell nobody, and hold up the next one for a session."""
     member.unsubscribe()  # which waits for the rebalance, and then gives up the member's id
     due = time.monotonic() + DEADLINE

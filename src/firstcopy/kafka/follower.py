@@ -23,7 +23,7 @@ RECORDS_A_POLL = 8  # of up to 1 MiB each
 
 
 class Follower:
-    """Each advance, and each poll that finds it at the end, begins a new step of the watch."""
+    """Each advance, and each poll that finds it at the end, begins a new step of the watchdog."""
 
     def __init__(
         self,
@@ -48,7 +48,7 @@ class Follower:
 
     def start(self) -> None:
         self._watchdog.begin("follow")
-        self._look_for_the_end()
+        self._fetch_end()
         self._next = self.position.end if self.position else self._first
         if self._next < self._first:
             raise self._stale()
@@ -65,7 +65,7 @@ class Follower:
                 self._take(message)
         # Unlike the records, the position passes commit markers and aborted transactions.
         self._advance(self.consumer.position([self._partition])[0].offset)
-        self._take_stock()
+        self._update_caught_up()
 
     def has_applied(self, marker: Position) -> bool:
         self._end = max(self._end, marker.end)
@@ -103,7 +103,7 @@ class Follower:
             self._next = offset
             self._watchdog.begin("follow")
 
-    def _take_stock(self) -> None:
+    def _update_caught_up(self) -> None:
         """Caught up means: reached, within WARM seconds, where the end then was."""
         now = time.monotonic()
         if now - self._looked_at > WARM and self._next < self._end:
@@ -113,10 +113,10 @@ class Follower:
             if now - self._looked_at <= WARM:
                 self.caught_up = True
             if now - self._looked_at > LOOK_EVERY:
-                self._look_for_the_end()
+                self._fetch_end()
         self._report(now)
 
-    def _look_for_the_end(self) -> None:
+    def _fetch_end(self) -> None:
         # Under read_committed this end stops at an open transaction, so it can be reached.
         with self._clients.needing(f"Read on topic {self.layout.changelog}"):
             self._first, self._end = self.consumer.get_watermark_offsets(self._partition, DEADLINE)

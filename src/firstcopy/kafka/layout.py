@@ -43,7 +43,7 @@ class ShardLayout(Struct, frozen=True, array_like=True):
         )
 
     @property
-    def note(self) -> str:
+    def metadata(self) -> str:
         """Committed with the offsets, where it outlives the changelog and other shards see it."""
         spread = xxh3_64_hexdigest(repr((sorted(self.inputs), self.sharding)).encode())
         return f"firstcopy {self.changelog_id} {spread}"
@@ -55,7 +55,7 @@ class ShardLayout(Struct, frozen=True, array_like=True):
         ours, theirs = self._completed(recorded), recorded._completed(self)
         if ours != theirs:
             raise RefusalError(ours._difference(theirs))
-        return replace(ours, changelog_id=recorded.changelog_id)  # as in the group's notes
+        return replace(ours, changelog_id=recorded.changelog_id)  # as in the group's metadata
 
     def has_a_new_changelog(self, recorded: Self) -> bool:
         """Whether that topic was deleted and made again."""
@@ -65,8 +65,9 @@ class ShardLayout(Struct, frozen=True, array_like=True):
     def must_suit_other_shards(self, cluster: Cluster, settings: ServiceSettings) -> None:
         """Shards that disagree on who serves a record would each leave it to the other."""
         for shard in set(range(settings.shards)) - {settings.shard_index}:
-            notes = filter(is_our_note, cluster.offset_notes(settings.of_shard(shard).shard_group))
-            if any(note.split()[-1] != self.note.split()[-1] for note in notes):
+            committed = cluster.offset_metadata(settings.of_shard(shard).shard_group)
+            spreads = {metadata.split()[-1] for metadata in committed if is_our_metadata(metadata)}
+            if spreads - {self.metadata.split()[-1]}:
                 raise RefusalError(
                     f"shard {shard} does not spread records as this one would ({self.sharding}). "
                     "Give all shards the same --input, --format, --scope and "
@@ -107,8 +108,8 @@ class ShardLayout(Struct, frozen=True, array_like=True):
         )
 
 
-def is_our_note(note: str | None) -> bool:
-    return (note or "").startswith("firstcopy ")
+def is_our_metadata(metadata: str | None) -> bool:
+    return (metadata or "").startswith("firstcopy ")
 
 
 def _kind(table: bool) -> str:

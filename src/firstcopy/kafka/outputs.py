@@ -191,8 +191,8 @@ class Outputs:
             )
 
 
-def note_output(topics: Topics, note: ActionRecord) -> Output:
-    return topics.releases.name, encode_action(note), None, 0, NOW, None
+def action_output(topics: Topics, action: ActionRecord) -> Output:
+    return topics.releases.name, encode_action(action), None, 0, NOW, None
 
 
 def _outputs(topic: Limits, records: Records, headers: list[Headers]) -> Iterator[Output]:

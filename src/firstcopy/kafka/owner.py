@@ -12,18 +12,17 @@ from firstcopy.actions.records import (
     ActionRecord,
     BlockedEdit,
     encode_action,
-    rewind_note,
-    skip_note,
+    rewind_between,
+    skip_between,
 )
 from firstcopy.events.model import Event
+from firstcopy.kafka.actions import ActionReader, RequestHandler
 from firstcopy.kafka.batch_sizer import BatchSizer
 from firstcopy.kafka.changelog import Offsets, Position, Progress
 from firstcopy.kafka.clients import Clients
 from firstcopy.kafka.errors import HalfSeededError
-from firstcopy.kafka.outputs import RECORD_OVERHEAD, Output, Outputs, note_output
+from firstcopy.kafka.outputs import RECORD_OVERHEAD, Output, Outputs, action_output
 from firstcopy.kafka.read_ahead import ReadAhead, Work
-from firstcopy.kafka.releases.handler import RequestHandler
-from firstcopy.kafka.releases.reader import ActionReader
 from firstcopy.kafka.source import Source
 from firstcopy.kafka.topics import Topics
 from firstcopy.kafka.transaction import Transactions
@@ -59,18 +58,18 @@ class Owner:
         self._watchdog = watchdog
 
     def start(
-        self, clients: Clients, marker: Position, notes: ActionReader, stopping: threading.Event
+        self, clients: Clients, marker: Position, reader: ActionReader, stopping: threading.Event
     ) -> None:
-        """Begin where the last owner stopped. The store and the notes must be past our marker."""
-        settings, topics, self._actions = self._settings, self._topics, notes.actions
-        if seed := notes.actions.half_seeded(marker.layout.changelog_id):
+        """Begin where the last owner stopped. The store and `reader` must be past our marker."""
+        settings, topics, self._actions = self._settings, self._topics, reader.actions
+        if seed := reader.actions.half_seeded(marker.layout.changelog_id):
             raise HalfSeededError(seed.archive, marker.layout.changelog)
         source = self._parts.enter_context(closing(Source(clients, settings, topics)))
         offsets = source.resume_at(marker.layout, marker.progress.offsets)
         self._metrics.lost_to_retention(source.start(offsets))
         self._progress = Progress(offsets, marker.progress.proven)
         self._on_record = bool(marker.progress.offsets)
-        self._note_moved_offsets(marker.progress.offsets, source.earliest())
+        self._record_moved_offsets(marker.progress.offsets, source.earliest())
         self._read_ahead = ReadAhead(
             settings,
             source,
@@ -86,7 +85,7 @@ class Owner:
             topics,
             settings,
             self._engine,
-            notes,
+            reader,
             self._outputs.unfit,
             self._watchdog,
             stopping,
@@ -98,7 +97,7 @@ class Owner:
         return list(self._progress.offsets)
 
     def may_go_on(self) -> bool:
-        return not self._transactions.doubtful()
+        return not self._transactions.must_be_replaced()
 
     def close(self) -> None:
         self._parts.close()
@@ -106,10 +105,10 @@ class Owner:
     def work(self) -> None:
         """Commit one batch or one answer, or wait a moment for either."""
         if reply := self._requests.due(self._progress.offsets):
-            self._publish_with_note(reply.events, reply.note)
+            self._publish_and_record(reply.events, reply.action)
             if reply.request and reply.request.action == "release":
                 self._metrics.releases(published=len(reply.events), refused=not reply.events)
-        elif not self._requests.holds_the_stream and (work := self._read_ahead.poll()):
+        elif not self._requests.pauses_the_input and (work := self._read_ahead.poll()):
             if work.batch is not None:
                 self._publish_batch(work.batch, work)
             self._metrics.input_offsets(sum(self._progress.offsets.values()), work.end)
@@ -124,7 +123,7 @@ class Owner:
 
     def finish(self) -> None:
         """Leave all offsets in the last change, for a reader that looks no further back."""
-        if self._transactions.abridged:
+        if self._transactions.offsets_left_out:
             self._publish(self._engine.sign([]), self._progress, self.partitions)
 
     def _publish_batch(self, batch: Batch, work: Work) -> None:
@@ -166,27 +165,27 @@ class Owner:
         for edit in edits:
             if len(encode_action(edit)) + RECORD_OVERHEAD <= self._topics.releases.max_bytes:
                 self._actions.add(edit)  # now, or the next block would be held without it
-                yield note_output(self._topics, edit)
+                yield action_output(self._topics, edit)
             else:
                 log.warning(
                     "an edit of %s is blocked, but too large to be remembered. Raise "
                     "max.message.bytes of topic %s.", edit.source, self._topics.releases.name,
                 )  # fmt: skip
 
-    def _note_moved_offsets(self, reached: Offsets, earliest: Offsets) -> None:
+    def _record_moved_offsets(self, reached: Offsets, earliest: Offsets) -> None:
         """Put on record what an operator did, so that an audit can tell it from a fault."""
         resuming = self._progress.offsets
         # The commit comes before the warning: it fails if a newer owner is what moved them.
-        if rewind := rewind_note(reached, resuming):
-            self._publish_with_note([], rewind)
+        if rewind := rewind_between(reached, resuming):
+            self._publish_and_record([], rewind)
             self._actions.add(rewind)  # before any request that it overtakes is taken up
             log.warning("the group's offsets were moved back, so records are published again")
-        if skip := skip_note(earliest | reached, resuming):
-            self._publish_with_note([], skip)
+        if skip := skip_between(earliest | reached, resuming):
+            self._publish_and_record([], skip)
             log.warning("the group's offsets were moved forward, so records are skipped")
 
-    def _publish_with_note(self, events: Sequence[Event], note: ActionRecord) -> None:
+    def _publish_and_record(self, events: Sequence[Event], action: ActionRecord) -> None:
         """Publish outside the input's order, and say so in the releases topic."""
-        entry = note_output(self._topics, note)
+        entry = action_output(self._topics, action)
         behind = self.partitions  # any of them may be
         self._publish(self._engine.sign(events), self._progress, behind, [entry])

@@ -13,7 +13,7 @@ RoleEvent = Literal[
     "fell behind",  # or the state was cleared
     "took over",
     "term ended",
-    "stalled",  # elected, it got nowhere, and has yielded
+    "stalled",  # it was elected, made no progress, and has handed over
 ]
 
 # What is not listed cannot happen.

@@ -1,4 +1,4 @@
-"""One replica's life: start an attempt, see that it gets somewhere, and start the next."""
+"""One replica's life: start a session, check that it makes progress, and start the next."""
 
 import logging
 import time
@@ -15,20 +15,19 @@ from firstcopy.kafka.clients import DEADLINE, Clients
 from firstcopy.kafka.cluster import Cluster
 from firstcopy.kafka.election import Election
 from firstcopy.kafka.errors import IncompleteChangelogError, StaleStateError, is_fenced
-from firstcopy.kafka.metrics import metrics_for
 from firstcopy.kafka.roles import Roles
 from firstcopy.kafka.security import AccessError
 from firstcopy.kafka.session import EngineReader, Replica, ReplicaSession
 from firstcopy.kafka.state import State
 from firstcopy.kafka.watchdog import WAITS_FOR, StallWatchdog, StepTimeouts
-from firstcopy.observe.metrics import Metrics
+from firstcopy.observe.metrics import Metrics, metrics_for
 from firstcopy.settings.service import ServiceSettings
 
 log = logging.getLogger(__name__)
 
-TICK = 0.25  # seconds between two looks at the attempt
+TICK = 0.25  # seconds between two looks at the session
 QUICK_FAILURE = 5.0  # seconds. After a longer wait, a second try would hold the shard up too long
-REST = 1.0  # seconds out of the election, in which a standby can win it
+PAUSE = 1.0  # seconds out of the election, in which a standby can win it
 
 
 class Service:
@@ -63,7 +62,7 @@ class Service:
             checker=checker,
         )
         self._timeouts = StepTimeouts()
-        self._second_try = False  # the attempt began with the election already won
+        self._second_try = False  # the session began with the election already won
 
     def run(self) -> None:
         """Blocks until `stopping` is set. Raises FirstcopyError for what no retry would mend."""
@@ -72,8 +71,8 @@ class Service:
             while not self._stopping.is_set():
                 session = ReplicaSession(self._replica)
                 session.start()
-                self._see_through(session)
-                session.join(REST)  # so that two sets of clients seldom share the memory
+                self._supervise(session)
+                session.join(PAUSE)  # so that two sets of clients seldom share the memory
         finally:
             self._election.leave()  # first, since a standby is waiting for it
             if session is not None:
@@ -84,9 +83,9 @@ class Service:
             self._election.close()
         log.info("stopped")
 
-    def _see_through(self, session: ReplicaSession) -> None:
+    def _supervise(self, session: ReplicaSession) -> None:
         watchdog = session.watchdog
-        if not self._ends_by_itself(session):
+        if not self._ends_in_time(session):
             watchdog.abandon()
             why = f"waited {watchdog.wait.seconds:.0f} s for {WAITS_FOR[watchdog.wait.step]}."
             self._recover(watchdog, why, may_retry=False)
@@ -108,13 +107,13 @@ class Service:
         else:
             self._on_return(watchdog)
 
-    def _ends_by_itself(self, session: ReplicaSession) -> bool:
-        """Waits for the attempt to end (True), or to outlast our patience with one of its steps."""
+    def _ends_in_time(self, session: ReplicaSession) -> bool:
+        """Waits for the session to end (True), or for one of its steps to time out."""
         throttle = self._clients.throttle
         looked_at, throttled_by_then = time.monotonic(), throttle.seconds()
         while not wait([session.outcome], TICK).done:
             now, throttled_by_now = time.monotonic(), throttle.seconds()
-            # While this thread could not run, as in a frozen process, neither could the attempt.
+            # While this thread could not run, as in a frozen process, neither could the session.
             passed = min(now - looked_at, 2 * TICK)
             throttled = max(0.0, throttled_by_now - throttled_by_then)
             looked_at, throttled_by_then = now, throttled_by_now
@@ -129,11 +128,11 @@ class Service:
     def _on_return(self, watchdog: StallWatchdog) -> None:
         if self._stopping.is_set():
             self._election.leave()
-        elif self._election.won and not self._may_try_again(watchdog):
+        elif self._election.won and not self._may_retry(watchdog):
             self._recover(watchdog, "its clients had to be replaced twice.", may_retry=False)
         else:
             self._second_try = self._election.won
-            self._end_the_term()
+            self._step_down()
 
     def _on_kafka_error(self, watchdog: StallWatchdog, error: KafkaException) -> None:
         explained = self._clients.explain(error)
@@ -145,20 +144,18 @@ class Service:
             if self._roles.current == "owner":
                 self._metrics.transaction_lost("fenced")
             self._election.leave()
-            self._end_the_term()
-            self._rest()
+            self._step_down()
+            self._pause()
         else:
             quick = watchdog.wait.seconds < QUICK_FAILURE
-            self._recover(
-                watchdog, str(explained), may_retry=quick and self._may_try_again(watchdog)
-            )
+            self._recover(watchdog, str(explained), may_retry=quick and self._may_retry(watchdog))
 
-    def _may_try_again(self, watchdog: StallWatchdog) -> bool:
-        """The elected replica gets a second try, but no third unless the second got somewhere."""
+    def _may_retry(self, watchdog: StallWatchdog) -> bool:
+        """The elected replica gets a second try, but no third unless the second made progress."""
         return watchdog.progressed or not self._second_try
 
     def _recover(self, watchdog: StallWatchdog, why: str, *, may_retry: bool) -> None:
-        """The batch and the clients are gone; the next attempt learns what was committed."""
+        """The batch and the clients are gone; the next session learns what was committed."""
         elected = self._election.won
         self._second_try = elected and may_retry
         if not self._second_try:
@@ -169,30 +166,30 @@ class Service:
         if elected and not may_retry:
             step = watchdog.wait.step
             log.error(
-                "stalled: %s It yields to a standby, and starts afresh.", why, extra={"step": step}
+                "stalled: %s It hands over to a standby and reconnects.", why, extra={"step": step}
             )
             self._metrics.stalled(step)
             self._roles.transition("stalled")
         else:
             log.warning("%s Trying again.", why)
-            self._end_the_term()
+            self._step_down()
         watchdog.wait_for_the_index()
         if self._second_try:
             self._replica.withdraw()
         else:
-            self._rest()
+            self._pause()
 
     def _start_over(self, clear: Callable[[str], None], error: Exception) -> None:
         self._election.leave()
         self._roles.transition("fell behind")
         clear(str(error))
-        self._rest()
+        self._pause()
 
-    def _end_the_term(self) -> None:
+    def _step_down(self) -> None:
         if self._roles.current == "owner":
             self._roles.transition("term ended")
 
-    def _rest(self) -> None:
+    def _pause(self) -> None:
         self._second_try = False
         self._replica.withdraw()  # another owner may be going on without us
-        self._stopping.wait(REST)
+        self._stopping.wait(PAUSE)

@@ -1,4 +1,4 @@
-"""One try, with clients of its own: follow the changelog, take over when elected, and work."""
+"""One session, with clients of its own: follow the changelog, take over when elected, and work."""
 
 import gc
 import logging
@@ -10,6 +10,7 @@ from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from typing import Protocol
 
+from firstcopy.kafka.actions import ActionReader
 from firstcopy.kafka.batch_sizer import BatchSizer
 from firstcopy.kafka.changelog import Position
 from firstcopy.kafka.clients import Clients
@@ -20,7 +21,6 @@ from firstcopy.kafka.errors import IncompleteChangelogError
 from firstcopy.kafka.follower import Follower
 from firstcopy.kafka.layout import ShardLayout
 from firstcopy.kafka.owner import Owner
-from firstcopy.kafka.releases.reader import ActionReader
 from firstcopy.kafka.roles import Roles
 from firstcopy.kafka.state import State
 from firstcopy.kafka.topics import Topics, prepare_topics
@@ -45,7 +45,7 @@ class EngineReader(Protocol):
 
 @dataclass(frozen=True)
 class Replica:
-    """All that lasts from one attempt to the next."""
+    """All that lasts from one session to the next."""
 
     settings: ServiceSettings
     stopping: threading.Event
@@ -79,7 +79,7 @@ class ReplicaSession(threading.Thread):
         self.outcome: Future[None] = Future()
 
     def run(self) -> None:
-        gc.collect()  # the last attempt's error holds its batch and its clients in a cycle
+        gc.collect()  # the last session's error holds its batch and its clients in a cycle
         with self._parts:  # closed after the outcome is told, since closing a client may block
             try:
                 self._serve()
@@ -99,10 +99,10 @@ class ReplicaSession(threading.Thread):
             engine = replica.state.open(settings, layout)
         follower = Follower(replica.clients, layout, engine.store, replica.metrics, watchdog)
         keep(closing(follower))
-        notes = ActionReader(
+        actions = ActionReader(
             replica.clients, topics.releases.name, engine, replica.metrics, watchdog
         )
-        if not self._follow(follower, keep(closing(notes)), engine):
+        if not self._follow(follower, keep(closing(actions)), engine):
             return
 
         watchdog.begin("prepare")
@@ -117,23 +117,23 @@ class ReplicaSession(threading.Thread):
 
         watchdog.begin("resume")
         follower.close()
-        notes.catch_up()
+        actions.catch_up()
         owner = Owner(
             settings, topics, engine, transactions, replica.metrics, replica.sizer, watchdog
         )
-        keep(closing(owner)).start(replica.clients, marker, notes, replica.stopping)
+        keep(closing(owner)).start(replica.clients, marker, actions, replica.stopping)
         self._work(owner, cluster, topics, engine)
 
-    def _follow(self, follower: Follower, notes: ActionReader, engine: Engine) -> bool:
-        """Apply the changelog until elected (True) or stopping. Only a warm replica stands."""
+    def _follow(self, follower: Follower, actions: ActionReader, engine: Engine) -> bool:
+        """Apply the changelog until elected (True) or stopping. It joins once it has caught up."""
         replica, election = self._replica, self._replica.election
         with self.watchdog.changing_role():
             replica.roles.transition("opened")
         follower.start()
-        notes.catch_up()
+        actions.catch_up()
         while not replica.stopping.is_set():
             follower.poll()
-            notes.poll()
+            actions.poll()
             if self._housekeeping_is_due():
                 self._measure(engine)
             if follower.caught_up:

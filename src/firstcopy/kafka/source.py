@@ -15,10 +15,9 @@ from confluent_kafka import (
 
 from firstcopy.events.model import Record
 from firstcopy.kafka.changelog import Offsets
-from firstcopy.kafka.clients import DEADLINE, Clients
+from firstcopy.kafka.clients import DEADLINE, Clients, small_fetches
 from firstcopy.kafka.errors import RefusalError
-from firstcopy.kafka.fetching import small_fetches
-from firstcopy.kafka.layout import ShardLayout, is_our_note
+from firstcopy.kafka.layout import ShardLayout, is_our_metadata
 from firstcopy.kafka.merge import PartitionMerge
 from firstcopy.kafka.records import as_records, partition_name, partition_of
 from firstcopy.kafka.shards import readers_of
@@ -31,7 +30,9 @@ log = logging.getLogger(__name__)
 BATCH_RECORDS = 4000
 MOST_HELD = 128 * 2**20  # bytes of records that wait for their turn
 GATHER = 0.04  # seconds that a batch at least waits to fill, since each commit has its cost
-STEP_TIMEOUT = 5.0  # seconds that the others wait for a partition whose unread records do not come
+LATE_PARTITION_WAIT = (
+    5.0  # seconds that the others wait for a partition whose unread records do not come
+)
 IDLE_AFTER = 300.0  # seconds of silence after which a partition no longer holds expiry back
 
 
@@ -74,8 +75,8 @@ class Source:
         with self._clients.needing(f"Read on group {self._group}"):
             answers = self._consumer.committed(list(self._partitions.values()), DEADLINE)
             committed = self._offsets(answers)
-        notes = {at.metadata for at in answers if is_our_note(at.metadata)}
-        if notes and (notes != {layout.note} or not recorded):
+        found_metadata = {at.metadata for at in answers if is_our_metadata(at.metadata)}
+        if found_metadata and (found_metadata != {layout.metadata} or not recorded):
             raise RefusalError(
                 f"topic {layout.changelog} was deleted or emptied, and with it what group "
                 f"{self._group} had kept: copies of that would pass as new. Reset the group's "
@@ -153,7 +154,7 @@ class Source:
             for name, offset in self._fetched.items()
             if offset < ends.get(name, offset + 1)
             and offset != self._exhausted.get(name)
-            and self._waited - self._moved_at[name] < STEP_TIMEOUT
+            and self._waited - self._moved_at[name] < LATE_PARTITION_WAIT
         ]
 
     def _park(self) -> None:
@@ -245,5 +246,7 @@ class Source:
         }
 
 
-def as_partitions(offsets: Offsets, note: str = "") -> list[TopicPartition]:
-    return [TopicPartition(*partition_of(name), offset, note) for name, offset in offsets.items()]
+def as_partitions(offsets: Offsets, metadata: str = "") -> list[TopicPartition]:
+    return [
+        TopicPartition(*partition_of(name), offset, metadata) for name, offset in offsets.items()
+    ]

@@ -16,8 +16,7 @@ from confluent_kafka import (
 )
 
 from firstcopy.events.model import Record
-from firstcopy.kafka.clients import DEADLINE
-from firstcopy.kafka.fetching import small_fetches
+from firstcopy.kafka.clients import DEADLINE, small_fetches
 from firstcopy.kafka.records import as_records, partition_name, partition_of
 
 Offsets = dict[str, int]  # by `Record.partition`

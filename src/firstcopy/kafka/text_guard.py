@@ -1,4 +1,4 @@
-"""Holds records back while the settings that read them are on trial."""
+"""At startup, holds records back until it has checked that --text and --time match them."""
 
 import logging
 import time
@@ -12,17 +12,17 @@ from firstcopy.settings.service import ServiceSettings
 
 log = logging.getLogger(__name__)
 
-STEP_TIMEOUT = 2.0  # seconds that useless records wait for a usable one, if no more come
+LONGEST_HOLD = 2.0  # seconds that useless records wait for a usable one, if no more come
 
 
 class TextGuard:
-    """Nothing of a backlog is committed if the trial fails.
+    """Nothing of a backlog is committed if the check fails.
 
     A few bad records with nothing behind them are let go, so that they do not stall a partition.
     """
 
     def __init__(self, settings: ServiceSettings, decoder: Decoder, proven: int) -> None:
-        self._on_trial = reading_hash(settings)
+        self._settings_hash = reading_hash(settings)
         self._most_bytes = settings.memory // 16
         self._guard = Guard(settings, decoder)
         self._held: list[Event] = []
@@ -32,7 +32,7 @@ class TextGuard:
 
     @property
     def passed(self) -> bool:
-        return self.proven == self._on_trial
+        return self.proven == self._settings_hash
 
     def examine(self, events: Sequence[Event]) -> list[Event] | None:
         """The events that may go on, or None while they are held. May raise RefusalError."""
@@ -44,7 +44,7 @@ class TextGuard:
             if warning := self._guard.missing_time():
                 log.warning("%s Meanwhile the records' timestamps stand in.", warning)
             if warning or self._guard.timed:
-                self.proven = self._on_trial
+                self.proven = self._settings_hash
         elif failure := self._guard.failure():
             raise RefusalError(failure)
         elif self._worth_holding(more_may_come=bool(events)):
@@ -58,5 +58,5 @@ class TextGuard:
     def _worth_holding(self, more_may_come: bool) -> bool:
         values = [e.record.value for e in self._held if e.record.value is not None]
         size = sum(map(len, values)) + 1024 * len(self._held)
-        patient = more_may_come or time.monotonic() - self._held_since < STEP_TIMEOUT
-        return bool(values) and patient and size < self._most_bytes
+        waiting = more_may_come or time.monotonic() - self._held_since < LONGEST_HOLD
+        return bool(values) and waiting and size < self._most_bytes

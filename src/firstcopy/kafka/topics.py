@@ -162,10 +162,10 @@ def _copied(topic: Topic, setting: str) -> dict[str, str]:
     return {setting: topic.config[setting]} if setting in topic.config else {}
 
 
-def _once_visible(cluster: Cluster, names: tuple[str, ...], timeouts: float) -> dict[str, Topic]:
+def _once_visible(cluster: Cluster, names: tuple[str, ...], seconds: float) -> dict[str, Topic]:
     """Brokers learn of a new topic one by one."""
     found = cluster.describe(names)
-    deadline = time.monotonic() + timeouts
+    deadline = time.monotonic() + seconds
     while len(found) < len(names) and time.monotonic() < deadline:
         time.sleep(0.1)
         found |= cluster.describe(names)

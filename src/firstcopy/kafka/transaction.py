@@ -20,7 +20,7 @@ from firstcopy.store.delta import Delta
 
 SYSLOG_INFO = 6
 SLOW_COMMIT = 5.0  # seconds
-LONGEST_CALL = 30.0  # within a commit. The watch gives up sooner, and knows what a quota excuses
+LONGEST_CALL = 30.0  # within a commit. The watchdog gives up sooner, and knows what a quota excuses
 RENEW_EVERY = 30.0  # Kafka expires each offset that is not committed again, at worst in a minute
 FRAMING = 256  # bytes that a changelog record, or a batch of records, needs beyond its values
 
@@ -77,11 +77,11 @@ class Transactions:
         self._sent: Offsets = {}  # to the group
         self._recorded: Offsets = {}  # in the changelog
         self._renewed_at = time.monotonic()
-        self.abridged = False  # the last change left offsets out
+        self.offsets_left_out = False  # the last change left offsets out
         self._end = 0
         self._slow = False
 
-    def doubtful(self) -> bool:
+    def must_be_replaced(self) -> bool:
         """Whether the producer must be replaced, although all that it was given is committed.
 
         librdkafka keeps its epoch between transactions (it lacks KIP-890), so a request to commit
@@ -102,7 +102,7 @@ class Transactions:
         """Write the outputs, the delta and the input offsets, all or none. Blocks until done."""
         # The changelog is only trimmed up to a tick of the clock, so a restore meets all offsets.
         recorded = progress if delta.clock else progress.since(self._recorded)
-        self._recorded, self.abridged = progress.offsets, recorded is not progress
+        self._recorded, self.offsets_left_out = progress.offsets, recorded is not progress
         return self._commit(
             ChangelogEntry(self._layout, recorded, delta.encode()), outputs, progress
         )
@@ -158,7 +158,7 @@ class Transactions:
             self._sent, self._renewed_at = {}, time.monotonic()
         moved = {name: at for name, at in offsets.items() if self._sent.get(name) != at}
         if moved:
-            partitions = as_partitions(moved, self._layout.note)
+            partitions = as_partitions(moved, self._layout.metadata)
             send = self._producer.send_offsets_to_transaction
             self._call(send, partitions, self._group_metadata, LONGEST_CALL)
             self._sent |= moved
@@ -174,10 +174,10 @@ class Transactions:
         return Position(min(known), self._end, self._layout, progress)
 
     def _call(self, call: Callable[..., None], *arguments: object) -> None:
-        """Make a transactional call on a thread, and leave it behind if the attempt is abandoned.
+        """Make a transactional call on a thread, and leave it behind if the session is abandoned.
 
         librdkafka may ignore its timeout after losing a connection (confluentinc/librdkafka#5456),
-        and the attempt's other clients must still be closed. Such a call does no harm: the next
+        and the session's other clients must still be closed. Such a call does no harm: the next
         take-over fences it, like any former owner.
         """
         failures: list[Exception] = []

@@ -1,4 +1,4 @@
-"""Tells when an attempt gets nowhere, and makes it safe to go on without it."""
+"""Detects a session that makes no progress, and makes it safe to go on without it."""
 
 import threading
 import time
@@ -26,7 +26,7 @@ BRIEF: tuple[Step, ...] = ("fence", "follow", "commit")
 
 
 class AbandonedError(Exception):
-    """Unwinds an attempt that the service has given up."""
+    """Unwinds a session that the service has given up."""
 
 
 @dataclass
@@ -37,7 +37,7 @@ class StepTimer:
 
 
 class StallWatchdog:
-    """Between an attempt's thread, which names each step, and the service's, which times it."""
+    """Between a session's thread, which names each step, and the service's, which times it."""
 
     def __init__(self) -> None:
         self.wait = StepTimer("prepare")
@@ -61,7 +61,7 @@ class StallWatchdog:
 
     @contextmanager
     def changing_role(self) -> Iterator[None]:
-        """Around any change of role or candidacy."""
+        """Around any change of role, and around joining or leaving the election."""
         with self._role_lock:
             self.check()
             yield
@@ -76,12 +76,12 @@ class StallWatchdog:
             self.wait = outer
 
     def abandon(self) -> None:
-        """From now on the attempt speaks no more for the replica, and begins no step."""
+        """From now on the session cannot change the replica's role, or begin a step."""
         with self._role_lock:
             self._abandoned = True
 
     def wait_for_the_index(self) -> None:
-        """After `abandon`: returns once the attempt has used the state for the last time."""
+        """After `abandon`: returns once the session has used the state for the last time."""
         with self._index:
             pass
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
 
-from firstcopy.actions.file import notes_path, read_notes
+from firstcopy.actions.file import actions_path, read_actions
 from firstcopy.actions.log import ActionLog
 from firstcopy.actions.records import ActionRecord
 from firstcopy.actions.versions import Versions
@@ -77,8 +77,8 @@ class Run(ABC):
 
     def notes(self) -> Iterator[tuple[int, ActionRecord]]:
         """Each with its shard. Those of one shard are in order."""
-        path = notes_path(self.settings.state_dir, self.settings.duplicates)
-        return ((0, note) for note in read_notes(path))
+        path = actions_path(self.settings.state_dir, self.settings.duplicates)
+        return ((0, note) for note in read_actions(path))
 
     def actions(self) -> ActionLog:
         return ActionLog(note for _, note in self.notes())

@@ -192,7 +192,7 @@ class Metrics:
             result=("committed", *get_args(Failure)),
         )
         self._stalls = self._counter(
-            "stalls", "Times that this replica was elected but got nowhere.", step=get_args(Step)
+            "stalls", "Times that the owner made no progress.", step=get_args(Step)
         )
         self._throttled = self._counter(
             "throttled_seconds", "Time for which a broker's quota held this replica back."
@@ -262,3 +262,12 @@ def _nearest_existing(directory: Path) -> Path:
     # The state directory is missing before the first start, and while a damaged one is replaced.
     directory = directory.absolute()
     return next(path for path in (directory, *directory.parents) if path.exists())
+
+
+def metrics_for(settings: ServiceSettings) -> Metrics:
+    return Metrics(
+        settings,
+        group=settings.base_group,
+        shard=settings.shard_index,
+        state_dir=settings.state_dir,
+    )

@@ -23,9 +23,8 @@ from firstcopy.kafka.cluster import Cluster
 from firstcopy.kafka.election import Election
 from firstcopy.kafka.errors import RefusalError
 from firstcopy.kafka.follower import Follower
-from firstcopy.kafka.layout import ShardLayout, is_our_note
-from firstcopy.kafka.metrics import metrics_for
-from firstcopy.kafka.outputs import note_output
+from firstcopy.kafka.layout import ShardLayout, is_our_metadata
+from firstcopy.kafka.outputs import action_output
 from firstcopy.kafka.shards import shard_of_scope
 from firstcopy.kafka.tail import Tail, scan
 from firstcopy.kafka.topics import prepare_topics
@@ -34,6 +33,7 @@ from firstcopy.kafka.watchdog import StallWatchdog
 from firstcopy.lineage.topic_run import partitions_of
 from firstcopy.matching.engine import Batch
 from firstcopy.matching.verdict import Verdicts
+from firstcopy.observe.metrics import metrics_for
 from firstcopy.settings.service import ServiceSettings
 
 ELECTION_SECONDS = 15.0  # longer than a killed member stays in the group
@@ -80,7 +80,7 @@ class Seeder:
         actions = self._actions()
         if not (actions.half_seeded(self._layout.changelog_id) or any(self._parts(actions))):
             return  # so the command may stand before every start of the service
-        if any(map(is_our_note, self._cluster.offset_notes(self._settings.shard_group))):
+        if any(map(is_our_metadata, self._cluster.offset_metadata(self._settings.shard_group))):
             raise self._too_late()
         with (
             closing(self._election),
@@ -114,7 +114,7 @@ class Seeder:
                     raise Stopped
                 yield batch.events, self._commit(engine, transactions, batch, note)
                 actions.add(note)
-                if transactions.doubtful():
+                if transactions.must_be_replaced():
                     return False
             if last := actions.half_seeded(self._layout.changelog_id):
                 self._commit(engine, transactions, engine.sign([]), replace(last, finished=True))
@@ -147,7 +147,7 @@ class Seeder:
     ) -> Verdicts:
         # All the input is yet to be read. So the archive's times leave the expiry clock alone.
         judgement = engine.judge(batch, behind=partitions_of(*self._topics.inputs))
-        output = note_output(self._topics, note)
+        output = action_output(self._topics, note)
         position = transactions.commit([output], judgement.delta, Progress())
         engine.store.apply(judgement.delta, position.encode())
         return judgement.verdicts

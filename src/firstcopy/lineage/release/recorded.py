@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from firstcopy.actions import decision
 from firstcopy.actions.blocking import BlockingEngine
-from firstcopy.actions.file import notes_path, recording
+from firstcopy.actions.file import actions_path, recording
 from firstcopy.actions.log import ActionLog
 from firstcopy.actions.records import ActionRequest, ActionResult, Block, Lift, Request
 from firstcopy.errors import FirstcopyError
@@ -30,7 +30,7 @@ def decide(
 ) -> list[ActionResult]:
     """An answer to each request, which comes with its event unless it is a lift."""
     state_dir = run.settings.state_dir
-    path = notes_path(state_dir, run.settings.duplicates)
+    path = actions_path(state_dir, run.settings.duplicates)
     if not (requests and path):
         return []
     if state_dir and not (state_dir / INDEX).is_dir():

@@ -7,7 +7,7 @@ from typing import get_args
 
 from xxhash import xxh3_64
 
-from firstcopy.actions.file import notes_path
+from firstcopy.actions.file import actions_path
 from firstcopy.events.model import Record
 from firstcopy.events.published import Output, Published
 from firstcopy.lineage.file_run import FileRun
@@ -22,7 +22,7 @@ class FileFeed:
 
     def __init__(self, run: FileRun) -> None:
         self._run, settings = run, run.settings
-        notes = notes_path(settings.state_dir, settings.duplicates)
+        notes = actions_path(settings.state_dir, settings.duplicates)
         written = filter(None, (*run.paths.values(), settings.lineage, notes))
         self._paths = [Path(path).absolute() for path in written]
         self._order = {file.name: number for number, file in enumerate(run.input_files.files)}

@@ -1,4 +1,4 @@
-"""The owner's side of `firstcopy release` and `firstcopy block`."""
+"""The releases topic. Every replica follows it for the blocks, and the owner answers requests."""
 
 import threading
 from collections.abc import Callable, Collection, Generator, Mapping
@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from firstcopy.actions import decision
 from firstcopy.actions.blocking import BlockingEngine
 from firstcopy.actions.identity import Identity
+from firstcopy.actions.log import ActionLog
 from firstcopy.actions.records import (
     ActionRecord,
     ActionRequest,
@@ -19,19 +20,72 @@ from firstcopy.actions.records import (
     Block,
     Lift,
     Request,
+    decode_actions,
     encode_action,
 )
 from firstcopy.actions.versions import COMPACTED, Versions
 from firstcopy.events.decoder import Decoder
 from firstcopy.events.model import Event, Record, parse_source
+from firstcopy.kafka.clients import Clients
 from firstcopy.kafka.outputs import RECORD_OVERHEAD
 from firstcopy.kafka.records import published_from
-from firstcopy.kafka.releases.reader import ActionReader
 from firstcopy.kafka.shards import Router
 from firstcopy.kafka.tail import Offsets, Tail
 from firstcopy.kafka.topics import Topics
 from firstcopy.kafka.watchdog import StallWatchdog
+from firstcopy.observe.metrics import Metrics
 from firstcopy.settings.service import ServiceSettings
+
+
+class ActionReader:
+    """Keeps a log, and has the engine hold its blocks. Its methods raise KafkaException."""
+
+    def __init__(
+        self,
+        clients: Clients,
+        topic: str,
+        engine: BlockingEngine,
+        metrics: Metrics,
+        watchdog: StallWatchdog,
+    ) -> None:
+        self.actions = ActionLog()
+        self._clients = clients
+        self._permission = f"Read on topic {topic}"
+        self._engine = engine
+        self._metrics = metrics
+        self._watchdog = watchdog
+        self._tail = Tail(clients.consumer_config())
+        self._tail.assign({f"{topic}:0": 0})
+
+    def close(self) -> None:
+        self._tail.close()
+
+    def catch_up(self) -> None:
+        """Blocks until it has read all that is committed now."""
+        with self._clients.needing(self._permission):
+            end = self._tail.ends(self._tail.positions)
+        while self._tail.short_of(end):
+            self._watchdog.check()
+            self._read(0.02)
+        self.apply_blocks()
+
+    def poll(self) -> None:
+        """Take in what has arrived since, without waiting."""
+        if self._read(0):
+            self.apply_blocks()
+
+    def apply_blocks(self) -> None:
+        with self._watchdog.indexing():
+            self._engine.hold(self.actions.standing)
+        self._metrics.blocks(len(self.actions.standing))
+
+    def _read(self, timeout: float) -> bool:
+        with self._clients.needing(self._permission):
+            records = self._tail.take(timeout)
+        for action in decode_actions(records):
+            self.actions.add(action)
+        return bool(records)
+
 
 SLICE_SECONDS = 0.02  # the longest that a turn of the owner's loop waits for a fetch
 BATCHES_A_TURN = 3  # more than the owner reads in one, or a busy owner would never be caught
@@ -42,7 +96,7 @@ class Reply:
     """What to write in one transaction."""
 
     request: ActionRequest | None
-    note: ActionRecord
+    action: ActionRecord
     events: tuple[Event, ...] = ()  # to judge and publish: the one that is released
 
 
@@ -79,7 +133,7 @@ class RequestHandler:
         self._work = self._serve()
 
     @property
-    def holds_the_stream(self) -> bool:
+    def pauses_the_input(self) -> bool:
         """A block that was asked for while no owner ran must hold for the backlog."""
         return not self._inherited.isdisjoint(self._actions.pending)
 
@@ -97,20 +151,20 @@ class RequestHandler:
     def _serve(self) -> Generator[Reply | None, None, None]:
         while self._actions.standing:
             with self._watchdog.indexing():
-                note = decision.next_measured(self._actions, self._engine)
-            if not note:
+                action = decision.next_measured(self._actions, self._engine)
+            if not action:
                 break
-            yield self._taken_in(Reply(None, note))
+            yield self._applied(Reply(None, action))
         while True:
             self._reader.poll()
             if waiting := self._blocks_and_lifts() or list(self._actions.pending.values()):
-                yield self._taken_in((yield from self._reply(waiting[0])))
+                yield self._applied((yield from self._reply(waiting[0])))
             else:
                 yield None
 
-    def _taken_in(self, reply: Reply) -> Reply:
-        self._actions.add(reply.note)
-        self._reader.uphold()
+    def _applied(self, reply: Reply) -> Reply:
+        self._actions.add(reply.action)
+        self._reader.apply_blocks()
         return reply
 
     def _reply(self, request: ActionRequest) -> Generator[None, None, Reply]:

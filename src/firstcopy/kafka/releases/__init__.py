@@ -1,1 +1,0 @@
-"""Following the releases topic, and answering the requests in it."""
