@@ -141,7 +141,7 @@ def test_a_long_backlog_is_timed_closely_in_bounded_memory():
     for second in range(1, 50_001):
         backlog.update(done=0, end=second, now=second)
     assert backlog.since == 1
-    assert len(backlog._sightings) <= MOST_SIGHTINGS
+    assert len(backlog._samples) <= MOST_SIGHTINGS
 
     backlog.update(done=20_000, end=50_000, now=50_000)
     assert backlog.since == pytest.approx(20_000, rel=0.01)

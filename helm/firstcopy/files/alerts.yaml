@@ -69,7 +69,7 @@ groups:
         labels:
           severity: critical
         annotations:
-          summary: The owner is getting nowhere.
+          summary: The owner makes no progress.
           description: >-
             For over 5 minutes, shard {{ $labels.shard }} of {{ $labels.group }} has had an owner
             but has committed nothing.
