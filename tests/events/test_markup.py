@@ -35,6 +35,7 @@ def test_only_the_story_is_left_of_a_page(template):
     [
         ("<p>one</p><p>two<br>three</p>", "one\ntwo\nthree"),
         ("<p>un<b>believ</b>able\n   <i>word</i></p>", "unbelievable word"),
+        ("<jats:p>one</jats:p><jats:p><jats:italic>two</jats:italic></jats:p>", "one\ntwo"),
         ("<table><tr><td>1</td><td>2</td></tr></table>", "1\n2"),
         ("<p>caf&eacute;&nbsp;&#8212; AT&amp;T &lt;b&gt; a < b</p>", "café — AT&T <b> a < b"),
         ('one<br/>two <img alt="a > b">', "one\ntwo"),

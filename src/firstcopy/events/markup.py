@@ -14,7 +14,7 @@ _PAIRED = (
 )
 # `<P>` and `<BR>` are also tickers, so a bare tag in capitals proves nothing.
 _TAG = re.compile(
-    rf"<(?=[/!hHbBiIpPdD])(?:br>|p>|(?i:/(?:{_PAIRED})\s*>|!doctype html|html>|[bh]r ?/>"
+    rf"<(?=[/!hHbBiIpPdD])(?:br>|p>|(?i:/(?:{_PAIRED})\s*>|!doctype html|html>|/jats:|[bh]r ?/>"
     r"|!(?:--)?\[CDATA\[|(?:img|p|div|br) [a-z-]+=))"
 )
 _ANY_TAG = re.compile(r"<[^<>]*>")
@@ -22,6 +22,7 @@ _ANY_TAG = re.compile(r"<[^<>]*>")
 _CDATA = re.compile(r"<!\[CDATA\[(.*?)(?:\]\]>|\Z)|<!--\[CDATA\[(.*?)(?:\]\]-->|\Z)", re.DOTALL)
 # A feed may escape its HTML once too often. Prose that only mentions a tag does not open with one.
 _ESCAPED_PAGE = re.compile(r"\s*&lt;[a-zA-Z!]")
+_JATS_PREFIX = re.compile(r"(?:(?<=<)|(?<=</))jats:")  # on the tags of scholarly abstracts
 _CODE = re.compile(r"`[^`]+`")
 _ENTITY = re.compile(r"&(?:#[0-9]{1,7};|#[xX][0-9a-fA-F]{1,6};|([a-zA-Z][a-zA-Z0-9]{1,31};))")
 # Scraped plain text often has a stray `&amp;` or the like, so XML's five prove nothing either.
@@ -51,7 +52,7 @@ def read_markup(text: str, forced: bool) -> Seen:
     if _ESCAPED_PAGE.match(text) and not _has_tags(text) and _has_tags(without_entities(text)):
         text = without_entities(text)
     if "<" in text and (forced or _has_tags(text)):
-        seen = read_page(text)
+        seen = read_page(_JATS_PREFIX.sub("", text))
         if forced or text.lstrip()[0] == "<" or not _quotes_code(text, seen.text):
             return seen
     if "&" in text and (forced or _TELLING_ENTITY.search(text, text.find("&"))):

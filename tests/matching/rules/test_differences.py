@@ -141,6 +141,12 @@ def test_what_wire_copy_may_have_is_kept_unless_it_is_allowed(
     assert both_ways(*pair, allow=difference) == both_ways(*pair, preset="news") == {"near"}
 
 
+def test_a_name_that_is_only_repeated_is_harmless_unless_the_text_is_short():
+    sentence = "Harriet Alder runs the depot. We asked {}Alder about it."
+    assert both_ways(*within("en", sentence, "", "Harriet ")) == {"near"}
+    assert both_ways(sentence.format(""), sentence.format("Harriet "), threshold=0.5) == {"detail"}
+
+
 def test_an_event_with_several_kinds_is_a_copy_only_if_all_are_allowed():
     pair = within(
         "en",

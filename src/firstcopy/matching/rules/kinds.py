@@ -11,7 +11,12 @@ from firstcopy.matching.rules.marks import (
     letters_in,
     words,
 )
-from firstcopy.matching.rules.passages import brings_nothing_new, is_decoration, is_passage
+from firstcopy.matching.rules.passages import (
+    brings_nothing_new,
+    is_decoration,
+    is_passage,
+    is_repetition,
+)
 from firstcopy.matching.rules.spelling import Spelling, is_mistyped, negated_by_affix
 from firstcopy.matching.rules.terms import contrasts, is_value
 from firstcopy.settings.differences import DIFFERENCES
@@ -62,6 +67,8 @@ def kind_of(new: Side, old: Side, spelling: Spelling, changes: int) -> int:
         return HEADLINE
     if _replaces_name(new, old, changes):
         return NAME
+    if is_repetition(new, old):
+        return HARMLESS
     return DETAIL if (new.has | old.has) & FACT else WORDING
 
 

@@ -59,6 +59,19 @@ def brings_nothing_new(side: Side) -> bool:
 
 
 @routine
+def is_repetition(new: Side, old: Side) -> bool:
+    """Whether one has a few more words here, all of which the other has elsewhere.
+
+    In a headline or a short text, every word counts.
+    """
+    side, other = (new, old) if new.has else (old, new)
+    if other.has or not marks.all_marked(other.part, marks.SHARED) or _is_in_title(side):
+        return False
+    repeated = side.has > content.SMALL and not side.new and not side.has & _TELLING & ~content.NAME
+    return repeated and min(words(new.tokens), words(old.tokens)) >= limits.SHORTEST_FRAMED
+
+
+@routine
 def _is_in_title(side: Side) -> bool:
     return side.start < side.end and side.tokens[side.start] & TITLE != 0
 
