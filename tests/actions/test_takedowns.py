@@ -7,8 +7,9 @@ import pytest
 
 from firstcopy import Deduplicator
 from firstcopy.files.reader import InputFile
-from firstcopy.lineage.release.actions import Target, act
-from firstcopy.lineage.run import open_run
+from firstcopy.lineage.actions import act
+from firstcopy.lineage.actions.targets import Target
+from firstcopy.lineage.reader import open_run
 from firstcopy.settings.base import build_settings
 from firstcopy.settings.tools import ToolSettings
 from tests.lineage.helpers import Files, copy, story

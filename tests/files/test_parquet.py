@@ -336,5 +336,7 @@ def test_damage_is_an_error(place):
 
 
 def test_json_lines_need_no_pyarrow():
-    code = "import sys, firstcopy.files.run, firstcopy.lineage.file_run, firstcopy.deduplicator;"
+    code = (
+        "import sys, firstcopy.files.run, firstcopy.lineage.reader.files, firstcopy.deduplicator;"
+    )
     subprocess.run([sys.executable, "-c", code + "assert 'pyarrow' not in sys.modules"], check=True)

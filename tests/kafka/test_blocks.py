@@ -12,8 +12,9 @@ from firstcopy.demo.cluster import in_process
 from firstcopy.kafka import state
 from firstcopy.kafka.service import Service
 from firstcopy.kafka.shards import shard_of_scope
-from firstcopy.lineage.release.actions import Target, act
-from firstcopy.lineage.run import open_run
+from firstcopy.lineage.actions import act
+from firstcopy.lineage.actions.targets import Target
+from firstcopy.lineage.reader import open_run
 from firstcopy.settings.base import build_settings
 from firstcopy.settings.tools import ToolSettings
 from tests.actions import recorded

@@ -8,10 +8,9 @@ import numpy as np
 from msgspec import structs
 
 from firstcopy.actions.blocklist import Blocklist
+from firstcopy.actions.common_wording import unmeasured
 from firstcopy.actions.identity import Identity
-from firstcopy.actions.measuring import unmeasured
-from firstcopy.actions.records import BlockedEdit
-from firstcopy.actions.takedown import TakeDown
+from firstcopy.actions.records import BlockedEdit, TakeDown
 from firstcopy.events.model import Event, name_of
 from firstcopy.matching.batch import sign
 from firstcopy.matching.engine import Batch, Engine, Judgement

@@ -7,7 +7,7 @@ import numpy as np
 
 from firstcopy.actions.common_wording import SharedWording
 from firstcopy.actions.identity import Identity
-from firstcopy.actions.takedown import TakeDown
+from firstcopy.actions.records import TakeDown
 from firstcopy.events.columnar import places
 from firstcopy.events.ids import RELATED
 from firstcopy.matching.batch import Batch

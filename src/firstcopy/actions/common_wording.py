@@ -2,23 +2,34 @@
 
 An original that shares wording may also be the same story, as an excerpt or with a figure changed.
 If that counted, it would disarm the block. So one alone counts only if it is plainly another story.
+
+It is measured once, against the originals that are kept when the block is asked for, and recorded
+with the block. So every replica and every later run stops the same events.
 """
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
+from firstcopy.actions.identity import Identity
+from firstcopy.actions.records import Spared, TakeDown
 from firstcopy.events.ids import RELATED
+from firstcopy.events.model import name_of
 from firstcopy.kernels.compiling import Bools, Uint32s
-from firstcopy.matching.containment import Text, sieve_of
+from firstcopy.matching.batch import Batch
+from firstcopy.matching.containment import Text, passage, sieve_of
+from firstcopy.signing.scheme import Scheme
 from firstcopy.store.columns import Columns
+from firstcopy.store.entry import decode_entry
 
 TEMPLATE = 3  # originals that show wording to be a template, however little they differ
 RARE = 0.2  # the share of those, at most, that fill a gap in the same way
 MOST_UNEQUAL = 4  # how many times as much of its own one story may have as the other
 CLOSEST = 100  # of a piece's originals, so many are read
+LATEST = 20_000  # originals that are read, beside those that resemble it
 
 
 class SharedWording(NamedTuple):
@@ -90,3 +101,49 @@ def _tells_its_own(shared: Bools, passage: int) -> bool:
 def _longest_run(flags: Bools) -> int:
     edges = np.flatnonzero(np.diff(np.r_[False, flags, False]))
     return int((edges[1::2] - edges[::2]).max(initial=0))
+
+
+class Measurement(NamedTuple):
+    takedown: TakeDown
+    common_share: float  # of its shingles
+    shared_with: list[str]  # the originals that have those, by id or else by source
+
+
+def unmeasured(
+    batch: Batch, place: int, digest: str, story: str | None, id_is_label: bool
+) -> TakeDown:
+    events = batch.columns
+    names = events.sources[place], digest, events.ids[place], events.scopes[place], story
+    scheme = batch.shingled.scheme.fingerprint
+    return TakeDown(*names, scheme, batch.entries[place], id_is_label=id_is_label)
+
+
+def measured(
+    takedown: TakeDown,
+    originals: Iterable[Columns],
+    taken_down: Collection[str],
+    released: Collection[str],
+) -> Measurement:
+    """Originals that are `taken_down` too, or `released`, are no other stories.
+
+    The first are given by source. The second are given by id, or by source.
+    """
+    scheme = Scheme.parse(takedown.scheme)
+    text, least = Text.of(Columns.of([decode_entry(takedown.entry)], scheme), 0), passage(scheme)
+    others: dict[str, SharedWording] = {}
+    copies: dict[Spared, SharedWording] = {}
+    for piece in originals:
+        eligible = np.fromiter(map(takedown.scope.__eq__, piece.scopes), bool) & ~piece.tagged
+        for place, overlap in overlaps(text, piece, eligible, least):
+            source, id = piece.sources[place], None if takedown.id_is_label else piece.ids[place]
+            if takedown.is_of(Identity(source), id) or source in taken_down:
+                continue
+            if source in released or id in released:
+                copies[Spared(source, id, int(piece.contents[place]))] = overlap
+            else:
+                others[name_of(id, source)] = overlap
+    common, shared_with = common_wording(text, others)
+    enough = max(1, min(least, (~common).sum() / 2))
+    spared = tuple(one for one, its in copies.items() if (its.ours & ~common).sum() >= enough)
+    takedown = replace(takedown, common=text.shingles[common].tobytes(), spared=spared)
+    return Measurement(takedown, float(common.mean()), shared_with)

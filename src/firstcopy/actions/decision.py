@@ -3,10 +3,9 @@
 from collections.abc import Mapping
 
 from firstcopy.actions.blocking import BlockingEngine
+from firstcopy.actions.common_wording import LATEST, Measurement, measured
 from firstcopy.actions.log import ActionLog
-from firstcopy.actions.measuring import LATEST, Measurement, measured
-from firstcopy.actions.records import ActionResult, Block, Lift, Measured, Request
-from firstcopy.actions.takedown import TakeDown
+from firstcopy.actions.records import ActionResult, Block, Lift, Measured, Request, TakeDown
 from firstcopy.events.model import Event, name_of
 from firstcopy.terminal import excerpt
 

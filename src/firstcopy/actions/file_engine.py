@@ -5,8 +5,7 @@ from pathlib import Path
 
 from firstcopy.actions.blocking import BlockingEngine, BlockingJudgement
 from firstcopy.actions.decision import next_measured
-from firstcopy.actions.file import read_actions, write_actions
-from firstcopy.actions.log import ActionLog
+from firstcopy.actions.log import ActionLog, read_actions, write_actions
 from firstcopy.matching.engine import Batch
 from firstcopy.matching.pooling import Offsets
 

@@ -1,7 +1,10 @@
-"""The blocks, releases and open requests that follow from the record of actions."""
+"""What follows from the record of actions, and the file that holds it for a run on files."""
 
-from collections.abc import Iterable, Mapping
-from pathlib import PurePath
+import fcntl
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path, PurePath
 
 from msgspec import Struct
 
@@ -17,9 +20,13 @@ from firstcopy.actions.records import (
     Result,
     Rewind,
     Seed,
+    TakeDown,
+    decode_values,
+    encode_action,
 )
-from firstcopy.actions.takedown import TakeDown
+from firstcopy.errors import FirstcopyError
 from firstcopy.events.model import parse_source
+from firstcopy.terminal import printable
 
 
 class Decision(Struct, frozen=True):
@@ -116,3 +123,49 @@ class ActionLog:
         elif answer.takedown:
             self._standing[answer.takedown.identity] = answer.takedown
             self.ever_blocked.add(answer.source)
+
+
+def actions_path(state_dir: Path | None, duplicates: str | None) -> Path | None:
+    """Where the next run will look: in the state, or else beside the duplicates."""
+    if state_dir:
+        return state_dir / "releases.jsonl"
+    return Path(f"{duplicates}.releases") if duplicates else None
+
+
+def read_actions(path: Path | None) -> list[ActionRecord]:
+    with _explained(path):
+        lines = path.read_bytes().splitlines() if path and path.exists() else []
+    return list(decode_values(lines))
+
+
+def write_actions(path: Path | None, added: Sequence[ActionRecord]) -> None:
+    if path and added:
+        with recording(path) as (_, record):
+            record(*added)
+
+
+@contextmanager
+def recording(path: Path) -> Iterator[tuple[ActionLog, Callable[..., None]]]:
+    """The log, and a function that adds records to it and to the file. Writers take turns."""
+    with _explained(path), path.open("a+b") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        actions = ActionLog(read_actions(path))
+
+        def record(*added: ActionRecord) -> None:
+            size = file.seek(0, os.SEEK_END)
+            torn = size and os.pread(file.fileno(), 1, size - 1) != b"\n"
+            file.write(b"\n" * torn + b"".join(encode_action(action) + b"\n" for action in added))
+            file.flush()
+            os.fsync(file.fileno())
+            for action in added:
+                actions.add(action)
+
+        yield actions, record
+
+
+@contextmanager
+def _explained(path: Path | None) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise FirstcopyError(f"cannot use {printable(str(path))}: {error.strerror}.") from error

@@ -30,7 +30,7 @@ def command(files: tuple[str, ...], limit: int, as_json: bool, settings: ToolSet
     from firstcopy.lineage.audit import audit
     from firstcopy.lineage.audit.display import audit_lines
     from firstcopy.lineage.display import show
-    from firstcopy.lineage.run import open_run
+    from firstcopy.lineage.reader import open_run
 
     with open_run(settings, files) as run:
         report = audit(run, limit)

@@ -34,7 +34,7 @@ def command(
     from firstcopy.lineage.display import show
     from firstcopy.lineage.explain import explain
     from firstcopy.lineage.explain.display import explanation_lines
-    from firstcopy.lineage.run import open_run
+    from firstcopy.lineage.reader import open_run
 
     with open_run(settings, files) as run:
         explanation = explain(run, which, limit)

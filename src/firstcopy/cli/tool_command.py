@@ -72,9 +72,9 @@ def carry_out(
     """Of several versions, the one that fared worst gives the exit status and the JSON."""
     from msgspec.structs import asdict
 
+    from firstcopy.lineage.actions import act_on
     from firstcopy.lineage.display import outcome_line, show
-    from firstcopy.lineage.release.actions import act_on
-    from firstcopy.lineage.run import open_run
+    from firstcopy.lineage.reader import open_run
 
     with open_run(settings, files) as run:
         outcomes = act_on(run, action, which, who, wait)

@@ -9,8 +9,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TypeVar
 
-from firstcopy.actions.file import actions_path
 from firstcopy.actions.file_engine import FileEngine
+from firstcopy.actions.log import actions_path
 from firstcopy.errors import FirstcopyError
 from firstcopy.events.columnar import Events, Records
 from firstcopy.events.decoder import Decoder

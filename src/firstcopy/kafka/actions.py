@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from firstcopy.actions import decision
 from firstcopy.actions.blocking import BlockingEngine
-from firstcopy.actions.identity import Identity
+from firstcopy.actions.identity import COMPACTED, Identity, Versions
 from firstcopy.actions.log import ActionLog
 from firstcopy.actions.records import (
     ActionRecord,
@@ -23,7 +23,6 @@ from firstcopy.actions.records import (
     decode_actions,
     encode_action,
 )
-from firstcopy.actions.versions import COMPACTED, Versions
 from firstcopy.events.decoder import Decoder
 from firstcopy.events.model import Event, Record, parse_source
 from firstcopy.kafka.clients import Clients

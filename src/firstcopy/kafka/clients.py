@@ -258,3 +258,13 @@ def small_fetches(config: Mapping[str, Any]) -> dict[str, Any]:
     # The user's settings are text, and stand. The client wants no fetch below `message.max.bytes`.
     ours = {name: size for name, size in sizes.items() if not isinstance(config[name], str)}
     return ours | {"message.max.bytes": 1000}
+
+
+@contextmanager
+def connected(settings: ServiceSettings) -> Iterator[Clients]:
+    """Within it, what goes wrong with Kafka is raised in words."""
+    clients = Clients(settings)
+    try:
+        yield clients
+    except KafkaException as error:
+        raise clients.explain(error) from None

@@ -1,7 +1,7 @@
 """The administration that the service does: describe, create and trim topics."""
 
 import logging
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import replace
@@ -25,6 +25,7 @@ from confluent_kafka.admin import (  # type: ignore[attr-defined]
     ResourceType,
 )
 
+from firstcopy.errors import FirstcopyError
 from firstcopy.kafka.clients import DEADLINE, Clients
 from firstcopy.kafka.errors import PolicyError, RefusalError
 from firstcopy.kafka.records import partition_name, partition_of
@@ -73,6 +74,14 @@ class Cluster:
         found = self._ask(partial(self._describe, list(names)))
         self._clients.answered = True
         return self._ask(partial(self._configure, found)) if found else {}
+
+    def existing(self, names: Collection[str], remedy: str) -> dict[str, Topic]:
+        """Raises FirstcopyError, with the remedy, unless all of the topics exist."""
+        found = self.describe(names)
+        for name in names:
+            if name not in found:
+                raise FirstcopyError(f"topic {name} does not exist on {self.servers}. {remedy}")
+        return found
 
     def create(self, topics: list[Topic]) -> None:
         """Raises RefusalError, with the commands to run, for those that we may not create."""

@@ -73,3 +73,7 @@ class Topic:
             f"kafka-topics.sh --bootstrap-server {servers} --create --topic {self.name} "
             f"--partitions {self.partitions} --replication-factor {self.replicas}{config}"
         )
+
+
+def partitions_of(*topics: Topic) -> list[str]:
+    return [f"{topic.name}:{number}" for topic in topics for number in range(topic.partitions)]

@@ -14,7 +14,7 @@ from firstcopy.terminal import excerpt, printable
 
 if TYPE_CHECKING:
     from firstcopy.actions.log import Decision
-    from firstcopy.lineage.release import Outcome
+    from firstcopy.lineage.actions import Outcome
 
 WIDEST = 100
 

@@ -1,13 +1,15 @@
 """Finds what became of the events that have an id or a source."""
 
-from collections.abc import Collection, Iterable
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cmp_to_key
 from typing import get_args
 
+from firstcopy.events.columnar import Events, places
 from firstcopy.events.model import Event
 from firstcopy.events.published import Output, Published
-from firstcopy.lineage.run import Run
+from firstcopy.lineage.reader.base import RunReader
 from firstcopy.matching.verdict import MATCHES
 
 
@@ -57,7 +59,7 @@ def _is_tagged(entry: Published) -> bool:
 class History:
     """The latest `limit` traces, oldest first. The input is read only if no output has any."""
 
-    def __init__(self, run: Run, names: Collection[str], limit: int) -> None:
+    def __init__(self, run: RunReader, names: Collection[str], limit: int) -> None:
         self._run = run
         self._names = set(names)
         self._limit = limit
@@ -87,3 +89,21 @@ class History:
             return is_later(one.event, other.event) - is_later(other.event, one.event)
 
         return sorted(self._traces.values(), key=cmp_to_key(compare))[-self._limit :]
+
+
+def supersessions(
+    run: RunReader, events: Sequence[Event], batches: Iterable[Events]
+) -> dict[str, str]:
+    """By source, the edit or delete among these batches that supersedes each event, if any."""
+    named: dict[str | bytes | None, list[Event]] = defaultdict(list)  # by id, and by key
+    for event in events:
+        for name in {event.id, event.record.key} - {None}:
+            named[name].append(event)
+    causes: dict[str, str] = {}
+    for batch in batches:
+        names = zip(batch.ids, batch.records.keys, strict=True)
+        for other in batch.take(places(id in named or key in named for id, key in names)):
+            for event in (*named.get(other.id, ()), *named.get(other.record.key, ())):
+                if run.is_later(other, event) and (why := run.versions.superseded(event, [other])):
+                    causes.setdefault(event.record.source, why)
+    return causes

@@ -4,11 +4,11 @@ from collections.abc import Collection
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from firstcopy.lineage.run import Run
+from firstcopy.lineage.reader.base import RunReader
 from firstcopy.matching.engine import HOLD_EXPIRY, Engine
 
 
-def resemblances(run: Run, sources: Collection[str]) -> dict[str, dict[str, str]]:
+def resemblances(run: RunReader, sources: Collection[str]) -> dict[str, dict[str, str]]:
     """The lineage of those of these events that are kept, and resemble another or have a story."""
     found, waiting = {}, set(sources)
     with (

@@ -4,8 +4,7 @@ import subprocess
 from contextlib import ExitStack, closing
 from itertools import count
 
-from firstcopy.actions.records import ActionResult
-from firstcopy.actions.takedown import TakeDown
+from firstcopy.actions.records import ActionResult, TakeDown
 from firstcopy.events.model import Event, Record
 from firstcopy.events.published import Published
 from firstcopy.store.entry import FORGOTTEN, encode_entry

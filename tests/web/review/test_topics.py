@@ -10,7 +10,8 @@ from urllib.parse import quote
 import jsonschema
 import yaml
 
-from firstcopy.web.review.following import follower, topics, updater
+from firstcopy.lineage.reader import topics
+from firstcopy.web.review import indexer, updater
 from tests.lineage.helpers import Topics, copy, story
 from tests.support.cluster import Message, unique
 from tests.support.processes import wait_for
@@ -153,8 +154,8 @@ class Hasty(Review):
     def command(self):
         python, _, _, *arguments = super().command()
         program = (
-            "from firstcopy.web.review.following import follower;"
-            "follower.BACKLOG_COMMIT_SECONDS = 0;"
+            "from firstcopy.web.review import indexer;"
+            "indexer.BACKLOG_COMMIT_SECONDS = 0;"
             "from firstcopy.kafka import tail; tail.BATCH_RECORDS = 50;"
             "from firstcopy.cli import main; main()"
         )
@@ -223,7 +224,7 @@ def test_it_keeps_the_window_by_the_events_own_times(kafka, review, monkeypatch)
 def test_it_waits_for_its_topics_and_starts_anew_when_they_are_made_again(
     kafka, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(follower, "RETRY_SECONDS", 0.1)
+    monkeypatch.setattr(indexer, "RETRY_SECONDS", 0.1)
     monkeypatch.setattr(topics, "LOOK_SECONDS", 0.1)
     run = Topics(kafka, kafka.topic())
     with InProcess(*run.arguments, "--database", tmp_path / "review.sqlite") as server:

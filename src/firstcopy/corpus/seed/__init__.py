@@ -10,9 +10,9 @@ from firstcopy.corpus.seed.archive import Archive, for_files
 from firstcopy.corpus.seed.seeder import Seeder
 from firstcopy.events.columnar import Events, places
 from firstcopy.files.report import DEAD_LETTERS_NAMED, counted, progress_bar, say
+from firstcopy.kafka.clients import connected
 from firstcopy.kafka.cluster import Cluster
 from firstcopy.kafka.errors import RefusalError
-from firstcopy.lineage.topic_run import connected
 from firstcopy.matching.verdict import Verdicts
 from firstcopy.settings.service import ServiceSettings
 from firstcopy.settings.units import FOREVER

@@ -27,10 +27,10 @@ from firstcopy.kafka.layout import ShardLayout, is_our_metadata
 from firstcopy.kafka.outputs import action_output
 from firstcopy.kafka.shards import shard_of_scope
 from firstcopy.kafka.tail import Tail, scan
+from firstcopy.kafka.topic import partitions_of
 from firstcopy.kafka.topics import prepare_topics
 from firstcopy.kafka.transaction import Transactions
 from firstcopy.kafka.watchdog import StallWatchdog
-from firstcopy.lineage.topic_run import partitions_of
 from firstcopy.matching.engine import Batch
 from firstcopy.matching.verdict import Verdicts
 from firstcopy.observe.metrics import metrics_for

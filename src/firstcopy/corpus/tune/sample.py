@@ -2,7 +2,8 @@
 
 import heapq
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from itertools import chain
 
@@ -13,7 +14,10 @@ from firstcopy.events.model import Event, Record
 from firstcopy.files.inputs import Inputs
 from firstcopy.files.reader import name_of
 from firstcopy.files.report import say
-from firstcopy.lineage.topic_run import connected, existing, latest_records
+from firstcopy.kafka.clients import Clients, connected
+from firstcopy.kafka.cluster import Cluster
+from firstcopy.kafka.tail import Tail, scan
+from firstcopy.kafka.topic import partitions_of
 from firstcopy.settings.engine import EngineSettings
 from firstcopy.settings.tools import ToolSettings
 from firstcopy.terminal import printable
@@ -47,8 +51,8 @@ def from_topics(settings: ToolSettings, count: int) -> Sample:
     """About the latest `count` events. It joins no group and commits nothing."""
     names = list(settings.input)
     with connected(settings) as clients:
-        table = existing(clients, names, "Correct --input.")[names[0]].compacted
-        records, filled = _take(latest_records(clients, names, count), None, settings.memory)
+        table = Cluster(clients).existing(names, "Correct --input.")[names[0]].compacted
+        records, filled = _take(_latest_records(clients, names, count), None, settings.memory)
     settings = settings.for_table() if table else settings
     events = _decoded(names, _as_produced(records)[-count:], settings)
     return Sample(names, events, settings, table, True, filled)
@@ -89,3 +93,16 @@ def _decoded(names: list[str], records: list[Record], settings: EngineSettings) 
     for gap in guard.gaps(events):
         say(printable(gap))
     return events
+
+
+def _latest_records(
+    clients: Clients, topics: Collection[str], count: int
+) -> Iterator[list[Record]]:
+    """About the last `count` records, from each partition in proportion to what it holds."""
+    partitions = partitions_of(*Cluster(clients).existing(topics, "Correct --input.").values())
+    with closing(Tail(clients.consumer_config())) as tail:
+        starts, ends = tail.starts(partitions), tail.ends(partitions)
+    held = max(sum(ends.values()) - sum(starts.values()), count)
+    recent = {name: end + (starts[name] - end) * count // held for name, end in ends.items()}
+    with clients.needing(f"Read on topic {', '.join(topics)}"):
+        yield from scan(clients.consumer_config(), recent, ends)

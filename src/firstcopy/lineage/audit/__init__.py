@@ -7,10 +7,10 @@ from firstcopy.lineage.audit.pairs import PairCheck
 from firstcopy.lineage.audit.record_locations import RecordLocations
 from firstcopy.lineage.audit.records import RecordCheck
 from firstcopy.lineage.audit.report import AuditReport
-from firstcopy.lineage.run import Run
+from firstcopy.lineage.reader.base import RunReader
 
 
-def audit(run: Run, limit: int) -> AuditReport:
+def audit(run: RunReader, limit: int) -> AuditReport:
     """Everything is counted; of each kind of finding, the first `limit` are listed."""
     run.begin_audit()
     with closing(RecordLocations(run)) as locations:

@@ -11,7 +11,7 @@ from firstcopy.events.model import parse_source
 from firstcopy.events.published import Output
 from firstcopy.lineage.audit.record_locations import RecordLocation, RecordLocations
 from firstcopy.lineage.audit.report import Cause
-from firstcopy.lineage.run import Extent
+from firstcopy.lineage.reader.base import Extent
 
 NEVER = 2**63
 

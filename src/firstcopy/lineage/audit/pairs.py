@@ -10,7 +10,7 @@ from firstcopy.events.model import parse_source
 from firstcopy.lineage.audit.gaps import Gaps
 from firstcopy.lineage.audit.record_locations import RecordLocation, RecordLocations, is_link
 from firstcopy.lineage.audit.report import AuditReport, Breach, Cause, Orphan
-from firstcopy.lineage.run import Run
+from firstcopy.lineage.reader.base import RunReader
 from firstcopy.lineage.similarity import SimilarityMeter
 
 TOLERANCE = 0.0001 + 1e-9  # lineage has four decimals
@@ -46,7 +46,7 @@ class Fault(NamedTuple):
 
 class PairCheck:
     def __init__(
-        self, run: Run, locations: RecordLocations, gaps: Gaps, report: AuditReport
+        self, run: RunReader, locations: RecordLocations, gaps: Gaps, report: AuditReport
     ) -> None:
         self._run = run
         self._locations = locations

@@ -9,7 +9,7 @@ from xxhash import xxh3_128_digest
 
 from firstcopy.events.model import Event
 from firstcopy.events.published import PREFIX, Output, Published
-from firstcopy.lineage.run import Run
+from firstcopy.lineage.reader.base import RunReader
 from firstcopy.lineage.scratch import open_scratch
 from firstcopy.matching.verdict import MATCHES
 
@@ -65,7 +65,7 @@ class RecordLocation(NamedTuple):
 
 
 class RecordLocations:
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: RunReader) -> None:
         self._run = run
         self.database = open_scratch(SCHEMA)
 

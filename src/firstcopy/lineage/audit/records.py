@@ -3,7 +3,7 @@
 from firstcopy.lineage.audit.gaps import Gaps
 from firstcopy.lineage.audit.record_locations import RecordLocation, RecordLocations, Role
 from firstcopy.lineage.audit.report import AuditReport, Cause
-from firstcopy.lineage.run import Run
+from firstcopy.lineage.reader.base import RunReader
 
 VERDICTS: tuple[Role, ...] = ("kept", "duplicate", "dead_letter")
 LOCATIONS_NAMED = 4
@@ -18,7 +18,7 @@ SELECT partition, offset, place, position, previous FROM (
 
 class RecordCheck:
     def __init__(
-        self, run: Run, locations: RecordLocations, gaps: Gaps, report: AuditReport
+        self, run: RunReader, locations: RecordLocations, gaps: Gaps, report: AuditReport
     ) -> None:
         self._run = run
         self._locations = locations

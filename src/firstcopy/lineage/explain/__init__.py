@@ -13,7 +13,7 @@ from firstcopy.events.model import Event
 from firstcopy.events.published import Published
 from firstcopy.lineage.diff import Passage, word_diff
 from firstcopy.lineage.history import History, Trace
-from firstcopy.lineage.run import Run
+from firstcopy.lineage.reader.base import RunReader
 from firstcopy.matching.verdict import MATCHES
 
 
@@ -82,7 +82,7 @@ class Explanation(Struct):
     earlier_left_out: bool
 
 
-def explain(run: Run, which: str, limit: int) -> Explanation:
+def explain(run: RunReader, which: str, limit: int) -> Explanation:
     """Accounts for up to `limit` events with this id or source, and as many copies of each."""
     history = History(run, [which], limit)
     _add_reasons(run, history.traces)
@@ -110,7 +110,7 @@ def explain(run: Run, which: str, limit: int) -> Explanation:
     return Explanation(accounts, history.cut_short)
 
 
-def _seeded(run: Run, which: str, actions: ActionLog) -> list[Account]:
+def _seeded(run: RunReader, which: str, actions: ActionLog) -> list[Account]:
     """An archive's event is in no topic. Only its duplicates tell of it."""
     ids = {}
     for entry in chain.from_iterable(run.entries("duplicates")):
@@ -133,7 +133,7 @@ def _with_actions(account: Account, trace: Trace, actions: ActionLog) -> Account
     return account
 
 
-def _add_reasons(run: Run, traces: list[Trace]) -> None:
+def _add_reasons(run: RunReader, traces: list[Trace]) -> None:
     entries = (entry for trace in traces for entry in trace.entries)
     silent = {e.record.source: e for e in entries if e.output == "clean" and not e.reason}
     if silent:
@@ -195,7 +195,7 @@ def _number(entry: Published, name: str) -> float | None:
     return None
 
 
-def _add_copies(run: Run, originals: list[Account], limit: int) -> None:
+def _add_copies(run: RunReader, originals: list[Account], limit: int) -> None:
     by_source = {account.source: account for account in originals}
     counted: set[str] = set()  # a rewind repeats them
     for entries in run.entries("duplicates") if originals else ():
@@ -214,7 +214,7 @@ def _add_copy(account: Account, entry: Published, limit: int) -> None:
         account.copies.append(Copy(name, entry.record.source, entry.reason, similarity))
 
 
-def _add_members(run: Run, accounts: list[Account], limit: int) -> None:
+def _add_members(run: RunReader, accounts: list[Account], limit: int) -> None:
     stories = {account.story for account in accounts}
     counted: set[str] = set()  # a rewind repeats them
     for entries in run.entries("clean") if accounts else ():
@@ -237,7 +237,7 @@ def _is_named(id: str | None, named: str | None) -> bool:
     return id is None or id == named
 
 
-def _find(run: Run, sources: Collection[str]) -> dict[str, Event]:
+def _find(run: RunReader, sources: Collection[str]) -> dict[str, Event]:
     """From the input, where it takes one fetch, or else from clean."""
     records = {source: record for source in sources if (record := run.fetch(source))}
     for entries in run.entries("clean") if len(records) < len(sources) else ():
@@ -251,7 +251,9 @@ def _compare(named: Resemblance, original: Event, event: Event) -> None:
         named.diff = word_diff(_whole_text(original), _whole_text(event))
 
 
-def _deciding(run: Run, original: Event, event: Event, difference: str) -> list[ExplainedChange]:
+def _deciding(
+    run: RunReader, original: Event, event: Event, difference: str
+) -> list[ExplainedChange]:
     """The recorded kind comes first, even if the run had other settings than this command."""
     from firstcopy.matching.changes import ChangeFinder  # the engine takes a while to import
 

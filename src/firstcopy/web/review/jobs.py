@@ -9,9 +9,9 @@ from queue import SimpleQueue
 from firstcopy.actions.identity import Identity
 from firstcopy.actions.records import Action, now
 from firstcopy.errors import FirstcopyError
-from firstcopy.lineage.release import Outcome
-from firstcopy.lineage.release.actions import Target, act
-from firstcopy.web.review.following.follower import RunOpener
+from firstcopy.lineage.actions import Outcome, act
+from firstcopy.lineage.actions.targets import Target
+from firstcopy.web.review.indexer import RunOpener
 
 log = logging.getLogger(__name__)
 
@@ -57,7 +57,7 @@ class Jobs:
     def _work(self) -> None:
         while job := self._waiting.get():
             try:
-                # The follower brings the owner's answers, so none is waited for here.
+                # The indexer brings the owner's answers, so none is waited for here.
                 with self._open_run() as run:
                     outcomes = act(run, job.action, job.targets, job.who, wait=0)
                 job.outcomes = {t.source: o for t, o in zip(job.targets, outcomes, strict=True)}

@@ -1,4 +1,4 @@
-"""Puts the file, the follower and the pages together."""
+"""Puts the file, the indexer and the pages together."""
 
 import logging
 import threading
@@ -12,31 +12,31 @@ from starlette.routing import Mount
 
 from firstcopy.kafka.clients import Clients
 from firstcopy.kafka.cluster import Cluster
-from firstcopy.lineage.run import open_run
+from firstcopy.lineage.reader import open_run
 from firstcopy.settings.review import ReviewSettings
 from firstcopy.web import widget
 from firstcopy.web.http.connections import Listener
 from firstcopy.web.http.server import listen, running
-from firstcopy.web.review.following.follower import OutputFollower
 from firstcopy.web.review.index.database import claimed
 from firstcopy.web.review.index.reader import IndexReaders
+from firstcopy.web.review.indexer import Indexer
 from firstcopy.web.review.jobs import Jobs
 from firstcopy.web.review.labels import Labels
 from firstcopy.web.review.site.application import Site
 
 log = logging.getLogger(__name__)
 
-PARTING_SECONDS = 5.0  # for the follower, which loses nothing if it is cut off
+PARTING_SECONDS = 5.0  # for the indexer, which loses nothing if it is cut off
 
 
 @dataclass(frozen=True)
 class Server:
     port: int
-    follower: OutputFollower
+    indexer: Indexer
     _following: Future[None]
 
     def wait(self, stopping: threading.Event) -> None:
-        """Raises what ended the follower, if that comes first."""
+        """Raises what ended the indexer, if that comes first."""
         # A signal's handler runs only when the main thread wakes.
         while not stopping.is_set():
             if wait([self._following], timeout=0.1).done:
@@ -55,15 +55,15 @@ def serving(
         readers = stack.enter_context(closing(IndexReaders(settings.database)))
         labels = stack.enter_context(closing(Labels(settings.database)))
         opener = partial(open_run, settings, files, cluster)
-        follower = OutputFollower(settings, opener, readers, labels)
+        indexer = Indexer(settings, opener, readers, labels)
         jobs = stack.enter_context(closing(Jobs(opener)))
-        site = Site(settings, listener, readers, follower, jobs, labels)
+        site = Site(settings, listener, readers, indexer, jobs, labels)
         application = site.application(*_widget(settings, readers, listener))
-        following = stack.enter_context(_in_background(follower))
+        following = stack.enter_context(_in_background(indexer))
         stack.enter_context(running(application, listener, keep_alive=True))
         host, port = listener.getsockname()[:2]
         log.info("serving the pages at http://%s:%d/", f"[{host}]" if ":" in host else host, port)
-        yield Server(port, follower, following)
+        yield Server(port, indexer, following)
 
 
 def _check(settings: ReviewSettings, files: Sequence[str]) -> None:
@@ -84,18 +84,18 @@ def _widget(settings: ReviewSettings, readers: IndexReaders, listener: Listener)
 
 
 @contextmanager
-def _in_background(follower: OutputFollower) -> Iterator[Future[None]]:
+def _in_background(indexer: Indexer) -> Iterator[Future[None]]:
     stopping = threading.Event()
     following: Future[None] = Future()
 
     def follow() -> None:
         try:
-            follower.run(stopping)
+            indexer.run(stopping)
             following.set_result(None)
         except Exception as error:
             following.set_exception(error)
 
-    threading.Thread(target=follow, name="follower", daemon=True).start()
+    threading.Thread(target=follow, name="indexer", daemon=True).start()
     try:
         yield following
     finally:

@@ -4,8 +4,14 @@ from collections.abc import Iterable
 
 from firstcopy.actions.identity import Identity
 from firstcopy.actions.log import ActionLog
-from firstcopy.actions.records import ActionRecord, ActionRequest, ActionResult, Block, Refused
-from firstcopy.actions.takedown import TakeDown
+from firstcopy.actions.records import (
+    ActionRecord,
+    ActionRequest,
+    ActionResult,
+    Block,
+    Refused,
+    TakeDown,
+)
 from firstcopy.events.model import name_of
 from firstcopy.web.review.index.rows import Row
 from firstcopy.web.review.index.writer import IndexWriter

@@ -7,12 +7,12 @@ from itertools import starmap
 
 from msgspec.structs import astuple, replace
 
+from firstcopy.lineage.reader.base import OutdatedError, Positions
 from firstcopy.web.review.index.database import fact, set_fact, stored_content
 from firstcopy.web.review.index.fulltext import FullText
 from firstcopy.web.review.index.rows import NUMBER_MASK, Row, StoredContent, merged
 from firstcopy.web.review.index.search import Facet, facets_of
 
-Positions = dict[str, int | str]  # how far each partition or file has been read
 Arrival = tuple[Row, StoredContent]  # the row's key has its second, and no number yet
 
 PUT_ROW = f"INSERT OR REPLACE INTO events VALUES ({','.join('?' * len(Row.__struct_fields__))})"
@@ -22,10 +22,6 @@ TALLY = """INSERT INTO tallies VALUES (?, ?, ?, ?)
     ON CONFLICT (shelf, facet, value) DO UPDATE SET count = count + excluded.count"""
 PUT_CONTENT = "INSERT OR REPLACE INTO contents VALUES (?, ?, ?, ?, ?, ?, ?)"
 SET_CONTENT = "UPDATE contents SET title = ?, text = ?, link = ?, links = ? WHERE number = ?"
-
-
-class OutdatedError(Exception):
-    """What the file holds was read from other outputs, or with other settings."""
 
 
 class IndexWriter:

@@ -22,9 +22,9 @@ from firstcopy.web.http.connections import Listener
 from firstcopy.web.http.model import Refusal
 from firstcopy.web.http.requests import read_body
 from firstcopy.web.pages.templates import STYLE
-from firstcopy.web.review.following.follower import OutputFollower
 from firstcopy.web.review.index.reader import IndexReaders
 from firstcopy.web.review.index.rows import SHELVES
+from firstcopy.web.review.indexer import Indexer
 from firstcopy.web.review.jobs import Jobs
 from firstcopy.web.review.labels import Labels
 from firstcopy.web.review.site import api
@@ -64,13 +64,13 @@ class Site:
         settings: ReviewSettings,
         listener: Listener,
         readers: IndexReaders,
-        follower: OutputFollower,
+        indexer: Indexer,
         jobs: Jobs,
         labels: Labels,
     ) -> None:
-        self._listener, self._readers, self._follower = listener, readers, follower
+        self._listener, self._readers, self._follower = listener, readers, indexer
         self._access = Access(settings, listener.getsockname()[1])
-        self._pages = Pages(settings, follower, labels)
+        self._pages = Pages(settings, indexer, labels)
         self._forms = Forms(self._pages, jobs, settings)
         self._learning = Learning(self._pages, labels, settings.threshold)
 

@@ -9,8 +9,8 @@ from starlette.responses import Response
 
 from firstcopy.actions.identity import Identity
 from firstcopy.actions.records import Action, now
-from firstcopy.lineage.release import Outcome
-from firstcopy.lineage.release.actions import Target
+from firstcopy.lineage.actions import Outcome
+from firstcopy.lineage.actions.targets import Target
 from firstcopy.settings.review import ReviewSettings
 from firstcopy.web.http.model import Refusal
 from firstcopy.web.review.index.reader import IndexReader

@@ -12,10 +12,10 @@ from firstcopy.events.model import Event, Record
 from firstcopy.matching.changes import Change, ChangeFinder, Comparison
 from firstcopy.settings.review import ReviewSettings
 from firstcopy.web.pages.templates import environment
-from firstcopy.web.review.following.follower import OutputFollower
 from firstcopy.web.review.index.reader import MOST_CHOICES
 from firstcopy.web.review.index.rows import LONGEST_TEXT, SHELVES, Shelf, StoredContent
 from firstcopy.web.review.index.search import SearchQuery
+from firstcopy.web.review.indexer import Indexer
 from firstcopy.web.review.labels import Labels, comparable
 from firstcopy.web.review.site import wording
 from firstcopy.web.review.site.cards import Card, cards_at
@@ -36,7 +36,7 @@ def see(page: str, **query: object) -> Response:
 
 
 class Pages:
-    def __init__(self, settings: ReviewSettings, follower: OutputFollower, labels: Labels) -> None:
+    def __init__(self, settings: ReviewSettings, indexer: Indexer, labels: Labels) -> None:
         self._finder = ChangeFinder(settings)
         self._templates = environment(ASSETS)
         self._templates.globals.update(
@@ -44,7 +44,7 @@ class Pages:
             address=address,
             answer_about=labels.of,
             form_id=lambda: secrets.token_hex(8),
-            follower=follower,
+            indexer=indexer,
             settings=settings,
             longest_text=LONGEST_TEXT,
         )

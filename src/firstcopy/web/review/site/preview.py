@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from firstcopy.actions.blocklist import Blocklist
-from firstcopy.actions.measuring import LATEST, measured, unmeasured
+from firstcopy.actions.common_wording import LATEST, measured, unmeasured
 from firstcopy.events.batches import batches
 from firstcopy.events.columnar import Events
 from firstcopy.events.model import Event, Record, parse_source

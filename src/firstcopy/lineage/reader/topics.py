@@ -1,13 +1,13 @@
-"""The topics of `firstcopy run`, read beside it."""
+"""Reads the topics of `firstcopy run`, beside it and without joining a group."""
 
 import time
 from collections.abc import Collection, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
 from itertools import chain
 
-from confluent_kafka import ConsumerGroupTopicPartitions, KafkaException, Message
+from confluent_kafka import ConsumerGroupTopicPartitions, Message
 
-from firstcopy.actions import versions
+from firstcopy.actions.identity import is_later
 from firstcopy.actions.records import ActionRecord, ActionResult, Rewind, Skip, decode_actions
 from firstcopy.errors import FirstcopyError
 from firstcopy.events.model import Event, Record, parse_source
@@ -16,45 +16,29 @@ from firstcopy.kafka.changelog import ChunkJoiner, Progress
 from firstcopy.kafka.clients import DEADLINE, Clients
 from firstcopy.kafka.cluster import Cluster
 from firstcopy.kafka.outputs import Limits
-from firstcopy.kafka.records import UNREADABLE_HEADERS, published_from
+from firstcopy.kafka.records import UNREADABLE_HEADERS, partition_of, published_from
 from firstcopy.kafka.shards import Router, readers_of
 from firstcopy.kafka.tail import Offsets, Tail, by_partition, scan
-from firstcopy.kafka.topic import Topic
-from firstcopy.lineage.run import Extent, Holdings, Run, Spans
-from firstcopy.settings.service import ServiceSettings
+from firstcopy.kafka.topic import Topic, partitions_of
+from firstcopy.lineage.reader.base import (
+    Extent,
+    FollowedBatch,
+    Holdings,
+    Positions,
+    RunReader,
+    Spans,
+)
 from firstcopy.settings.tools import ToolSettings
 
 LINEAGE_BYTES = 2048  # a generous guess at what lineage adds to a record
+WAIT_SECONDS = 0.1
+LOOK_SECONDS = 10.0  # between looks for new partitions and shards, and for topics made again
 
 
-@contextmanager
-def connected(settings: ServiceSettings) -> Iterator[Clients]:
-    """Within it, what goes wrong with Kafka is raised in words."""
-    clients = Clients(settings)
-    try:
-        yield clients
-    except KafkaException as error:
-        raise clients.explain(error) from None
-
-
-def existing(
-    clients: Clients, names: Collection[str], remedy: str, cluster: Cluster | None = None
-) -> dict[str, Topic]:
-    found = (cluster or Cluster(clients)).describe(names)
-    for name in names:
-        if name not in found:
-            raise FirstcopyError(f"topic {name} does not exist on {clients.servers}. {remedy}")
-    return found
-
-
-def partitions_of(*topics: Topic) -> list[str]:
-    return [f"{topic.name}:{number}" for topic in topics for number in range(topic.partitions)]
-
-
-class TopicRun(Run):
+class TopicRunReader(RunReader):
     def __init__(self, settings: ToolSettings, clients: Clients, cluster: Cluster) -> None:
         remedy = "Give this command the settings of `firstcopy run`."
-        found = existing(clients, [*settings.input, *settings.output_topics], remedy, cluster)
+        found = cluster.existing([*settings.input, *settings.output_topics], remedy)
         table = found[settings.input[0]].compacted
         super().__init__(settings.for_table() if table else settings, table=table)
         self.clients = clients
@@ -66,6 +50,10 @@ class TopicRun(Run):
             "duplicates": found[settings.duplicates_topic],
             "dead_letter": found[settings.dead_letter_topic],
         }
+        self._output_of = {topic.name: output for output, topic in self._outputs.items()}
+        self._releases = [settings.of_shard(i).releases_topic for i in range(settings.shards)]
+        self.identity = sorted((topic.name, topic.id) for topic in self._outputs.values())
+        self.window = self.settings.window
         self._limits = [Limits(self._outputs["clean"]), Limits(self._outputs["duplicates"])]
         self._config = clients.consumer_config()
         # A transaction's offsets can show before its records do. So what the service writes is
@@ -94,6 +82,51 @@ class TopicRun(Run):
             for batch in self.read(starts, ends):
                 yield [published_from(output, record) for record in batch]
             starts = ends
+
+    def entries_at(self, locations: Collection[str]) -> Iterator[list[Published]]:
+        for location in locations:
+            yield [entry] if (entry := self.entry_at(location)) else []
+
+    def follow(self, positions: Positions) -> Iterator[FollowedBatch]:
+        topics = self._followed_topics()
+        if any(topics[one.name].id != one.id for one in self._outputs.values()):
+            return
+        group = f"{self.settings.base_group}.review"  # the client wants a name, and no more
+        with (
+            self.clients.needing(f"Read on topics {', '.join(topics)}"),
+            closing(Tail(self._config | {"group.id": group})) as tail,
+        ):
+            places = partitions_of(*topics.values())
+            ends = tail.ends(places)
+            tail.assign({f"{name}:0": 0 for name in self._releases if name in topics})
+            so_far: list[Record] = []
+            while tail.short_of(ends):
+                so_far += tail.take(WAIT_SECONDS)
+            yield self._followed(so_far, {}, caught_up=False)
+            tail.assign({name: int(positions.get(name, 0)) for name in places} | tail.positions)
+            while True:
+                next_look = time.monotonic() + LOOK_SECONDS
+                while time.monotonic() < next_look:
+                    records = tail.take(WAIT_SECONDS)
+                    yield self._followed(records, dict(tail.positions), not tail.short_of(ends))
+                if self._followed_topics() != topics:
+                    return
+
+    def _followed_topics(self) -> dict[str, Topic]:
+        found = self.cluster.existing(self._output_of, "Start the service.")
+        found |= self.cluster.describe(self._releases)  # a shard that has never run has none
+        return {name: Topic(name, t.partitions, id=t.id) for name, t in sorted(found.items())}
+
+    def _followed(
+        self, records: list[Record], positions: Positions, caught_up: bool
+    ) -> FollowedBatch:
+        batch = FollowedBatch(positions, caught_up=caught_up)
+        for record in records:
+            if output := self._output_of.get(partition_of(record.partition)[0]):
+                batch.entries.append(published_from(output, record))
+            else:
+                batch.actions.extend(decode_actions([record]))
+        return batch
 
     def inputs(self, *, judged_only: bool = False) -> Iterator[list[Record]]:
         names = self.input_partitions
@@ -138,7 +171,7 @@ class TopicRun(Run):
                 "nothing to audit up to. Set --group and --shards as for `firstcopy run`, or start "
                 "the service."
             )
-        self._releases_due = self._notes()[0]
+        self._releases_due = self._releases_and_moves()[0]
         starts = self.input_starts()
         self._lag = sum(
             max(0, end - max(starts[name], self._least_commit(name)))
@@ -192,7 +225,7 @@ class TopicRun(Run):
         return offset < self._committed[shard].get(partition, 0)
 
     def extent(self) -> Extent:
-        released, rewinds, skips = self._notes()
+        released, rewinds, skips = self._releases_and_moves()
         return Extent(
             outputs={
                 output: Holdings(
@@ -211,26 +244,25 @@ class TopicRun(Run):
             - {*self.settings.input, *self.settings.output_topics},
         )
 
-    def _notes(self) -> tuple[set[str], Spans, Spans]:
+    def _releases_and_moves(self) -> tuple[set[str], Spans, Spans]:
         released: set[str] = set()
         rewinds: Spans = {}
         skips: Spans = {}
-        for shard, note in self.notes():
-            if isinstance(note, ActionResult) and note.result == "released":
-                released.add(note.source)
-            elif isinstance(note, Rewind | Skip):
-                moves = rewinds if isinstance(note, Rewind) else skips
-                for partition, span in note.spans.items():
+        for shard, action in self.action_records():
+            if isinstance(action, ActionResult) and action.result == "released":
+                released.add(action.source)
+            elif isinstance(action, Rewind | Skip):
+                moves = rewinds if isinstance(action, Rewind) else skips
+                for partition, span in action.spans.items():
                     moves.setdefault((shard, partition), []).append(range(*span))
         return released, rewinds, skips
 
-    def notes(self) -> Iterator[tuple[int, ActionRecord]]:
-        names = [self.settings.of_shard(i).releases_topic for i in range(self.settings.shards)]
-        found = self.cluster.describe(names)
-        for shard, name in enumerate(names):
+    def action_records(self) -> Iterator[tuple[int, ActionRecord]]:
+        found = self.cluster.describe(self._releases)
+        for shard, name in enumerate(self._releases):
             if name in found:  # a shard that has never run has none
                 for batch in self.read({f"{name}:0": 0}, self._raw.ends([f"{name}:0"])):
-                    yield from ((shard, note) for note in decode_actions(batch))
+                    yield from ((shard, action) for action in decode_actions(batch))
 
     def shards_of(self, records: list[Record]) -> list[int]:
         return self._router.shards_of(records)
@@ -256,15 +288,7 @@ class TopicRun(Run):
         )
 
     def is_later(self, other: Event, event: Event) -> bool:
-        return versions.is_later(other, event)
+        return is_later(other, event)
 
-
-def latest_records(clients: Clients, topics: Collection[str], count: int) -> Iterator[list[Record]]:
-    """About the last `count` records, from each partition in proportion to what it holds."""
-    partitions = partitions_of(*existing(clients, topics, "Correct --input.").values())
-    with closing(Tail(clients.consumer_config())) as tail:
-        starts, ends = tail.starts(partitions), tail.ends(partitions)
-    held = max(sum(ends.values()) - sum(starts.values()), count)
-    recent = {name: end + (starts[name] - end) * count // held for name, end in ends.items()}
-    with clients.needing(f"Read on topic {', '.join(topics)}"):
-        yield from scan(clients.consumer_config(), recent, ends)
+    def stamp(self, record: Record) -> int:
+        return record.timestamp or 0

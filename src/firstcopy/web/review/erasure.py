@@ -1,4 +1,4 @@
-"""Finds a text that was taken down where no lineage leads: in dead letters, and in answers."""
+"""Withholds a text that was taken down where no lineage leads: in dead letters, and in answers."""
 
 import json
 import re
@@ -8,7 +8,7 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from firstcopy.actions.blocklist import Blocklist
-from firstcopy.actions.takedown import TakeDown
+from firstcopy.actions.records import TakeDown
 from firstcopy.events.batches import batches
 from firstcopy.events.columnar import Events
 from firstcopy.events.markup import without_markup
@@ -17,14 +17,17 @@ from firstcopy.matching.batch import sign
 from firstcopy.settings.engine import EngineSettings
 from firstcopy.signing.bands import Banding
 from firstcopy.signing.shingler import Shingler
+from firstcopy.web.review.index.reader import IndexReader
 from firstcopy.web.review.index.rows import Row
+from firstcopy.web.review.index.takedowns import TakeDowns
 from firstcopy.web.review.index.writer import Arrival
+from firstcopy.web.review.labels import LabelledPair, Labels, Texts, comparable
 
 _JSON_KEY = re.compile(r'"\w{1,64}"\s?:')
 _JSON_ESCAPES = re.compile(r'(?:\\u[0-9a-fA-F]{4}|\\["\\/bfnrt])+')
 
 
-class TakenDownWording:
+class BlockedTextFinder:
     def __init__(self, settings: EngineSettings) -> None:
         self._settings, self._banding = settings, Banding.for_threshold(settings.threshold)
         self.takedowns: Sequence[TakeDown] = ()
@@ -64,3 +67,42 @@ def _event(title: str, value: str) -> Event:
     with suppress(Unreadable):
         text = without_markup(text, forced=False)
     return Event(Record(b"", "", 0), 0, title=title, text=text)
+
+
+class LabelUpdater:
+    """Keeps people's answers in step with releases, take-downs and lifts."""
+
+    def __init__(self, labels: Labels, takedowns: TakeDowns, wording: BlockedTextFinder) -> None:
+        self._labels, self._takedowns, self._wording = labels, takedowns, wording
+
+    def erase_withheld(self) -> None:
+        """Both texts of a pair go, since each is much like the other. The answer itself stays."""
+        labels = self._labels
+        pairs = labels.pairs(with_texts=True) if self._takedowns.standing else []
+        stored = ((pair, texts) for pair in pairs if (texts := labels.texts(pair.event)))
+        labels.erase_texts([pair.event for pair, texts in stored if self._withholds(pair, texts)])
+
+    def add_missing(self, reader: IndexReader) -> None:
+        """A `distinct` answer for each release, and the texts that a lift has brought back."""
+        self._labels.put(*(each for each in self._missing(reader) if not self._withholds(*each)))
+
+    def _withholds(self, pair: LabelledPair, texts: Texts) -> bool:
+        """By wording too: the story may come again long after these events have left the window."""
+        rows = pair.original, pair.event
+        by_wording = self._wording.found_in(zip(rows, texts, strict=True))
+        return any(map(self._takedowns.withholds, rows)) or any(by_wording)
+
+    def _missing(self, reader: IndexReader) -> Iterator[tuple[LabelledPair, Texts]]:
+        erased = self._labels.pairs(with_texts=False)
+        for pair in erased:
+            row = reader.at(pair.event.source)
+            if row and row.identity == pair.event.identity and (found := comparable(reader, row)):
+                yield replace(pair, original=found[0]), found[1]
+        known = {pair.event.identity for pair in (*erased, *self._labels.pairs(with_texts=True))}
+        for row in reader.released():
+            if row.identity not in known and (found := comparable(reader, row)):
+                actions = reader.actions_on(row.identity)
+                done = [one for one in actions if one.kind == "release" and one.result != "refused"]
+                if done:  # on files, it is put on record a moment after it is published
+                    pair = LabelledPair("distinct", found[0], row, done[0].who, done[0].time)
+                    yield pair, found[1]

@@ -1,22 +1,31 @@
-"""A run's input and outputs, seen alike whether they are files or topics."""
+"""The reader's interface, which is the same for files and for topics."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 
-from firstcopy.actions.file import actions_path, read_actions
-from firstcopy.actions.log import ActionLog
+from firstcopy.actions.identity import Versions
+from firstcopy.actions.log import ActionLog, actions_path, read_actions
 from firstcopy.actions.records import ActionRecord
-from firstcopy.actions.versions import Versions
 from firstcopy.events.decoder import Decoder
 from firstcopy.events.model import Event, Record
 from firstcopy.events.published import Output, Published
-from firstcopy.kafka.cluster import Cluster
-from firstcopy.lineage.scratch import scratch_errors_explained
 from firstcopy.settings.tools import ToolSettings
 
 Spans = dict[tuple[int, str], list[range]]  # input offsets, by shard and partition
+Positions = dict[str, int | str]  # how far each partition or file has been followed
+
+
+class OutdatedError(Exception):
+    """What was read before is of other outputs, or was read with other settings."""
+
+
+@dataclass(frozen=True)
+class FollowedBatch:
+    positions: Positions  # after it
+    entries: list[Published] = field(default_factory=list)
+    actions: list[ActionRecord] = field(default_factory=list)
+    caught_up: bool = False  # with what there was when `follow` began
 
 
 @dataclass(frozen=True)
@@ -45,8 +54,11 @@ class Extent:
     earlier_runs: bool = False  # originals may be in files that are not at hand
 
 
-class Run(ABC):
-    """Nothing here writes or commits. Each method reads afresh, a batch at a time."""
+class RunReader(ABC):
+    """Nothing here writes or commits. Each method reads from the start, a batch at a time."""
+
+    identity: object  # of the outputs. Positions hold only while it stays the same
+    window: int | None = None  # after which an entry is of no more interest, if the outputs grow
 
     def __init__(self, settings: ToolSettings, *, table: bool = False) -> None:
         self.settings = settings
@@ -56,6 +68,19 @@ class Run(ABC):
 
     @abstractmethod
     def entries(self, output: Output) -> Iterator[list[Published]]: ...
+
+    @abstractmethod
+    def entries_at(self, locations: Collection[str]) -> Iterator[list[Published]]:
+        """Those of these entries that are still there, a few at a time."""
+
+    @abstractmethod
+    def follow(self, positions: Positions) -> Iterator[FollowedBatch]:
+        """All outputs from those positions on, and then whatever is added to them.
+
+        The first batch has every action so far, so that the caller knows the blocks before it sees
+        any text. A batch is empty when there is nothing to read. It ends when the reader must be
+        opened again, and raises OutdatedError if the positions are of other outputs.
+        """
 
     @abstractmethod
     def inputs(self, *, judged_only: bool = False) -> Iterator[list[Record]]: ...
@@ -75,13 +100,17 @@ class Run(ABC):
     def is_later(self, other: Event, event: Event) -> bool:
         """Whether `other` came after `event`."""
 
-    def notes(self) -> Iterator[tuple[int, ActionRecord]]:
+    @abstractmethod
+    def stamp(self, record: Record) -> int:
+        """What orders input records across partitions or files."""
+
+    def action_records(self) -> Iterator[tuple[int, ActionRecord]]:
         """Each with its shard. Those of one shard are in order."""
         path = actions_path(self.settings.state_dir, self.settings.duplicates)
-        return ((0, note) for note in read_actions(path))
+        return ((0, action) for action in read_actions(path))
 
     def actions(self) -> ActionLog:
-        return ActionLog(note for _, note in self.notes())
+        return ActionLog(action for _, action in self.action_records())
 
     def entry_at(self, location: str) -> Published | None:
         """The record at that place in an output, if one fetch finds it."""
@@ -109,21 +138,3 @@ class Run(ABC):
 
     def decoded(self, entries: list[Published]) -> Iterator[tuple[Published, Event]]:
         return zip(entries, self.decoder.decode([entry.record for entry in entries]), strict=True)
-
-
-@contextmanager
-def open_run(
-    settings: ToolSettings, files: Sequence[str], cluster: type[Cluster] = Cluster
-) -> Iterator[Run]:
-    """On the files if any are named, and otherwise on topics."""
-    with ExitStack() as stack:
-        stack.enter_context(scratch_errors_explained())
-        if files:
-            from firstcopy.lineage.file_run import FileRun
-
-            yield stack.enter_context(closing(FileRun(settings, files)))
-        else:
-            from firstcopy.lineage.topic_run import TopicRun, connected
-
-            clients = stack.enter_context(connected(settings.on_topics()))
-            yield stack.enter_context(closing(TopicRun(settings, clients, cluster(clients))))

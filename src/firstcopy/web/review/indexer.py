@@ -1,4 +1,4 @@
-"""Reads a feed into the file until it is stopped, and waits out whatever is in the way."""
+"""Follows a run's outputs into the database until it is stopped. After an error it tries again."""
 
 import logging
 import sqlite3
@@ -8,23 +8,18 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, closing
 
 from firstcopy.errors import FirstcopyError, SettingsError
-from firstcopy.lineage.file_run import FileRun
-from firstcopy.lineage.run import Run
-from firstcopy.lineage.topic_run import TopicRun
+from firstcopy.lineage.reader.base import FollowedBatch, OutdatedError, RunReader
 from firstcopy.settings.engine import READING
 from firstcopy.settings.review import ReviewSettings
-from firstcopy.web.review.following.feed import Feed, FeedBatch
-from firstcopy.web.review.following.files import FileFeed
-from firstcopy.web.review.following.topics import TopicFeed
-from firstcopy.web.review.following.updater import Updater
 from firstcopy.web.review.index.database import for_writing, is_damage, set_fact, start_anew
 from firstcopy.web.review.index.reader import IndexReaders
-from firstcopy.web.review.index.writer import IndexWriter, OutdatedError
+from firstcopy.web.review.index.writer import IndexWriter
 from firstcopy.web.review.labels import Labels
+from firstcopy.web.review.updater import Updater
 
 log = logging.getLogger(__name__)
 
-RunOpener = Callable[[], AbstractContextManager[Run]]
+RunOpener = Callable[[], AbstractContextManager[RunReader]]
 
 # A commit writes each page that it touched, so under a backlog fewer and larger ones are faster.
 COMMIT_SECONDS, BACKLOG_COMMIT_SECONDS = 1.0, 3.0
@@ -34,7 +29,7 @@ DAMAGED = "SQLite has found damage in the file"
 SHAPING = (*(name for name in READING if not name.startswith("schema_registry")), "link", "window")
 
 
-class OutputFollower:
+class Indexer:
     def __init__(
         self, settings: ReviewSettings, open_run: RunOpener, readers: IndexReaders, labels: Labels
     ) -> None:
@@ -54,9 +49,9 @@ class OutputFollower:
             except SettingsError:
                 raise
             except FirstcopyError as error:
-                self._wait_out(str(error), stopping)
+                self._retry_later(str(error), stopping)
             except sqlite3.OperationalError as error:
-                self._wait_out(f"cannot write {self._settings.database}: {error}.", stopping)
+                self._retry_later(f"cannot write {self._settings.database}: {error}.", stopping)
 
     def _follow_while_usable(self, stopping: threading.Event) -> str | None:
         """Gives the cause, if the file must be replaced."""
@@ -73,15 +68,14 @@ class OutputFollower:
             return DAMAGED
         return None
 
-    def _follow(self, run: Run, writer: IndexWriter, stopping: threading.Event) -> None:
-        feed = _feed(run)
-        identity = repr([feed.identity, *(getattr(run.settings, name) for name in SHAPING)])
+    def _follow(self, run: RunReader, writer: IndexWriter, stopping: threading.Event) -> None:
+        identity = repr([run.identity, *(getattr(run.settings, name) for name in SHAPING)])
         positions = writer.resume(identity)
         set_fact(writer.database, "table", run.table)
         set_fact(writer.database, "labels", run.settings.revisions == "ignore" and not run.table)
-        updater = Updater(run, feed, writer, self._labels, self._settings.link, stopping)
+        updater = Updater(run, writer, self._labels, self._settings.link, stopping)
         last_commit = 0.0
-        for batch in feed.batches(dict(positions)):
+        for batch in run.follow(dict(positions)):
             updater.store(batch)
             positions |= batch.positions
             seconds = COMMIT_SECONDS if batch.caught_up else BACKLOG_COMMIT_SECONDS
@@ -89,12 +83,12 @@ class OutputFollower:
             if due or not batch.entries or batch.caught_up > self.caught_up.is_set():
                 updater.commit(positions)
                 last_commit = time.monotonic()
-                self._note_progress(batch)
+                self._log_progress(batch)
             if stopping.is_set() or self._readers.met_damage.is_set():
                 break
         updater.commit(positions)
 
-    def _note_progress(self, batch: FeedBatch) -> None:
+    def _log_progress(self, batch: FollowedBatch) -> None:
         if self.trouble:
             log.info("following again")
             self.trouble = None
@@ -108,15 +102,8 @@ class OutputFollower:
         with self._readers.paused():
             start_anew(self._settings.database)
 
-    def _wait_out(self, trouble: str, stopping: threading.Event) -> None:
+    def _retry_later(self, trouble: str, stopping: threading.Event) -> None:
         if trouble != self.trouble:
             log.warning("%s Trying again.", trouble)
         self.trouble = trouble
         stopping.wait(RETRY_SECONDS)
-
-
-def _feed(run: Run) -> Feed:
-    if isinstance(run, FileRun):
-        return FileFeed(run)
-    assert isinstance(run, TopicRun)
-    return TopicFeed(run)

@@ -1,14 +1,17 @@
-"""The files of `firstcopy file`."""
+"""Reads the files of `firstcopy file`."""
 
+import time
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
+from typing import get_args
 
 from msgspec import msgpack
-from xxhash import xxh3_128_digest
+from xxhash import xxh3_64, xxh3_128_digest
 
+from firstcopy.actions.log import actions_path
 from firstcopy.errors import FirstcopyError, SettingsError
 from firstcopy.events.columnar import Records, places
 from firstcopy.events.model import NO_SOURCE, Event, Record, parse_source
@@ -18,7 +21,14 @@ from firstcopy.files.plan import refuse_overlaps
 from firstcopy.files.reader import STANDARD_STREAM, InputFile
 from firstcopy.files.sinks import AGAINST
 from firstcopy.files.written import Unwrapped, as_any_table_keeps, output_file, unwrapped
-from firstcopy.lineage.run import Extent, Holdings, Run
+from firstcopy.lineage.reader.base import (
+    Extent,
+    FollowedBatch,
+    Holdings,
+    OutdatedError,
+    Positions,
+    RunReader,
+)
 from firstcopy.lineage.scratch import open_scratch
 from firstcopy.settings.base import flag_name
 from firstcopy.settings.files import named_format
@@ -42,10 +52,12 @@ SELECT rowid, partition, offset, lineage FROM lines WHERE digest = ?
 ORDER BY matched, rank, rowid LIMIT 1
 """
 
+WAIT_SECONDS = 0.2  # between two looks at files that are followed
+
 Claim = tuple[str, int, int, bytes | None]
 
 
-class FileRun(Run):
+class FileRunReader(RunReader):
     def __init__(self, settings: ToolSettings, files: Sequence[str]) -> None:
         super().__init__(settings)
         if not settings.clean or not settings.duplicates:
@@ -68,6 +80,10 @@ class FileRun(Run):
         self._aliases: dict[str, str] = {}
         self._released: set[str] = set()
         self._scratch = open_scratch(SCHEMA)
+        actions = actions_path(settings.state_dir, settings.duplicates)
+        followed = filter(None, (*self.paths.values(), settings.lineage, actions))
+        self._followed = [Path(path).absolute() for path in followed]
+        self.identity = [str(path) for path in self._followed]
 
     def close(self) -> None:
         self._scratch.close()
@@ -100,6 +116,44 @@ class FileRun(Run):
         elif output in self.paths:
             for rows in unwrapped(output, self.paths[output], self.settings):
                 yield [self._published(output, row) for row in rows]
+
+    def entries_at(self, locations: Collection[str]) -> Iterator[list[Published]]:
+        for output in get_args(Output):
+            for entries in self.entries(output):
+                yield [entry for entry in entries if entry.location in locations]
+
+    def follow(self, positions: Positions) -> Iterator[FollowedBatch]:
+        """It ends when a file changes. The next reader passes over what was read before."""
+        state = self._state()
+        yield FollowedBatch({}, actions=[action for _, action in self.action_records()])
+        if positions.get("state") != state:
+            for output in get_args(Output):
+                yield from self._unread(output, str(positions.get(output, "0 ")))
+        while self._state() == state:
+            yield FollowedBatch({"state": state}, caught_up=True)
+            time.sleep(WAIT_SECONDS)
+
+    def _state(self) -> str:
+        found = [path.stat() for path in self._followed if path.exists()]
+        return repr([(each.st_ino, each.st_size, each.st_mtime_ns) for each in found])
+
+    def _unread(self, output: Output, position: str) -> Iterator[FollowedBatch]:
+        """A position is a count of entries and their digest, which another run would not match."""
+        known, count, digest = int(position.split()[0]), 0, xxh3_64()
+        for entries in self.entries(output):
+            unread: list[Published] = []
+            for entry in entries:
+                count += 1
+                lineage = sorted(each for each in entry.lineage.items() if each[0] != "released")
+                digest.update(f"{entry.record.source} {lineage}".encode())
+                digest.update(entry.record.value or b"")
+                if count == known and position != f"{count} {digest.hexdigest()}":
+                    raise OutdatedError
+                if count > known:
+                    unread.append(entry)
+            yield FollowedBatch({output: f"{count} {digest.hexdigest()}"} if unread else {}, unread)
+        if count < known:
+            raise OutdatedError
 
     def _clean(self) -> Iterator[list[Published]]:
         if self._indexed_lines:
@@ -177,12 +231,14 @@ class FileRun(Run):
         return self._aliases.get(name, name)
 
     def _namesakes(self, name: str) -> list[str]:
-        """The inputs whose paths end most as this one does, packed or not."""
-        theirs = _unpacked(name).parts
+        """The inputs whose paths end most as this one does, compressed or not."""
+        theirs = _without_compression(name).parts
         for length in range(len(theirs), 0, -1):
             ending = theirs[-length:]
             if alike := [
-                ours for ours in self._files if _unpacked(ours).absolute().parts[-length:] == ending
+                ours
+                for ours in self._files
+                if _without_compression(ours).absolute().parts[-length:] == ending
             ]:
                 return alike
         return []
@@ -203,6 +259,9 @@ class FileRun(Run):
         )
         return theirs > ours
 
+    def stamp(self, record: Record) -> int:
+        return self._order.get(record.partition, 0)
+
     def extent(self) -> Extent:
         return Extent(
             outputs={
@@ -216,5 +275,5 @@ class FileRun(Run):
         )
 
 
-def _unpacked(name: str) -> Path:
+def _without_compression(name: str) -> Path:
     return Path(name).with_suffix("") if named_format(name).compression else Path(name)

@@ -1,1 +1,0 @@
-"""Reads the outputs into the file, from topics or from a run's files."""

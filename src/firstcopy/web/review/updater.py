@@ -1,0 +1,153 @@
+"""Updates the database with each batch of the outputs, expires rows, and restores lifted texts."""
+
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+
+from firstcopy.events import paths
+from firstcopy.events.columnar import Faults, Records, places
+from firstcopy.events.formats import open_format
+from firstcopy.events.markup import without_markup
+from firstcopy.events.model import Event, Unreadable
+from firstcopy.events.published import Published
+from firstcopy.events.values import as_text
+from firstcopy.lineage.reader.base import FollowedBatch, Positions, RunReader
+from firstcopy.web.review.erasure import BlockedTextFinder, LabelUpdater
+from firstcopy.web.review.index.expiry import sweep
+from firstcopy.web.review.index.reader import IndexReader
+from firstcopy.web.review.index.rows import Row, content_of, first_key, row_of
+from firstcopy.web.review.index.takedowns import TakeDowns
+from firstcopy.web.review.index.writer import Arrival, IndexWriter
+from firstcopy.web.review.labels import Labels
+
+
+class Arrivals:
+    """Turns the entries of outputs into rows and their contents."""
+
+    def __init__(self, run: RunReader, link: str, stopping: threading.Event) -> None:
+        self._run = run
+        fields = [link, run.settings.title]
+        self._read = paths.column_reader(open_format(run.settings, stopping), fields)
+
+    def of(self, found: list[Published]) -> list[Arrival]:
+        now = time.time_ns() // 10**6
+        # A record that names no source was put there by someone else.
+        entries = [entry for entry in found if entry.record.partition]
+        records = Records.of([entry.record for entry in entries])
+        events = list(self._run.decoder.decode(records))
+        unread: Faults = dict.fromkeys(places(e.error or e.record.value is None for e in events))
+        links, titles = self._read(records, unread)
+        return [
+            (
+                self._row(entry, event, now),
+                content_of(entry, event, link, self._title(event, title)),
+            )
+            for entry, event, link, title in zip(entries, events, links, titles, strict=True)
+        ]
+
+    def _title(self, event: Event, field: object) -> str:
+        """Matching leaves out the headline over a mere picture, but an editor looks for it."""
+        if field is None or event.title or event.text or event.text_withheld:
+            return ""
+        markup = self._run.settings.markup
+        with suppress(Unreadable):
+            title = as_text(field) or ""
+            return title if markup == "none" else without_markup(title, markup == "html")
+        return ""
+
+    def _row(self, entry: Published, event: Event, now: int) -> Row:
+        stamped = entry.record.timestamp
+        is_dated = stamped is not None or (self._run.settings.time and not event.error)
+        row = row_of(entry, event, event.time if is_dated else None, self._run.stamp(entry.record))
+        if is_dated:
+            # A time in the future would head every list, and never expire.
+            row.key = first_key(event.time if event.time <= now else min(stamped or now, now))
+        return row
+
+
+MOST_CHARACTERS = 32 * 2**20  # between commits
+SWEEP_SECONDS = 10.0
+
+
+class Updater:
+    def __init__(
+        self,
+        run: RunReader,
+        writer: IndexWriter,
+        labels: Labels,
+        link: str,
+        stopping: threading.Event,
+    ) -> None:
+        self._run, self._writer, self._labels = run, writer, labels
+        self._arrivals = Arrivals(run, link, stopping)
+        self._takedowns = TakeDowns(writer)
+        self._wording = BlockedTextFinder(run.settings)
+        self._label_updater = LabelUpdater(labels, self._takedowns, self._wording)
+        self._characters = 0
+        self._labels_due = True  # a pair may have been released, or have its texts again
+        self._restoring: Iterator[bool] | None = None
+        self._sweeping: Iterator[bool] = iter(())
+        self._next_sweep, self._caught_up = 0.0, False
+
+    @property
+    def is_full(self) -> bool:
+        return self._characters > MOST_CHARACTERS
+
+    def store(self, batch: FollowedBatch) -> None:
+        if batch.actions or self._restoring is None:
+            lifted = self._takedowns.add(batch.actions)
+            self._labels.changed.set()
+            self._labels_due = True
+            if self._takedowns.standing != self._wording.takedowns:
+                self._erase_dead_letters()
+            # The last process may have ended before it had restored all.
+            if lifted or self._restoring is None:
+                self._restoring = self._restore()
+        arrivals = self._arrivals.of(batch.entries)
+        for row, content in arrivals:
+            row.released |= self._takedowns.is_tagged_and_released(row)
+            row.erased = self._takedowns.withholds(row)
+            self._characters += len(content.text)
+            self._labels_due |= row.released
+        for row in self._wording.letters_among(arrivals):
+            row.erased = True
+        self._writer.add(arrivals)
+        if batch.caught_up:
+            self._labels_due |= next(self._restoring, False)
+        if batch.caught_up and self._labels_due:
+            self._label_updater.add_missing(IndexReader(self._writer.database))
+            self._labels_due = False
+        self._expire(batch.caught_up)
+
+    def commit(self, positions: Positions) -> None:
+        try:
+            if self._labels.changed.is_set():
+                self._labels.changed.clear()
+                self._label_updater.erase_withheld()
+        finally:  # a fault in the answers' file must not keep a take-down from the pages
+            self._writer.commit(positions)
+        self._characters = 0
+
+    def _erase_dead_letters(self) -> None:
+        self._wording.hold(self._takedowns.standing)
+        for row in list(self._wording.letters_among(self._writer.dead_letters())):
+            self._writer.erase(row)
+
+    def _restore(self) -> Iterator[bool]:
+        """Brings back, a step at a time, the texts that no take-down withholds any longer."""
+        due = dict.fromkeys(row.location for row in self._takedowns.erased_in_vain())
+        for entries in self._run.entries_at(due) if due else ():
+            arrivals = self._arrivals.of(entries)
+            withheld = {row.source for row in self._wording.letters_among(arrivals)}
+            for found, content in (each for each in arrivals if each[0].source not in withheld):
+                for row in self._writer.rows("SELECT * FROM events WHERE source = ?", found.source):
+                    if row.digest == found.digest and not self._takedowns.withholds(row):
+                        self._writer.restore(row, content)
+            yield True
+
+    def _expire(self, caught_up: bool) -> None:
+        due = time.monotonic() > self._next_sweep or caught_up > self._caught_up
+        if not next(self._sweeping, False) and due and self._run.window:
+            self._sweeping = sweep(self._writer, self._run.window, caught_up)
+            self._next_sweep, self._caught_up = time.monotonic() + SWEEP_SECONDS, caught_up
