@@ -2,10 +2,14 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint kafka chaos bench
+.PHONY: demo quick test lint kafka chaos bench
 
 demo: $(VENV)/with-nothing ## Watch the service work on a sample feed
 	@$(BIN)/firstcopy demo
+
+quick: $(VENV)/with-dev ## The tests that need no server, in about two minutes
+	$(BIN)/python -m firstcopy.cli.precompile
+	$(BIN)/pytest --numprocesses auto --dist worksteal -m 'not server and not slow' $(ARGS)
 
 test: $(VENV)/with-dev ## Every test, on a real broker
 	$(BIN)/python -m firstcopy.cli.precompile # once, and not in each worker

@@ -8,15 +8,41 @@ from tests.support.broker import Broker
 from tests.support.cluster import Cluster
 from tests.support.service import Service
 
+# `make quick` leaves out a test that has one of these fixtures, or whose name starts as below.
+SERVER_FIXTURES = {"browser", "kafka", "run_service", "secured", "spark"}
+SERVER_TESTS = (
+    "tests/chaos/test_chaos.py",
+    "tests/chaos/test_regressions.py",
+    "tests/chaos/test_upgrade.py",
+    "tests/demo/",
+    "tests/deploy/",
+    "tests/kafka/test_blocks.py",
+    "tests/kafka/test_three_brokers.py",
+    "tests/spark/",
+)
+SLOW_TESTS = (  # they compile every kernel again, or run kernels as plain Python
+    "tests/matching/rules/test_bounds.py",
+    "tests/matching/rules/test_growth.py",
+    "tests/matching/stories/test_bounds.py",
+)
+
 _tests_run = itertools.count(1)
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if SERVER_FIXTURES.intersection(item.fixturenames) or item.nodeid.startswith(SERVER_TESTS):
+            item.add_marker("server")
+        if item.nodeid.startswith(SLOW_TESTS):
+            item.add_marker("slow")
+
+
 @pytest.fixture(autouse=True)
-def free_closed_engines():
-    """A command that runs in this process freezes the garbage of all before it: gigabytes."""
+def free_closed_stores():
+    """A closed store is in a reference cycle, and a command makes the collector run seldom."""
     yield
     if next(_tests_run) % 20 == 0 and gc.get_freeze_count():
-        gc.unfreeze()
         gc.collect()
 
 

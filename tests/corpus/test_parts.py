@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from firstcopy.corpus import postings, prefixes
+from firstcopy.corpus.join import Spill
 from firstcopy.corpus.postings import EVENT, SIZE
 from firstcopy.corpus.prefixes import sharing_rare_shingles
-from firstcopy.corpus.spill import Spill
 
 
 def candidates(sets, earlier, threshold):

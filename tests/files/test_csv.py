@@ -37,6 +37,12 @@ def test_however_it_was_saved_it_has_the_same_rows(text):
     assert rows_of(text) == [{"id": "1", "text": "a, b"}, {"id": "2", "text": "c"}]
 
 
+def test_a_file_without_an_ending_is_known_by_its_fields_in_any_language():
+    saved = save(f"Nr;Inhalt\n1;{STORY}\n2;{COPY}\n".encode(), "export")
+    run(saved, "--text", "Inhalt")
+    assert entries("duplicates")[0]["event"] == {"Nr": "2", "Inhalt": COPY}
+
+
 @pytest.mark.parametrize(
     ("text", "cells"),
     [

@@ -34,14 +34,14 @@ def test_an_empty_file(tmp_path, content):
 
 
 @pytest.mark.parametrize("block", [1, 7, 100, 4096])
-@pytest.mark.parametrize("packing", [None, *BY_NAME])
-def test_lines_do_not_depend_on_where_blocks_end(tmp_path, block, packing):
+@pytest.mark.parametrize("compression", [None, *BY_NAME])
+def test_lines_do_not_depend_on_where_blocks_end(tmp_path, block, compression):
     rng = random.Random(block)
     values = [b"%d" % n * rng.randrange(1, 40) for n in range(60)]
     content = b"\r\n".join(values)
-    if packing:  # two members, as `cat a.gz b.gz` makes, padded as on a tape
-        pack = BY_NAME[packing].compress
-        content = pack(content[:999]) + pack(content[999:]) + bytes(20)
+    if compression:  # two members, as `cat a.gz b.gz` makes, padded as on a tape
+        compress = BY_NAME[compression].compress
+        content = compress(content[:999]) + compress(content[999:]) + bytes(20)
     assert [line.value for line in lines_of(tmp_path, content, block_bytes=block)] == values
 
 

@@ -8,7 +8,7 @@ from itertools import count
 
 import pytest
 
-from firstcopy.cli import seed as command
+from firstcopy.cli import corpus as command
 from firstcopy.corpus.seed import SeedCounts, seeder
 from firstcopy.files.inputs import Inputs
 from firstcopy.kafka.errors import timed_out
@@ -147,7 +147,7 @@ def test_a_replica_that_starts_meanwhile_waits_and_one_that_runs_is_left_alone(
             replicas.append(start(run.input).becomes("standby"))
 
     monkeypatch.setattr(SeedCounts, "add", meanwhile)
-    monkeypatch.setattr(seeder.Transactions, "doubtful", lambda _: len(replicas) == 1)
+    monkeypatch.setattr(seeder.Transactions, "must_be_replaced", lambda _: len(replicas) == 1)
     assert run.run("seed", archive).exit_code == 0
     replicas.append(None)
     replicas[0].judges(1)

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 
 from firstcopy.events.model import Event, Record
 from firstcopy.matching.verdict import Original, Verdict
-from firstcopy.observe.backlog import MOST_SIGHTINGS, Backlog
+from firstcopy.observe.backlog import MOST_SAMPLES, Backlog
 
 NEW, TOMBSTONE = Verdict("clean", "new"), Verdict("clean", "tombstone")
 
@@ -141,7 +141,7 @@ def test_a_long_backlog_is_timed_closely_in_bounded_memory():
     for second in range(1, 50_001):
         backlog.update(done=0, end=second, now=second)
     assert backlog.since == 1
-    assert len(backlog._samples) <= MOST_SIGHTINGS
+    assert len(backlog._samples) <= MOST_SAMPLES
 
     backlog.update(done=20_000, end=50_000, now=50_000)
     assert backlog.since == pytest.approx(20_000, rel=0.01)

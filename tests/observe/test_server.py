@@ -7,7 +7,7 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from firstcopy.errors import SettingsError
-from firstcopy.web.http import connections
+from firstcopy.web.http import server as http_server
 from firstcopy.web.http.health import serving
 
 
@@ -62,7 +62,7 @@ def test_a_port_in_use_names_the_setting(metrics, port):
 
 
 def test_a_silent_client_is_sent_away(metrics, monkeypatch):
-    monkeypatch.setattr(connections, "STRANGER_SECONDS", 0.2)
+    monkeypatch.setattr(http_server, "ANONYMOUS_SECONDS", 0.2)
     with (
         serving(metrics, "127.0.0.1:0") as port,
         socket.create_connection(("127.0.0.1", port), 60) as silent,
@@ -71,7 +71,7 @@ def test_a_silent_client_is_sent_away(metrics, monkeypatch):
 
 
 def test_a_probe_in_the_middle_of_a_burst_is_answered(metrics, port, monkeypatch):
-    monkeypatch.setattr(connections, "MOST_CONNECTIONS", 24)
+    monkeypatch.setattr(http_server, "MOST_CONNECTIONS", 24)
     held, go_on = Event(), Event()
     hold_the_server = property(lambda _: held.set() or go_on.wait(60))
     monkeypatch.setattr(type(metrics), "ready", hold_the_server)

@@ -13,6 +13,8 @@ from firstcopy.settings.engine import EngineSettings
 
 _WITH_DIGEST = re.compile(r"(.*:\d+)@([0-9a-f]{8,32})", re.DOTALL)
 
+COMPACTED = "the compacted input no longer holds it, so it was edited or deleted"
+
 
 class Identity(NamedTuple):
     """A source is not enough: tomorrow's file, or a topic that is made again, has the same ones."""
@@ -44,8 +46,6 @@ class Identity(NamedTuple):
 
 if TYPE_CHECKING:
     from firstcopy.signing.shingler import Shingler
-
-COMPACTED = "the compacted input no longer holds it, so it was edited or deleted"
 
 
 def is_later(other: Event, event: Event) -> bool:

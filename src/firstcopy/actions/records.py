@@ -14,6 +14,12 @@ from firstcopy.events.model import Record
 from firstcopy.signing.scheme import Scheme
 from firstcopy.store.entry import decode_entry
 
+Action = Literal["release", "block", "lift"]
+Result = Literal[
+    "released", "already_clean", "blocked", "already_blocked", "lifted", "not_blocked", "refused",
+    "pending",
+]  # fmt: skip
+
 
 def require_shingles(hashes: bytes) -> None:
     if len(hashes) % 4:
@@ -66,13 +72,6 @@ class TakeDown(Struct, frozen=True, omit_defaults=True):
         """Whether that is the lineage of a duplicate of it. `digest` is the original's."""
         original = Identity(lineage.get("original_source", ""), digest)
         return "match" in lineage and self.is_of(original, lineage.get("original_id"))
-
-
-Action = Literal["release", "block", "lift"]
-Result = Literal[
-    "released", "already_clean", "blocked", "already_blocked", "lifted", "not_blocked", "refused",
-    "pending",
-]  # fmt: skip
 
 
 def now() -> int:

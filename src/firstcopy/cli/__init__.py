@@ -2,6 +2,7 @@
 
 from difflib import get_close_matches
 from importlib import import_module
+from typing import cast
 
 import click
 
@@ -9,6 +10,12 @@ from firstcopy.errors import FirstcopyError
 from firstcopy.version import VERSION
 
 # A command's module is imported only when it is used, so that `--help` is quick.
+MODULES = {
+    "file": ("file",),
+    "service": ("run", "review", "demo"),
+    "lineage": ("audit", "explain", "release", "block"),
+    "corpus": ("pairs", "sign", "learn", "tune", "seed"),
+}
 COMMANDS = {
     "run": "Remove near-duplicates from Kafka topics.",
     "file": "Remove near-duplicates from files.",
@@ -31,10 +38,11 @@ class Commands(click.Group):
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in COMMANDS:
-            return None
-        command: click.Command = import_module(f"firstcopy.cli.{cmd_name}").command
-        return command
+        for name, commands in MODULES.items():
+            if cmd_name in commands:
+                module = import_module(f"firstcopy.cli.{name}")
+                return cast(click.Command, getattr(module, f"{cmd_name}_command"))
+        return None
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]

@@ -14,7 +14,7 @@ from firstcopy.settings.files import FileSettings
 @click.command("file")
 @click.argument("inputs", nargs=-1, required=True, metavar="INPUT...")
 @settings_options(FileSettings, hidden=("schema_registry", "schema_registry_option"))
-def command(inputs: tuple[str, ...], settings: FileSettings) -> None:
+def file_command(inputs: tuple[str, ...], settings: FileSettings) -> None:
     """Remove near-duplicates from files.
 
     Each INPUT is JSON Lines, a JSON array, CSV, TSV or Parquet, or a folder of those or of text

@@ -38,7 +38,8 @@ def tune_interpreter(memory: int) -> None:
     sys.setswitchinterval(0.001)
     # A batch is many small objects without cycles. By default the collector would walk them, and
     # all that was imported, again and again.
-    gc.freeze()
+    if not gc.get_freeze_count():  # a second time, it would keep the first command's garbage
+        gc.freeze()
     gc.set_threshold(100_000)
     # Each batch has arrays of megabytes. Given back to the system, they must be cleared again for
     # the next.

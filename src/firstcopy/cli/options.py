@@ -12,7 +12,7 @@ import click
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
-from firstcopy.cli import COMMANDS
+from firstcopy.cli import MODULES
 from firstcopy.cli.interpreter import prepare_process
 from firstcopy.settings import sources
 from firstcopy.settings.base import Flag, flag_name, is_list, is_mapping
@@ -66,8 +66,8 @@ def settings_options(
 
 def all_names() -> set[str]:
     """The settings of every command: one file or environment may serve them all."""
-    for command in COMMANDS:
-        import_module(f"firstcopy.cli.{command}")
+    for module in MODULES:
+        import_module(f"firstcopy.cli.{module}")
     return {name for model in _models for name in model.model_fields}
 
 

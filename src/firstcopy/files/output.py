@@ -1,4 +1,4 @@
-"""One output of a run: a file or a stream, packed if its name says so."""
+"""One output of a run: a file or a stream, compressed if its name says so."""
 
 import errno
 import fcntl

@@ -4,7 +4,7 @@ import codecs
 import re
 import select
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import chain
@@ -18,7 +18,7 @@ from firstcopy.events.columnar import Records
 from firstcopy.events.model import Record
 from firstcopy.files.formats.array import is_array, read_array
 from firstcopy.files.formats.compression import MAGIC_BYTES, compression_of
-from firstcopy.files.formats.csv import read_csv
+from firstcopy.files.formats.csv import names_a_field, read_csv
 from firstcopy.files.formats.lines import read_lines, with_keys
 from firstcopy.files.formats.reading import Broken, Keys, Layout, Opened, Reading
 from firstcopy.settings.files import lack_of_pyarrow, named_format
@@ -39,11 +39,10 @@ _NOT_READ = {
         "it is a zip file or a workbook. Unpack it, or save the sheet as CSV."
     ),
     (b"\x04\x22\x4d\x18", b"\xff\x06\0\0sNaPpY", b"7z\xbc\xaf"): (
-        "it is not packed with gzip, zstd, xz or bzip2. Unpack it first, or into a pipe."
+        "its compression is not gzip, zstd, xz or bzip2. Decompress it first, or into a pipe."
     ),
     (b"Obj\x01", b"ARROW1\0"): "it is an Avro or Arrow file. Convert it to Parquet.",
 }
-_USUAL_COLUMN = re.compile(rb"(?<![a-z])(id|title|headline|text|body|content|url|date)\b", re.I)
 _COLUMN = re.compile(rb'"?(?! )[\w .:\x80-\xff-]{0,40}"?')
 
 
@@ -124,7 +123,7 @@ class InputFile:
         start, named = start.removeprefix(codecs.BOM_UTF8), named_format(name).format
         if start.startswith(_PARQUET + b"\x15") or (named == "parquet" and start[:1] != b"{"):
             return self._open_parquet()
-        if _is_csv(start, named):
+        if _is_csv(start, named, reading.fields):
             self._refuse_as_text("CSV or TSV")
             return read_csv(blocks, name, reading, keys, named)
         if reading.as_text:
@@ -141,7 +140,9 @@ class InputFile:
             raise Broken("Parquet is read from its end, so it cannot be piped. Name the file.")
         with Path(self.path).open("rb") as file:
             if not _PARQUET.startswith(file.read(len(_PARQUET))):
-                raise Broken("it does not start as Parquet does. If it is packed, unpack it.")
+                raise Broken(
+                    "it does not start as Parquet does. If it is compressed, decompress it."
+                )
         if lack := lack_of_pyarrow():
             raise Broken(lack)
         from firstcopy.files.formats.parquet import read_parquet
@@ -200,7 +201,8 @@ def _shows_format(start: bytes) -> bool:
     return len(start) >= TELLING_BYTES or b"\n" in start.lstrip()
 
 
-def _is_csv(start: bytes, named: str) -> bool:
+def _is_csv(start: bytes, named: str, fields: Sequence[str]) -> bool:
+    """By the file's name, or else by a first line that names one of the fields among others."""
     lines = start.lstrip().splitlines()[:10] or [b""]
     if named in ("csv", "tsv"):
         return not lines[0].startswith(b"{")
@@ -208,6 +210,6 @@ def _is_csv(start: bytes, named: str) -> bool:
     return (
         len(names) > 1
         and all(map(_COLUMN.fullmatch, names))
-        and _USUAL_COLUMN.search(lines[0]) is not None
+        and names_a_field((name.decode(errors="replace") for name in names), fields)
         and not any(line.lstrip().startswith((b"{", b'"{')) for line in lines)
     )

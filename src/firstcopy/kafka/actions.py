@@ -35,6 +35,9 @@ from firstcopy.kafka.watchdog import StallWatchdog
 from firstcopy.observe.metrics import Metrics
 from firstcopy.settings.service import ServiceSettings
 
+SLICE_SECONDS = 0.02  # the longest that a turn of the owner's loop waits for a fetch
+BATCHES_A_TURN = 3  # more than the owner reads in one, or a busy owner would never be caught
+
 
 class ActionReader:
     """Keeps a log, and has the engine hold its blocks. Its methods raise KafkaException."""
@@ -84,10 +87,6 @@ class ActionReader:
         for action in decode_actions(records):
             self.actions.add(action)
         return bool(records)
-
-
-SLICE_SECONDS = 0.02  # the longest that a turn of the owner's loop waits for a fetch
-BATCHES_A_TURN = 3  # more than the owner reads in one, or a busy owner would never be caught
 
 
 @dataclass(frozen=True)

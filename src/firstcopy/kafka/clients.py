@@ -92,6 +92,8 @@ PRODUCER_DEFAULTS: Config = {
 }
 PRODUCER_PINNED: Config = {"enable.idempotence": True, "partitioner": "murmur2_random"}
 
+INFLATION = 256  # a fetch that grows so many times when it is decompressed fills the queue
+
 
 class Clients:
     """Makes clients from the user's settings, and puts their errors into words."""
@@ -244,9 +246,6 @@ def _without_reserved(options: Iterable[tuple[str, str]]) -> Iterator[tuple[str,
             raise SettingsError(f"Kafka setting {key} is refused: {reserved[1]}. Remove it.")
 
 
-INFLATION = 256  # a fetch that grows so many times when it is decompressed fills the queue
-
-
 def small_fetches(config: Mapping[str, Any]) -> dict[str, Any]:
     """Settings to put over a consumer's. A record or batch that is larger still comes, by itself.
 
@@ -268,3 +267,14 @@ def connected(settings: ServiceSettings) -> Iterator[Clients]:
         yield clients
     except KafkaException as error:
         raise clients.explain(error) from None
+
+
+def send(producer: Producer, records: Iterable[tuple[str, bytes]]) -> None:
+    """Each value to partition 0 of its topic. Raises KafkaException unless all are delivered."""
+    results: list[KafkaError | None] = []
+    for topic, value in records:
+        producer.produce(topic, value, None, 0, lambda error, _: results.append(error))
+    if producer.flush(3 * DEADLINE):
+        results.append(KafkaError(KafkaError._TIMED_OUT, "the records were not delivered"))
+    if error := next(filter(None, results), None):
+        raise KafkaException(error)

@@ -67,13 +67,13 @@ class History:
         self.cut_short = False
         for output in reversed(get_args(Output)):
             for entries in run.entries(output):
-                self._note((event, [entry]) for entry, event in run.decoded(entries))
+                self._add((event, [entry]) for entry, event in run.decoded(entries))
         if not self._traces:
             for records in run.inputs():
-                self._note((event, []) for event in run.decoder.decode(records))
+                self._add((event, []) for event in run.decoder.decode(records))
         self.traces = self._latest()
 
-    def _note(self, found: Iterable[tuple[Event, list[Published]]]) -> None:
+    def _add(self, found: Iterable[tuple[Event, list[Published]]]) -> None:
         sources = set(map(self._run.spelled, self._names))
         for event, entries in found:
             record = event.record

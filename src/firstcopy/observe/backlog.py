@@ -3,7 +3,7 @@
 from collections import deque
 from typing import NamedTuple
 
-MOST_SIGHTINGS = 2048
+MOST_SAMPLES = 2048
 
 
 class EndSample(NamedTuple):
@@ -33,7 +33,7 @@ class Backlog:
         if not samples or end > samples[-1].end:
             samples.append(EndSample(end, now))
         self.since = samples[0].time
-        if len(samples) > MOST_SIGHTINGS:
+        if len(samples) > MOST_SAMPLES:
             self._thin_out()
 
     def clear(self) -> None:
@@ -42,9 +42,9 @@ class Backlog:
         self.since = None
 
     def _thin_out(self) -> None:
-        """Merge sightings that are close in time, so that a long outage needs no more memory."""
+        """Merge samples that are close in time, so that a long outage needs no more memory."""
         first, *rest = self._samples
-        step = 2 * (rest[-1].time - first.time) / MOST_SIGHTINGS
+        step = 2 * (rest[-1].time - first.time) / MOST_SAMPLES
         kept = deque([first])
         for sample in rest:
             if sample.time - kept[-1].time > step:

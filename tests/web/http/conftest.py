@@ -9,7 +9,7 @@ from tests.web.http.replica import STORIES, Replica
 @pytest.fixture
 def start(tmp_path_factory, monkeypatch):
     """Starts a server with these settings, on an engine of its own."""
-    monkeypatch.setattr(check, "PATIENCE_SECONDS", 120)  # the first check may compile kernels
+    monkeypatch.setattr(check, "TIMEOUT_SECONDS", 120)  # the first check may compile kernels
     with ExitStack() as stack:
         yield lambda **settings: stack.enter_context(
             Replica(tmp_path_factory.mktemp("state"), **settings)

@@ -7,7 +7,8 @@ import yaml
 from firstcopy.errors import SettingsError
 from firstcopy.settings.base import build_settings
 from firstcopy.settings.service import ServiceSettings
-from firstcopy.web.http import check, connections
+from firstcopy.web.http import check
+from firstcopy.web.http import server as http_server
 from firstcopy.web.http.check import serving
 from tests.support.processes import wait_for
 from tests.web.http.replica import DESCRIPTION, STORIES, TOKEN, encoded
@@ -121,15 +122,15 @@ def test_a_failure_is_logged_and_the_server_goes_on(replica, monkeypatch, caplog
 
 def test_gives_up_on_a_check_that_cannot_have_its_turn(replica, monkeypatch):
     with monkeypatch.context() as patch, replica.engine.store.lock:
-        patch.setattr(check, "PATIENCE_SECONDS", 0.1)
+        patch.setattr(check, "TIMEOUT_SECONDS", 0.1)
         status, refusal = replica.check(WIRE)
     assert (status, "busy" in refusal["error"]) == (503, True)
     assert replica.check(WIRE)[0] == 200
 
 
 def test_strangers_crowd_out_only_each_other(start, connect, monkeypatch):
-    monkeypatch.setattr(connections, "MOST_CONNECTIONS", 8)
-    monkeypatch.setattr(connections, "STRANGER_SECONDS", 600)
+    monkeypatch.setattr(http_server, "MOST_CONNECTIONS", 8)
+    monkeypatch.setattr(http_server, "ANONYMOUS_SECONDS", 600)
     replica = start()
     assert replica.check(WIRE)[0] == 200
     kept_alive = replica.client.connection.sock
@@ -141,7 +142,7 @@ def test_strangers_crowd_out_only_each_other(start, connect, monkeypatch):
 
 
 def test_clients_that_stall_in_mid_body_hold_nobody_up(start, connect, monkeypatch):
-    monkeypatch.setattr(connections, "MOST_CONNECTIONS", 4)
+    monkeypatch.setattr(http_server, "MOST_CONNECTIONS", 4)
     replica, stalled = start(), []
     for _ in range(6):
         stalled.append(
@@ -155,7 +156,7 @@ def test_clients_that_stall_in_mid_body_hold_nobody_up(start, connect, monkeypat
 @pytest.mark.parametrize(
     ("limit", "start_of_request"),
     [
-        ("STRANGER_SECONDS", HEAD + b"X: "),
+        ("ANONYMOUS_SECONDS", HEAD + b"X: "),
         ("CLIENT_SECONDS", HEAD + b"Content-Length: 9999\r\n\r\n"),
     ],
     ids=["head", "body"],
@@ -163,8 +164,8 @@ def test_clients_that_stall_in_mid_body_hold_nobody_up(start, connect, monkeypat
 def test_a_trickle_does_not_put_off_the_deadline(
     start, connect, monkeypatch, limit, start_of_request
 ):
-    monkeypatch.setattr(connections, "STRANGER_SECONDS", 600)
-    monkeypatch.setattr(connections, limit, 0.5)
+    monkeypatch.setattr(http_server, "ANONYMOUS_SECONDS", 600)
+    monkeypatch.setattr(http_server, limit, 0.5)
     peer = connect(start(), start_of_request)
 
     def dropped():
@@ -176,7 +177,7 @@ def test_a_trickle_does_not_put_off_the_deadline(
 
 
 def test_a_stalled_client_does_not_keep_the_service_from_stopping(start, connect, monkeypatch):
-    monkeypatch.setattr(connections, "CLIENT_SECONDS", 600)
+    monkeypatch.setattr(http_server, "CLIENT_SECONDS", 600)
     replica = start()
     peer = connect(replica, HEAD + b"Expect: 100-continue\r\nContent-Length: 9\r\n\r\n")
     assert peer.recv(99).startswith(b"HTTP/1.1 100")

@@ -3,8 +3,7 @@ import random
 import pytest
 
 from firstcopy.web.pages.comparison import COMPARED_CHARACTERS, SHOWN_CHARACTERS, comparison
-from firstcopy.web.pages.headline import headline
-from firstcopy.web.pages.text import direction, link_address, tidy, visible
+from firstcopy.web.pages.text import direction, headline, link_address, tidy, visible
 
 ARABIC = "طلبت هيئة الميناء ثلاث عبارات كهربائية جديدة"
 

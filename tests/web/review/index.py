@@ -58,9 +58,9 @@ class Index(ExitStack):
         self.takedowns.add([ActionResult(request, source, "digest", "blocked", takedown=takedown)])
         self.writer.commit({})
 
-    def rows(self, words="", shelf=None, **filters):
+    def rows(self, words="", category=None, **filters):
         with self.snapshot() as reader:
-            return reader.find(SearchQuery(shelf, words, **filters), None, 10**6).rows
+            return reader.find(SearchQuery(category, words, **filters), None, 10**6).rows
 
     def ids(self, *search, **filters):
         return [row.id for row in self.rows(*search, **filters)]

@@ -14,8 +14,8 @@ from msgspec.structs import replace
 from firstcopy.errors import FirstcopyError
 from firstcopy.web.review.index import fulltext
 from firstcopy.web.review.index.database import claimed
-from firstcopy.web.review.index.expiry import sweep
 from firstcopy.web.review.index.search import SearchQuery, first_hit
+from firstcopy.web.review.index.writer import sweep
 from tests.web.review.index import HOUR, START, Index, arrival, duplicate
 
 TEXTS = {
@@ -182,7 +182,7 @@ def test_a_source_has_one_row_in_whichever_order_its_records_come(
             assert (row.listed_under, row.kind, row.in_clean, row.released) == standing
             with index.snapshot() as reader:
                 assert +Counter(reader.counts()) == {row.listed_under: 1}
-            assert index.ids(shelf=row.listed_under) == index.ids() == ["e1"]
+            assert index.ids(category=row.listed_under) == index.ids() == ["e1"]
             found.append(replace(row, key=0))
     assert found == [found[0]] * len(found)
 
@@ -247,7 +247,7 @@ def test_the_file_stops_growing(index):
         expire(index, 3)
         sizes.append(index.writer.database.execute("PRAGMA page_count").fetchone()[0])
     with index.snapshot() as reader:
-        assert reader.counts()["set-aside"] == len(index.ids(shelf="set-aside")) == 400
+        assert reader.counts()["set-aside"] == len(index.ids(category="set-aside")) == 400
     assert sizes[-1] < 1.2 * sizes[29]
 
 

@@ -12,11 +12,13 @@ from firstcopy.errors import SettingsError
 from firstcopy.kafka.shards import shard_of_scope
 from firstcopy.settings.base import build_settings
 from firstcopy.settings.review import ReviewSettings
-from firstcopy.web.http import connections
+from firstcopy.web.http import server as http_server
 from firstcopy.web.http.model import Refusal
 from firstcopy.web.http.server import listen, running
-from firstcopy.web.widget import Known, application, limits
-from firstcopy.web.widget.passes import LIFETIME_SECONDS, Pass, Passes
+from firstcopy.web.widget import tokens
+from firstcopy.web.widget.endpoints import application
+from firstcopy.web.widget.notices import KnownArticle
+from firstcopy.web.widget.tokens import LIFETIME_SECONDS, TokenClaims, TokenSigner
 from tests.support.processes import free_port
 from tests.web.http.replica import STORIES, TOKEN
 from tests.web.http.retold import EXCERPT, REWRITE
@@ -55,7 +57,7 @@ class Widget:
 def widget():
     """Starts one that asks these ports. Unless told otherwise, a headline is its source."""
     with ExitStack() as stack:
-        yield lambda *ports, find=lambda source, *_: Known(source, None), **values: Widget(
+        yield lambda *ports, find=lambda source, *_: KnownArticle(source, None), **values: Widget(
             stack, ports, find, values
         )
 
@@ -132,7 +134,7 @@ def test_copies_come_first_once_each_and_namesakes_are_told_apart(start, widget)
     texts = [EXCERPT, RELEASE["text"].replace("48", "84"), shorter]
     for number, text in enumerate(texts):
         replica.publish({"id": number, "text": text})
-    told = widget(replica.port, find=lambda *_: Known("Ferries", None)).told(
+    told = widget(replica.port, find=lambda *_: KnownArticle("Ferries", None)).told(
         {"text": RELEASE["text"]}
     )
 
@@ -143,7 +145,7 @@ def test_copies_come_first_once_each_and_namesakes_are_told_apart(start, widget)
 
 @pytest.mark.parametrize("path", ["/check", "/tokens"])
 def test_a_connection_that_has_shown_a_token_outlasts_a_strangers(start, widget, monkeypatch, path):
-    monkeypatch.setattr(connections, "MOST_CONNECTIONS", 1)  # ends a stranger as its deadline does
+    monkeypatch.setattr(http_server, "MOST_CONNECTIONS", 1)  # ends one as its deadline does
     served = widget(start().port)
     if path == "/check":
         body, token, headers = DRAFT, served.mint().json["token"], {"Origin": ORIGIN}
@@ -175,7 +177,7 @@ def test_a_token_sees_its_own_scope_on_whichever_shard(start, widget, by_partiti
         home = replicas[1 - shard if by_partition else shard]
         home.publish(RELEASE | {"site": site}, headers=[("language", b"en")])
     served = widget(
-        *(r.port for r in replicas), find=lambda _, scope, __: Known(scope, None), **sharded
+        *(r.port for r in replicas), find=lambda _, scope, __: KnownArticle(scope, None), **sharded
     )
 
     for site in sites.values():
@@ -199,13 +201,13 @@ def test_only_a_server_with_the_main_token_mints_and_only_listed_pages_check(wid
 
 
 def test_requests_are_bounded_and_an_absent_service_is_logged_once(widget, caplog, monkeypatch):
-    monkeypatch.setattr("firstcopy.web.widget.limits.PERIOD_SECONDS", 3600)
+    monkeypatch.setattr("firstcopy.web.widget.tokens.PERIOD_SECONDS", 3600)
     port = free_port()
     served = widget(port, check_max_size="2KiB")
     token = served.mint().json["token"]
 
-    answers = [served.check(DRAFT, token=token) for _ in range(limits.MOST_FOR_A_TOKEN + 1)]
-    assert [answer.status for answer in answers] == [503] * limits.MOST_FOR_A_TOKEN + [429]
+    answers = [served.check(DRAFT, token=token) for _ in range(tokens.MOST_FOR_A_TOKEN + 1)]
+    assert [answer.status for answer in answers] == [503] * tokens.MOST_FOR_A_TOKEN + [429]
     assert answers[-1].getheader("access-control-allow-origin") == ORIGIN
     assert str(port) not in answers[0].json["error"]
     assert caplog.text.count(f"cannot check drafts at http://127.0.0.1:{port}") == 1
@@ -215,14 +217,14 @@ def test_requests_are_bounded_and_an_absent_service_is_logged_once(widget, caplo
 
 def test_a_token_ends_with_its_time_or_the_main_token_and_cannot_be_altered():
     now = [1000.0]
-    passes = Passes(MAIN_TOKEN, lambda: now[0])
+    passes = TokenSigner(MAIN_TOKEN, lambda: now[0])
     token = passes.mint("north")
     claims, signature = token.split(".")
     south = base64.urlsafe_b64encode(base64.urlsafe_b64decode(claims).replace(b"nor", b"sou"))
 
     now[0] += LIFETIME_SECONDS - 1
-    assert Passes(MAIN_TOKEN, lambda: now[0]).read(token).scope == "north"
-    other = Passes(f"{MAIN_TOKEN}2", lambda: now[0]).mint("north")
+    assert TokenSigner(MAIN_TOKEN, lambda: now[0]).read(token).scope == "north"
+    other = TokenSigner(f"{MAIN_TOKEN}2", lambda: now[0]).mint("north")
     for wrong in (f"{south.decode()}.{signature}", claims, f"{claims}.é", "", other):
         with pytest.raises(Refusal):
             passes.read(wrong)
@@ -233,14 +235,14 @@ def test_a_token_ends_with_its_time_or_the_main_token_and_cannot_be_altered():
 
 def test_new_tokens_do_not_lift_a_scopes_limit_which_spares_other_scopes():
     now = [0.0]
-    counted = limits.RateLimits(lambda: now[0])
-    for serial in range(limits.MOST_FOR_A_SCOPE):
-        counted.count(Pass("north", 0, str(serial)))
+    counted = tokens.RateLimits(lambda: now[0])
+    for serial in range(tokens.MOST_FOR_A_SCOPE):
+        counted.count(TokenClaims("north", 0, str(serial)))
     with pytest.raises(Refusal):
-        counted.count(Pass("north", 0, "new"))
-    counted.count(Pass("south", 0, "new"))
-    now[0] += limits.PERIOD_SECONDS
-    counted.count(Pass("north", 0, "new"))
+        counted.count(TokenClaims("north", 0, "new"))
+    counted.count(TokenClaims("south", 0, "new"))
+    now[0] += tokens.PERIOD_SECONDS
+    counted.count(TokenClaims("north", 0, "new"))
 
 
 def test_origins_are_spelled_as_a_browser_spells_them():

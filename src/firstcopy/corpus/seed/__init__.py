@@ -34,7 +34,7 @@ def seed(
     for archive in archives:
         for sentence in archive.inputs.left_out:
             say(sentence)
-        archive.try_the_settings()
+        archive.check_settings()
     for shard in range(settings.shards) if settings.shard is None else [settings.shard]:
         own, tally = settings.of_shard(shard), SeedCounts(settings)
         with connected(own) as clients, closing(Cluster(clients)) as cluster:

@@ -56,7 +56,7 @@ class Archive:
         if self.inputs.size is None:
             raise SettingsError("a stream cannot be resumed. Save it to a file, and name that.")
 
-    def try_the_settings(self) -> None:
+    def check_settings(self) -> None:
         """Raises FirstcopyError if they find no event that can be compared."""
         guard = Guard(self._settings, self.decoder)
         for records in self.inputs:

@@ -69,7 +69,7 @@ class Seeder:
                     failures = 0
                     yield judged
                 return
-            except KafkaException:  # the notes will tell what was committed
+            except KafkaException:  # the releases topic will tell what was committed
                 failures += 1
                 if failures == TRIES:
                     raise
@@ -88,7 +88,7 @@ class Seeder:
             BlockingEngine(self._settings, Path(directory), durability="none") as engine,
         ):
             self._win_the_election()
-            while not (yield from self._term(engine)):
+            while not (yield from self._seed_as_owner(engine)):
                 pass
 
     def _win_the_election(self) -> None:
@@ -102,18 +102,18 @@ class Seeder:
             if time.monotonic() > deadline:
                 raise self._in_use()
 
-    def _term(self, engine: BlockingEngine) -> Generator[Judged, None, bool]:
+    def _seed_as_owner(self, engine: BlockingEngine) -> Generator[Judged, None, bool]:
         """Whether all is seeded. If not, the producer had to be replaced."""
         with ExitStack() as stack:
             transactions = self._take_over(engine, stack)
             actions = self._actions()
             engine.hold(actions.standing)
             signed = (self._signed(engine, *each) for each in self._parts(actions))
-            for batch, note in stack.enter_context(ahead(signed)):
+            for batch, seed in stack.enter_context(ahead(signed)):
                 if self._stopping.is_set():
                     raise Stopped
-                yield batch.events, self._commit(engine, transactions, batch, note)
-                actions.add(note)
+                yield batch.events, self._commit(engine, transactions, batch, seed)
+                actions.add(seed)
                 if transactions.must_be_replaced():
                     return False
             if last := actions.half_seeded(self._layout.changelog_id):
@@ -143,11 +143,11 @@ class Seeder:
                 raise self._too_late()
 
     def _commit(
-        self, engine: BlockingEngine, transactions: Transactions, batch: Batch, note: Seed
+        self, engine: BlockingEngine, transactions: Transactions, batch: Batch, seed: Seed
     ) -> Verdicts:
         # All the input is yet to be read. So the archive's times leave the expiry clock alone.
         judgement = engine.judge(batch, behind=partitions_of(*self._topics.inputs))
-        output = action_output(self._topics, note)
+        output = action_output(self._topics, seed)
         position = transactions.commit([output], judgement.delta, Progress())
         engine.store.apply(judgement.delta, position.encode())
         return judgement.verdicts
@@ -156,7 +156,7 @@ class Seeder:
         config, name = self._clients.consumer_config(), f"{self._topics.releases.name}:0"
         with closing(Tail(config)) as tail:
             batches = scan(config, {name: 0}, tail.ends([name]))
-        return ActionLog(note for batch in batches for note in decode_actions(batch))
+        return ActionLog(one for batch in batches for one in decode_actions(batch))
 
     def _parts(self, actions: ActionLog) -> Iterator[tuple[Archive, Part]]:
         """What is yet to be seeded."""
@@ -170,8 +170,8 @@ class Seeder:
         if settings.shards > 1 and not settings.partitioned_by_scope:
             shards = (shard_of_scope(scope, settings.shards) for scope in events.scopes)
             events = events.take(places(shard == settings.shard_index for shard in shards))
-        note = Seed(self._layout.changelog_id, archive.name, part.end, part.digest)
-        return engine.sign(events), note
+        seed = Seed(self._layout.changelog_id, archive.name, part.end, part.digest)
+        return engine.sign(events), seed
 
     def _in_use(self) -> RefusalError:
         group = self._settings.shard_group

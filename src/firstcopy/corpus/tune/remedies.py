@@ -1,20 +1,24 @@
 """Settings that would change an example's verdicts. The engine tries each before it is shown."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 from firstcopy.corpus.tune.command_line import flags
 from firstcopy.corpus.tune.model import ExamplePair, Family
-from firstcopy.corpus.tune.passages import SharedPassages
 from firstcopy.corpus.tune.sample import Sample
 from firstcopy.corpus.tune.trial import Trial, run_trial
-from firstcopy.matching.changes import ChangeFinder, Comparison
+from firstcopy.lineage.diff import word_diff
+from firstcopy.matching.changes import ChangeFinder
 from firstcopy.matching.verdict import Verdict
 from firstcopy.settings.differences import ALLOWED_BY_PRESET, DIFFERENCES
+from firstcopy.web.pages.comparison import COMPARED_CHARACTERS
+from firstcopy.web.pages.text import tidy
 
 Settings = tuple[tuple[str, object], ...]  # by name, those that differ from the sample's
+
+Span = tuple[int, int]
 
 
 class Remedy(NamedTuple):
@@ -26,10 +30,11 @@ class Remedy(NamedTuple):
 class Remedies:
     def __init__(self, sample: Sample, trials: list[Trial], finder: ChangeFinder) -> None:
         """The trials are those of the thresholds, in rising order."""
-        self._sample, self._trials, self._finder = sample, trials, finder
-        self._places = {event.record.source: at for at, event in enumerate(sample.events)}
-        self._passages, self._verdicts = SharedPassages(), cache(self._judged)
-        self._compared = cache(self._comparison)
+        self._sample, self._trials, events = sample, trials, sample.events
+        self._places = {event.record.source: at for at, event in enumerate(events)}
+        self._passages = SharedPassages()
+        self._verdicts = cache(partial(_verdicts, sample))
+        self._compared = cache(lambda one, other: finder.compare(events[one], events[other]))
 
     def to_set_aside(self, pair: ExamplePair) -> list[str]:
         """Flags that would each make a copy of an event that was kept though it is similar."""
@@ -97,16 +102,13 @@ class Remedies:
             what = "Leaving out the longest passage that they share"
             yield (("ignore", (*settings.ignore, passage)),), Remedy(what, flags(ignore=passage))
 
-    def _comparison(self, original: int, later: int) -> Comparison:
-        return self._finder.compare(self._sample.events[original], self._sample.events[later])
 
-    def _judged(
-        self, original: int, later: tuple[int, ...], threshold: float, changed: Settings
-    ) -> list[Verdict]:
-        """The verdicts on the later events, in a run of nothing but them and the original."""
-        events = [self._sample.events[at] for at in (original, *sorted(later))]
-        trial = run_trial(replace(self._sample, events=events), threshold, **dict(changed))
-        return trial.verdicts[1:]
+def _verdicts(
+    sample: Sample, original: int, later: tuple[int, ...], threshold: float, changed: Settings
+) -> list[Verdict]:
+    """The verdicts on the later events, in a run of nothing but them and the original."""
+    events = [sample.events[at] for at in (original, *sorted(later))]
+    return run_trial(replace(sample, events=events), threshold, **dict(changed)).verdicts[1:]
 
 
 def _kept(verdicts: list[Verdict]) -> int:
@@ -116,3 +118,31 @@ def _kept(verdicts: list[Verdict]) -> int:
 
 def _in_order(kinds: Collection[str]) -> tuple[str, ...]:
     return tuple(kind for kind in DIFFERENCES if kind in kinds)
+
+
+class SharedPassages:
+    def __init__(self) -> None:
+        self._common = cache(_common)  # most families come up at several thresholds
+
+    def longest(self, original: str, copies: Sequence[str]) -> str:
+        original, *copies = (tidy(text[:COMPARED_CHARACTERS]) for text in (original, *copies))
+        shared = [(0, len(original))]
+        for copy in copies:
+            shared = list(_overlaps(shared, self._common(original, copy)))
+        start, end = max(shared, key=lambda span: span[1] - span[0], default=(0, 0))
+        return " ".join(original[start:end].split())
+
+
+def _common(original: str, copy: str) -> list[Span]:
+    """The stretches of the original that the copy has as well."""
+    spans, at = [], 0
+    for passage in word_diff(original, copy):
+        if not passage.changed:
+            spans.append((at, at + len(passage.before)))
+        at += len(passage.before)
+    return spans
+
+
+def _overlaps(some: list[Span], others: list[Span]) -> Iterator[Span]:
+    both = ((max(a, c), min(b, d)) for a, b in some for c, d in others)
+    return ((start, end) for start, end in both if start < end)

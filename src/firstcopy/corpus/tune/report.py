@@ -14,13 +14,12 @@ from firstcopy.corpus.tune.model import (
     Step,
     Story,
 )
-from firstcopy.corpus.tune.needs import busiest_window, sizing, span_of
 from firstcopy.corpus.tune.sample import Sample
-from firstcopy.corpus.tune.trial import Trial
+from firstcopy.corpus.tune.trial import Trial, busiest_window, sizing, span_of
 from firstcopy.events.model import Event
 from firstcopy.matching.verdict import Original
 from firstcopy.settings.units import FOREVER, MILLISECONDS
-from firstcopy.web.pages.headline import headline
+from firstcopy.web.pages.text import headline
 
 PAIRS = 4  # on each side of a threshold
 FAMILIES = 8

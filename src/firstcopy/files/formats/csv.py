@@ -87,15 +87,19 @@ def _endless(number: int, longest: int) -> Broken:
     )
 
 
+def names_a_field(cells: Iterable[str], fields: Sequence[str]) -> bool:
+    wanted = set(map(str.casefold, roots_of(fields)))
+    return any(cell.strip().strip('"').casefold() in wanted for cell in cells)
+
+
 def _find_header(lines: list[str], fields: Sequence[str], usual: str) -> tuple[int, str]:
     """The first line that names a field, and the delimiter with which it does."""
-    wanted = set(map(str.casefold, roots_of(fields)))
     ranked = []
     for place, line in enumerate(lines):
         for delimiter in usual + DELIMITERS:
             cells = next(csv.reader([line.removeprefix(MARK)], delimiter=delimiter), [])
             names = [name for cell in cells if (name := cell.strip().strip('"'))]
-            has_field = not wanted.isdisjoint(map(str.casefold, names))
+            has_field = names_a_field(names, fields)
             # Above the header, "Content" is a title. Below "text", "a,title" is a row.
             is_sure = has_field and (len(names) > 1 or names[0] in fields)
             rank = has_field, is_sure, is_sure or min(len(names), 2), -place, len(names)

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager, closing, nullcontext
 from typing import get_args
 
-from confluent_kafka import KafkaError, KafkaException
 from msgspec.structs import replace
 
 from firstcopy.actions.identity import COMPACTED
@@ -21,7 +20,7 @@ from firstcopy.actions.records import (
 )
 from firstcopy.events.model import Event
 from firstcopy.events.published import Output
-from firstcopy.kafka.clients import DEADLINE, Clients
+from firstcopy.kafka.clients import send
 from firstcopy.kafka.tail import Tail
 from firstcopy.lineage.actions.log import Submission
 from firstcopy.lineage.history import supersessions
@@ -76,7 +75,9 @@ class TopicLog:
         ):
             tail.assign(tail.ends([f"{topic}:0" for topic in topics]))
             with clients.needing(f"Write on topic {', '.join(topics)}"):
-                _send(clients, outgoing)
+                # A request that arrives twice does no harm, and idempotence hides a missing ACL.
+                producer = clients.producer({"enable.idempotence": False})
+                send(producer, ((topic, encode_action(one)) for topic, one in outgoing))
             deadline = time.monotonic() + self._wait
             while time.monotonic() < deadline and awaited - answers.keys():
                 arrived = decode_actions(tail.take(0.1))
@@ -108,16 +109,3 @@ def _obstacles(run: TopicRunReader, events: Sequence[Event]) -> dict[str, str]:
         elif not run.outputs_hold_all_since(record.timestamp or 0):
             causes.setdefault(record.source, UNKNOWABLE)
     return causes
-
-
-def _send(clients: Clients, outgoing: Sequence[Outgoing]) -> None:
-    results: list[KafkaError | None] = []
-    # A request that arrives twice does no harm, and an idempotent producer hides a missing ACL.
-    producer = clients.producer({"enable.idempotence": False})
-    for topic, request in outgoing:
-        value = encode_action(request)
-        producer.produce(topic, value, None, 0, lambda error, _: results.append(error))
-    if producer.flush(3 * DEADLINE):
-        results.append(KafkaError(KafkaError._TIMED_OUT, "the request was not taken"))
-    if error := next(filter(None, results), None):
-        raise KafkaException(error)

@@ -11,20 +11,20 @@ from firstcopy.events.model import parse_source
 from firstcopy.events.published import Output
 from firstcopy.lineage.audit.record_locations import RecordLocation, RecordLocations
 from firstcopy.lineage.audit.report import Cause
-from firstcopy.lineage.reader.base import Extent
+from firstcopy.lineage.reader.base import AuditBounds
 
 NEVER = 2**63
 
 
 class Gaps:
-    def __init__(self, extent: Extent, locations: RecordLocations, table: bool) -> None:
+    def __init__(self, extent: AuditBounds, locations: RecordLocations, table: bool) -> None:
         self.extent = extent
         self._locations = locations
         self._table = table
         self._trims = {
-            output: Trim(output, holdings.starts, locations)
-            for output, holdings in extent.outputs.items()
-            if any(holdings.starts.values())
+            output: Trim(output, state.starts, locations)
+            for output, state in extent.outputs.items()
+            if any(state.starts.values())
         }
 
     def rereads(self, seen: RecordLocation) -> int:
@@ -83,7 +83,7 @@ class Gaps:
     @cached_property
     def _keyed(self) -> RecordLocations:
         self._locations.database.execute(
-            "CREATE INDEX by_key ON sightings (key) WHERE role != 'input' OR tombstone"
+            "CREATE INDEX by_key ON locations (key) WHERE role != 'input' OR tombstone"
         )
         return self._locations
 

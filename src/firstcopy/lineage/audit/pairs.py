@@ -89,7 +89,7 @@ class PairCheck:
                 self._report.skip(cause, pair.seen.source)
             counts["similarities"] += bool(pair.original) and score != "scheme" and not linked
             if not (blocked or linked or sound == "seeded"):
-                self._note_if_orphan(pair)
+                self._report_if_orphan(pair)
 
     def _of_an_earlier_run(self, pair: AuditedPair) -> bool:
         """Its input may have had the name of this one's, and then only an id tells them apart."""
@@ -198,7 +198,7 @@ class PairCheck:
             return None
         return Fault("story", f"its story is {story}, and that of {pair.original_source} is not")
 
-    def _note_if_orphan(self, pair: AuditedPair) -> None:
+    def _report_if_orphan(self, pair: AuditedPair) -> None:
         name = pair.lineage.get("original_id", "")
         if pair.seen.source in self._gaps.extent.released:
             return
@@ -226,12 +226,12 @@ class PairCheck:
 
     def _has_id(self, name: str) -> bool:
         """Whether anything is left under this id in a compacted clean topic."""
-        holdings = self._gaps.extent.outputs["clean"]
-        if not holdings.compacted or any(holdings.starts.values()):
+        state = self._gaps.extent.outputs["clean"]
+        if not state.compacted or any(state.starts.values()):
             return True
         return any(self._by_id.select("WHERE output = 'clean' AND id = ?", name))
 
     @cached_property
     def _by_id(self) -> RecordLocations:
-        self._locations.database.execute("CREATE INDEX by_id ON sightings (id, output)")
+        self._locations.database.execute("CREATE INDEX by_id ON locations (id, output)")
         return self._locations

@@ -18,7 +18,7 @@ from firstcopy.matching.verdict import MATCHES
 Role = Literal["input", "kept", "duplicate", "dead_letter", "tagged", "released"]
 
 SCHEMA = """
-CREATE TABLE sightings (
+CREATE TABLE locations (
     partition, offset, shard, role, output, place, position,
     value, envelope, timestamp, key, tombstone, id, scope, story, tagging, has_text, may_be_dead
 );
@@ -26,8 +26,8 @@ CREATE TABLE pairs (partition, offset, original, lineage, id, scope, title, text
 CREATE TABLE originals (source PRIMARY KEY, id, scope, title, text);
 """
 INDEXES = """
-CREATE INDEX by_source ON sightings (partition, offset);
-CREATE INDEX tombstones ON sightings (id) WHERE tombstone;
+CREATE INDEX by_source ON locations (partition, offset);
+CREATE INDEX tombstones ON locations (id) WHERE tombstone;
 """
 ADD_ORIGINAL = """
 INSERT OR REPLACE INTO originals
@@ -85,7 +85,7 @@ class RecordLocations:
         self.database.executescript(INDEXES)
 
     def select(self, clause: str, *parameters: object) -> Iterator[RecordLocation]:
-        rows = self.database.execute(f"SELECT * FROM sightings {clause}", parameters)
+        rows = self.database.execute(f"SELECT * FROM locations {clause}", parameters)
         return map(RecordLocation._make, rows)
 
     def of(self, partition: str, offset: int) -> list[RecordLocation]:
@@ -111,9 +111,9 @@ class RecordLocations:
 
     def _add(self, decoded: Sequence[tuple[Published | None, Event]]) -> None:
         shards = self._run.shards_of([event.record for _, event in decoded])
-        locations = (self._sighting(*each, n) for each, n in zip(decoded, shards, strict=True))
+        locations = (self._location(*each, n) for each, n in zip(decoded, shards, strict=True))
         blanks = ",".join("?" * len(RecordLocation._fields))
-        self.database.executemany(f"INSERT INTO sightings VALUES ({blanks})", locations)
+        self.database.executemany(f"INSERT INTO locations VALUES ({blanks})", locations)
 
     def _keep_originals(self, events: Sequence[Event]) -> None:
         texts = ((e.record.source, e.id, e.scope, e.title, e.text) for e in events)
@@ -124,7 +124,7 @@ class RecordLocations:
         claim = (entry.record.partition, entry.record.offset, original)
         return *claim, msgpack.encode(entry.lineage), event.id, event.scope, event.title, event.text
 
-    def _sighting(self, entry: Published | None, event: Event, shard: int) -> RecordLocation:
+    def _location(self, entry: Published | None, event: Event, shard: int) -> RecordLocation:
         record, run = event.record, self._run
         value = b"" if record.value is None else xxh3_128_digest(run.comparable(record.value))
         headers = [header for header in record.headers or () if not header[0].startswith(PREFIX)]

@@ -11,7 +11,7 @@ STEPS_BACK = """
 SELECT partition, offset, place, position, previous FROM (
     SELECT partition, offset, place, position,
         lag(offset) OVER (PARTITION BY place, partition, shard ORDER BY position) AS previous
-    FROM sightings WHERE role IN ('kept', 'tagged', 'duplicate') AND offset >= 0
+    FROM locations WHERE role IN ('kept', 'tagged', 'duplicate') AND offset >= 0
 ) WHERE offset < previous
 """
 
@@ -118,13 +118,13 @@ class RecordCheck:
     def _changes(self, arrived: RecordLocation, output: RecordLocation) -> list[str]:
         if output.output is None or output.value is None:  # it only points to its record
             return []
-        holdings, letter = self._gaps.extent.outputs[output.output], output.role == "dead_letter"
+        state, letter = self._gaps.extent.outputs[output.output], output.role == "dead_letter"
         parts = ["value"] if output.value != arrived.value else []
-        given_a_key = letter and holdings.compacted and arrived.key is None
+        given_a_key = letter and state.compacted and arrived.key is None
         if output.envelope != arrived.envelope and not given_a_key:
             parts.append("key" if output.key != arrived.key else "header")
         # A timestamp of 0 cannot be written, and a dead letter may have had one that was refused.
-        kept = arrived.timestamp and not (letter or holdings.stamps_records)
+        kept = arrived.timestamp and not (letter or state.stamps_records)
         if kept and output.timestamp != arrived.timestamp:
             parts.append("timestamp")
         return parts

@@ -56,7 +56,7 @@ class StoryMember(Struct):
     relation: str | None  # None for the one that began it, or an edit or a correction
 
 
-class Account(Struct):
+class ExplainedEvent(Struct):
     source: str
     id: str | None
     scope: str | None
@@ -78,7 +78,7 @@ class Account(Struct):
 
 
 class Explanation(Struct):
-    events: list[Account]  # oldest first
+    events: list[ExplainedEvent]  # oldest first
     earlier_left_out: bool
 
 
@@ -110,17 +110,19 @@ def explain(run: RunReader, which: str, limit: int) -> Explanation:
     return Explanation(accounts, history.cut_short)
 
 
-def _seeded(run: RunReader, which: str, actions: ActionLog) -> list[Account]:
+def _seeded(run: RunReader, which: str, actions: ActionLog) -> list[ExplainedEvent]:
     """An archive's event is in no topic. Only its duplicates tell of it."""
     ids = {}
     for entry in chain.from_iterable(run.entries("duplicates")):
         source, id = entry.lineage.get("original_source", ""), entry.lineage.get("original_id")
         if which in (source, id) and actions.is_seeded(source):
             ids[source] = id
-    return [Account(at, id, None, "", "seeded", None, False, [], None) for at, id in ids.items()]
+    return [
+        ExplainedEvent(at, id, None, "", "seeded", None, False, [], None) for at, id in ids.items()
+    ]
 
 
-def _with_actions(account: Account, trace: Trace, actions: ActionLog) -> Account:
+def _with_actions(account: ExplainedEvent, trace: Trace, actions: ActionLog) -> ExplainedEvent:
     source, scope = account.source, trace.event.scope
     account.actions = [each for each in actions.decisions if each.source == source]
     if takedown := actions.covering(
@@ -143,9 +145,9 @@ def _add_reasons(run: RunReader, traces: list[Trace]) -> None:
             silent[source].lineage = lineage
 
 
-def _account(trace: Trace) -> Account:
+def _account(trace: Trace) -> ExplainedEvent:
     event = trace.event
-    account = Account(
+    account = ExplainedEvent(
         source=event.record.source,
         id=event.id,
         scope=event.scope or None,
@@ -195,7 +197,7 @@ def _number(entry: Published, name: str) -> float | None:
     return None
 
 
-def _add_copies(run: RunReader, originals: list[Account], limit: int) -> None:
+def _add_copies(run: RunReader, originals: list[ExplainedEvent], limit: int) -> None:
     by_source = {account.source: account for account in originals}
     counted: set[str] = set()  # a rewind repeats them
     for entries in run.entries("duplicates") if originals else ():
@@ -207,14 +209,14 @@ def _add_copies(run: RunReader, originals: list[Account], limit: int) -> None:
                 _add_copy(account, entry, limit)
 
 
-def _add_copy(account: Account, entry: Published, limit: int) -> None:
+def _add_copy(account: ExplainedEvent, entry: Published, limit: int) -> None:
     account.copy_count += 1
     if len(account.copies) < limit:
         name, similarity = entry.lineage.get("id"), _number(entry, "similarity")
         account.copies.append(Copy(name, entry.record.source, entry.reason, similarity))
 
 
-def _add_members(run: RunReader, accounts: list[Account], limit: int) -> None:
+def _add_members(run: RunReader, accounts: list[ExplainedEvent], limit: int) -> None:
     stories = {account.story for account in accounts}
     counted: set[str] = set()  # a rewind repeats them
     for entries in run.entries("clean") if accounts else ():

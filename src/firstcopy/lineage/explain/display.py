@@ -7,7 +7,7 @@ from rich.text import Text
 from firstcopy.files.report import counted
 from firstcopy.lineage.diff import Passage
 from firstcopy.lineage.display import Paragraph, in_words, line, named, section
-from firstcopy.lineage.explain import Account, ExplainedChange, Explanation, Resemblance
+from firstcopy.lineage.explain import ExplainedChange, ExplainedEvent, Explanation, Resemblance
 from firstcopy.matching.verdict import IN_WORDS
 from firstcopy.terminal import excerpt, printable
 
@@ -44,7 +44,7 @@ def _row(label: str, value: str, style: str = "") -> Text:
     return Text.assemble((f"  {label:<11}", "dim"), line(value, style))
 
 
-def _account(account: Account) -> Iterator[Text]:
+def _account(account: ExplainedEvent) -> Iterator[Text]:
     yield line(named(account.id, account.source), "bold")
     if account.title:
         yield _row("title", _squeezed(account.title)[:LONGEST_CHANGE])
@@ -83,7 +83,7 @@ def _account(account: Account) -> Iterator[Text]:
         yield from section(heading, "bold", rows, account.member_count)
 
 
-def _verdict(account: Account) -> tuple[str, str]:
+def _verdict(account: ExplainedEvent) -> tuple[str, str]:
     reason = account.reason
     if account.verdict == "none":
         return "none: it is in no output, so it has not been judged or has since expired", "yellow"

@@ -29,7 +29,7 @@ class FollowedBatch:
 
 
 @dataclass(frozen=True)
-class Holdings:
+class OutputState:
     """What an output still held when it had been read."""
 
     starts: dict[str, int] = field(default_factory=dict)  # first offset of each of its places
@@ -39,10 +39,10 @@ class Holdings:
 
 
 @dataclass(frozen=True)
-class Extent:
+class AuditBounds:
     """What bounds an audit. The defaults suit files, from which nothing is ever removed."""
 
-    outputs: dict[Output, Holdings]
+    outputs: dict[Output, OutputState]
     input_starts: dict[str, int] = field(default_factory=dict)
     input_ends: dict[str, int] = field(default_factory=dict)
     lag: int = 0  # input offsets that were yet to be judged when the audit began
@@ -90,7 +90,7 @@ class RunReader(ABC):
         """The input record, if it is still there."""
 
     @abstractmethod
-    def extent(self) -> Extent:
+    def extent(self) -> AuditBounds:
         """Ask after reading, so that it covers what retention took meanwhile."""
 
     @abstractmethod

@@ -22,10 +22,10 @@ from firstcopy.files.reader import STANDARD_STREAM, InputFile
 from firstcopy.files.sinks import AGAINST
 from firstcopy.files.written import Unwrapped, as_any_table_keeps, output_file, unwrapped
 from firstcopy.lineage.reader.base import (
-    Extent,
+    AuditBounds,
     FollowedBatch,
-    Holdings,
     OutdatedError,
+    OutputState,
     Positions,
     RunReader,
 )
@@ -262,12 +262,12 @@ class FileRunReader(RunReader):
     def stamp(self, record: Record) -> int:
         return self._order.get(record.partition, 0)
 
-    def extent(self) -> Extent:
-        return Extent(
+    def extent(self) -> AuditBounds:
+        return AuditBounds(
             outputs={
-                "clean": Holdings(),
-                "duplicates": Holdings(),
-                "dead_letter": Holdings(recorded="dead_letter" in self.paths),
+                "clean": OutputState(),
+                "duplicates": OutputState(),
+                "dead_letter": OutputState(recorded="dead_letter" in self.paths),
             },
             released=self._released,
             releases_due=self._released,

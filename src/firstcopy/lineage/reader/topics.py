@@ -21,9 +21,9 @@ from firstcopy.kafka.shards import Router, readers_of
 from firstcopy.kafka.tail import Offsets, Tail, by_partition, scan
 from firstcopy.kafka.topic import Topic, partitions_of
 from firstcopy.lineage.reader.base import (
-    Extent,
+    AuditBounds,
     FollowedBatch,
-    Holdings,
+    OutputState,
     Positions,
     RunReader,
     Spans,
@@ -224,11 +224,11 @@ class TopicRunReader(RunReader):
     def judged(self, shard: int, partition: str, offset: int) -> bool:
         return offset < self._committed[shard].get(partition, 0)
 
-    def extent(self) -> Extent:
+    def extent(self) -> AuditBounds:
         released, rewinds, skips = self._releases_and_moves()
-        return Extent(
+        return AuditBounds(
             outputs={
-                output: Holdings(
+                output: OutputState(
                     self._raw.starts(partitions_of(topic)), topic.compacted, topic.stamps_records
                 )
                 for output, topic in self._outputs.items()

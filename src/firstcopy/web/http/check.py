@@ -26,7 +26,7 @@ from firstcopy.web.http.server import listen, running
 logger = logging.getLogger(__name__)
 
 OPENAPI = Path(__file__).with_name("openapi.yaml")
-PATIENCE_SECONDS = 5.0  # for a question's turn and its answer together
+TIMEOUT_SECONDS = 5.0  # for a question's turn and its answer together
 
 _NO_SNIFFING = {"x-content-type-options": "nosniff"}
 _EXTRA_HEADERS = {
@@ -74,13 +74,13 @@ class _CheckEndpoints:
             ]
         )
         for status in (HTTPStatus.NOT_FOUND, HTTPStatus.METHOD_NOT_ALLOWED):
-            application.add_exception_handler(status, self._point_the_way)
+            application.add_exception_handler(status, self._no_route)
         return application
 
     async def _describe(self, _: Request) -> Response:
         return Response(self._openapi, headers=_NO_SNIFFING, media_type="application/yaml")
 
-    async def _point_the_way(self, request: Request, _: Exception) -> Response:
+    async def _no_route(self, request: Request, _: Exception) -> Response:
         if request.scope["path"] == "/v1/check":
             status, advice = HTTPStatus.METHOD_NOT_ALLOWED, "use POST, with the event as the body."
         else:
@@ -117,7 +117,7 @@ class _CheckEndpoints:
         body = await read_body(request, self._max_size, too_large)
         question = CheckRequest.parse(request.scope["query_string"], body)
         try:
-            async with asyncio.timeout(PATIENCE_SECONDS):
+            async with asyncio.timeout(TIMEOUT_SECONDS):
                 return await asyncio.wrap_future(self._worker.submit(self._checker.check, question))
         except TimeoutError:
             raise Refusal(

@@ -35,7 +35,7 @@ class Checker:
             self._engine = engine
 
     def _read_with(self, settings: EngineSettings) -> None:
-        self._decoder = impatient_decoder(settings)
+        self._decoder = decoder_without_retries(settings)
         self._drafts = DraftReader(settings, self._decoder)
 
     def withdraw(self) -> None:
@@ -125,7 +125,7 @@ class Checker:
             )
 
 
-def impatient_decoder(settings: EngineSettings) -> Decoder:
+def decoder_without_retries(settings: EngineSettings) -> Decoder:
     """The stream waits out an outage of the Schema Registry. A client is told at once."""
     stopping = threading.Event()
     stopping.set()

@@ -1,4 +1,4 @@
-"""A question, its answer, and the refusal that may come instead."""
+"""A check's request and response, and the refusal that any endpoint may raise."""
 
 from contextlib import suppress
 from http import HTTPStatus
@@ -73,7 +73,7 @@ class Match(Struct, omit_defaults=True):
     similarity: float
     relation: str | None = None
     story: str | None = None
-    span: tuple[int, int] | None = None  # of `Answer.text`
+    span: tuple[int, int] | None = None  # of `CheckResponse.text`
 
 
 class CheckResponse(Struct, omit_defaults=True):

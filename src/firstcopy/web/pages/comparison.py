@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import accumulate
 
 from firstcopy.lineage.diff import Passage, tokens, word_diff
-from firstcopy.lineage.folding import folded
+from firstcopy.web.pages.folding import folded
 from firstcopy.web.pages.text import tidy
 
 COMPARED_CHARACTERS = 100_000

@@ -10,6 +10,7 @@ _SPACING = regex.compile(r"\s+")
 _UNSPACED = regex.compile(r"[^\t\n\r]+")
 _FIRST_LETTERS = regex.compile(r"(?:([\p{bc=R}\p{bc=AL}])|\p{bc=L})\S*")
 _WEB_ADDRESS = regex.compile(r"(?i)https?://[^\s/\\\p{C}][^\s\p{C}]*")
+HEADLINE_LENGTH = 140
 DIRECTION_SAMPLE = 2000  # characters
 RIGHT_TO_LEFT_SHARE = 0.4  # under half, since such texts quote more Latin than the reverse
 
@@ -38,3 +39,12 @@ def link_address(text: str | None) -> str | None:
     """The address, if a page may link to it: only http and https."""
     address = (text or "").strip().replace(" ", "%20")
     return address if _WEB_ADDRESS.fullmatch(address) else None
+
+
+def headline(title: str, text: str) -> str:
+    """The title, or else the start of the text, on one line."""
+    line = " ".join((title.strip() or text.lstrip())[: 10 * HEADLINE_LENGTH].split())
+    if len(line) <= HEADLINE_LENGTH:
+        return line
+    space = line.rfind(" ", HEADLINE_LENGTH // 2, HEADLINE_LENGTH)
+    return line[: space if space > 0 else HEADLINE_LENGTH] + "…"

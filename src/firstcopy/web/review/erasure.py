@@ -20,7 +20,7 @@ from firstcopy.signing.shingler import Shingler
 from firstcopy.web.review.index.reader import IndexReader
 from firstcopy.web.review.index.rows import Row
 from firstcopy.web.review.index.takedowns import TakeDowns
-from firstcopy.web.review.index.writer import Arrival
+from firstcopy.web.review.index.writer import RowWithContent
 from firstcopy.web.review.labels import LabelledPair, Labels, Texts, comparable
 
 _JSON_KEY = re.compile(r'"\w{1,64}"\s?:')
@@ -43,11 +43,11 @@ class BlockedTextFinder:
             blocklist = Blocklist(unscoped, settings.threshold, table=False)
             self._lists.append((alike, blocklist, Shingler(settings, blocklist.scheme)))
 
-    def letters_among(self, arrivals: Iterable[Arrival]) -> Iterator[Row]:
+    def letters_among(self, arrivals: Iterable[RowWithContent]) -> Iterator[Row]:
         """Those dead letters that a take-down would have stopped, had they been readable."""
-        return self.found_in(each for each in arrivals if each[0].shelf == "dead-letters")
+        return self.found_in(each for each in arrivals if each[0].category == "dead-letters")
 
-    def found_in(self, arrivals: Iterable[Arrival]) -> Iterator[Row]:
+    def found_in(self, arrivals: Iterable[RowWithContent]) -> Iterator[Row]:
         for piece in batches(arrivals if self._lists else (), lambda each: len(each[1].text)):
             events = Events.of([_event(content.title, content.text) for _, content in piece])
             places = {

@@ -36,7 +36,7 @@ class Indexer:
         self._labels = labels
         self._settings, self._open_run, self._readers = settings, open_run, readers
         self.caught_up = threading.Event()
-        self.trouble: str | None = None  # why nothing is being read
+        self.error_message: str | None = None  # why nothing is being read
 
     def run(self, stopping: threading.Event) -> None:
         unusable = None
@@ -89,9 +89,9 @@ class Indexer:
         updater.commit(positions)
 
     def _log_progress(self, batch: FollowedBatch) -> None:
-        if self.trouble:
+        if self.error_message:
             log.info("following again")
-            self.trouble = None
+            self.error_message = None
         if batch.caught_up and not self.caught_up.is_set():
             log.info("caught up with the outputs")
             self.caught_up.set()
@@ -102,8 +102,8 @@ class Indexer:
         with self._readers.paused():
             start_anew(self._settings.database)
 
-    def _retry_later(self, trouble: str, stopping: threading.Event) -> None:
-        if trouble != self.trouble:
-            log.warning("%s Trying again.", trouble)
-        self.trouble = trouble
+    def _retry_later(self, error_message: str, stopping: threading.Event) -> None:
+        if error_message != self.error_message:
+            log.warning("%s Trying again.", error_message)
+        self.error_message = error_message
         stopping.wait(RETRY_SECONDS)

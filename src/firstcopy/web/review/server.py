@@ -14,19 +14,19 @@ from firstcopy.kafka.clients import Clients
 from firstcopy.kafka.cluster import Cluster
 from firstcopy.lineage.reader import open_run
 from firstcopy.settings.review import ReviewSettings
-from firstcopy.web import widget
-from firstcopy.web.http.connections import Listener
-from firstcopy.web.http.server import listen, running
+from firstcopy.web.http.server import Listener, listen, running
 from firstcopy.web.review.index.database import claimed
 from firstcopy.web.review.index.reader import IndexReaders
 from firstcopy.web.review.indexer import Indexer
 from firstcopy.web.review.jobs import Jobs
 from firstcopy.web.review.labels import Labels
 from firstcopy.web.review.site.application import Site
+from firstcopy.web.widget import endpoints as widget
+from firstcopy.web.widget.notices import known
 
 log = logging.getLogger(__name__)
 
-PARTING_SECONDS = 5.0  # for the indexer, which loses nothing if it is cut off
+SHUTDOWN_SECONDS = 5.0  # for the indexer, which loses nothing if it is cut off
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,7 @@ def _widget(settings: ReviewSettings, readers: IndexReaders, listener: Listener)
     """It has tokens and origins of its own, so it stands outside the login."""
     if not settings.allow_origin:
         return []
-    find = partial(widget.known, readers)
+    find = partial(known, readers)
     return [Mount("/widget", widget.application(settings, settings.token, find, listener))]
 
 
@@ -100,4 +100,4 @@ def _in_background(indexer: Indexer) -> Iterator[Future[None]]:
         yield following
     finally:
         stopping.set()
-        wait([following], PARTING_SECONDS)
+        wait([following], SHUTDOWN_SECONDS)

@@ -14,15 +14,17 @@ from firstcopy.events.published import Published
 from firstcopy.events.values import as_text
 from firstcopy.lineage.reader.base import FollowedBatch, Positions, RunReader
 from firstcopy.web.review.erasure import BlockedTextFinder, LabelUpdater
-from firstcopy.web.review.index.expiry import sweep
 from firstcopy.web.review.index.reader import IndexReader
 from firstcopy.web.review.index.rows import Row, content_of, first_key, row_of
 from firstcopy.web.review.index.takedowns import TakeDowns
-from firstcopy.web.review.index.writer import Arrival, IndexWriter
+from firstcopy.web.review.index.writer import IndexWriter, RowWithContent, sweep
 from firstcopy.web.review.labels import Labels
 
+MOST_CHARACTERS = 32 * 2**20  # between commits
+SWEEP_SECONDS = 10.0
 
-class Arrivals:
+
+class RowBuilder:
     """Turns the entries of outputs into rows and their contents."""
 
     def __init__(self, run: RunReader, link: str, stopping: threading.Event) -> None:
@@ -30,7 +32,7 @@ class Arrivals:
         fields = [link, run.settings.title]
         self._read = paths.column_reader(open_format(run.settings, stopping), fields)
 
-    def of(self, found: list[Published]) -> list[Arrival]:
+    def of(self, found: list[Published]) -> list[RowWithContent]:
         now = time.time_ns() // 10**6
         # A record that names no source was put there by someone else.
         entries = [entry for entry in found if entry.record.partition]
@@ -66,10 +68,6 @@ class Arrivals:
         return row
 
 
-MOST_CHARACTERS = 32 * 2**20  # between commits
-SWEEP_SECONDS = 10.0
-
-
 class Updater:
     def __init__(
         self,
@@ -80,7 +78,7 @@ class Updater:
         stopping: threading.Event,
     ) -> None:
         self._run, self._writer, self._labels = run, writer, labels
-        self._arrivals = Arrivals(run, link, stopping)
+        self._rows = RowBuilder(run, link, stopping)
         self._takedowns = TakeDowns(writer)
         self._wording = BlockedTextFinder(run.settings)
         self._label_updater = LabelUpdater(labels, self._takedowns, self._wording)
@@ -104,7 +102,7 @@ class Updater:
             # The last process may have ended before it had restored all.
             if lifted or self._restoring is None:
                 self._restoring = self._restore()
-        arrivals = self._arrivals.of(batch.entries)
+        arrivals = self._rows.of(batch.entries)
         for row, content in arrivals:
             row.released |= self._takedowns.is_tagged_and_released(row)
             row.erased = self._takedowns.withholds(row)
@@ -136,9 +134,9 @@ class Updater:
 
     def _restore(self) -> Iterator[bool]:
         """Brings back, a step at a time, the texts that no take-down withholds any longer."""
-        due = dict.fromkeys(row.location for row in self._takedowns.erased_in_vain())
+        due = dict.fromkeys(row.location for row in self._takedowns.restorable())
         for entries in self._run.entries_at(due) if due else ():
-            arrivals = self._arrivals.of(entries)
+            arrivals = self._rows.of(entries)
             withheld = {row.source for row in self._wording.letters_among(arrivals)}
             for found, content in (each for each in arrivals if each[0].source not in withheld):
                 for row in self._writer.rows("SELECT * FROM events WHERE source = ?", found.source):

@@ -16,16 +16,14 @@ from starlette.routing import Route
 
 from firstcopy.settings.review import ReviewSettings
 from firstcopy.terminal import excerpt
-from firstcopy.web.http.checker import impatient_decoder
-from firstcopy.web.http.connections import Listener
+from firstcopy.web.http.checker import decoder_without_retries
 from firstcopy.web.http.draft import Draft, scope_named
 from firstcopy.web.http.model import Refusal
 from firstcopy.web.http.requests import bearer, has_bearer, read_body
-from firstcopy.web.widget.articles import Find
-from firstcopy.web.widget.limits import PERIOD_SECONDS, RateLimits
-from firstcopy.web.widget.notices import Notice, notices
-from firstcopy.web.widget.passes import LIFETIME_SECONDS, Passes
+from firstcopy.web.http.server import Listener
+from firstcopy.web.widget.notices import Find, Notice, notices
 from firstcopy.web.widget.service import CheckClient
+from firstcopy.web.widget.tokens import LIFETIME_SECONDS, PERIOD_SECONDS, RateLimits, TokenSigner
 
 SCRIPT = Path(__file__).with_name("firstcopy.js")
 LONGEST_REQUEST_FOR_A_TOKEN = 4096  # bytes; the scope travels in a header afterwards
@@ -79,8 +77,8 @@ class _WidgetEndpoints:
         self._settings, self._main_token, self._find = settings, main_token, find
         self._listener = listener
         self._service = CheckClient(settings, settings.check_url)
-        self._decoder = impatient_decoder(settings)
-        self._passes, self._limits = Passes(main_token), RateLimits()
+        self._decoder = decoder_without_retries(settings)
+        self._signer, self._limits = TokenSigner(main_token), RateLimits()
         self._script = SCRIPT.read_bytes()
         # Threads of its own, so that a service which hangs holds up none of the review's pages.
         self._workers = ThreadPoolExecutor(WORKERS, thread_name_prefix="widget")
@@ -103,14 +101,14 @@ class _WidgetEndpoints:
         self._listener.admit(request)
         body = await read_body(request, LONGEST_REQUEST_FOR_A_TOKEN, "the scope is too long.")
         scope = scope_named(self._decoder.scopes, Draft.parse(body or b"{}").scope)
-        return {"token": self._passes.mint(scope), "expires_in": LIFETIME_SECONDS}
+        return {"token": self._signer.mint(scope), "expires_in": LIFETIME_SECONDS}
 
     async def check(self, request: Request) -> object:
         if (origin := request.headers.get("origin", "")) not in self._settings.allow_origin:
             raise Refusal(
                 HTTPStatus.FORBIDDEN, f"the origin '{excerpt(origin)}' is not in --allow-origin."
             )
-        granted = self._passes.read(bearer(request))
+        granted = self._signer.read(bearer(request))
         self._listener.admit(request)
         self._limits.count(granted)
         limit = self._settings.check_max_size

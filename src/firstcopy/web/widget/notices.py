@@ -11,7 +11,9 @@ from firstcopy.terminal import excerpt
 from firstcopy.web.http.draft import Draft
 from firstcopy.web.http.model import CheckResponse
 from firstcopy.web.pages.text import direction, link_address, visible
-from firstcopy.web.widget.articles import Known
+from firstcopy.web.review.index.reader import IndexReader, IndexReaders
+from firstcopy.web.review.index.rows import Row, time_of
+from firstcopy.web.review.site.cards import Card
 from firstcopy.web.widget.resemblances import DraftMatch, resemblances
 
 SHOWN = 3
@@ -24,7 +26,39 @@ OPENINGS = {
     "rewrite": "This looks like a rewrite of ",
     "similar": "Most of this is also in ",
 }
-UNKNOWN = Known("", None)  # the review server may be a moment behind the service
+
+
+class KnownArticle(Struct, frozen=True):
+    headline: str
+    link: str | None
+    later: bool = False  # it first appeared after the article that the author is editing
+
+
+Find = Callable[
+    [str, str, str | None], KnownArticle | None
+]  # by source, scope and the author's own id
+
+
+def known(
+    readers: IndexReaders, source: str, scope: str, own_id: str | None
+) -> KnownArticle | None:
+    with readers.snapshot() as reader:
+        row = reader.at(source)
+        if row is None or row.scope != scope or row.erased or not row.in_clean:
+            return None
+        own = [] if own_id is None else reader.with_id(own_id, scope, None, 1).rows
+        later = bool(own) and _first_appearance(reader, row) > _first_appearance(reader, own[0])
+        card = Card(reader, row)
+        return KnownArticle(card.headline, card.link, later)
+
+
+def _first_appearance(reader: IndexReader, row: Row) -> tuple[int, int, int]:
+    """Of its first version, since an edit makes no article the later one."""
+    first = reader.versions(row, in_clean=True)[0]
+    return time_of(first.key), first.stamp, first.offset
+
+
+UNKNOWN = KnownArticle("", None)  # the review server may be a moment behind the service
 
 
 class Notice(Struct):
@@ -41,7 +75,7 @@ def notices(
     answers: list[CheckResponse],
     draft: Draft,
     own_id: str | None,
-    find: Callable[[str], Known | None],
+    find: Callable[[str], KnownArticle | None],
 ) -> list[Notice]:
     """`find` goes by source."""
     if any(answer.reason == "blocked" for answer in answers):
@@ -52,8 +86,8 @@ def notices(
 
 
 def _of_others(
-    found: list[DraftMatch], own_id: str | None, find: Callable[[str], Known | None]
-) -> Iterator[tuple[DraftMatch, Known]]:
+    found: list[DraftMatch], own_id: str | None, find: Callable[[str], KnownArticle | None]
+) -> Iterator[tuple[DraftMatch, KnownArticle]]:
     """An article is not told that it looks like itself, or like those that took from it."""
     still_itself = any(each.match.id == own_id for each in found)
     for each in found:
@@ -64,10 +98,10 @@ def _of_others(
                 yield each, known
 
 
-def _notice(resemblance: DraftMatch, known: Known, has_namesake: bool) -> Notice:
+def _notice(resemblance: DraftMatch, known: KnownArticle, same_headline: bool) -> Notice:
     kind, match, answer = resemblance
     before, after = OPENINGS[kind], ""
-    if has_namesake:
+    if same_headline:
         name = f"id {match.id}" if match.id else match.source
         after += f" ({excerpt(name)}, of {match.time.partition('T')[0]})"
     if kind == "differs" and answer.difference:

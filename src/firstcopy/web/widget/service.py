@@ -12,7 +12,7 @@ from firstcopy.errors import SettingsError
 from firstcopy.kafka.shards import shard_of_scope
 from firstcopy.settings.service import ServiceSettings
 from firstcopy.terminal import excerpt
-from firstcopy.web.http.check import PATIENCE_SECONDS
+from firstcopy.web.http.check import TIMEOUT_SECONDS
 from firstcopy.web.http.draft import Draft
 from firstcopy.web.http.model import CheckResponse, Refusal
 
@@ -35,7 +35,7 @@ class CheckClient:
             )
         self._headers = {"Authorization": f"Bearer {settings.check_token.get_secret_value()}"}
         self._urls, self._by_partition = urls, settings.partitioned_by_scope
-        self._troubles: dict[int, str] = {}  # by shard, so that each is logged once
+        self._errors: dict[int, str] = {}  # by shard, so that each is logged once
 
     def ask(self, draft: Draft, scope: str) -> list[CheckResponse]:
         """Blocks, and raises Refusal. Where only producers know a scope's shard, all are asked."""
@@ -51,12 +51,12 @@ class CheckClient:
                 msgspec.json.decode(body, type=CheckResponse) if status == HTTPStatus.OK else None
             )
         except (OSError, HTTPException, msgspec.DecodeError) as error:
-            raise self._away(shard, str(error)) from None
+            raise self._unavailable(shard, str(error)) from None
         if status == HTTPStatus.REQUEST_ENTITY_TOO_LARGE:
             raise Refusal(HTTPStatus(status), "the text is too long to be checked.")
         if status not in (HTTPStatus.OK, HTTPStatus.UNPROCESSABLE_ENTITY):  # or it has no words
-            raise self._away(shard, f"{status} {body.decode(errors='replace').strip()}")
-        if self._troubles.pop(shard, None):
+            raise self._unavailable(shard, f"{status} {body.decode(errors='replace').strip()}")
+        if self._errors.pop(shard, None):
             logger.info("%s answers checks again", self._urls[shard])
         return answer
 
@@ -65,15 +65,15 @@ class CheckClient:
         connect = HTTPSConnection if url.scheme == "https" else HTTPConnection
         # Partition N is shard N's, under --partitioned-by-scope.
         path = f"/v1/check?format=draft&least=0&k={MATCHES}&partition={shard}"
-        with closing(connect(url.netloc, timeout=PATIENCE_SECONDS + 1)) as connection:
+        with closing(connect(url.netloc, timeout=TIMEOUT_SECONDS + 1)) as connection:
             connection.request("POST", path, draft, self._headers)
             response = connection.getresponse()
             return response.status, response.read()
 
-    def _away(self, shard: int, cause: str) -> Refusal:
+    def _unavailable(self, shard: int, cause: str) -> Refusal:
         """The cause is for the operator. A browser is not told of the service's insides."""
-        if self._troubles.get(shard) != cause:
-            self._troubles[shard] = cause
+        if self._errors.get(shard) != cause:
+            self._errors[shard] = cause
             logger.warning("cannot check drafts at %s: %s", self._urls[shard], excerpt(cause, 300))
         return Refusal(
             HTTPStatus.SERVICE_UNAVAILABLE,

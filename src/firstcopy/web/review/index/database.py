@@ -17,7 +17,7 @@ OLDEST_SQLITE = (3, 34)
 APPLICATION_ID = b"fcrv"
 APPLICATION_ID_AT = slice(68, 72)  # in the header of the file
 # A row leaves the search index by naming its words again, so they must be folded as they were.
-VERSION = f"5/{scheme.VERSION}/{unicodedata.unidata_version}"
+VERSION = f"6/{scheme.VERSION}/{unicodedata.unidata_version}"
 WRITER_CACHE_KIB = 96 * 1024
 LOG_BYTES = 64 * 2**20
 
@@ -28,11 +28,13 @@ TABLES = {
     "positions": "(place TEXT PRIMARY KEY, position) WITHOUT ROWID",
     "events": """(
         key INTEGER PRIMARY KEY, source TEXT UNIQUE, id TEXT, scope TEXT, time, stamp, offset,
-        digest TEXT, location, shelf, kind, story TEXT, in_clean, released, erased, difference,
-        relation, original_id TEXT, original_source TEXT, similarity, threshold, error)""",
+        digest TEXT, location, category, kind, story TEXT, in_clean, released, erased,
+        difference, relation, original_id TEXT, original_source TEXT, similarity, threshold,
+        error)""",
     "contents": "(number INTEGER PRIMARY KEY, key, part, title, text, link, links)",
     "parts": "(part INTEGER PRIMARY KEY, events, characters, newest, removed, due)",  # fulltext.py
-    "tallies": "(shelf, facet, value, count, PRIMARY KEY (shelf, facet, value)) WITHOUT ROWID",
+    "tallies": """(
+        category, facet, value, count, PRIMARY KEY (category, facet, value)) WITHOUT ROWID""",
     "actions": """(
         request TEXT PRIMARY KEY, kind, source TEXT, id TEXT, scope TEXT, time, who, result,
         cause, answered, digest TEXT)""",
@@ -47,7 +49,7 @@ INDEXES = {
     "events_by_id": "events (id, scope) WHERE id IS NOT NULL",
     "events_by_story": f"events (story, scope, {', '.join(AGE)}, in_clean) WHERE story IS NOT NULL",
     "events_by_original": "events (original_source) WHERE original_source IS NOT NULL",
-    "dead_letters": "events (key) WHERE shelf = 'dead-letters'",
+    "dead_letters": "events (key) WHERE category = 'dead-letters'",
     "erased_events": "events (key) WHERE erased",
     "contents_by_part": "contents (part, key)",
     "released_events": "events (key) WHERE released",

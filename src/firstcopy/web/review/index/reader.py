@@ -14,11 +14,11 @@ from firstcopy.events.model import parse_source
 from firstcopy.web.review.index.database import AGE, fact, for_reading, is_damage, stored_content
 from firstcopy.web.review.index.fulltext import matching
 from firstcopy.web.review.index.rows import (
+    CATEGORIES,
     NUMBER_BITS,
-    SHELVES,
     ActionRow,
+    Category,
     Row,
-    Shelf,
     StoredContent,
     first_key,
 )
@@ -26,10 +26,10 @@ from firstcopy.web.review.index.search import SearchQuery
 
 READERS = 4
 LAST_KEY = 2**63 - 1
-VERSIONS_WEIGHED = 50
-COPIES_WEIGHED = 10_000
+MOST_VERSIONS = 50
+MOST_COPIES = 10_000
 MOST_CHOICES = 200
-SCOPES_WEIGHED = 10  # how many events of any scope are passed over for each one that is wanted
+SCAN_FACTOR = 10  # how many events of any scope are passed over for each one that is wanted
 
 IN_FORCE = "request IN (SELECT request FROM takedowns)"
 
@@ -90,8 +90,8 @@ class IndexReader:
 
     def in_doubt_of(self, row: Row, limit: int) -> list[Row]:
         """Among the latest events that name it, those that were kept all the same."""
-        found = f"""WHERE shelf = 'in-doubt' AND key IN (SELECT key FROM events
-            WHERE original_source = ? ORDER BY key DESC LIMIT {COPIES_WEIGHED}) LIMIT ?"""
+        found = f"""WHERE category = 'in-doubt' AND key IN (SELECT key FROM events
+            WHERE original_source = ? ORDER BY key DESC LIMIT {MOST_COPIES}) LIMIT ?"""
         return self._rows(found, row.source, limit)
 
     def released(self) -> list[Row]:
@@ -109,7 +109,7 @@ class IndexReader:
         """The latest events with its id, deletes among them, oldest first."""
         if row.id is None:
             return [row]
-        newest = f"AND in_clean >= {in_clean:d} ORDER BY key DESC LIMIT {VERSIONS_WEIGHED}"
+        newest = f"AND in_clean >= {in_clean:d} ORDER BY key DESC LIMIT {MOST_VERSIONS}"
         if fact(self._database, "table"):  # there an id counts across scopes
             found = self._rows(f"WHERE id = ? {newest}", row.id)
         else:
@@ -141,13 +141,20 @@ class IndexReader:
         return bool(fact(self._database, "table")) or row in beside or beside[0].kind == "revision"
 
     def counts(self) -> dict[str, int]:
-        asked = "SELECT count FROM tallies WHERE shelf = ?1 AND facet = 'shelf' AND value = ?1"
-        found = {shelf: self._database.execute(asked, (shelf,)).fetchone() for shelf in SHELVES}
-        return {shelf: count[0] if count else 0 for shelf, count in found.items()}
+        asked = (
+            "SELECT count FROM tallies WHERE category = ?1 AND facet = 'category' AND value = ?1"
+        )
+        found = {
+            category: self._database.execute(asked, (category,)).fetchone()
+            for category in CATEGORIES
+        }
+        return {category: count[0] if count else 0 for category, count in found.items()}
 
-    def choices(self, shelf: Shelf, facet: str) -> list[str]:
-        asked = "SELECT value FROM tallies WHERE shelf = ? AND facet = ? LIMIT ?"
-        return [value for (value,) in self._database.execute(asked, (shelf, facet, MOST_CHOICES))]
+    def choices(self, category: Category, facet: str) -> list[str]:
+        asked = "SELECT value FROM tallies WHERE category = ? AND facet = ? LIMIT ?"
+        return [
+            value for (value,) in self._database.execute(asked, (category, facet, MOST_CHOICES))
+        ]
 
     def actions(
         self, after: str | None, limit: int, blocks_only: bool = False
@@ -195,7 +202,7 @@ class IndexReader:
         self, scope: str | None, most: int, most_characters: int
     ) -> Iterator[tuple[Row, StoredContent]]:
         """Among the latest events, those that have a text and were not set aside. Newest first."""
-        latest = f"SELECT * FROM events ORDER BY key DESC LIMIT {SCOPES_WEIGHED * most}"
+        latest = f"SELECT * FROM events ORDER BY key DESC LIMIT {SCAN_FACTOR * most}"
         asked = f"SELECT * FROM ({latest}) WHERE scope IS ? AND in_clean AND NOT erased LIMIT ?"
         for row in starmap(Row, self._database.execute(asked, (scope, most)).fetchall()):
             if most_characters > 0 and not row.is_held_back:

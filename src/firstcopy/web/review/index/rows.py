@@ -2,7 +2,7 @@
 
 from typing import Literal, get_args
 
-from msgspec import Struct
+from msgspec import Struct, field
 from msgspec.structs import replace
 
 from firstcopy.actions.identity import Identity
@@ -11,11 +11,11 @@ from firstcopy.events.model import Event, name_of
 from firstcopy.events.published import Published
 from firstcopy.matching.verdict import MATCHES
 
-Shelf = Literal["set-aside", "in-doubt", "kept", "dead-letters"]
+Category = Literal["set-aside", "in-doubt", "kept", "dead-letters"]
 
-SHELVES: tuple[Shelf, ...] = get_args(Shelf)
+CATEGORIES: tuple[Category, ...] = get_args(Category)
 DOUBTS = ("differs", "boilerplate")
-ECHOES = ("released", "replay")  # of a verdict that another record holds
+REPEATS = ("released", "replay")  # of a verdict that another record holds
 LONGEST_TEXT = 30_000  # characters; more would make the diff slow
 LONGEST_LINE = 2000  # of a title or a link
 MOST_LINKS = 16
@@ -38,7 +38,7 @@ class Row(Struct, gc=False):
     offset: int  # and within one
     digest: str  # of the value, to tell an edit from a resend
     location: str
-    shelf: Shelf
+    category: Category = field(name="shelf")  # as files of answers have it
     kind: str  # the lineage's `match` or `reason`
     story: str | None
     in_clean: bool
@@ -59,12 +59,12 @@ class Row(Struct, gc=False):
     @property
     def is_held_back(self) -> bool:
         """With --mode tag, by the consumer."""
-        return self.shelf == "set-aside" and not self.released
+        return self.category == "set-aside" and not self.released
 
     @property
-    def listed_under(self) -> Shelf:
-        """`shelf` follows the verdict. An event that has been released since is among the kept."""
-        return "kept" if self.released else self.shelf
+    def listed_under(self) -> Category:
+        """`category` follows the verdict, but a released event is listed among the kept."""
+        return "kept" if self.released else self.category
 
     @property
     def identity(self) -> Identity:
@@ -121,13 +121,13 @@ def row_of(entry: Published, event: Event, time: int | None, stamp: int) -> Row:
     """Its key is yet to be given."""
     lineage, record = entry.lineage, entry.record
     kind = lineage.get("match") or lineage.get("reason", "kept")
-    shelf: Shelf = "in-doubt" if kind in DOUBTS else "kept"
+    category: Category = "in-doubt" if kind in DOUBTS else "kept"
     source = record.source
     story: str | None = name_of(event.id, source)
     if entry.output == "dead_letter":
-        shelf, kind, story = "dead-letters", "error", None
+        category, kind, story = "dead-letters", "error", None
     elif "match" in lineage:  # with --mode tag, also in clean
-        shelf, story = "set-aside", lineage.get("original_id")
+        category, story = "set-aside", lineage.get("original_id")
     elif record.value is None:
         story = None
     released = kind == "released" or "released" in lineage
@@ -141,7 +141,7 @@ def row_of(entry: Published, event: Event, time: int | None, stamp: int) -> Row:
         record.offset,
         Identity.of(record).digest,
         entry.location,
-        shelf,
+        category,
         kind,
         lineage.get("story", story),
         entry.output == "clean" or "reason" in lineage or released,
@@ -184,12 +184,12 @@ def merged(known: Row, other: Row) -> Row:
 
 
 def _weight(row: Row) -> int:
-    if row.shelf == "dead-letters":
+    if row.category == "dead-letters":
         return 0
     # In a clean file, a duplicate that --mode tag published names no original.
-    if row.kind in ECHOES or (row.kind in MATCHES and row.shelf == "kept"):
+    if row.kind in REPEATS or (row.kind in MATCHES and row.category == "kept"):
         return 1
-    return 2 if row.shelf == "set-aside" else 3
+    return 2 if row.category == "set-aside" else 3
 
 
 def _share(text: str) -> float | None:

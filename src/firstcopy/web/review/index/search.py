@@ -15,8 +15,8 @@ import regex
 from xxhash import xxh3_64_hexdigest
 
 from firstcopy.lineage.diff import ENTITY, HYPHENATION
-from firstcopy.lineage.folding import folded
-from firstcopy.web.review.index.rows import Row, Shelf, StoredContent
+from firstcopy.web.pages.folding import folded
+from firstcopy.web.review.index.rows import Category, Row, StoredContent
 
 Facet = tuple[str, str]  # such as ("kind", "near")
 
@@ -51,7 +51,7 @@ class Phrase(NamedTuple):
 
 @dataclass(frozen=True)
 class SearchQuery:
-    shelf: Shelf | None = None
+    category: Category | None = None
     words: str = ""
     scope: str | None = None
     kind: str | None = None
@@ -62,7 +62,7 @@ class SearchQuery:
     def query(self) -> str | None:
         """In the language of FTS5, or None if it has words that nothing can match."""
         asked = {"scope": self.scope, "kind": self.kind, "similarity": self.similarity}
-        facets: list[Facet] = [("shelf", self.shelf)] if self.shelf else []
+        facets: list[Facet] = [("category", self.category)] if self.category else []
         facets += [(name, value) for name, value in asked.items() if value]
         phrases = _phrases(self.words)
         if self.words.strip() and not phrases:
@@ -95,7 +95,7 @@ def _placed_words(text: str) -> Iterator[tuple[str, int, int]]:
 
 
 def facets_of(row: Row) -> tuple[Facet, ...]:
-    facets = [("shelf", row.listed_under), ("kind", "released" if row.released else row.kind)]
+    facets = [("category", row.listed_under), ("kind", "released" if row.released else row.kind)]
     if row.scope:
         facets.append(("scope", row.scope))
     if row.similarity is not None:

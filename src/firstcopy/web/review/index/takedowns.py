@@ -28,7 +28,7 @@ PERHAPS_COVERED = """
 
 
 class TakeDowns:
-    """It must be given every note from the first, as it writes the record anew."""
+    """It must be given every record from the first, as it writes the record anew."""
 
     def __init__(self, writer: IndexWriter) -> None:
         self._writer, self._database = writer, writer.database
@@ -42,11 +42,11 @@ class TakeDowns:
     def standing(self) -> tuple[TakeDown, ...]:
         return self._log.standing
 
-    def add(self, notes: Iterable[ActionRecord]) -> bool:
+    def add(self, actions: Iterable[ActionRecord]) -> bool:
         """Erases what is now withheld, and tells whether a take-down has been lifted."""
-        for note in notes:
-            self._log.add(note)
-            self._record(note)
+        for action in actions:
+            self._log.add(action)
+            self._record(action)
         standing = {self._requests[each.identity]: each for each in self._log.standing}
         self._names = {
             name for each in standing.values() for name in (each.source, each.id) if name
@@ -74,28 +74,37 @@ class TakeDowns:
         """A release leaves no trace in the outputs if --mode tag had published the event."""
         return bool(row.in_clean) and row.is_held_back and row.identity in self._log.released
 
-    def erased_in_vain(self) -> list[Row]:
+    def restorable(self) -> list[Row]:
         erased = self._writer.rows("SELECT * FROM events WHERE erased")
         return [row for row in erased if not self.withholds(row)]
 
-    def _record(self, note: ActionRecord) -> None:
-        if isinstance(note, ActionRequest):
-            asked = (note.id, note.action, note.source, note.time or 0, note.who, note.digest)
+    def _record(self, action: ActionRecord) -> None:
+        if isinstance(action, ActionRequest):
+            asked = (
+                action.id,
+                action.action,
+                action.source,
+                action.time or 0,
+                action.who,
+                action.digest,
+            )
             self._database.execute(RECORD, asked)
-            if isinstance(note, Block) and note.together:
-                self._selections[note.id] = min(note.together)
-        elif isinstance(note, Refused):
-            asked = (note.id, "release", note.source, note.time, note.who, note.digest)
+            if isinstance(action, Block) and action.together:
+                self._selections[action.id] = min(action.together)
+        elif isinstance(action, Refused):
+            asked = (action.id, "release", action.source, action.time, action.who, action.digest)
             self._database.execute(RECORD, asked)
-            self._database.execute(ANSWER, ("refused", note.cause, note.time, note.id))
-        elif isinstance(note, ActionResult):
-            self._database.execute(ANSWER, (note.result, note.cause, note.time, note.request))
-            if note.original is not None:
-                rows = self._writer.rows("SELECT * FROM events WHERE source = ?", note.source)
+            self._database.execute(ANSWER, ("refused", action.cause, action.time, action.id))
+        elif isinstance(action, ActionResult):
+            self._database.execute(
+                ANSWER, (action.result, action.cause, action.time, action.request)
+            )
+            if action.original is not None:
+                rows = self._writer.rows("SELECT * FROM events WHERE source = ?", action.source)
                 for row in filter(self.is_tagged_and_released, rows):
                     self._writer.mark_released(row)
-            if takedown := note.takedown:
-                self._requests[takedown.identity] = note.request
+            if takedown := action.takedown:
+                self._requests[takedown.identity] = action.request
                 self._database.execute(NAME, (takedown.id, takedown.scope, *takedown.identity))
 
     def _apply(self, request: str, takedown: TakeDown) -> None:

@@ -10,18 +10,37 @@ from msgspec.structs import astuple, replace
 from firstcopy.lineage.reader.base import OutdatedError, Positions
 from firstcopy.web.review.index.database import fact, set_fact, stored_content
 from firstcopy.web.review.index.fulltext import FullText
-from firstcopy.web.review.index.rows import NUMBER_MASK, Row, StoredContent, merged
+from firstcopy.web.review.index.rows import (
+    NUMBER_BITS,
+    NUMBER_MASK,
+    Row,
+    StoredContent,
+    first_key,
+    merged,
+    time_of,
+)
 from firstcopy.web.review.index.search import Facet, facets_of
 
-Arrival = tuple[Row, StoredContent]  # the row's key has its second, and no number yet
+RowWithContent = tuple[Row, StoredContent]  # the row's key has its second, and no number yet
 
 PUT_ROW = f"INSERT OR REPLACE INTO events VALUES ({','.join('?' * len(Row.__struct_fields__))})"
 PUT_POSITION = """INSERT INTO positions VALUES (?1, ?2)
     ON CONFLICT (place) DO UPDATE SET position = ?2 WHERE position != ?2"""
 TALLY = """INSERT INTO tallies VALUES (?, ?, ?, ?)
-    ON CONFLICT (shelf, facet, value) DO UPDATE SET count = count + excluded.count"""
+    ON CONFLICT (category, facet, value) DO UPDATE SET count = count + excluded.count"""
 PUT_CONTENT = "INSERT OR REPLACE INTO contents VALUES (?, ?, ?, ?, ?, ?, ?)"
 SET_CONTENT = "UPDATE contents SET title = ?, text = ?, link = ?, links = ? WHERE number = ?"
+
+ROWS_A_STEP = 4000
+MOST_OUTLIERS = 1000
+# Dead letters, deletes and times in the future tell nothing of how far the stream has come.
+NEWEST = f"""
+    SELECT key FROM events WHERE story IS NOT NULL AND time / 1000 <= key >> {NUMBER_BITS}
+    ORDER BY key DESC LIMIT 1 OFFSET ?"""
+EXPIRED = f"""
+    SELECT * FROM events AS old WHERE key > ?1 AND key < ?2 AND (key < ?3 OR NOT EXISTS (
+        SELECT 1 FROM events WHERE original_source = old.source AND key >= ?2))
+    ORDER BY key LIMIT {ROWS_A_STEP}"""
 
 
 class IndexWriter:
@@ -50,8 +69,8 @@ class IndexWriter:
         database = self.database
         self._fulltext.flush()
         for facets, count in self._tallies.items():
-            shelf = facets[0][1]
-            database.executemany(TALLY, [(shelf, *facet, count) for facet in facets])
+            category = facets[0][1]
+            database.executemany(TALLY, [(category, *facet, count) for facet in facets])
         if any(count < 0 for count in self._tallies.values()):
             database.execute("DELETE FROM tallies WHERE count = 0")
         self._tallies.clear()
@@ -61,11 +80,11 @@ class IndexWriter:
         self._purge()
         database.execute("BEGIN")
 
-    def add(self, arrivals: Collection[Arrival]) -> None:
+    def add(self, arrivals: Collection[RowWithContent]) -> None:
         sources = [row.source for row, _ in arrivals]
         asked = f"SELECT * FROM events WHERE source IN ({','.join('?' * len(sources))})"
         known = {row.source: row for row in self.rows(asked, *sources)}
-        new: dict[str, Arrival] = {}
+        new: dict[str, RowWithContent] = {}
         for row, content in arrivals:
             if earlier := known.get(row.source):
                 known[row.source] = self._change(earlier, merged(earlier, row))
@@ -76,7 +95,7 @@ class IndexWriter:
         if new:
             self._insert(list(new.values()))
 
-    def _insert(self, arrivals: list[Arrival]) -> None:
+    def _insert(self, arrivals: list[RowWithContent]) -> None:
         for row, _ in arrivals:
             self._number = (self._number + 1) & NUMBER_MASK
             row.key |= self._number
@@ -96,7 +115,7 @@ class IndexWriter:
 
     def total(self) -> int:
         """The events, as of the last commit."""
-        asked = "SELECT total(count) FROM tallies WHERE facet = 'shelf'"
+        asked = "SELECT total(count) FROM tallies WHERE facet = 'category'"
         return int(self.database.execute(asked).fetchone()[0])
 
     def erase(self, row: Row) -> None:
@@ -108,9 +127,9 @@ class IndexWriter:
     def restore(self, row: Row, content: StoredContent) -> None:
         self._change(row, replace(row, erased=False), content)
 
-    def dead_letters(self) -> Iterator[Arrival]:
+    def dead_letters(self) -> Iterator[RowWithContent]:
         """Those that have their texts."""
-        asked = "SELECT * FROM events WHERE shelf = 'dead-letters' AND NOT erased"
+        asked = "SELECT * FROM events WHERE category = 'dead-letters' AND NOT erased"
         for row in starmap(Row, self.database.execute(asked)):
             yield row, stored_content(self.database, row)
 
@@ -143,3 +162,20 @@ class IndexWriter:
             # A reader can hold the log. The next commit then tries again.
             is_held = database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
             set_fact(database, "erased_text_in_log", is_held)
+
+
+def sweep(writer: IndexWriter, window: int, caught_up: bool) -> Iterator[bool]:
+    """Removes what has left the window, a step at a time.
+
+    An original stays while an event in the window names it, which is one more window at most.
+    Until all has been read, such an event may yet come.
+    """
+    outliers = min(writer.total() // 100, MOST_OUTLIERS)
+    if not (newest := writer.database.execute(NEWEST, (outliers,)).fetchone()):
+        return
+    edge, far_edge = (first_key(time_of(newest[0]) - windows * window) for windows in (1, 2))
+    after = -1
+    while rows := writer.rows(EXPIRED, after, edge if caught_up else far_edge, far_edge):
+        writer.remove(rows)
+        after = rows[-1].key
+        yield True

@@ -5,9 +5,9 @@ from typing import Literal
 
 from firstcopy.web.http.model import Refusal
 from firstcopy.web.review.index.reader import Page
-from firstcopy.web.review.index.rows import SHELVES, ActionRow, Row
+from firstcopy.web.review.index.rows import CATEGORIES, ActionRow, Row
 from firstcopy.web.review.site.cards import Card
-from firstcopy.web.review.site.visit import Visit, refused
+from firstcopy.web.review.site.visit import PageRequest, refused
 from firstcopy.web.review.site.wording import timestamp
 
 Json = dict[str, object]
@@ -15,15 +15,15 @@ Json = dict[str, object]
 OUTCOMES = {"set-aside": "duplicate", "dead-letters": "dead_letter"}
 
 
-def events(visit: Visit) -> Json:
+def events(visit: PageRequest) -> Json:
     named = visit.given.get("list") or None
-    shelf = next((each for each in SHELVES if each == named), None)
-    if shelf != named:
-        raise refused(f"list must be one of {', '.join(SHELVES)}.")
-    return _listed(visit, visit.reader.find(visit.search(shelf), visit.after(), visit.limit()))
+    category = next((each for each in CATEGORIES if each == named), None)
+    if category != named:
+        raise refused(f"list must be one of {', '.join(CATEGORIES)}.")
+    return _listed(visit, visit.reader.find(visit.search(category), visit.after(), visit.limit()))
 
 
-def event(visit: Visit) -> Json:
+def event(visit: PageRequest) -> Json:
     """The latest version of an id, with a page of all of them. A source names just one."""
     reader = visit.reader
     if scopes := _scopes(visit, "id"):
@@ -42,7 +42,7 @@ def event(visit: Visit) -> Json:
     }
 
 
-def story(visit: Visit) -> Json:
+def story(visit: PageRequest) -> Json:
     name, scope = _story_meant(visit)
     live = visit.given.get("live", "false").lower()
     if live not in ("true", "false"):
@@ -57,12 +57,12 @@ def story(visit: Visit) -> Json:
     return head | _listed(visit, page)
 
 
-def actions(visit: Visit) -> Json:
+def actions(visit: PageRequest) -> Json:
     found, after = visit.reader.actions(visit.given.get("after"), visit.limit())
     return {"actions": [_action(visit, each) for each in found], "next": after}
 
 
-def _story_meant(visit: Visit) -> tuple[str, str | None]:
+def _story_meant(visit: PageRequest) -> tuple[str, str | None]:
     """A site knows the id of the event that it shows, so that will do for its story's."""
     reader = visit.reader
     if (scopes := _scopes(visit, "id")) and (story := _latest(visit, scopes[0]).story):
@@ -75,14 +75,14 @@ def _story_meant(visit: Visit) -> tuple[str, str | None]:
     raise _unknown("story")
 
 
-def _latest(visit: Visit, scope: str | None) -> Row:
+def _latest(visit: PageRequest, scope: str | None) -> Row:
     """A delete tells nothing of the event, so it is the answer only if it is all there is."""
     [newest] = visit.reader.with_id(visit.name, scope, None, 1).rows
     versions = (row for row in reversed(visit.reader.versions(newest)) if row.scope == scope)
     return next((row for row in versions if row.kind != "tombstone"), newest)
 
 
-def _scopes(visit: Visit, column: Literal["id", "story"]) -> list[str | None]:
+def _scopes(visit: PageRequest, column: Literal["id", "story"]) -> list[str | None]:
     """The one scope in which to look, or none if the name is not there."""
     asked = visit.given.get("scope") or None
     scopes = visit.reader.scopes_with(column, visit.name, asked)
@@ -96,14 +96,14 @@ def _unknown(what: str) -> Refusal:
     return Refusal(HTTPStatus.NOT_FOUND, f"no {what} within the window has that id.")
 
 
-def _listed(visit: Visit, page: Page) -> Json:
+def _listed(visit: PageRequest, page: Page) -> Json:
     found = [_described(Card(visit.reader, row)) for row in page.rows]
     return {"events": found, "next": page.next and str(page.next)}
 
 
 def _described(card: Card) -> Json:
     row = card.row
-    is_duplicate = row.shelf == "set-aside"
+    is_duplicate = row.category == "set-aside"
     return {
         "id": row.id,
         "source": row.source,
@@ -111,7 +111,7 @@ def _described(card: Card) -> Json:
         "time": timestamp(row.time),
         "headline": card.headline or None,
         "link": card.link,
-        "outcome": OUTCOMES.get(row.shelf, "clean"),
+        "outcome": OUTCOMES.get(row.category, "clean"),
         "reason": None if is_duplicate or row.kind in ("kept", "error") else row.kind,
         "match": row.kind if is_duplicate else None,
         "difference": row.difference,
@@ -127,7 +127,7 @@ def _described(card: Card) -> Json:
     }
 
 
-def _action(visit: Visit, action: ActionRow) -> Json:
+def _action(visit: PageRequest, action: ActionRow) -> Json:
     row = visit.reader.at(action.source)
     named = row if row and action.identity.names(row.identity) else action
     return {

@@ -18,12 +18,12 @@ from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.routing import BaseRoute, Route
 
 from firstcopy.settings.review import ReviewSettings
-from firstcopy.web.http.connections import Listener
 from firstcopy.web.http.model import Refusal
 from firstcopy.web.http.requests import read_body
+from firstcopy.web.http.server import Listener
 from firstcopy.web.pages.templates import STYLE
 from firstcopy.web.review.index.reader import IndexReaders
-from firstcopy.web.review.index.rows import SHELVES
+from firstcopy.web.review.index.rows import CATEGORIES
 from firstcopy.web.review.indexer import Indexer
 from firstcopy.web.review.jobs import Jobs
 from firstcopy.web.review.labels import Labels
@@ -32,11 +32,11 @@ from firstcopy.web.review.site.access import HEADERS, Access
 from firstcopy.web.review.site.forms import Forms
 from firstcopy.web.review.site.learning import Learning
 from firstcopy.web.review.site.pages import ASSETS, Pages, see
-from firstcopy.web.review.site.visit import Visit
+from firstcopy.web.review.site.visit import PageRequest
 
 log = logging.getLogger(__name__)
 
-Handler = Callable[[Visit], Response | api.Json]
+Handler = Callable[[PageRequest], Response | api.Json]
 Endpoint = Callable[[Request], Awaitable[Response]]
 
 LARGEST_FORM = 256 * 1024
@@ -68,7 +68,7 @@ class Site:
         jobs: Jobs,
         labels: Labels,
     ) -> None:
-        self._listener, self._readers, self._follower = listener, readers, indexer
+        self._listener, self._readers, self._indexer = listener, readers, indexer
         self._access = Access(settings, listener.getsockname()[1])
         self._pages = Pages(settings, indexer, labels)
         self._forms = Forms(self._pages, jobs, settings)
@@ -78,8 +78,8 @@ class Site:
         pages, forms, learning = self._pages, self._forms, self._learning
         openapi = OPENAPI.read_bytes()
         looking: dict[str, Handler] = {
-            "/": lambda _: see(SHELVES[0]),
-            **{f"/{shelf}": partial(pages.shelf, shelf) for shelf in SHELVES},
+            "/": lambda _: see(CATEGORIES[0]),
+            **{f"/{category}": partial(pages.category, category) for category in CATEGORIES},
             "/event": pages.event,
             "/story": pages.story,
             "/actions": pages.actions,
@@ -87,7 +87,7 @@ class Site:
             "/release": forms.selection,
             "/take-down": forms.confirmation,
             "/answer": forms.answer,
-            "/login": lambda _: see(SHELVES[0]),
+            "/login": lambda _: see(CATEGORIES[0]),
             "/v1/events": api.events,
             "/v1/events/{id:any}": api.event,
             "/v1/stories/{id:any}": api.story,
@@ -111,7 +111,7 @@ class Site:
         return application
 
     async def _readiness(self, _: Request) -> Response:
-        if self._follower.caught_up.is_set():
+        if self._indexer.caught_up.is_set():
             return PlainTextResponse("ready\n")
         return PlainTextResponse("catching up\n", HTTPStatus.SERVICE_UNAVAILABLE)
 
@@ -128,7 +128,7 @@ class Site:
     def _handled(self, handler: Handler, request: Request, given: QueryParams) -> Response:
         name, user = request.path_params.get("id", ""), self._access.user(request)
         with self._readers.snapshot() as reader:
-            visit = Visit(reader, given, name, user, self._access.has_session(request))
+            visit = PageRequest(reader, given, name, user, self._access.has_session(request))
             try:
                 answer = handler(visit)
             except Refusal as refusal:
@@ -193,7 +193,9 @@ class Site:
         response.headers.update(HEADERS | dict(error.headers or {}))
         return response
 
-    def _refused(self, request: Request, refusal: Refusal, visit: Visit | None = None) -> Response:
+    def _refused(
+        self, request: Request, refusal: Refusal, visit: PageRequest | None = None
+    ) -> Response:
         if _is_api(request):
             return _json(refusal.body, refusal.status)
         return self._pages.render("refusal", visit, refusal.status, refusal=refusal)

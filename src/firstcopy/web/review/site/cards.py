@@ -6,8 +6,7 @@ from functools import cached_property
 
 from firstcopy.actions.identity import Identity
 from firstcopy.actions.records import Action
-from firstcopy.web.pages.headline import headline
-from firstcopy.web.pages.text import link_address
+from firstcopy.web.pages.text import headline, link_address
 from firstcopy.web.review.index.reader import IndexReader, Standing
 from firstcopy.web.review.index.rows import LONGEST_TEXT, Row, StoredContent
 from firstcopy.web.review.index.search import first_hit

@@ -19,7 +19,7 @@ from firstcopy.web.review.jobs import MOST_JOBS, Job, Jobs
 from firstcopy.web.review.site.cards import Card, cards_at
 from firstcopy.web.review.site.pages import Pages, see
 from firstcopy.web.review.site.preview import preview
-from firstcopy.web.review.site.visit import LONGEST_PAGE, PAGE, Visit, refused
+from firstcopy.web.review.site.visit import LONGEST_PAGE, PAGE, PageRequest, refused
 
 SLOW_MILLISECONDS = 15_000
 SHARING_SHOWN = 10
@@ -32,7 +32,7 @@ class Forms:
         self._sent: dict[tuple[str, ...], str] = {}  # the job of each form, the oldest first
         self._lock = threading.Lock()
 
-    def selection(self, visit: Visit) -> Response:
+    def selection(self, visit: PageRequest) -> Response:
         """Shows by headline what was ticked in a list, before any of it is released."""
         sources = _selected(visit)
         cards = cards_at(visit.reader, sources).values()
@@ -44,7 +44,7 @@ class Forms:
             gone=len(sources) - len(cards),
         )
 
-    def confirmation(self, visit: Visit) -> Response:
+    def confirmation(self, visit: PageRequest) -> Response:
         """Offers the event and its story, and shows which kept events the take-down would match."""
         reader = visit.reader
         compared_again = reader.at(visit.given.get("of"))
@@ -61,7 +61,7 @@ class Forms:
         cards = {name: [Card(reader, each) for each in group] for name, group in groups.items()}
         return self._pages.render("take-down", visit, row=row, preview=found, cards=cards)
 
-    def act(self, visit: Visit) -> Response:
+    def act(self, visit: PageRequest) -> Response:
         action = next(
             (each for each in get_args(Action) if each == visit.given.get("action")), None
         )
@@ -73,7 +73,7 @@ class Forms:
         targets = [Target(source, row.location if row else None) for source, row in rows.items()]
         return see("answer", job=self._begin_once(visit, action, targets))
 
-    def _begin_once(self, visit: Visit, action: Action, targets: list[Target]) -> str:
+    def _begin_once(self, visit: PageRequest, action: Action, targets: list[Target]) -> str:
         """A double click sends a form twice, and both must lead to the same answer."""
         left = _left_blocked(visit.reader, targets) if action == "lift" else []
         if not (form := visit.given.get("form")):
@@ -86,7 +86,7 @@ class Forms:
                 del self._sent[next(iter(self._sent))]
             return self._sent[sent]
 
-    def answer(self, visit: Visit) -> Response:
+    def answer(self, visit: PageRequest) -> Response:
         if not (job := self._jobs.job(visit.given.get("job", ""))):
             raise Refusal(HTTPStatus.NOT_FOUND, "this answer is no longer here. See Actions.")
         answers = {target.source: _answer(visit, job, target.source) for target in job.targets}
@@ -130,14 +130,14 @@ def _left_blocked(reader: IndexReader, lifted: list[Target]) -> list[Identity]:
     return [block for block in story if not any(name.names(block) for name in names)]
 
 
-def refuse_replaced(visit: Visit, rows: Iterable[Row]) -> None:
+def refuse_replaced(visit: PageRequest, rows: Iterable[Row]) -> None:
     """A form says which events its page showed. After another run, a source may mean another."""
     shown = set(visit.given.getlist("shown"))
     if shown and any(row.fingerprint not in shown for row in rows):
         raise Refusal(HTTPStatus.CONFLICT, REPLACED)
 
 
-def _selected(visit: Visit) -> list[str]:
+def _selected(visit: PageRequest) -> list[str]:
     sources = list(dict.fromkeys(visit.given.getlist("source")))
     if not sources:
         raise refused("nothing was selected. Go back, and tick at least one event.")
@@ -146,7 +146,7 @@ def _selected(visit: Visit) -> list[str]:
     return sources
 
 
-def _answer(visit: Visit, job: Job, source: str) -> Outcome | ActionRow:
+def _answer(visit: PageRequest, job: Job, source: str) -> Outcome | ActionRow:
     """What was not settled at once is the owner's to answer."""
     outcome = job.outcomes.get(source, Outcome("pending", source, None))
     if outcome.result != "pending":

@@ -12,12 +12,12 @@ from firstcopy.lineage.answers import as_fields
 from firstcopy.matching.changes import Comparison
 from firstcopy.matching.learning import Answer, learn
 from firstcopy.web.http.model import Refusal
-from firstcopy.web.pages.headline import headline
+from firstcopy.web.pages.text import headline
 from firstcopy.web.review.index.rows import Row, StoredContent
 from firstcopy.web.review.labels import Label, LabelledPair, Labels, comparable
 from firstcopy.web.review.site.forms import refuse_replaced
 from firstcopy.web.review.site.pages import Pages, see
-from firstcopy.web.review.site.visit import PAGE, Visit, refused
+from firstcopy.web.review.site.visit import PAGE, PageRequest, refused
 
 
 class Learning:
@@ -25,12 +25,12 @@ class Learning:
         self._pages, self._labels, self._threshold = pages, labels, threshold
         self._compared: dict[bytes, Comparison] = {}  # by a digest of the texts; without words
 
-    def mark(self, visit: Visit) -> Response:
+    def mark(self, visit: PageRequest) -> Response:
         """Records or withdraws an answer about an event that was kept in doubt."""
         row, given = visit.row(), visit.given.get("label")
         refuse_replaced(visit, [row])
         found = comparable(visit.reader, row)
-        if row.shelf != "in-doubt" or not found:
+        if row.category != "in-doubt" or not found:
             cause = "only an event that was kept in doubt can be marked, while both texts are here."
             raise Refusal(HTTPStatus.CONFLICT, cause)
         if label := next((each for each in get_args(Label) if each == given), None):
@@ -41,7 +41,7 @@ class Learning:
             raise refused("label must be copy, distinct or none.")
         return see("event", source=row.source)
 
-    def suggestions(self, visit: Visit) -> Response:
+    def suggestions(self, visit: PageRequest) -> Response:
         pairs = self._labels.pairs(with_texts=True)
         return self._pages.render(
             "suggestions",
@@ -51,7 +51,7 @@ class Learning:
             latest=[(pair, *self._named(visit, pair.event)) for pair in reversed(pairs[-PAGE:])],
         )
 
-    def download(self, _: Visit) -> Response:
+    def download(self, _: PageRequest) -> Response:
         """As `firstcopy learn` reads them."""
         lines = (
             {
@@ -78,7 +78,7 @@ class Learning:
                     answers[digest] = Answer.about(found, pair.label == "copy")
         return list(answers.values())
 
-    def _named(self, visit: Visit, event: Row) -> tuple[str, bool]:
+    def _named(self, visit: PageRequest, event: Row) -> tuple[str, bool]:
         """Its headline, and whether it still has a page."""
         _, content = self._labels.texts(event) or (None, StoredContent())
         row = visit.reader.at(event.source)

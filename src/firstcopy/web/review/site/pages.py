@@ -13,13 +13,13 @@ from firstcopy.matching.changes import Change, ChangeFinder, Comparison
 from firstcopy.settings.review import ReviewSettings
 from firstcopy.web.pages.templates import environment
 from firstcopy.web.review.index.reader import MOST_CHOICES
-from firstcopy.web.review.index.rows import LONGEST_TEXT, SHELVES, Shelf, StoredContent
+from firstcopy.web.review.index.rows import CATEGORIES, LONGEST_TEXT, Category, StoredContent
 from firstcopy.web.review.index.search import SearchQuery
 from firstcopy.web.review.indexer import Indexer
 from firstcopy.web.review.labels import Labels, comparable
 from firstcopy.web.review.site import wording
 from firstcopy.web.review.site.cards import Card, cards_at
-from firstcopy.web.review.site.visit import PAGE, Visit
+from firstcopy.web.review.site.visit import PAGE, PageRequest
 
 ASSETS = Path(__file__).with_name("assets")
 FILTERS = ("q", "scope", "kind", "similarity", "from", "to")
@@ -52,7 +52,11 @@ class Pages:
             self._templates.get_template(name)  # compiled now, and not on the first visit
 
     def render(
-        self, template: str, visit: Visit | None, status: int = HTTPStatus.OK, **values: object
+        self,
+        template: str,
+        visit: PageRequest | None,
+        status: int = HTTPStatus.OK,
+        **values: object,
     ) -> Response:
         """Without a visit, the page tells nothing of the stream."""
         counts = visit.reader.counts() if visit else {}
@@ -62,34 +66,36 @@ class Pages:
     def compare(self, original: StoredContent, event: StoredContent) -> Comparison:
         return self._finder.compare(_as_event(original), _as_event(event))
 
-    def shelf(self, shelf: Shelf, visit: Visit) -> Response:
-        reader, search = visit.reader, visit.search(shelf)
+    def category(self, category: Category, visit: PageRequest) -> Response:
+        reader, search = visit.reader, visit.search(category)
         if row := reader.at(search.words.strip()):
             return see("event", source=row.source)
         page = reader.find(search, visit.after(), PAGE)
         others = [
-            replace(search, shelf=s, kind=None, similarity=None) for s in SHELVES if s != shelf
+            replace(search, category=s, kind=None, similarity=None)
+            for s in CATEGORIES
+            if s != category
         ]
-        scopes, ranges = reader.choices(shelf, "scope"), reader.choices(shelf, "similarity")
+        scopes, ranges = reader.choices(category, "scope"), reader.choices(category, "similarity")
         return self.render(
-            "shelf",
+            "category",
             visit,
-            shelf=shelf,
+            category=category,
             asked={name: visit.given.get(name, "") for name in FILTERS},
             cards=[Card(reader, row) for row in page.rows],
             after=page.next,
-            kinds={kind: wording.label(kind) for kind in reader.choices(shelf, "kind")},
+            kinds={kind: wording.label(kind) for kind in reader.choices(category, "kind")},
             ranges={name: label for name, label in wording.RANGES.items() if name in ranges},
             scopes={scope: scope for scope in scopes},
             many_scopes=len(scopes) == MOST_CHOICES,
-            elsewhere=[s.shelf for s in others if s.words and reader.find(s, None, 1).rows],
+            elsewhere=[s.category for s in others if s.words and reader.find(s, None, 1).rows],
         )
 
-    def event(self, visit: Visit) -> Response:
+    def event(self, visit: PageRequest) -> Response:
         reader, row = visit.reader, visit.row()
         own = reader.blocks_on(row)
         blocks = own or reader.blocks_on_original(row)
-        compared = comparable(reader, row) if row.shelf == "in-doubt" else None
+        compared = comparable(reader, row) if row.category == "in-doubt" else None
         changes = self.compare(*compared[1]).changes if compared else []
         return self.render(
             "event",
@@ -106,7 +112,7 @@ class Pages:
             story_blocks=list(map(reader.name_for, reader.blocks_of_story(blocks))),
         )
 
-    def story(self, visit: Visit) -> Response:
+    def story(self, visit: PageRequest) -> Response:
         reader, row = visit.reader, visit.row()
         if row.story is None:
             return see("event", source=row.source)
@@ -124,7 +130,7 @@ class Pages:
             blocks=list(map(reader.name_for, reader.blocks_of_story([], row))),
         )
 
-    def actions(self, visit: Visit) -> Response:
+    def actions(self, visit: PageRequest) -> Response:
         reader = visit.reader
         blocks_only = bool(visit.given.get("blocks"))
         actions, after = reader.actions(visit.given.get("after"), PAGE, blocks_only)

@@ -8,7 +8,7 @@ from starlette.datastructures import QueryParams
 
 from firstcopy.web.http.model import Refusal
 from firstcopy.web.review.index.reader import LAST_KEY, IndexReader
-from firstcopy.web.review.index.rows import Row, Shelf
+from firstcopy.web.review.index.rows import Category, Row
 from firstcopy.web.review.index.search import RANGES, SearchQuery
 
 PAGE = 50
@@ -17,7 +17,7 @@ LONGEST_SEARCH = 500  # characters
 
 
 @dataclass(frozen=True)
-class Visit:
+class PageRequest:
     reader: IndexReader
     given: QueryParams  # the query, or a form's fields
     name: str = ""  # the id in the path
@@ -31,7 +31,7 @@ class Visit:
             HTTPStatus.NOT_FOUND, "there is no such event. It may have left the window since."
         )
 
-    def search(self, shelf: Shelf | None) -> SearchQuery:
+    def search(self, category: Category | None) -> SearchQuery:
         words, similarity = self.given.get("q", ""), self.given.get("similarity") or None
         if len(words) > LONGEST_SEARCH:
             raise refused(f"a search may have up to {LONGEST_SEARCH} characters.")
@@ -39,7 +39,7 @@ class Visit:
             raise refused(f"similarity must be one of {', '.join(RANGES)}.")
         scope, kind = self.given.get("scope") or None, self.given.get("kind") or None
         return SearchQuery(
-            shelf, words, scope, kind, similarity, self._time("from"), self._time("to")
+            category, words, scope, kind, similarity, self._time("from"), self._time("to")
         )
 
     def after(self) -> int | None:

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from firstcopy.matching.verdict import IN_WORDS
 from firstcopy.web.review.index.rows import Row
 
-SHELVES = {
+CATEGORIES = {
     "set-aside": ("Set aside", "Copies that were held back from readers."),
     "in-doubt": ("Kept in doubt", "Much like an earlier event, yet published: they may be news."),
     "kept": ("Kept", "Everything else that was published, and what has been released."),
@@ -91,17 +91,17 @@ def label(name: str, labels: dict[str, str] = KINDS) -> str:
 def outcome(row: Row) -> str:
     if row.released:
         return "Released"
-    if row.shelf == "dead-letters":
+    if row.category == "dead-letters":
         return "Not published"
-    if row.shelf == "set-aside":
+    if row.category == "set-aside":
         return "Marked as a copy" if row.in_clean else "Set aside"
     return "Published"
 
 
 def reason(row: Row) -> str:
-    if row.shelf == "dead-letters":
+    if row.category == "dead-letters":
         return "It could not be read, so it was not published."
-    if row.shelf != "set-aside":
+    if row.category != "set-aside":
         if row.relation in _RELATIONS:
             return f"Kept, and linked to a story: {_RELATIONS[row.relation]}."
         return f"Kept, because {cause}." if (cause := _cause(row)) else "Kept."

@@ -1,24 +1,30 @@
-"""`firstcopy run`: the service."""
+"""`firstcopy run`, `review` and `demo`."""
 
 import logging
 import signal
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from threading import Event
 
 import click
 
 from firstcopy.cli.interpreter import tune_interpreter
 from firstcopy.cli.options import settings_options
-from firstcopy.errors import FirstcopyError
+from firstcopy.errors import FirstcopyError, SettingsError
+from firstcopy.settings.review import ReviewSettings
 from firstcopy.settings.service import ServiceSettings
 
 STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT)
 
+# Accepted, so that the flags of `run` can be pasted, but of no effect here.
+NOT_FOR_REVIEW = ("check_listen", "check_max_size", "shard")
+
 
 @click.command("run")
 @settings_options(ServiceSettings)
-def command(settings: ServiceSettings) -> None:
+def run_command(settings: ServiceSettings) -> None:
     """Remove near-duplicates from Kafka topics, exactly once.
 
     Start the same command again, with another --state-dir and --listen, for a standby.
@@ -75,3 +81,56 @@ def _serve(settings: ServiceSettings, stopping: Event) -> None:
             servers.enter_context(serving_checks(checker, settings, metrics))
         tune_interpreter(settings.memory)
         Service(settings, stopping, metrics, checker=checker).run()
+
+
+@click.command("review")
+@click.argument("files", nargs=-1, metavar="[INPUT]...")
+@settings_options(ReviewSettings, hidden=NOT_FOR_REVIEW)
+def review_command(files: tuple[str, ...], settings: ReviewSettings) -> None:
+    """Search, release and take down events in a browser.
+
+    Give it the arguments of the `run` or `file` in question, and a token in
+    FIRSTCOPY_REVIEW_TOKEN. It serves until SIGTERM or Ctrl-C.
+
+    \b
+        firstcopy review --bootstrap-servers localhost:9092 --input news
+        firstcopy review news.jsonl --clean clean.jsonl --duplicates duplicates.jsonl
+    """
+    from firstcopy.observe.logs import configure_logs
+
+    configure_logs(settings.log_format, settings.log_level)
+    stopping = stop_on_signal()
+    from firstcopy.web.review.server import serving
+
+    with serving(settings, files) as server:
+        server.wait(stopping)
+
+
+# Not derived from the settings: variables meant for a real service must not steer the demo.
+@click.command("demo")
+@click.option(
+    "--bootstrap-servers",
+    metavar="HOST:PORT",
+    help="A real cluster, on which it makes topics named firstcopy-demo-* and deletes them again.",
+)
+@click.option(
+    "--kafka-config",
+    type=click.Path(path_type=Path),
+    help="A file of librdkafka settings for that cluster, as for `firstcopy run`.",
+)
+@click.option(
+    "--review", is_flag=True, help="Then serve the review pages on the feed, until Ctrl-C."
+)
+def demo_command(bootstrap_servers: str | None, kafka_config: Path | None, review: bool) -> None:
+    """Watch the service work on a sample feed.
+
+    It needs no broker, since it starts a small cluster inside this process.
+    """
+    if kafka_config and bootstrap_servers is None:
+        raise SettingsError("--kafka-config is for a real cluster. Set --bootstrap-servers too.")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that both tidy up
+    with TemporaryDirectory(prefix="firstcopy-demo-") as directory:
+        from firstcopy.demo.show import show
+
+        connection = {"bootstrap_servers": bootstrap_servers, "kafka_config": kafka_config}
+        show(Path(directory), None if bootstrap_servers is None else connection, review)

@@ -1,0 +1,194 @@
+"""`firstcopy pairs`, `sign`, `learn`, `tune` and `seed`."""
+
+import signal
+import sys
+from collections.abc import Collection
+from pathlib import Path
+from typing import TypeVar
+
+import click
+from click.core import ParameterSource
+
+from firstcopy.cli.file import interruptible
+from firstcopy.cli.interpreter import tune_interpreter
+from firstcopy.cli.lineage import ToolCommand, print_json
+from firstcopy.cli.options import settings_options
+from firstcopy.cli.service import stop_on_signal
+from firstcopy.errors import SettingsError
+from firstcopy.settings.base import flag_name
+from firstcopy.settings.corpus import (
+    FOR_LEARNING,
+    FOR_PAIRS,
+    FOR_SIGNATURES,
+    PairsSettings,
+    SignSettings,
+    all_but,
+)
+from firstcopy.settings.engine import parse_field
+from firstcopy.settings.files import InputSettings
+from firstcopy.settings.service import ServiceSettings
+from firstcopy.settings.tools import SERVICE_ONLY, ToolSettings
+
+Model = TypeVar("Model", bound=InputSettings)
+
+# Accepted like SERVICE_ONLY: a trial has a state of its own, and no outputs.
+OF_NO_EFFECT = (
+    "clean", "duplicates", "dead_letter", "group", "mode", "state_dir", "shards",
+    "partitioned_by_scope", "lineage",
+)  # fmt: skip
+
+
+def only(used: Collection[str], settings: Model) -> Model:
+    """Other settings are refused as flags, but passed over in a file that serves every command."""
+    context, unused = click.get_current_context(), all_but(used)
+    for name in unused:
+        if context.get_parameter_source(name) is ParameterSource.COMMANDLINE:
+            command = f"`firstcopy {context.info_name}`"
+            raise SettingsError(f"{flag_name(name)} has no bearing on {command}. Leave it out.")
+    return type(settings)(**{name: value for name, value in settings if name not in unused})
+
+
+@click.command("pairs")
+@click.argument("inputs", nargs=-1, required=True, metavar="INPUT...")
+@settings_options(PairsSettings, hidden=all_but(FOR_PAIRS))
+def pairs_command(inputs: tuple[str, ...], settings: PairsSettings) -> None:
+    """List every pair of events whose Jaccard similarity reaches the threshold.
+
+    Each row has id, other_id and similarity. The other event is the earlier one, or with --against
+    the reference's. An INPUT is whatever `firstcopy file` reads.
+
+    \b
+        firstcopy pairs articles.jsonl --output pairs.csv
+        firstcopy pairs test.parquet --against train/ --output leaks.csv
+    """
+    with interruptible():
+        from firstcopy.corpus.commands import write_pairs
+
+        tune_interpreter(settings.memory)
+        write_pairs(inputs, only(FOR_PAIRS, settings))
+
+
+@click.command("sign")
+@click.argument("inputs", nargs=-1, required=True, metavar="INPUT...")
+@settings_options(SignSettings, hidden=all_but(FOR_SIGNATURES))
+def sign_command(inputs: tuple[str, ...], settings: SignSettings) -> None:
+    """Write each event's MinHash and SimHash, and estimate the number of distinct texts.
+
+    Each row has id, minhash (128 numbers of 32 bits) and simhash (16 hexadecimal digits). An INPUT
+    is whatever `firstcopy file` reads.
+
+    \b
+        firstcopy sign articles.jsonl --output signatures.jsonl
+    """
+    with interruptible():
+        from firstcopy.corpus.commands import write_signatures
+
+        tune_interpreter(settings.memory)
+        write_signatures(inputs, only(FOR_SIGNATURES, settings))
+
+
+@click.command("learn")
+@click.argument("answers", nargs=-1, required=True, metavar="ANSWERS...")
+@settings_options(InputSettings, hidden=all_but(FOR_LEARNING))
+def learn_command(answers: tuple[str, ...], settings: InputSettings) -> None:
+    """Print the settings that your answers about pairs of events suggest.
+
+    Each line of ANSWERS has an original, an event, and the label copy or distinct. The report of
+    `firstcopy tune` asks for twenty, and saves this file. The evidence goes to stderr.
+
+    \b
+        {"original": {"text": "..."}, "event": {"text": "..."}, "label": "copy"}
+
+    \b
+        firstcopy learn answers.jsonl > learned.yaml
+        firstcopy file feed.jsonl --clean clean.jsonl --config learned.yaml
+    """
+    from firstcopy.lineage.answers import read_answers
+    from firstcopy.matching.learning import learn
+
+    advice = learn(read_answers(answers, only(FOR_LEARNING, settings)))
+    click.echo("\n".join(advice.explanation), err=True)
+    click.echo(advice.yaml, nl=False)
+
+
+@click.command("tune", cls=ToolCommand)
+@click.argument("files", nargs=-1, metavar="[INPUT]...")
+@click.option(
+    "--sample",
+    type=click.IntRange(min=1),
+    default=25_000,
+    show_default=True,
+    metavar="NUMBER",
+    help="How many events: the first of files, or the latest of topics.",
+)
+@click.option(
+    "--report",
+    type=click.Path(dir_okay=False, path_type=Path),
+    default="firstcopy-tune.html",
+    show_default=True,
+    help="The page to write.",
+)
+@click.option("--json", "as_json", is_flag=True, help="Print the report's figures as JSON.")
+@settings_options(ToolSettings, hidden=(*SERVICE_ONLY, *OF_NO_EFFECT))
+def tune_command(
+    files: tuple[str, ...], sample: int, report: Path, as_json: bool, settings: ToolSettings
+) -> None:
+    """Write a report that helps to choose the settings.
+
+    It judges a sample of the INPUT files, or of the --input topics, at each threshold
+    from 0.5 to 1, and asks which of twenty pairs are copies, for `firstcopy learn`.
+    It commits no offsets and touches no state.
+
+    \b
+        firstcopy tune news.jsonl.gz
+        firstcopy tune --bootstrap-servers localhost:9092 --input news
+    """
+    from firstcopy.corpus.tune.command import sum_up, tune
+    from firstcopy.corpus.tune.command_line import CommandLine
+
+    again = CommandLine(files, sample, settings, left_out=(*SERVICE_ONLY, *OF_NO_EFFECT))
+    figures = tune(files, settings, sample, report, again)
+    if as_json:
+        print_json(figures)
+    else:
+        sum_up(figures, report)
+
+
+def _stand_in(typed: str) -> tuple[str, str]:
+    name, _, field = typed.rpartition("=")
+    if not (name.startswith("@") and field):
+        raise ValueError("expected @key=FIELD or @header.NAME=FIELD")
+    return parse_field(name), parse_field(field)
+
+
+@click.command("seed")
+@click.argument("archives", nargs=-1, required=True, metavar="ARCHIVE...")
+@click.option(
+    "--field",
+    "stand_ins",
+    multiple=True,
+    type=_stand_in,
+    metavar="@NAME=FIELD",
+    help="The archive's field for what the service reads from @key or @header.NAME.  [repeatable]",
+)
+@settings_options(ServiceSettings, hidden={*SERVICE_ONLY, "state_dir"} - {"shard"})
+def seed_command(
+    archives: tuple[str, ...], stand_ins: tuple[tuple[str, str], ...], settings: ServiceSettings
+) -> None:
+    """Put an archive into the service's index, and publish nothing.
+
+    Give it the settings of `run`, before the service first runs. Later copies of the archive's
+    events are then set aside. If it is interrupted, the same command goes on where it stopped.
+
+    \b
+        firstcopy seed archive.jsonl.gz --bootstrap-servers localhost:9092 --input news
+    """
+    from firstcopy.corpus.seed import seed
+    from firstcopy.events.model import Stopped
+
+    tune_interpreter(settings.memory)
+    try:
+        seed(archives, settings, dict(stand_ins), stop_on_signal(), sys.stderr.isatty())
+    except Stopped:
+        click.echo("Interrupted. Run the same command to go on.", err=True)
+        raise SystemExit(128 + signal.SIGINT) from None
