@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from firstcopy.cli.interpreter import tune_interpreter
 from firstcopy.cli.options import Callback, settings_options
 from firstcopy.errors import FirstcopyError
 from firstcopy.settings.tools import SERVICE_ONLY, ToolSettings
@@ -121,6 +122,7 @@ def audit_command(
     from firstcopy.lineage.display import show
     from firstcopy.lineage.reader import open_run
 
+    tune_interpreter(settings.memory)
     with open_run(settings, files) as run:
         report = audit(run, limit)
     if as_json:
@@ -159,6 +161,7 @@ def explain_command(
     from firstcopy.lineage.explain.display import explanation_lines
     from firstcopy.lineage.reader import open_run
 
+    tune_interpreter(settings.memory)
     with open_run(settings, files) as run:
         explanation = explain(run, which, limit)
     if as_json:

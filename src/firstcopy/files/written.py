@@ -1,13 +1,16 @@
 """The outputs of a run, read again, whatever their format."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from itertools import repeat
+from operator import contains
 from typing import Any, NamedTuple
 
 import msgspec
 
+from firstcopy.events.columnar import Records, places
 from firstcopy.events.formats import decode_json, parse_json
 from firstcopy.events.model import Record, Unreadable
 from firstcopy.files.formats.csv_writer import unescaped
@@ -16,6 +19,8 @@ from firstcopy.files.reader import InputFile
 from firstcopy.files.sinks import PREFIX
 from firstcopy.settings.engine import EngineSettings
 from firstcopy.settings.files import named_format
+
+MOST_SEARCHES = 12  # of each row's bytes. With more, it is quicker to parse them all
 
 # A duplicate is cut out, not parsed: its bytes are what is compared, and the decoder puts up with
 # more than a strict parser does.
@@ -42,8 +47,13 @@ def output_file(path: str, settings: EngineSettings, as_text: bool = False) -> I
     return InputFile(path, replace(reading, max_size=max_size, fields=fields, as_text=as_text))
 
 
-def unwrapped(kind: str, path: str, settings: EngineSettings) -> Iterator[list[Unwrapped]]:
-    """`kind` is duplicates, dead_letter or lineage."""
+def unwrapped(
+    kind: str, path: str, settings: EngineSettings, containing: Collection[str] | None = None
+) -> Iterator[list[Unwrapped]]:
+    """`kind` is duplicates, dead_letter or lineage.
+
+    To save time, it may leave out the rows in which no string ends in one of `containing`.
+    """
     named = named_format(path)
 
     def own_cells(fields: dict[str, Any]) -> dict[str, Any]:
@@ -68,7 +78,19 @@ def unwrapped(kind: str, path: str, settings: EngineSettings) -> Iterator[list[U
         lineage = {name: _as_header(one) for name, one in fields.items() if one not in (None, "")}
         return Unwrapped(row, lineage, value)
 
-    return (list(map(unwrap, batch)) for batch in output_file(path, settings))
+    for batch in output_file(path, settings):
+        if containing is not None and len(containing) <= MOST_SEARCHES:
+            batch = batch.take(_rows_containing(batch, containing))
+        yield list(map(unwrap, batch))
+
+
+def _rows_containing(rows: Records, endings: Collection[str]) -> list[int]:
+    """The first row is always among them, since it tells what kind of run wrote the file."""
+    values, found = [value or b"" for value in rows.values], {0}
+    for ending in endings:
+        needle = msgspec.json.encode(ending.encode(errors="replace").decode())[1:]
+        found.update(places(map(contains, values, repeat(needle))))
+    return sorted(found)
 
 
 def _duplicate_line(line: bytes, is_text: bool) -> tuple[dict[str, Any], bytes | None]:

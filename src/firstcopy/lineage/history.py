@@ -65,11 +65,12 @@ class History:
         self._limit = limit
         self._traces: dict[str, Trace] = {}
         self.cut_short = False
+        selection = run.select(names, names)
         for output in reversed(get_args(Output)):
-            for entries in run.entries(output):
+            for entries in selection.entries(output):
                 self._add((event, [entry]) for entry, event in run.decoded(entries))
         if not self._traces:
-            for records in run.inputs():
+            for records in selection.inputs():
                 self._add((event, []) for event in run.decoder.decode(records))
         self.traces = self._latest()
 

@@ -1,8 +1,9 @@
 """A duplicate's similarity to its original, worked out again from the two texts."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache, partial
+from itertools import chain
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from firstcopy.signing.scheme import VERSION, Scheme
 from firstcopy.signing.shingler import Shingler
 
 Text = tuple[str, str]  # title and text
+TextPair = tuple[Text, Text]
 
 
 class SimilarityMeter:
@@ -20,16 +22,22 @@ class SimilarityMeter:
         self._settings = settings
         self._shingler = cache(partial(Shingler, settings))
 
-    def similarity(self, fingerprint: str, one: Text, other: Text) -> float | None:
+    def similarities(self, fingerprint: str, pairs: Sequence[TextPair]) -> list[float] | None:
         """None for a later release's scheme. Raises ValueError if it names no scheme at all."""
         if not fingerprint.partition("/v")[2].isdigit():
             raise ValueError(f"{fingerprint!r} has no version")
         scheme = Scheme.parse(fingerprint)
         if not 1 <= scheme.version <= VERSION:
             return None
-        shingled = self._shingler(scheme).shingle([one[0], other[0]], [one[1], other[1]])
-        either = len(np.unique(shingled.shingles))
-        return (len(shingled.shingles) - either) / max(either, 1)
+        titles, texts = zip(*chain.from_iterable(pairs), strict=True)
+        shingled = self._shingler(scheme).shingle(list(titles), list(texts))
+        sizes = np.diff(shingled.bounds[::2])
+        # A text's shingles are distinct, so one that occurs twice in a pair is in both.
+        keys = np.repeat(np.arange(len(pairs)) << 32, sizes) | shingled.shingles
+        keys.sort()
+        shared = np.bincount(keys[1:][keys[1:] == keys[:-1]] >> 32, minlength=len(pairs))
+        found: list[float] = (shared / np.maximum(sizes - shared, 1)).tolist()
+        return found
 
     def relations(self, one: Text, other: Text) -> Iterator[tuple[str | None, float]]:
         """A relation and its score under each version of the scheme, since a link names none."""

@@ -57,15 +57,11 @@ class PairCheck:
     def check(self) -> None:
         for partition, offset, source, lineage, *sides in self._locations.database.execute(PAIRS):
             seen = self._locations.of(partition, offset)[-1]
-            if self._run.judged(seen.shard, partition, offset):
+            if self._locations.is_checked(seen) and self._run.judged(seen.shard, partition, offset):
+                copy, lineage = PairSide(*sides[:4]), msgpack.decode(lineage)
                 original = None if sides[-1] is None else PairSide(*sides[4:])
                 original_seen = self._locations.of(*parse_source(source))
-                lineage = msgpack.decode(lineage)
-                self._check(
-                    AuditedPair(
-                        seen, lineage, PairSide(*sides[:4]), source, original, original_seen
-                    )
-                )
+                self._check(AuditedPair(seen, lineage, copy, source, original, original_seen))
 
     def _check(self, pair: AuditedPair) -> None:
         blocked = pair.lineage.get("match") == "blocked"
@@ -157,15 +153,15 @@ class PairCheck:
             return None
         try:
             stated, threshold = float(pair.lineage["similarity"]), float(pair.lineage["threshold"])
-            found = self._measure.similarity(
-                pair.lineage["scheme"], pair.copy[2:], pair.original[2:]
-            )
+            texts = pair.copy[2:], pair.original[2:]
+            measured = self._measure.similarities(pair.lineage["scheme"], [texts])
         except (KeyError, ValueError):
             return Fault(
                 "similarity", "its lineage lacks a readable similarity, threshold or scheme"
             )
-        if found is None:
+        if measured is None:
             return "scheme"
+        [found] = measured
         to_original = f"its similarity to {pair.original_source} is {found:.4f}"
         if not abs(found - stated) <= TOLERANCE:
             return Fault("similarity", f"{to_original}, not {stated}")

@@ -1,6 +1,6 @@
 """Every place where each record was seen, kept on disk and sorted there."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from itertools import groupby
 from typing import Literal, NamedTuple
 
@@ -9,7 +9,7 @@ from xxhash import xxh3_128_digest
 
 from firstcopy.events.model import Event
 from firstcopy.events.published import PREFIX, Output, Published
-from firstcopy.lineage.reader.base import RunReader
+from firstcopy.lineage.reader.base import RunReader, Selection
 from firstcopy.lineage.scratch import open_scratch
 from firstcopy.matching.verdict import MATCHES
 
@@ -65,8 +65,12 @@ class RecordLocation(NamedTuple):
 
 
 class RecordLocations:
-    def __init__(self, run: RunReader) -> None:
-        self._run = run
+    """Of the selection, only the `checked` sources are audited. None stands for all."""
+
+    def __init__(
+        self, run: RunReader, selection: Selection, checked: Container[str] | None
+    ) -> None:
+        self._run, self._selection, self._checked = run, selection, checked
         self.database = open_scratch(SCHEMA)
 
     def close(self) -> None:
@@ -78,7 +82,7 @@ class RecordLocations:
         self.database.execute("CREATE INDEX by_original ON pairs (original)")
         self._collect_output("dead_letter")
         self._collect_output("clean")
-        for records in self._run.inputs(judged_only=True):
+        for records in self._selection.inputs(judged_only=True):
             events = self._run.decoder.decode(records)
             self._add([(None, event) for event in events])
             self._keep_originals(events)
@@ -93,10 +97,14 @@ class RecordLocations:
 
     def by_source(self) -> Iterator[list[RecordLocation]]:
         ordered = self.select("WHERE offset >= 0 ORDER BY partition, offset")
-        return (list(group) for _, group in groupby(ordered, key=lambda seen: seen[:2]))
+        groups = (list(group) for _, group in groupby(ordered, key=lambda seen: seen[:2]))
+        return (group for group in groups if self.is_checked(group[0]))
+
+    def is_checked(self, seen: RecordLocation) -> bool:
+        return self._checked is None or seen.source in self._checked
 
     def _collect_output(self, output: Output) -> None:
-        for entries in self._run.entries(output):
+        for entries in self._selection.entries(output):
             decoded = list(self._run.decoded(entries))
             self._add(decoded)
             if output == "clean":

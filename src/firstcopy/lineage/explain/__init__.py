@@ -200,7 +200,7 @@ def _number(entry: Published, name: str) -> float | None:
 def _add_copies(run: RunReader, originals: list[ExplainedEvent], limit: int) -> None:
     by_source = {account.source: account for account in originals}
     counted: set[str] = set()  # a rewind repeats them
-    for entries in run.entries("duplicates") if originals else ():
+    for entries in run.entries_naming("duplicates", by_source) if originals else ():
         for entry in entries:
             account = by_source.get(run.spelled(entry.lineage.get("original_source", "")))
             named = account and _is_named(account.id, entry.lineage.get("original_id"))
@@ -217,9 +217,9 @@ def _add_copy(account: ExplainedEvent, entry: Published, limit: int) -> None:
 
 
 def _add_members(run: RunReader, accounts: list[ExplainedEvent], limit: int) -> None:
-    stories = {account.story for account in accounts}
+    stories = {account.story for account in accounts if account.story}
     counted: set[str] = set()  # a rewind repeats them
-    for entries in run.entries("clean") if accounts else ():
+    for entries in run.entries_naming("clean", stories) if accounts else ():
         kept = [e for e in entries if e.lineage.get("story") in stories and e.reason not in MATCHES]
         for entry, event in run.decoded(kept):
             source, lineage = entry.record.source, entry.lineage
@@ -242,7 +242,8 @@ def _is_named(id: str | None, named: str | None) -> bool:
 def _find(run: RunReader, sources: Collection[str]) -> dict[str, Event]:
     """From the input, where it takes one fetch, or else from clean."""
     records = {source: record for source in sources if (record := run.fetch(source))}
-    for entries in run.entries("clean") if len(records) < len(sources) else ():
+    missing = set(sources) - records.keys()
+    for entries in run.select(missing).entries("clean") if missing else ():
         records |= {e.record.source: e.record for e in entries if e.record.source in sources}
     return dict(zip(records, run.decoder.decode(list(records.values())), strict=True))
 

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
+from typing import Protocol
 
 from firstcopy.actions.identity import Versions
 from firstcopy.actions.log import ActionLog, actions_path, read_actions
@@ -54,6 +55,14 @@ class AuditBounds:
     earlier_runs: bool = False  # originals may be in files that are not at hand
 
 
+class Selection(Protocol):
+    """Some of a run's records. The reader itself is the selection of all."""
+
+    def entries(self, output: Output) -> Iterator[list[Published]]: ...
+
+    def inputs(self, *, judged_only: bool = False) -> Iterator[list[Record]]: ...
+
+
 class RunReader(ABC):
     """Nothing here writes or commits. Each method reads from the start, a batch at a time."""
 
@@ -103,6 +112,14 @@ class RunReader(ABC):
     @abstractmethod
     def stamp(self, record: Record) -> int:
         """What orders input records across partitions or files."""
+
+    def select(self, sources: Collection[str], ids: Collection[str] = ()) -> Selection:
+        """At least the records with these sources or ids, where that is quicker than all."""
+        return self
+
+    def entries_naming(self, output: Output, names: Collection[str]) -> Iterator[list[Published]]:
+        """At least those whose lineage has one of these sources or stories, or else all."""
+        return self.entries(output)
 
     def action_records(self) -> Iterator[tuple[int, ActionRecord]]:
         """Each with its shard. Those of one shard are in order."""

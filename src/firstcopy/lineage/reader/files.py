@@ -2,19 +2,20 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Container, Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
 from typing import get_args
 
-from msgspec import msgpack
 from xxhash import xxh3_64, xxh3_128_digest
 
 from firstcopy.actions.log import actions_path
 from firstcopy.errors import FirstcopyError, SettingsError
 from firstcopy.events.columnar import Records, places
-from firstcopy.events.model import NO_SOURCE, Event, Record, parse_source
+from firstcopy.events.decoder import Decoder
+from firstcopy.events.model import Event, Record, parse_source
 from firstcopy.events.published import Output, Published
 from firstcopy.files.inputs import Inputs
 from firstcopy.files.plan import refuse_overlaps
@@ -28,33 +29,20 @@ from firstcopy.lineage.reader.base import (
     OutputState,
     Positions,
     RunReader,
+    Selection,
 )
-from firstcopy.lineage.scratch import open_scratch
+from firstcopy.lineage.reader.clean_lines import (
+    CleanLineMatcher,
+    InputLine,
+    KeptLineage,
+    is_released,
+)
 from firstcopy.settings.base import flag_name
 from firstcopy.settings.files import named_format
 from firstcopy.settings.tools import ToolSettings
 
-# A clean line has no lineage. It is taken for the first input line with the same bytes that is
-# still unmatched; for one that another output claims, only when there is no other.
-SCHEMA = """
-CREATE TABLE claims (partition, offset, rank, lineage, PRIMARY KEY (partition, offset));
-CREATE TABLE lines (digest, matched DEFAULT 0, rank, partition, offset, lineage);
-"""
-DUE, RELEASED, NOT_DUE = range(3)
-ADD_CLAIM = "INSERT OR REPLACE INTO claims VALUES (?,?,?,?)"
-ADD_LINE = f"""
-INSERT INTO lines (digest, partition, offset, rank, lineage)
-SELECT ?1, ?2, ?3, coalesce(max(rank), {DUE}), max(lineage)
-FROM claims WHERE partition = ?2 AND offset = ?3
-"""
-NEXT_LINE = """
-SELECT rowid, partition, offset, lineage FROM lines WHERE digest = ?
-ORDER BY matched, rank, rowid LIMIT 1
-"""
-
 WAIT_SECONDS = 0.2  # between two looks at files that are followed
-
-Claim = tuple[str, int, int, bytes | None]
+ONLY_THE_ID = {"text": ("",), "title": "", "scope": None, "time": None}
 
 
 class FileRunReader(RunReader):
@@ -79,14 +67,14 @@ class FileRunReader(RunReader):
         self._order = {name: index for index, name in enumerate(self._files)}
         self._aliases: dict[str, str] = {}
         self._released: set[str] = set()
-        self._scratch = open_scratch(SCHEMA)
+        self._matchers = ExitStack()
         actions = actions_path(settings.state_dir, settings.duplicates)
         followed = filter(None, (*self.paths.values(), settings.lineage, actions))
         self._followed = [Path(path).absolute() for path in followed]
         self.identity = [str(path) for path in self._followed]
 
     def close(self) -> None:
-        self._scratch.close()
+        self._matchers.close()
 
     def inputs(self, *, judged_only: bool = False) -> Iterator[list[Record]]:
         return map(list, self.input_files)
@@ -112,10 +100,33 @@ class FileRunReader(RunReader):
 
     def entries(self, output: Output) -> Iterator[list[Published]]:
         if output == "clean":
-            yield from self._clean()
-        elif output in self.paths:
-            for rows in unwrapped(output, self.paths[output], self.settings):
-                yield [self._published(output, row) for row in rows]
+            return self._clean(self._all_lines, None)
+        return self._with_lineage(output, None)
+
+    def select(self, sources: Collection[str], ids: Collection[str] = ()) -> Selection:
+        return _FileSelection(self, sources, ids)
+
+    def entries_naming(self, output: Output, names: Collection[str]) -> Iterator[list[Published]]:
+        endings = _endings(names, names)
+        if output != "clean":
+            return self._with_lineage(output, endings)
+        sources = [f"{file}:{number}" for file, number, _ in self.kept_lineage(endings)]
+        return self.select(sources).entries("clean")
+
+    def kept_lineage(self, containing: Collection[str] | None) -> Iterator[KeptLineage]:
+        path = self.settings.lineage
+        for rows in unwrapped("lineage", path, self.settings, containing) if path else ():
+            for _, lineage, _ in rows:
+                if lineage.pop("outcome", None) == "clean":
+                    name, number = parse_source(lineage.get("source", ""))
+                    yield self._alias(name), number, lineage
+
+    def digests(self, values: Iterable[bytes | None]) -> list[bytes]:
+        """By which a line of clean is known in the input."""
+        kept = [value or b"" for value in values]
+        return list(
+            map(xxh3_128_digest, map(as_any_table_keeps, kept) if self._has_tables else kept)
+        )
 
     def entries_at(self, locations: Collection[str]) -> Iterator[list[Published]]:
         for output in get_args(Output):
@@ -155,57 +166,38 @@ class FileRunReader(RunReader):
         if count < known:
             raise OutdatedError
 
-    def _clean(self) -> Iterator[list[Published]]:
-        if self._indexed_lines:
-            self._scratch.execute("UPDATE lines SET matched = 0 WHERE matched")
-        for batch in self.output("clean"):
-            yield [self._matched(line) for line in batch]
+    def _with_lineage(
+        self, output: Output, containing: Collection[str] | None
+    ) -> Iterator[list[Published]]:
+        if output in self.paths:
+            for rows in unwrapped(output, self.paths[output], self.settings, containing):
+                yield [self._published(output, row) for row in rows]
+
+    def _clean(
+        self, matcher: CleanLineMatcher, wanted: Container[bytes] | None
+    ) -> Iterator[list[Published]]:
+        matcher.restart()
+        for lines in self.output("clean"):
+            digests = self.digests(lines.values)
+            if wanted is not None:
+                found = places(map(wanted.__contains__, digests))
+                lines, digests = lines.take(found), [digests[at] for at in found]
+            yield list(map(matcher.match, lines, digests))
 
     @cached_property
-    def _indexed_lines(self) -> int:
-        self._scratch.executemany(ADD_CLAIM, self._claims_of_lineage())
-        for output in ("duplicates", "dead_letter"):
-            for entries in self.entries(output):
-                self._scratch.executemany(ADD_CLAIM, map(self._claim, entries))
-        count = 0
-        for batch in self.inputs():
-            lines = ((self._digest(record), record.partition, record.offset) for record in batch)
-            self._scratch.executemany(ADD_LINE, lines)
-            count += len(batch)
-        self._scratch.execute("CREATE INDEX by_digest ON lines (digest, matched, rank)")
-        return count
+    def _all_lines(self) -> CleanLineMatcher:
+        lines = chain.from_iterable(map(self._input_lines, self.input_files))
+        return self._matcher(lines, self.kept_lineage(None), self)
 
-    def _claims_of_lineage(self) -> Iterator[Claim]:
-        path = self.settings.lineage
-        for rows in unwrapped("lineage", path, self.settings) if path else ():
-            for _, lineage, _ in rows:
-                if lineage.pop("outcome", None) == "clean":
-                    name, number = parse_source(lineage.get("source", ""))
-                    yield self._alias(name), number, DUE, msgpack.encode(lineage)
+    def _matcher(
+        self, lines: Iterable[InputLine], kept: Iterable[KeptLineage], outputs: Selection
+    ) -> CleanLineMatcher:
+        others = chain(outputs.entries("duplicates"), outputs.entries("dead_letter"))
+        matcher = CleanLineMatcher(lines, kept, chain.from_iterable(others))
+        return self._matchers.enter_context(closing(matcher))
 
-    def _claim(self, entry: Published) -> Claim:
-        record, tag = entry.record, entry.lineage.get("reason")
-        rank = DUE if tag else NOT_DUE
-        if entry.lineage.get("released") == "true":
-            self._released.add(record.source)
-            rank, tag = RELEASED, "released"
-        return (
-            record.partition,
-            record.offset,
-            rank,
-            msgpack.encode({"reason": tag}) if tag else None,
-        )
-
-    def _digest(self, record: Record) -> bytes:
-        value = record.value or b""
-        return xxh3_128_digest(as_any_table_keeps(value) if self._has_tables else value)
-
-    def _matched(self, line: Record) -> Published:
-        found = self._scratch.execute(NEXT_LINE, (self._digest(line),)).fetchone()
-        row, name, number, packed = found or (None, *NO_SOURCE, None)
-        self._scratch.execute("UPDATE lines SET matched = 1 WHERE rowid = ?", (row,))
-        record, lineage = Record(line.value, name, number), msgpack.decode(packed) if packed else {}
-        return Published("clean", line.partition, line.offset, record, lineage)
+    def _input_lines(self, records: Records) -> Iterator[InputLine]:
+        return zip(self.digests(records.values), records.partitions, records.offsets, strict=True)
 
     def _published(self, output: Output, found: Unwrapped) -> Published:
         row, lineage, value = found
@@ -216,22 +208,23 @@ class FileRunReader(RunReader):
             )
         name, number = parse_source(lineage.get("source", ""))
         record = Record(value or b"", self._alias(name), number)
-        return Published(output, row.partition, row.offset, record, lineage, value is not None)
+        entry = Published(output, row.partition, row.offset, record, lineage, value is not None)
+        if is_released(entry):
+            self._released.add(record.source)
+        return entry
 
     def _alias(self, name: str) -> str:
         """The input that the run knew by this name: it may have been typed otherwise since."""
         if name in self._files or name in self._aliases or not name:
             return self._aliases.get(name, name)
-        if name == "stdin" or name.startswith("/dev/"):
-            alike = list(self._files)
-        else:
-            alike = self._namesakes(name)
-        if len(alike) == 1:
+        if len(alike := self._namesakes(name)) == 1:
             self._aliases[name] = alike[0]
         return self._aliases.get(name, name)
 
     def _namesakes(self, name: str) -> list[str]:
         """The inputs whose paths end most as this one does, compressed or not."""
+        if name == "stdin" or name.startswith("/dev/"):
+            return list(self._files)
         theirs = _without_compression(name).parts
         for length in range(len(theirs), 0, -1):
             ending = theirs[-length:]
@@ -273,6 +266,54 @@ class FileRunReader(RunReader):
             releases_due=self._released,
             earlier_runs=self.settings.state_dir is not None,
         )
+
+
+class _FileSelection:
+    """It has every input line with the same bytes too: only their order tells those apart."""
+
+    def __init__(self, run: FileRunReader, sources: Collection[str], ids: Collection[str]) -> None:
+        self._run, self._ids = run, set(ids)
+        named = [(name, number) for name, number in map(parse_source, sources) if name]
+        files = {name: name if name in run._files else self._input_for(name) for name, _ in named}
+        self._sources = {f"{files[name]}:{number}" for name, number in named}
+        digests = {digest for rows in self._named() for digest in run.digests(rows.values)}
+        self._lines: list[InputLine] = []
+        for records in run.input_files if digests else ():
+            found = places(map(digests.__contains__, run.digests(records.values)))
+            self._lines += run._input_lines(records.take(found))
+        self._digests = digests
+        self._sources.update(f"{name}:{number}" for _, name, number in self._lines)
+        self._endings = _endings(self._sources, ids)
+
+    def entries(self, output: Output) -> Iterator[list[Published]]:
+        if output != "clean":
+            for entries in self._run._with_lineage(output, self._endings):
+                yield list(filter(self._is_selected, entries))
+        elif self._lines:
+            kept = self._run.kept_lineage(self._endings)
+            ours = (one for one in kept if f"{one[0]}:{one[1]}" in self._sources)
+            yield from self._run._clean(self._run._matcher(self._lines, ours, self), self._digests)
+
+    def inputs(self, *, judged_only: bool = False) -> Iterator[list[Record]]:
+        return map(list, self._run.rows_at(self._sources))
+
+    def _input_for(self, name: str) -> str:
+        alike = self._run._namesakes(name)
+        return alike[0] if len(alike) == 1 else name
+
+    def _named(self) -> Iterator[Records]:
+        yield from self._run.rows_at(self._sources)
+        decoder = Decoder(self._run.settings.model_copy(update=ONLY_THE_ID))
+        for records in self._run.input_files if self._ids else ():
+            yield records.take(places(map(self._ids.__contains__, decoder.decode(records).ids)))
+
+    def _is_selected(self, entry: Published) -> bool:
+        return entry.record.source in self._sources or entry.lineage.get("id") in self._ids
+
+
+def _endings(sources: Iterable[str], names: Iterable[str]) -> set[str]:
+    """What lineage must contain to name one of these. It may spell a source's file otherwise."""
+    return {*names, *(f":{number}" for name, number in map(parse_source, sources) if name)}
 
 
 def _without_compression(name: str) -> Path:
