@@ -142,9 +142,7 @@ def test_the_output_may_not_be_the_reference():
 
 def test_a_setting_without_bearing_is_refused_as_a_flag_and_passed_over_in_a_file():
     saved([{"id": at, "text": STORY, "when": "never"} for at in range(2)])
-    assert (
-        "--window has no bearing on `firstcopy pairs`" in run("in.jsonl", "--window", "1d").stderr
-    )
+    assert "--window has no effect on `firstcopy pairs`" in run("in.jsonl", "--window", "1d").stderr
     Path("all.yaml").write_text("time: when\nwindow: 1d\nclean: kept.jsonl\n")
     assert names(pairs("in.jsonl", "--config", "all.yaml")) == [("1", "0")]
 

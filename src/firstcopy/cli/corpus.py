@@ -44,7 +44,7 @@ def only(used: Collection[str], settings: Model) -> Model:
     for name in unused:
         if context.get_parameter_source(name) is ParameterSource.COMMANDLINE:
             command = f"`firstcopy {context.info_name}`"
-            raise SettingsError(f"{flag_name(name)} has no bearing on {command}. Leave it out.")
+            raise SettingsError(f"{flag_name(name)} has no effect on {command}. Leave it out.")
     return type(settings)(**{name: value for name, value in settings if name not in unused})
 
 

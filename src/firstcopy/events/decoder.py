@@ -7,10 +7,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 
+from firstcopy.errors import SettingsError
 from firstcopy.events import paths
 from firstcopy.events.columnar import Events, Faults, Records, places, read_each
 from firstcopy.events.content import ContentReader
-from firstcopy.events.formats import Column, open_format
+from firstcopy.events.formats import Column, Format, Json, TextFormat
 from firstcopy.events.model import Record, Unreadable
 from firstcopy.events.naming import Naming
 from firstcopy.events.times import parse_time
@@ -146,3 +147,16 @@ def _any_of(records: Sequence[Record]) -> str:
 def _names(naming: Naming, columns: Iterator[Column]) -> list[str | None]:
     """Takes a column for each of its fields. Empty if it has none."""
     return naming.of_columns([next(columns) for _ in naming.fields]) if naming.fields else []
+
+
+def open_format(settings: EngineSettings, stopping: threading.Event) -> Format:
+    if settings.format != "registry":
+        return Json() if settings.format == "json" else TextFormat()
+    try:
+        from firstcopy.events.registry import Registry
+
+        return Registry(settings, stopping)
+    except ImportError as error:
+        raise SettingsError(
+            "--format registry needs an extra. Install firstcopy[registry]."
+        ) from error

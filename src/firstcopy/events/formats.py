@@ -1,7 +1,6 @@
 """A record's value as plain data."""
 
 import re
-import threading
 from collections.abc import Callable, Sequence
 from itertools import repeat
 from operator import attrgetter, contains
@@ -10,10 +9,8 @@ from typing import Any, Protocol
 import msgspec
 import numpy as np
 
-from firstcopy.errors import SettingsError
 from firstcopy.events.columnar import Faults, Records, places
 from firstcopy.events.model import Record, Unreadable
-from firstcopy.settings.engine import EngineSettings
 
 MAX_DEPTH = 128
 WHOLE_VALUE = "@value"  # the one field of a value that is plain text
@@ -55,19 +52,6 @@ class Format(Protocol):
         except Unreadable as cause:
             faults[place] = str(cause)
         return [None] * len(names)
-
-
-def open_format(settings: EngineSettings, stopping: threading.Event) -> Format:
-    if settings.format != "registry":
-        return Json() if settings.format == "json" else TextFormat()
-    try:
-        from firstcopy.events.registry import Registry
-
-        return Registry(settings, stopping)
-    except ImportError as error:
-        raise SettingsError(
-            "--format registry needs an extra. Install firstcopy[registry]."
-        ) from error
 
 
 class TextFormat(Format):

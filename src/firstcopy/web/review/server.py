@@ -21,8 +21,8 @@ from firstcopy.web.review.indexer import Indexer
 from firstcopy.web.review.jobs import Jobs
 from firstcopy.web.review.labels import Labels
 from firstcopy.web.review.site.application import Site
-from firstcopy.web.widget import endpoints as widget
-from firstcopy.web.widget.notices import known
+from firstcopy.web.review.widget import endpoints as widget
+from firstcopy.web.review.widget.notices import known
 
 log = logging.getLogger(__name__)
 

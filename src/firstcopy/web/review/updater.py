@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from firstcopy.events import paths
 from firstcopy.events.columnar import Faults, Records, places
-from firstcopy.events.formats import open_format
+from firstcopy.events.decoder import open_format
 from firstcopy.events.markup import without_markup
 from firstcopy.events.model import Event, Unreadable
 from firstcopy.events.published import Published

@@ -15,14 +15,14 @@ from firstcopy.settings.review import ReviewSettings
 from firstcopy.web.http import server as http_server
 from firstcopy.web.http.model import Refusal
 from firstcopy.web.http.server import listen, running
-from firstcopy.web.widget import tokens
-from firstcopy.web.widget.endpoints import application
-from firstcopy.web.widget.notices import KnownArticle
-from firstcopy.web.widget.tokens import LIFETIME_SECONDS, TokenClaims, TokenSigner
+from firstcopy.web.review.widget import tokens
+from firstcopy.web.review.widget.endpoints import application
+from firstcopy.web.review.widget.notices import KnownArticle
+from firstcopy.web.review.widget.tokens import LIFETIME_SECONDS, TokenClaims, TokenSigner
 from tests.support.processes import free_port
 from tests.web.http.replica import STORIES, TOKEN
 from tests.web.http.retold import EXCERPT, REWRITE
-from tests.web.widget.client import MAIN_TOKEN, ORIGIN, post
+from tests.web.review.widget.client import MAIN_TOKEN, ORIGIN, post
 
 RELEASE = STORIES["ferry-release"]
 DRAFT = {name: STORIES["ferry-wire"][name] for name in ("title", "text")}
@@ -201,7 +201,7 @@ def test_only_a_server_with_the_main_token_mints_and_only_listed_pages_check(wid
 
 
 def test_requests_are_bounded_and_an_absent_service_is_logged_once(widget, caplog, monkeypatch):
-    monkeypatch.setattr("firstcopy.web.widget.tokens.PERIOD_SECONDS", 3600)
+    monkeypatch.setattr("firstcopy.web.review.widget.tokens.PERIOD_SECONDS", 3600)
     port = free_port()
     served = widget(port, check_max_size="2KiB")
     token = served.mint().json["token"]

@@ -21,9 +21,14 @@ from firstcopy.web.http.draft import Draft, scope_named
 from firstcopy.web.http.model import Refusal
 from firstcopy.web.http.requests import bearer, has_bearer, read_body
 from firstcopy.web.http.server import Listener
-from firstcopy.web.widget.notices import Find, Notice, notices
-from firstcopy.web.widget.service import CheckClient
-from firstcopy.web.widget.tokens import LIFETIME_SECONDS, PERIOD_SECONDS, RateLimits, TokenSigner
+from firstcopy.web.review.widget.notices import Find, Notice, notices
+from firstcopy.web.review.widget.service import CheckClient
+from firstcopy.web.review.widget.tokens import (
+    LIFETIME_SECONDS,
+    PERIOD_SECONDS,
+    RateLimits,
+    TokenSigner,
+)
 
 SCRIPT = Path(__file__).with_name("firstcopy.js")
 LONGEST_REQUEST_FOR_A_TOKEN = 4096  # bytes; the scope travels in a header afterwards

@@ -14,7 +14,7 @@ from firstcopy.web.pages.text import direction, link_address, visible
 from firstcopy.web.review.index.reader import IndexReader, IndexReaders
 from firstcopy.web.review.index.rows import Row, time_of
 from firstcopy.web.review.site.cards import Card
-from firstcopy.web.widget.resemblances import DraftMatch, resemblances
+from firstcopy.web.review.widget.resemblances import DraftMatch, resemblances
 
 SHOWN = 3
 LONGEST_QUOTATION = 120  # characters

@@ -16,7 +16,7 @@ from tests.deploy.chart import ROOT
 from tests.support.processes import free_port, spawn, wait_for
 from tests.support.service import Service
 from tests.web.http.replica import STORIES, TOKEN
-from tests.web.widget.client import MAIN_TOKEN
+from tests.web.review.widget.client import MAIN_TOKEN
 
 LINK = "https://news.example/ferries"
 MARKUP = "<script>window.ran = 1</script><img src=x onerror='window.ran = 1'>"
