@@ -28,7 +28,8 @@ class HalfSeededError(RefusalError):
     def __init__(self, archive: str, changelog: str) -> None:
         super().__init__(
             f"the seeding of {printable(archive)} was interrupted, so copies of the rest would "
-            f"pass as new. Run `firstcopy seed` again, or delete topic {changelog} to start without it."
+            f"pass as new. Run `firstcopy seed` again, or delete topic {changelog} to start "
+            "without it."
         )
 
 
