@@ -21,6 +21,7 @@ SERVER_TESTS = (
     "tests/spark/",
 )
 SLOW_TESTS = (  # they compile every kernel again, or run kernels as plain Python
+    "tests/kernels/test_bounds.py",
     "tests/matching/rules/test_bounds.py",
     "tests/matching/rules/test_growth.py",
     "tests/matching/stories/test_bounds.py",

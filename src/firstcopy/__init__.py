@@ -3,17 +3,17 @@
 from typing import TYPE_CHECKING
 
 from firstcopy.errors import FirstcopyError
-from firstcopy.matching.verdict import Original, Verdict
 
 if TYPE_CHECKING:
     from firstcopy.deduplicator import Deduplicator, deduplicate
+    from firstcopy.matching.verdict import Original, Verdict
 
 __all__ = ["Deduplicator", "FirstcopyError", "Original", "Verdict", "deduplicate"]
 
 
 def __getattr__(name: str) -> object:
     # The engine takes most of a second to import, which `firstcopy --help` should not pay.
-    if name in ("Deduplicator", "deduplicate"):
+    if name in __all__:
         from firstcopy import deduplicator
 
         return getattr(deduplicator, name)

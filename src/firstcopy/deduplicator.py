@@ -179,8 +179,7 @@ class Deduplicator:
             raise FirstcopyError(re.sub(r"Set --(\w+)\.$", r"Set \1=.", failure))
 
     def _judge(self, events: Sequence[Event]) -> Judgement:
-        judgement = self._engine.judge(self._engine.sign(events), HOLD_EXPIRY)
-        self._engine.store.apply(judgement.delta)
+        judgement = self._engine.process(self._engine.sign(events), HOLD_EXPIRY)
         if judgement.late and not self.late:
             log.warning("Some kept events %s", self._engine.lateness())
         self.late += judgement.late

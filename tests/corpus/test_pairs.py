@@ -64,9 +64,11 @@ def test_little_room_changes_nothing(monkeypatch, against):
 
 
 def test_long_copies_are_read_once_for_each_pair_and_not_for_each_band(monkeypatch):
-    rng, read, decode = random.Random(0), [], search.decode_entry
+    rng, read, unpack = random.Random(0), [], search.Columns.of
     text = " ".join(words(rng, 2000))
-    monkeypatch.setattr(search, "decode_entry", lambda entry: read.append(entry) or decode(entry))
+    monkeypatch.setattr(
+        search.Columns, "of", lambda some, of: read.extend(some) or unpack(some, of)
+    )
     monkeypatch.setattr(commands, "room_in", lambda memory: 12_000)  # for one of them
     events = as_events([edited(rng, text, 0.02) for _ in range(8)])
     assert len(set(names(pairs(saved(events))))) == 28

@@ -8,7 +8,7 @@ ONE, OTHER, THIRD = map(story, range(3))
 def test_every_indexed_event_is_found_whatever_its_id(tmp_path):
     with open_engine(tmp_path) as engine:
         reference = [event(ONE, id="1"), event(""), event(OTHER, id="1"), event(ONE, id="2")]
-        engine.store.apply(engine.index(engine.sign(reference)))
+        engine.index(engine.sign(reference))
         assert engine.store.originals == 3
         asked = [reference[0], event(edited(OTHER, 30), id="1"), event(THIRD, id="2"), event(THIRD)]
         verdicts, _ = engine.look_up(engine.sign(asked))

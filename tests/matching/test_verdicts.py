@@ -60,7 +60,7 @@ def test_short_texts_match_only_their_equal(judged):
 def test_short_texts_whose_hashes_collide_are_both_kept(tmp_path):
     with open_engine(tmp_path) as engine:
         texts = [f"item{number}" for number in range(250_000)]
-        hashes = engine.sign(list(map(event, texts))).shingled.shingles.tolist()
+        hashes = engine.sign(list(map(event, texts))).columns.texts.shingles.tolist()
         firsts = dict(zip(hashes[::-1], texts[::-1], strict=True))
         text, twin = next(
             (t, firsts[h]) for h, t in zip(hashes, texts, strict=True) if firsts[h] != t

@@ -48,7 +48,7 @@ def test_pairs_at_the_threshold_share_a_band_as_often_as_the_formula_says(thresh
         words = [f"{pair}w{number}" for number in range(union + 2)]
         texts += [" ".join(words[own:]), " ".join(words[:-own])]
     shingled = sign(*texts)
-    keys = band_keys(shingled.shingles, shingled.bounds, banding)
+    keys = band_keys(*shingled.texts[:2], banding)
 
     found = (keys[::2] == keys[1::2]).any(axis=1).mean()
     expected = banding.recall(threshold)

@@ -4,15 +4,18 @@ import unicodedata
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 
+import numba
 import numpy as np
 import pytest
 
+from firstcopy.kernels.scanning import SPARE
+from firstcopy.kernels.strings import Strings
 from firstcopy.signing import traits
-from firstcopy.signing.alphabet import CODE_POINT, Alphabet
+from firstcopy.signing.alphabet import CODE_POINT, Alphabet, token_start
 from firstcopy.signing.folding import fold
 from firstcopy.signing.scheme import VERSION, Scheme
 from firstcopy.signing.tokens import tokenise
-from firstcopy.signing.traits import CODE, IDENTITY, NUMBER, kind, pack
+from firstcopy.signing.traits import CODE, IDENTITY, NUMBER, kind
 from tests.signing import twins
 from tests.signing.twins import awkward_text, digests, hashes, sign
 
@@ -23,27 +26,30 @@ def one_to_one(pairs):
 
 
 def folded_texts(texts, alphabet):
-    characters, bounds = fold(texts, alphabet)
+    characters, bounds = fold(Strings.of([""] * len(texts)), Strings.of(texts), alphabet)
     whole = "".join(map(chr, (characters & CODE_POINT).tolist()))
-    return [whole[start : end - 1] for start, end in pairwise(bounds)]
+    return [whole[start + 1 : end - 1] for start, end in pairwise(bounds[::2])]
 
 
 @pytest.mark.parametrize("text", ["", "!", "-1 -2-3 --4", "港港港", "ไฟฟ้า", "$5%#+", "a" * 99])
-def test_there_is_room_for_every_token_and_the_slot_after_it(text):
+def test_there_is_room_for_every_token_and_the_slots_after_it(text):
     rng = random.Random(text)
     for texts in ([text] * 40, [text + awkward_text(rng, 3) for _ in range(400)]):
-        tokens, _ = tokenise(fold(texts, Alphabet(VERSION)), np.zeros(len(texts) // 2, bool))
-        assert tokens.bounds[-1] < len(tokens.hashes)
+        folded = fold(Strings.of(texts[::2]), Strings.of(texts[1::2]), Alphabet(VERSION))
+        tokens, _ = tokenise(folded, np.zeros(len(texts) // 2, bool))
+        assert tokens.bounds[-1] + SPARE <= len(tokens.hashes)
 
 
 @pytest.mark.parametrize("digits", ["0123456789", "٠١٢٣٤٥٦٧٨٩"])
 def test_a_number_has_its_value_at_any_length_and_place(digits):
     rng, spell = random.Random(1), str.maketrans("0123456789", digits)
-    for length in range(1, 9):
+    for length in range(1, 12):
         written = f"{rng.randrange(10**length):0{length}}"
-        tokens = sign((written.translate(spell), f"a{written} {written.translate(spell)}")).tokens
+        tokens = sign(
+            (written.translate(spell), f"a{written} {written.translate(spell)}")
+        ).texts.tokens
         assert [kind(token) for token in tokens] == [NUMBER, CODE, NUMBER]
-        assert traits.number(tokens[0]) == int(written)
+        assert traits.number(tokens[0]) == int(written) % traits.MODULUS
         assert tokens[0] & IDENTITY == tokens[2] & IDENTITY
 
 
@@ -96,8 +102,8 @@ def test_an_event_signs_alike_in_any_batch():
         assert hashes(alone, 0) == hashes(together, number)
         assert digests(alone)[0] == digests(together)[number]
         assert alone.figures[0] == together.figures[number]
-        start, end = together.token_bounds[2 * number : 2 * number + 3 : 2]
-        assert alone.tokens.tolist() == together.tokens[start:end].tolist()
+        start, end = together.texts.token_bounds[number : number + 2]
+        assert alone.texts.tokens.tolist() == together.texts.tokens[start:end].tolist()
 
 
 @pytest.mark.parametrize(
@@ -110,10 +116,20 @@ def test_stored_hashes_change_only_with_the_scheme_version(version, first_shingl
     assert hashes(shingled, 0)[:3] == first_shingles
     assert digests(shingled)[0].hex() == "55748cd1e1ff8fe2d6f2650c51f39aab"
     assert shingled.figures[0] == 5500393609864657696
-    assert pack(shingled.tokens).tobytes().hex() == (
+    assert b"".join(token.tobytes()[:5] for token in shingled.texts.tokens).hex() == (
         "043cd6f676f58da97d04b44261cc76a2fa784f041100000009"
         "5100000029410e1eb610622f2c2f0483691e9403436a65ea13"
     )
+
+
+def test_each_token_is_what_its_characters_spell():
+    """The lanes against the plain routine that the rules use."""
+    rng = random.Random(3)
+    shingled = sign(*(f"x {awkward_text(rng, 200)}" for _ in range(60)))
+    characters, tokens = shingled.folded.characters, shingled.texts.tokens.tolist()
+    spell = numba.njit(lambda spelling: traits.identity(spelling))
+    for token, end in zip(tokens, shingled.ends.tolist(), strict=False):
+        assert token & IDENTITY == spell(characters[token_start(characters, end) : end + 1])
 
 
 def test_the_first_version_reads_addresses_hyphens_and_vowel_marks_as_they_are_written():
@@ -178,7 +194,9 @@ def test_a_shingle_is_as_wide_as_three_words(text):
 
 
 def test_blank_texts_have_no_shingles():
-    assert sign("", " \r\n", "\u200b\ufeff", (" ", "\u00a0")).bounds.tolist() == [0] * 5
+    assert (
+        sign("", " \r\n", "\u200b\ufeff", (" ", "\u00a0")).texts.shingle_bounds.tolist() == [0] * 5
+    )
     assert digests(sign()) == []
 
 

@@ -20,6 +20,7 @@ HYPHENATED = regex.compile(r"[\p{L}\p{M}\p{N}][-‐]\s*\n")
 
 PIECES = [
     *["the", "The", "tram", "TRAM", "a", "x9", "10", "3", "-", "-", "+", "#", "%", "$", "€"],
+    *["eighteen", "ninetynine", "Internationalisations", "abcdefgh9", "12345678", "5bn", ">"],
     *[" ", " ", " ", " ", "\n", "\t", "\r\n", "\u00a0", "\u3000", "\x00", "\x1f", "\x85"],
     *[".", ",", "!", "_", "’", "“", "…", "—", "−", "－", "™", "№", "½", "²", "①", "㎏", "ﷺ"],
     *["é", "e\u0301", "\u0301", "\u0323", "\u0307", "\u0345", "ß", "İ", "Σ", "ς", "ﬁ", "Ａ", "´"],
@@ -104,7 +105,8 @@ def sign(*texts, version=VERSION, **settings):
 
 
 def hashes(shingled, number):
-    return shingled.shingles[shingled.bounds[number] : shingled.bounds[number + 1]].tolist()
+    shingles, bounds = shingled.texts[:2]
+    return shingles[bounds[number] : bounds[number + 1]].tolist()
 
 
 def digests(shingled):

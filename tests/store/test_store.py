@@ -17,7 +17,7 @@ from firstcopy.store import runs
 from firstcopy.store.database import Database
 from firstcopy.store.delta import Delta
 from firstcopy.store.directory import all_or_nothing
-from firstcopy.store.draft import Draft
+from firstcopy.store.pending import PendingDelta
 from firstcopy.store.sizing import Budget
 from tests.matching.helpers import edited, event, feed, follow, open_engine, reasons, story
 from tests.support.processes import wait_for
@@ -160,14 +160,14 @@ def test_copies_and_templates_cost_the_same_at_the_end_as_at_the_start(tmp_path,
     template = story("template", 102)
     variants = [f"{story(number, 25)} {template}" for number in range(50_000)]
     with open_engine(tmp_path, budget={"recent_postings": 200_000}, boilerplate="off") as engine:
-        loads, find = [], Draft.find
+        loads, find = [], PendingDelta.find
 
         def counting(*arguments):
             posted = find(*arguments)
             loads.append(len(posted.numbers))
             return posted
 
-        monkeypatch.setattr(Draft, "find", counting)
+        monkeypatch.setattr(PendingDelta, "find", counting)
         verdicts = feed(engine, [event(STORIES[0]) for _ in range(50_000)], 1000)
         assert reasons(verdicts).count("new") == max(loads) == 1
         assert set(reasons(feed(engine, list(map(event, variants)), 1000))) == {"new"}

@@ -95,7 +95,7 @@ def test_an_entry_without_tokens_cannot_show_that_a_change_is_harmless(first_rel
     )
 
 
-def test_state_of_the_first_release_goes_on_in_its_format_with_every_rule(first_release):
+def test_state_of_the_first_release_goes_on_in_its_scheme_with_every_rule(first_release):
     text = ENGLISH.story + " See https://a.example/tram?utm_source=%s for the stop at %s today."
     texts = [text % fillings for fillings in [(1, "Alder"), (2, "Alder"), (1, "Birch")]]
     deltas, verdicts = [], []
@@ -105,8 +105,8 @@ def test_state_of_the_first_release_goes_on_in_its_format_with_every_rule(first_
         deltas.append(Delta.decode(judgement.delta.encode()))
         verdicts += judgement.verdicts
     assert [one.difference or one.reason for one in verdicts] == ["new", "figure", "name"]
-    assert {(delta.version, delta.scheme) for delta in deltas} == {(1, "word:3/v1")}
-    assert first_release.store.summary.version == 1
+    assert {(delta.version, delta.scheme) for delta in deltas} == {(2, "word:3/v1")}
+    assert first_release.store.summary.version == 2
 
 
 def test_an_entry_from_before_operators_and_all_links_keeps_what_has_any(tmp_path):

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 from msgspec import structs
@@ -13,16 +13,11 @@ from firstcopy.actions.identity import Identity
 from firstcopy.actions.records import BlockedEdit, TakeDown
 from firstcopy.events.model import Event, name_of
 from firstcopy.matching.batch import sign
+from firstcopy.matching.candidate_loader import Offsets
 from firstcopy.matching.engine import Batch, Engine, Judgement
-from firstcopy.matching.pooling import Offsets
 from firstcopy.matching.verdict import Original, Verdict
-from firstcopy.store.columns import NO_KEY, Columns, keys_of
-from firstcopy.store.entry import decode_entry
-
-
-@dataclass(frozen=True)
-class BlockingJudgement(Judgement):
-    edits: list[BlockedEdit]  # the engine heeds them already. The caller must record them
+from firstcopy.store.columns import Columns
+from firstcopy.store.rows import NO_KEY
 
 
 class BlockingEngine(Engine):
@@ -47,17 +42,16 @@ class BlockingEngine(Engine):
     def takedown_of(self, event: Event, story: str | None) -> TakeDown | None:
         """It is yet to be measured. None if the event has no text to compare."""
         batch, digest = self.sign([event]), Identity.of(event.record).digest
-        return unmeasured(batch, 0, digest, story, self._labels) if batch.signed else None
+        return unmeasured(batch, 0, digest, story, self._labels) if batch.has_text[0] else None
 
     def originals_beside(self, entry: bytes, latest: int = 0) -> Iterator[Columns]:
         """Those that share a key with it, and so many of the latest, a piece at a time."""
-        draft, scheme = self.store.draft(), self.store.scheme
-        keys = keys_of(Columns.of([decode_entry(entry)], scheme), scheme, self._banding)
+        pending, scheme = self.store.pending(), self.store.scheme
+        keys = Columns.of([entry], scheme).keys(scheme, self._banding)
         askers = np.zeros(np.count_nonzero(keys), np.int32)
-        similar = draft.find(keys[keys != NO_KEY], askers, askers[:0]).numbers
-        recent = np.arange(max(draft.clock.floor, draft.delta.end - latest), draft.delta.end)
-        pieces = draft.reader.pieces(np.union1d(similar, recent))
-        return (Columns.of(piece, scheme) for piece in pieces)
+        similar = pending.find(keys[keys != NO_KEY], askers, askers[:0]).numbers
+        recent = np.arange(max(pending.clock.floor, pending.delta.end - latest), pending.delta.end)
+        return pending.reader.columns(np.union1d(similar, recent))
 
     def blocked(self, event: Event) -> Verdict | None:
         """Changes nothing, and is safe from any thread."""
@@ -65,18 +59,15 @@ class BlockingEngine(Engine):
 
     def judge(
         self, batch: Batch, behind: Collection[str] = (), unread: Offsets | None = None
-    ) -> BlockingJudgement:
+    ) -> Judgement:
+        if not self._lists:
+            return super().judge(batch, behind, unread)
         blocked, edits = self._look_up(batch)
-        if blocked:
-            # They keep their places, and so take their numbers.
-            emptied = {at: _without_text(batch.events[at]) for at in blocked}
-            batch = self.sign(batch.events.with_rows(emptied))
-        judgement = super().judge(batch, behind, unread)
-        if blocked:
-            judgement = replace(judgement, verdicts=judgement.verdicts.with_rows(blocked))
+        judgement = super().judge(batch.withholding(list(blocked)), behind, unread)
         if edits:
             self.hold(tuple(_with_edits(self._takedowns, edits)))
-        return BlockingJudgement(**vars(judgement), edits=edits)
+        verdicts = judgement.verdicts.with_rows(blocked) if blocked else judgement.verdicts
+        return replace(judgement, verdicts=verdicts, edits=edits)
 
     def preview(
         self, event: Event, k: int, least: float | None = None
@@ -108,11 +99,6 @@ class BlockingEngine(Engine):
         story = takedown.story or name_of(takedown.id, takedown.source)
         with_stories = self.settings.stories == "on"
         return Verdict("duplicate", "blocked", original, story=story if with_stories else None)
-
-
-def _without_text(event: Event) -> Event:
-    """As such it leaves the entry of its id alone."""
-    return structs.replace(event, title="", text="", links=(), text_withheld=True)
 
 
 def _with_edits(takedowns: Sequence[TakeDown], edits: list[BlockedEdit]) -> Iterator[TakeDown]:

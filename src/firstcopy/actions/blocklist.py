@@ -34,7 +34,7 @@ class Blocklist:
         self._numbers = [*range(len(takedowns))]
         self._numbers += [number for number, one in enumerate(takedowns) for _ in one.edits]
         entries = [one.entry for one in takedowns] + [e for one in takedowns for e in one.edits]
-        self._columns = columns = Columns.of(list(map(decode_entry, entries)), self.scheme)
+        self._columns = columns = Columns.of(entries, self.scheme)
         self._texts = [Text.of(columns, place) for place in range(len(entries))]
         self._index = Index.of(self._texts, [self._common[number] for number in self._numbers])
         self._by_tokens, self._by_id = defaultdict(list), defaultdict(list)

@@ -23,7 +23,6 @@ from firstcopy.matching.batch import Batch
 from firstcopy.matching.containment import Text, passage, sieve_of
 from firstcopy.signing.scheme import Scheme
 from firstcopy.store.columns import Columns
-from firstcopy.store.entry import decode_entry
 
 TEMPLATE = 3  # originals that show wording to be a template, however little they differ
 RARE = 0.2  # the share of those, at most, that fill a gap in the same way
@@ -129,11 +128,13 @@ def measured(
     The first are given by source. The second are given by id, or by source.
     """
     scheme = Scheme.parse(takedown.scheme)
-    text, least = Text.of(Columns.of([decode_entry(takedown.entry)], scheme), 0), passage(scheme)
+    text, least = Text.of(Columns.of([takedown.entry], scheme), 0), passage(scheme)
     others: dict[str, SharedWording] = {}
     copies: dict[Spared, SharedWording] = {}
     for piece in originals:
-        eligible = np.fromiter(map(takedown.scope.__eq__, piece.scopes), bool) & ~piece.tagged
+        eligible = (
+            np.array([scope == takedown.scope for scope in piece.scopes], bool) & ~piece.tagged
+        )
         for place, overlap in overlaps(text, piece, eligible, least):
             source, id = piece.sources[place], None if takedown.id_is_label else piece.ids[place]
             if takedown.is_of(Identity(source), id) or source in taken_down:

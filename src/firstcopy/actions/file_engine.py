@@ -3,11 +3,11 @@
 from collections.abc import Collection
 from pathlib import Path
 
-from firstcopy.actions.blocking import BlockingEngine, BlockingJudgement
+from firstcopy.actions.blocking import BlockingEngine
 from firstcopy.actions.decision import next_measured
 from firstcopy.actions.log import ActionLog, read_actions, write_actions
-from firstcopy.matching.engine import Batch
-from firstcopy.matching.pooling import Offsets
+from firstcopy.matching.candidate_loader import Offsets
+from firstcopy.matching.engine import Batch, Judgement
 
 
 class FileEngine(BlockingEngine):
@@ -23,7 +23,7 @@ class FileEngine(BlockingEngine):
 
     def judge(
         self, batch: Batch, behind: Collection[str] = (), unread: Offsets | None = None
-    ) -> BlockingJudgement:
+    ) -> Judgement:
         judgement = super().judge(batch, behind, unread)
         write_actions(self._record, judgement.edits)
         return judgement

@@ -89,8 +89,8 @@ class Versions:
         return share_ids(*spaces) or self._are_related(event, other)
 
     def _are_related(self, event: Event, other: Event) -> bool:
-        both = self._shingler.shingle([event.title, other.title], [event.text, other.text])
-        shingles, middle = both.shingles.tolist(), both.bounds[1]
+        both = self._shingler.shingle([event.title, other.title], [event.text, other.text]).texts
+        shingles, middle = both.shingles.tolist(), both.shingle_bounds[1]
         ours, theirs = set(shingles[:middle]), set(shingles[middle:])
         return len(ours & theirs) >= max(1, RELATED * min(len(ours), len(theirs)))
 

@@ -9,6 +9,7 @@ from firstcopy.kernels.processor import aim_portably
 def precompile() -> None:
     aim_portably()
     from firstcopy.corpus.warm_up import warm_up as warm_up_for_corpora
+    from firstcopy.files.formats.lines import read_lines
     from firstcopy.matching.warm_up import warm_up
     from firstcopy.settings.engine import EngineSettings
 
@@ -17,6 +18,7 @@ def precompile() -> None:
         with TemporaryDirectory() as scratch:
             warm_up(settings, Path(scratch, "warm-up"))
     warm_up_for_corpora()
+    list(read_lines([b"{}"], "warm-up", 2))
 
 
 if __name__ == "__main__":

@@ -11,7 +11,6 @@ import numpy as np
 from datasketches import hll_sketch
 
 from firstcopy.corpus.join import Join, room_in
-from firstcopy.corpus.postings import has_text
 from firstcopy.corpus.reading import CorpusReader
 from firstcopy.corpus.search import Measure
 from firstcopy.corpus.signatures import minhashes, simhashes
@@ -69,12 +68,13 @@ def write_signatures(inputs: Sequence[str], settings: SignSettings) -> None:
 
 def _signatures(batch: Batch) -> tuple[Columns, list[int]]:
     """The rows of the events that have text, and a hash of each one's tokens."""
-    shingled, signed = batch.shingled, np.flatnonzero(has_text(batch))
+    shingled, signed = batch.shingled, np.flatnonzero(batch.has_text)
+    shingles, bounds = shingled.texts.shingles, shingled.texts.shingle_bounds
     columns = (
         picked(batch.events.names, signed.tolist()),
-        minhashes(shingled.shingles, shingled.bounds)[signed],
+        minhashes(shingles, bounds)[signed],
         # As a number, it would be rounded by any reader that has only doubles.
-        [f"{one:016x}" for one in simhashes(shingled.shingles, shingled.bounds)[signed]],
+        [f"{one:016x}" for one in simhashes(shingles, bounds)[signed]],
     )
     digests = shingled.digests[signed, 0].view(np.int64).tolist()
     return dict(zip(SIGNATURE_COLUMNS, columns, strict=True)), digests

@@ -93,7 +93,7 @@ class Join:
 
     def add(self, batch: Batch, reference: bool = False) -> None:
         """An event is known by where its entry starts."""
-        signed = postings.has_text(batch)
+        signed = batch.has_text
         sizes = np.fromiter(map(len, batch.entries), np.int64, len(signed)) * signed
         events = self._entries.tell() + np.cumsum(sizes) - sizes
         self._entries.write(b"".join(compress(batch.entries, signed.tolist())))

@@ -12,8 +12,7 @@ from xxhash import xxh3_64_intdigest
 from firstcopy.kernels.compiling import Bools, Int64s, Uint64s
 from firstcopy.kernels.hashing import avalanche
 from firstcopy.matching.batch import Batch
-from firstcopy.store.columns import FIRST_BAND
-from firstcopy.store.rows import BUCKET_CAP
+from firstcopy.store.rows import BUCKET_CAP, FIRST_BAND
 
 # The columns. EVENT is any number that finds the event's entry, and SIZE that entry's bytes.
 KEY, EVENT, SIZE = range(3)
@@ -35,10 +34,6 @@ def bands_in(batch: Batch) -> int:
     return int(batch.keys.shape[1] - FIRST_BAND)
 
 
-def has_text(batch: Batch) -> Bools:
-    return np.diff(batch.shingled.bounds) > 0
-
-
 def flipped(events: Int64s) -> Int64s:
     return ~events
 
@@ -49,7 +44,7 @@ def unflipped(events: Int64s) -> Int64s:
 
 def scrambled(values: Int64s) -> Uint64s:
     """To share values out evenly, whatever their pattern."""
-    hashes: Uint64s = avalanche.py_func(values.view(np.uint64))  # type: ignore[attr-defined]
+    hashes: Uint64s = avalanche(values.view(np.uint64))  # type: ignore[arg-type, assignment]
     return hashes
 
 

@@ -45,7 +45,7 @@ class CorpusReader:
         """
 
         def stepped(batch: Batch) -> tuple[Events, Result]:
-            self._signed += batch.signed
+            self._signed += int(batch.has_text.sum())
             return batch.events, step(batch)
 
         sign, threads = self._signer.sign, signing_threads()

@@ -16,7 +16,6 @@ from firstcopy.settings.engine import EngineSettings
 from firstcopy.signing.bands import Banding, band_keys
 from firstcopy.signing.scheme import Scheme
 from firstcopy.store.columns import Columns
-from firstcopy.store.entry import decode_entry
 from firstcopy.store.rows import BUCKET_CAP
 
 RECALL = 0.995  # of pairs that are exactly at the threshold
@@ -55,7 +54,7 @@ class Search:
     """Of a tile or a bundle. `entries` has one for each of its events, in their order."""
 
     def __init__(self, buckets: Int64s, entries: Iterable[bytes], measure: Measure) -> None:
-        columns = Columns.of(list(map(decode_entry, entries)), measure.scheme)
+        columns = Columns.of(list(entries), measure.scheme)
         self.ids, self.sources = columns.ids, columns.sources
         self.events, self._places = np.unique(buckets[:, EVENT], return_inverse=True)
         self._keys, self._earlier = buckets[:, KEY], buckets[:, EVENT] < 0

@@ -18,6 +18,6 @@ def warm_up() -> None:
     copies = Records.of([Record(b"enough copies to crowd a bucket", "warm-up", 0)] * len(events))
     batch = Signer(settings, measure).sign(copies)
     for signatures in minhashes, simhashes:
-        signatures(batch.shingled.shingles, batch.shingled.bounds)
-    posted = postings.band_postings(batch, events, postings.has_text(batch))
+        signatures(batch.columns.texts.shingles, batch.columns.texts.shingle_bounds)
+    posted = postings.band_postings(batch, events, batch.has_text)
     list(Search(posted[:: measure.banding.bands], batch.entries, measure).pairs())

@@ -7,9 +7,10 @@ import numpy as np
 import pyarrow as pa
 
 from firstcopy.events.arrow_measures import row_hashes, row_sizes
-from firstcopy.events.arrow_values import plain_column
+from firstcopy.events.arrow_values import STRINGS, plain_column
 from firstcopy.events.cells import Cells, Rows
 from firstcopy.events.columnar import picked
+from firstcopy.kernels.strings import ABSENT, Strings
 
 
 def rows_of(
@@ -37,7 +38,25 @@ class ArrowCells(Cells):
         return hashes
 
     def _read(self, name: str) -> list[Any]:
-        return plain_column(self.batch.column(self.batch.schema.get_all_field_indices(name)[-1]))
+        return plain_column(self._array(name))
+
+    def _strings(self, name: str) -> Strings[str | None] | None:
+        if name not in self.names or (column := self._array(name)).type not in STRINGS:
+            return super()._strings(name)
+        column = column.cast(pa.large_string())
+        try:
+            column.validate(full=True)
+        except pa.ArrowInvalid:  # some are not UTF-8
+            return None
+        _, offsets, data = column.buffers()
+        bounds = np.frombuffer(offsets, np.int64)[column.offset :][: len(column) + 1]
+        spans = np.column_stack([bounds[:-1], bounds[1:]])
+        if column.null_count:
+            spans[column.is_null().to_numpy(zero_copy_only=False)] = ABSENT
+        return Strings(np.frombuffer(data or b"", np.uint8), spans)
+
+    def _array(self, name: str) -> pa.Array:
+        return self.batch.column(self.batch.schema.get_all_field_indices(name)[-1])
 
 
 def _taken(batch: pa.RecordBatch, at: Sequence[int]) -> pa.RecordBatch:

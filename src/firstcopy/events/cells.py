@@ -1,6 +1,6 @@
 """The rows of a table as records. The decoder takes their fields straight from the columns."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -10,6 +10,8 @@ import msgspec
 from firstcopy.events.batches import BATCH_BYTES, batches
 from firstcopy.events.columnar import Faults, Records, places
 from firstcopy.events.model import Unreadable
+from firstcopy.kernels.compiling import Uint64s
+from firstcopy.kernels.strings import ByteStrings, Strings
 
 _encode = msgspec.json.Encoder(enc_hook=lambda cell: getattr(cell, "written", None)).encode
 _pack = msgspec.msgpack.Encoder(enc_hook=str).encode
@@ -50,17 +52,23 @@ class Cells(Sequence[bytes]):
             self._columns[name] = self._read(name) if name in self.names else [None] * len(self)
         return self._columns[name]
 
-    def pick(self, names: Sequence[str], faults: Faults) -> list[list[Any]]:
+    def pick(self, names: Sequence[str], faults: Faults) -> list[Sequence[Any]]:
         """As a format's picker."""
-        columns = [self.column(name).copy() for name in names]
-        for column in columns:
+        columns = [self._strings(name) or self.column(name).copy() for name in names]
+        lists = [column for column in columns if isinstance(column, list)]
+        for column in lists:
             if any(issubclass(kind, Unreadable) for kind in set(map(type, column))):
                 for place in places(isinstance(cell, Unreadable) for cell in column):
                     faults.setdefault(place, str(column[place]))
         for place in faults:
-            for column in columns:
+            for column in lists:
                 column[place] = None
-        return columns
+        absent = dict.fromkeys(faults)
+        return [one.with_items(absent) if isinstance(one, Strings) else one for one in columns]
+
+    def _strings(self, name: str) -> Strings[str | None] | None:
+        """A column as a buffer, if it can be had so."""
+        return None if name in self.names else Strings.absent(len(self))
 
     def __len__(self) -> int:
         return len(self.sizes)
@@ -85,7 +93,7 @@ class _Chosen(Cells):
 
 @dataclass(frozen=True, eq=False)
 class Rows(Records):
-    values: Cells  # type: ignore[assignment]
+    values: Cells
 
     @classmethod
     def numbered(cls, cells: Cells, name: str, offsets: Sequence[int]) -> Self:
@@ -96,9 +104,8 @@ class Rows(Records):
     def sizes(self) -> list[int]:
         return self.values.sizes
 
-    @property
-    def contents(self) -> Iterable[bytes]:
-        return self.values.contents()
+    def content_hashes(self) -> Uint64s:
+        return ByteStrings.of(self.values.contents()).hashes()
 
     def in_batches(self, most_bytes: int = BATCH_BYTES) -> Iterator[Self]:
         if sum(self.sizes) <= most_bytes:

@@ -1,7 +1,7 @@
 """A batch, column by column. Work on the columns; a row is a copy, for rare paths."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress, count
 from operator import attrgetter, itemgetter
@@ -10,6 +10,8 @@ from typing import Any, ClassVar, Self, TypeVar, overload
 from msgspec import Struct
 
 from firstcopy.events.model import Event, Headers, Record, Unreadable, name_of
+from firstcopy.kernels.compiling import Uint64s
+from firstcopy.kernels.strings import ByteStrings
 
 Row = TypeVar("Row", bound=Struct)
 Item = TypeVar("Item")
@@ -34,7 +36,11 @@ class Columnar(Sequence[Row]):
 
     @cached_property
     def _columns(self) -> list[Any]:
-        return [getattr(self, field.name) for field in fields(self)]
+        return [getattr(self, name) for name in self.__dataclass_fields__ if name != "row"]
+
+    @property
+    def _row_columns(self) -> list[Any]:
+        return self._columns
 
     def take(self, places: Sequence[int]) -> Self:
         return type(self)(*(picked(column, places) for column in self._columns))
@@ -50,15 +56,16 @@ class Columnar(Sequence[Row]):
         return len(self._columns[0])
 
     def __iter__(self) -> Iterator[Row]:
-        return map(self.row, *self._columns)
+        return map(self.row, *self._row_columns)
 
     @overload
     def __getitem__(self, at: int) -> Row: ...
     @overload
     def __getitem__(self, at: slice) -> Self: ...
     def __getitem__(self, at: int | slice) -> Any:
-        kind = type(self) if isinstance(at, slice) else self.row
-        return kind(*[column[at] for column in self._columns])
+        if isinstance(at, slice):
+            return type(self)(*[column[at] for column in self._columns])
+        return self.row(*[column[at] for column in self._row_columns])
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Sequence) and list(self) == list(other)
@@ -68,7 +75,7 @@ class Columnar(Sequence[Row]):
 class Records(Columnar[Record]):
     row = Record
 
-    values: list[bytes | None]
+    values: Sequence[bytes | None]
     partitions: list[str]
     offsets: list[int]
     keys: list[bytes | None]
@@ -82,12 +89,17 @@ class Records(Columnar[Record]):
     @cached_property
     def sizes(self) -> list[int]:
         """Of the values."""
-        return [len(value or b"") for value in self.values]
+        sizes: list[int] = self.buffer.sizes.tolist()
+        return sizes
 
-    @property
-    def contents(self) -> Iterable[bytes]:
-        """What tells an edit from the same record again. A table's rows have no bytes."""
-        return (value or b"" for value in self.values)
+    @cached_property
+    def buffer(self) -> ByteStrings[bytes | None]:
+        """The values, for kernels."""
+        return ByteStrings.of(self.values)
+
+    def content_hashes(self) -> Uint64s:
+        """What tells an edit from the same record again."""
+        return self.buffer.hashes()
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,10 +108,10 @@ class Events(Columnar[Event]):
 
     records: Records
     times: list[int]
-    ids: list[str | None]
+    ids: Sequence[str | None]
     scopes: list[str | None]
-    titles: list[str]
-    texts: list[str]
+    titles: Sequence[str]
+    texts: Sequence[str]
     links: list[tuple[str, ...]]
     text_withheld: list[bool]
     opaque: list[bool]
@@ -111,10 +123,6 @@ class Events(Columnar[Event]):
     def _columns_of(cls, rows: Sequence[Event]) -> list[Any]:
         records, *others = super()._columns_of(rows)
         return [Records.of(records), *others]
-
-    @property
-    def contents(self) -> Iterable[bytes]:
-        return self.records.contents
 
     @cached_property
     def names(self) -> list[str]:

@@ -1,15 +1,20 @@
 """An event's title and text as a reader sees them, from the fields that hold them."""
 
 from collections.abc import Sequence
+from types import NoneType
 from typing import NamedTuple
+
+import numpy as np
 
 from firstcopy.events import paths
 from firstcopy.events.columnar import Faults, Records, places
 from firstcopy.events.debezium import PLACEHOLDERS
 from firstcopy.events.formats import WHOLE_VALUE, Column, Format
-from firstcopy.events.markup import MAY_BE_HTML, read_markup, without_entities
+from firstcopy.events.markup import may_have_markup, read_markup, without_entities
 from firstcopy.events.model import Record, Unreadable
 from firstcopy.events.values import as_text, attachments
+from firstcopy.kernels.compiling import Bytes, Int64s, kernel
+from firstcopy.kernels.strings import ABSENT, END, START, Strings, index_of
 from firstcopy.settings.engine import EngineSettings
 
 PROSE_WORDS = 8
@@ -24,13 +29,13 @@ class Content(NamedTuple):
 
 
 # A column for each.
-Contents = tuple[list[str], list[str], list[tuple[str, ...]], list[bool], list[bool]]
+Contents = tuple[Strings[str], Strings[str], list[tuple[str, ...]], list[bool], list[bool]]
 
 
 class ContentReader:
     def __init__(self, settings: EngineSettings, form: Format) -> None:
         self._format = form
-        self._may_be_html, self._is_html = MAY_BE_HTML[settings.markup], settings.markup == "html"
+        self._markup, self._placeholders = settings.markup, Strings.of(PLACEHOLDERS)
         texts = (WHOLE_VALUE,) if settings.format == "text" else settings.text
         self.fields = [None if settings.title in texts else settings.title, *texts]
         self._parents = paths.parents(texts)
@@ -38,19 +43,13 @@ class ContentReader:
 
     def read(self, records: Records, columns: list[Column], faults: Faults) -> Contents:
         """From a column for each of `fields`. Most hold plain text, and are taken as they are."""
-        count = len(records)
-        titles, unusual = _strings(columns[0]), set(faults)
-        if columns[0].count(None) < count:
-            unusual.update(places(type(one) not in (str, type(None)) for one in columns[0]))
-            unusual.update(places(map(PLACEHOLDERS.__contains__, titles)))
-            unusual.update(places(map(self._may_be_html, titles)))
-        passages = [_strings(column) for column in columns[1:] if column.count(None) < count]
-        passages = passages or [[""] * count]
-        for column in passages:
-            unusual.update(places(map(("", *PLACEHOLDERS).__contains__, column)))
-        texts = list(map("\n\n".join, zip(*passages, strict=True)))
-        unusual.update(places(map(self._may_be_html, texts)))
+        count, unusual = len(records), set(faults)
+        (titles, _), *fields = (self._plain(column, unusual) for column in columns)
+        texts = _joined([field for field, found in fields if found] or [fields[0][0]], unusual)
+        if not unusual:
+            return titles, texts, [()] * count, [False] * count, [False] * count
 
+        read = {}
         links: list[tuple[str, ...]] = [()] * count
         withheld, opaque = [False] * count, [False] * count
         for at in unusual:
@@ -60,8 +59,25 @@ class ContentReader:
                     content = self._read_one(records, at, *[column[at] for column in columns])
             except Unreadable as cause:
                 faults[at] = str(cause)
-            titles[at], texts[at], links[at], withheld[at], opaque[at] = content
+            read[at], links[at], withheld[at], opaque[at] = content, *content[2:]
+        titles = titles.with_items({at: content.title for at, content in read.items()})
+        texts = texts.with_items({at: content.text for at, content in read.items()})
         return titles, texts, links, withheld, opaque
+
+    def _plain(self, column: Column, unusual: set[int]) -> tuple[Strings[str], bool]:
+        """With "" for a missing field, and whether any is there.
+
+        Adds to `unusual` each that is not plain text.
+        """
+        if not isinstance(column, Strings):
+            unusual.update(places(type(cell) not in (str, NoneType) for cell in column))
+            column = Strings.of([cell if type(cell) is str else None for cell in column])
+        spans, found, suspects = _sift(
+            column.data, column.spans, self._placeholders.data, self._placeholders.spans,
+            self._markup != "none", self._markup == "html",
+        )  # fmt: skip
+        unusual.update(suspects.tolist())
+        return Strings(column.data, spans), found
 
     def _read_one(self, records: Records, at: int, headline: object, *fields: object) -> Content:
         """Neither title nor text, if the title is all that can be seen of a story."""
@@ -77,13 +93,15 @@ class ContentReader:
         if title and not any(passages) and self._has_text_elsewhere(records[at], title, fields):
             return Content(opaque=True)
         content = Content(title, text, opaque=not any(passages) and _any_structure(fields))
-        if self._may_be_html(text) or (title and self._may_be_html(title)):
+        if self._markup != "none" and not content.opaque:
             content = self._as_seen(title, passages)
         attached = [address for field in fields for address in attachments(field)]
         return content._replace(links=(*content.links, *attached)) if attached else content
 
     def _as_seen(self, title: str, passages: list[str]) -> Content:
-        headline, *seen = (read_markup(field, self._is_html) for field in (title, *passages))
+        headline, *seen = (
+            read_markup(field, self._markup == "html") for field in (title, *passages)
+        )
         texts = [passage.text for passage in seen]
         text = "\n\n".join(texts)
         links = tuple(link for field in (headline, *seen) for link in field.links)
@@ -110,8 +128,37 @@ def _any_structure(fields: Sequence[object]) -> bool:
     return any(isinstance(field, dict | list) and field for field in fields)
 
 
-def _strings(column: Column) -> list[str]:
-    return [field if type(field) is str else "" for field in column]
+def _joined(fields: list[Strings[str]], unusual: set[int]) -> Strings[str]:
+    """As paragraphs. Adds to `unusual` each event that lacks one of them."""
+    for field in fields:
+        unusual.update((field.sizes == 0).nonzero()[0].tolist())
+    if len(fields) == 1:
+        return fields[0]
+    return Strings.of(list(map("\n\n".join, zip(*fields, strict=True))))
+
+
+@kernel
+def _sift(
+    data: Bytes, spans: Int64s, placeholders: Bytes, placeholder_spans: Int64s,
+    look_for_markup: bool, is_html: bool,
+) -> tuple[Int64s, bool, Int64s]:  # fmt: skip
+    """The spans with none ABSENT, whether any was not, and those that may be no plain text."""
+    found = False
+    present, suspects, count = (
+        np.zeros((len(spans), 2), np.int64),
+        np.empty(len(spans), np.int64),
+        0,
+    )
+    for row in range(len(spans)):
+        start, end = spans[row, START], spans[row, END]
+        if start == ABSENT:
+            continue
+        present[row, START], present[row, END], suspects[count], found = start, end, row, True
+        is_placeholder = index_of(data, start, end, placeholders, placeholder_spans) != ABSENT
+        count += (
+            is_html or is_placeholder or (look_for_markup and may_have_markup(data, start, end))
+        )
+    return present, found, suspects[:count]
 
 
 def _is_prose(text: str) -> bool:

@@ -16,6 +16,7 @@ from firstcopy.events.model import Record, Unreadable
 from firstcopy.events.naming import Naming
 from firstcopy.events.times import parse_time
 from firstcopy.events.values import as_label, as_name, as_unordered_label
+from firstcopy.kernels.strings import Strings
 from firstcopy.settings.engine import EngineSettings
 from firstcopy.settings.units import format_size
 from firstcopy.terminal import excerpt
@@ -46,14 +47,13 @@ class Decoder:
         columns = iter(self._read(records, faults))
         times = self._times(records, next(columns), faults)
         ids = _names(self.ids, columns) or [None] * count
-        scopes = _names(self.scopes, columns) or [""] * count
+        scopes = [*_names(self.scopes, columns)] or [""] * count
         content = self._content.read(records, list(columns), faults)
         errors: list[str | None] = [None] * count
         for place, cause in faults.items():
-            record = records[place]
-            errors[place], scopes[place] = cause, self.scope_of(record)
-            if cause is None:
-                ids[place] = self._deleted_id(record)
+            errors[place], scopes[place] = cause, self.scope_of(records[place])
+        if deletes := [place for place, cause in faults.items() if cause is None]:
+            ids = Strings.of(ids).with_items({at: self._deleted_id(records[at]) for at in deletes})
         return Events(
             records, times, ids, scopes, *content, errors, [False] * count, [False] * count
         )
@@ -71,7 +71,9 @@ class Decoder:
 
     def _times(self, records: Records, column: Column, faults: Faults) -> list[int]:
         now = time.time_ns() // 10**6
-        stamps = [now if stamp is None else stamp for stamp in records.timestamps]
+        stamps = [now] * len(records)
+        if records.timestamps.count(None) < len(records):
+            stamps = [now if stamp is None else stamp for stamp in records.timestamps]
         if not self._settings.time:
             return stamps
         own = self._own_times(column, faults)
@@ -144,7 +146,7 @@ def _any_of(records: Sequence[Record]) -> str:
     return f"any of {len(records):,} events" if len(records) != 1 else "the only event"
 
 
-def _names(naming: Naming, columns: Iterator[Column]) -> list[str | None]:
+def _names(naming: Naming, columns: Iterator[Column]) -> Sequence[str | None]:
     """Takes a column for each of its fields. Empty if it has none."""
     return naming.of_columns([next(columns) for _ in naming.fields]) if naming.fields else []
 

@@ -3,26 +3,27 @@
 import re
 from collections.abc import Callable, Sequence
 from itertools import repeat
-from operator import attrgetter, contains
+from operator import attrgetter
 from typing import Any, Protocol
 
 import msgspec
 import numpy as np
 
-from firstcopy.events.columnar import Faults, Records, places
+from firstcopy.events.columnar import Faults, Records
 from firstcopy.events.model import Record, Unreadable
+from firstcopy.events.scanner import Scanner
+from firstcopy.kernels.strings import Strings
 
 MAX_DEPTH = 128
 WHOLE_VALUE = "@value"  # the one field of a value that is plain text
 
-Column = list[Any]
+Column = Sequence[Any]  # Strings, if it has nothing else
 # It passes over the records that are among the faults, and adds those that it cannot read.
 Picker = Callable[[Records, Faults], list[Column]]
 
 _AN_ARRAY = "an array, not an object. Write one object for each event, as `jq -c '.[]'` does."
 # A short first cell, and no space after it as there would be in prose.
 _TABLE_ROW = re.compile(r'(?:"[^"\n]*"|[^\s,;|"]{0,200})(?:\t|[,;|](?! ))')
-_BRACE, _BRACKET = b"{["
 _STRING = re.compile(rb'"(?:[^"\\]++|\\.?)*+"?', re.DOTALL)
 _NOT_A_NUMBER = re.compile(rb"(" + _STRING.pattern + rb")|NaN|-?Infinity", re.DOTALL)
 _NOT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
@@ -64,6 +65,21 @@ class Json(Format):
         return parse_json(record.value or b"")
 
     def picker(self, names: Sequence[str]) -> Picker:
+        """A whole number may come as its digits, which every setting reads in the same way."""
+        scanner, pick_declined = Scanner(names), self._parsing_picker(names)
+
+        def pick(records: Records, faults: Faults) -> list[Column]:
+            columns, declined = scanner.scan(records.buffer.with_items(dict.fromkeys(faults)))
+            if not declined:
+                return [*columns]
+            own_faults: Faults = {}
+            parsed = pick_declined(records.take(declined), own_faults)
+            faults.update((declined[at], cause) for at, cause in own_faults.items())
+            return list(map(_with_cells, columns, repeat(declined), parsed))
+
+        return pick
+
+    def _parsing_picker(self, names: Sequence[str]) -> Picker:
         """Skips the other fields without building them. Anything unusual is left to `parse`."""
         if not all(map(_is_plain, names)):
             return super().picker(names)
@@ -74,29 +90,24 @@ class Json(Format):
 
         def pick(records: Records, faults: Faults) -> list[Column]:
             rows: list[object] = []
-            for value in _shallow(records.values, faults):  # `map` would not share the GIL
+            for value in records.values:
                 try:
-                    rows.append(decode(value))
-                except (msgspec.DecodeError, UnicodeDecodeError):
+                    check_depth(value or b"")
+                    rows.append(decode(value or b""))
+                except (Unreadable, msgspec.DecodeError, UnicodeDecodeError):
                     rows.append(row(*self._row(records, len(rows), names, faults)))
             return [list(map(attrgetter(slot), rows)) for slot in spelled]
 
         return pick
 
 
-def _shallow(given: list[bytes | None], faults: Faults) -> list[bytes]:
-    """With an empty object for each fault. What is nested too deeply becomes one."""
-    values: list[Any] = given.copy()
-    for place in faults:
-        values[place] = b"{}"
-    nested = places(map(contains, values, repeat(_BRACKET)))
-    nested += places(map(bytes.rfind, values, repeat(_BRACE)))
-    for place in set(nested):
-        try:
-            check_depth(values[place])
-        except Unreadable as cause:
-            faults[place], values[place] = str(cause), b"{}"
-    return values
+def _with_cells(column: Strings[str | None], indexes: list[int], cells: Column) -> Column:
+    if all(cell is None or type(cell) is str for cell in cells):
+        return column.with_items(dict(zip(indexes, cells, strict=True)))
+    mixed: list[object] = [*column]
+    for index, cell in zip(indexes, cells, strict=True):
+        mixed[index] = cell
+    return mixed
 
 
 def parse_json(value: bytes) -> dict[str, Any]:

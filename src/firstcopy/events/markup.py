@@ -2,10 +2,11 @@
 
 import html
 import re
-from collections.abc import Callable
 from html.entities import html5
 
 from firstcopy.events.page import Seen, read_page
+from firstcopy.kernels.compiling import Bytes, routine
+from firstcopy.kernels.scanning import find_first
 
 _PAIRED = (
     "a|abbr|article|aside|audio|b|blockquote|body|center|cite|code|dd|div|dl|em|figcaption|figure|font|"
@@ -31,18 +32,37 @@ _TELLING_ENTITY = re.compile(
     r"&(?:(?<![^\n]&)(?=gt;)|(?!(?:amp|lt|gt|quot|apos|#0?39|#x27);))"
     + _ENTITY.pattern.removeprefix("&")
 )
+_LESS, _AMPERSAND, _SEMICOLON = b"<&;"
+_OPENS_ANY_TAG, _ENDS_NAME = tuple(b"/!"), tuple(b"> /")
+_TELLING_TAGS = tuple(int.from_bytes(tag) for tag in (b"br", b"hr", b"p", b"html", b"img", b"div"))
+_LONGEST_ENTITY = 34
 
 
-def _has_signs_of_html(text: str) -> bool:
-    return ("<" in text and _TAG.search(text) is not None) or ("&" in text and ";" in text)
+@routine
+def may_have_markup(data: Bytes, at: int, end: int) -> bool:
+    """A quick test for `_TAG` and `_ENTITY`, which every field goes through and few pass."""
+    while True:
+        at = find_first(data, at, end, ((0xFF, _LESS), (0xFF, _AMPERSAND))) + 1
+        if at >= end:
+            return False
+        if data[at - 1] == _AMPERSAND:
+            reach = min(at + _LONGEST_ENTITY, end)
+            if find_first(data, at, reach, ((0xFF, _SEMICOLON),)) < reach:
+                return True
+        elif data[at] in _OPENS_ANY_TAG or _opens_telling_tag(data, at, end):
+            return True
 
 
-# By `--markup`: a quick test, which every event goes through and few that are plain pass.
-MAY_BE_HTML: dict[str, Callable[[str], bool]] = {
-    "auto": _has_signs_of_html,
-    "html": lambda text: True,
-    "none": lambda text: False,
-}
+@routine
+def _opens_telling_tag(data: Bytes, start: int, end: int) -> bool:
+    name = 0
+    for at in range(start, min(start + 5, end)):
+        if data[at] >= 0x80:
+            return True  # to a pattern that ignores case, İ and ı are an i
+        if data[at] in _ENDS_NAME:
+            return name in _TELLING_TAGS
+        name = name << 8 | data[at] | 32
+    return False
 
 
 def read_markup(text: str, forced: bool) -> Seen:

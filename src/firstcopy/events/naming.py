@@ -1,10 +1,12 @@
 """An id or a scope, from its one field or its several."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 from firstcopy.events import paths
 from firstcopy.events.formats import Column
 from firstcopy.events.model import Record
+from firstcopy.events.values import as_name
+from firstcopy.kernels.strings import Strings
 
 
 class Naming:
@@ -23,10 +25,12 @@ class Naming:
             names.append(name.replace("\\", "\\\\").replace(",", "\\,"))
         return ",".join(names)
 
-    def of_columns(self, columns: list[Column]) -> list[str | None]:
+    def of_columns(self, columns: list[Column]) -> Sequence[str | None]:
         """From a column for each field."""
         if self.several:
             return list(map(self.joined, zip(*columns, strict=True)))
+        if self.spell is as_name and isinstance(columns[0], Strings):
+            return columns[0].without_empty()
         return list(map(self.spell, columns[0]))
 
     def of_record(self, record: Record) -> str | None:

@@ -8,6 +8,7 @@ from firstcopy.events.cells import Rows
 from firstcopy.events.columnar import Faults, Records, read_each
 from firstcopy.events.formats import Column, Format, Picker, decode_json
 from firstcopy.events.model import Record
+from firstcopy.kernels.strings import Strings
 
 KEY = "@key"
 HEADER = "@header."
@@ -37,7 +38,7 @@ def roots_of(fields: Sequence[str]) -> list[str]:
 
 def _column(field: str | None, top: dict[str, Column], records: Records, faults: Faults) -> Column:
     if not field:
-        return [None] * len(records)
+        return Strings.absent(len(records))
     if field not in top:
         return [None if at in faults else from_record(one, field) for at, one in enumerate(records)]
     root, _, rest = field.partition(".")

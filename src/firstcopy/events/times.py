@@ -40,6 +40,8 @@ _ZONE_HOURS = {
 
 def parse_time(value: object, order: DateOrder = None) -> int | None:
     """None if the field is null or empty. A time without a zone is in UTC. Raises Unreadable."""
+    if type(value) is str and len(value) == 13 and value.isdecimal() and value.isascii():
+        value = int(value) if value[0] != "0" else value
     if type(value) is int and 10**12 <= value < 10**13:
         return value
     if isinstance(value, bytes):

@@ -44,7 +44,7 @@ def _marked(line: bytes | None, released: bool) -> bytes | None:
 def append(clean: InputFile, added: Sequence[Records], of_inputs: Layout) -> None:
     """Lines are added in place. Any other file is written again."""
     if not named_format(clean.path).is_table and not clean.layout().is_array:
-        lines: list[bytes] = []
+        lines: list[bytes | memoryview] = []
         for rows in added:
             JsonSink(lines.append, lambda: False).write(rows, {})
         _add(Path(clean.path), b"".join(lines))

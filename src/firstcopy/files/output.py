@@ -85,7 +85,7 @@ class Output:
         if live:
             self.publish(durable=False)
 
-    def write(self, lines: bytes) -> None:
+    def write(self, lines: bytes | memoryview) -> None:
         if self._compressor and lines:
             lines = self._compressor.compress(lines)
             lines += b"" if self._sync is None else self._compressor.flush(self._sync)
@@ -118,7 +118,7 @@ class Output:
         if self._partial:
             self._partial.unlink(missing_ok=True)
 
-    def _write(self, data: bytes) -> None:
+    def _write(self, data: bytes | memoryview) -> None:
         left = memoryview(data)
         with explained(self.path):
             while left:

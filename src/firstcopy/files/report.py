@@ -7,8 +7,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import compress
 
+import numpy as np
+
 from firstcopy.events.columnar import Events, places
-from firstcopy.matching.verdict import Verdicts
+from firstcopy.matching.verdict import OUTCOMES, REASONS, Verdicts
 from firstcopy.settings.files import FileSettings
 from firstcopy.terminal import printable
 
@@ -34,7 +36,8 @@ class Tally:
 
     def add(self, events: Events, verdicts: Verdicts) -> None:
         self.events += len(events)
-        self._reasons.update(zip(verdicts.outcomes, verdicts.reasons, strict=True))
+        for code, count in enumerate(np.bincount(verdicts.codes).tolist()):
+            self._reasons += Counter({(OUTCOMES[code], REASONS[code]): count})
         self._name_unreadable(events)
         if self._settings.stories == "on":
             self._count_stories(events, verdicts)

@@ -105,9 +105,8 @@ class _Judge:
 
     def judge(self, batch: Batch) -> Verdicts:
         behind = HOLD_EXPIRY if time.monotonic() < self._held_until else ()
-        judgement = self._engine.judge(batch, behind)
+        judgement = self._engine.process(batch, behind)
         self.ids.examine(judgement.id_uses)
-        self._engine.store.apply(judgement.delta)
         self.late += judgement.late
         self.capped += max(judgement.capped_buckets, judgement.capped_comparisons)
         return judgement.verdicts
@@ -119,8 +118,8 @@ class _Judge:
 
     def index(self, batch: Batch) -> int:
         """Gives how many had a text."""
-        self._engine.store.apply(self._engine.index(batch))
-        return batch.signed
+        self._engine.index(batch)
+        return int(batch.has_text.sum())
 
 
 class _Feed:

@@ -62,9 +62,12 @@ class JsonSink:
         """One or the other."""
         if records is None:
             self.write_values(objects(columns))
-        else:
-            endings = records.endings if isinstance(records, Lines) else None
+            return
+        endings = records.endings if isinstance(records, Lines) else [b"\n"] * len(records)
+        if self._is_array() or len(set(endings)) != 1:
             self.write_values(records.values, endings)
+        else:
+            self._write(records.buffer.joined(endings[0]).data)
 
     def write_values(self, values: Iterable[Any], endings: Iterable[bytes] | None = None) -> None:
         if not self._is_array():

@@ -15,7 +15,7 @@ from firstcopy.files.formats.writing import Columns, Types
 from firstcopy.files.output import Output, claimed
 from firstcopy.files.sinks import AGAINST, PREFIX, JsonSink, TableSink, objects, open_sink
 from firstcopy.kernels.compiling import Bools
-from firstcopy.matching.lineage import Lineages
+from firstcopy.matching.lineage import Lineages, in_clean
 from firstcopy.matching.verdict import Verdicts
 from firstcopy.settings.files import FileSettings
 
@@ -61,13 +61,11 @@ class Writer(ExitStack):
         return open_sink(output, _types(self._all(*nothing)) if flag == "--lineage" else _LETTER)
 
     def write(self, events: Events, verdicts: Verdicts) -> None:
-        outcomes = np.array(verdicts.outcomes, object)
         if sink := self._sinks.get("--clean"):
-            tagging = self._settings.mode == "tag"
-            in_clean = outcomes != "dead_letter" if tagging else outcomes == "clean"
-            sink.write(events.records.take(np.flatnonzero(in_clean).tolist()), {})
+            chosen = np.flatnonzero(in_clean(verdicts, self._settings)).tolist()
+            sink.write(events.records.take(chosen), {})
         if sink := self._sinks.get("--duplicates"):
-            self._write_duplicates(sink, *_chosen(events, verdicts, outcomes == "duplicate"))
+            self._write_duplicates(sink, *_chosen(events, verdicts, verdicts.have("duplicate")))
         if sink := self._sinks.get("--lineage"):
             sink.write(None, self._all(events, verdicts))
         self.write_dead_letters(events)

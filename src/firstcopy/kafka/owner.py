@@ -4,7 +4,7 @@ import logging
 import threading
 import time
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, contextmanager, nullcontext
 from itertools import chain
 
 from firstcopy.actions.blocking import BlockingEngine
@@ -27,7 +27,7 @@ from firstcopy.kafka.source import Source
 from firstcopy.kafka.topics import Topics
 from firstcopy.kafka.transaction import Transactions
 from firstcopy.kafka.watchdog import StallWatchdog
-from firstcopy.matching.engine import Batch
+from firstcopy.matching.engine import Batch, Judgement, Stage
 from firstcopy.observe.metrics import Metrics
 from firstcopy.settings.service import ServiceSettings
 
@@ -144,24 +144,31 @@ class Owner:
         also: Sequence[Output] = (),
     ) -> float:
         """Returns the seconds that the commit took."""
-        timed, watchdog = self._metrics.timed, self._watchdog
-        with watchdog.indexing(), timed("judge"):
-            judgement = self._engine.judge(batch, behind, self._progress.offsets)
-        also = [*also, *self._to_record(judgement.edits)]
-        began = time.monotonic()
-        with timed("commit"):
+        seconds = 0.0
+
+        def commit(judgement: Judgement) -> bytes:
+            nonlocal seconds
+            actions = [*also, *self._to_record(judgement.edits)]
+            began = time.monotonic()
             outputs, verdicts = self._outputs.route(batch.events, judgement.verdicts)
-            position = self._transactions.commit(chain(outputs, also), judgement.delta, progress)
-        seconds = time.monotonic() - began
-        self._metrics.committed(batch.events, verdicts)
-        self._metrics.capped(judgement.capped_buckets, judgement.capped_comparisons)
-        with watchdog.indexing(), timed("apply"):
-            self._engine.store.apply(judgement.delta, position.encode())
+            position = self._transactions.commit(chain(outputs, actions), judgement.delta, progress)
+            seconds = time.monotonic() - began
+            self._metrics.committed(batch.events, verdicts)
+            self._metrics.capped(judgement.capped_buckets, judgement.capped_comparisons)
+            return position.encode()
+
+        self._engine.process(batch, behind, self._progress.offsets, commit, self._stage)
         self._progress, self._on_record = progress, True
-        watchdog.progress()
+        self._watchdog.progress()
         return seconds
 
-    def _to_record(self, edits: list[BlockedEdit]) -> Iterator[Output]:
+    @contextmanager
+    def _stage(self, stage: Stage) -> Iterator[None]:
+        uses_state = nullcontext() if stage == "commit" else self._watchdog.indexing()
+        with uses_state, self._metrics.timed(stage):
+            yield
+
+    def _to_record(self, edits: Sequence[BlockedEdit]) -> Iterator[Output]:
         for edit in edits:
             if len(encode_action(edit)) + RECORD_OVERHEAD <= self._topics.releases.max_bytes:
                 self._actions.add(edit)  # now, or the next block would be held without it

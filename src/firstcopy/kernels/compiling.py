@@ -5,6 +5,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 from firstcopy.kernels.cache import KernelCache
@@ -34,3 +35,22 @@ def _compiled(function: Function, nogil: bool) -> Function:
     dispatcher = numba.njit(function, nogil=nogil, error_model="numpy")
     dispatcher._cache = KernelCache(function)  # as `cache=True` does with numba's own
     return cast(Function, dispatcher)
+
+
+def routine(function: Function) -> Function:
+    """A function that only kernels call. Called from Python, it stays plain Python.
+
+    It only borrows arrays, so it counts no references: half of the work, and of compiling.
+    """
+    return cast(Function, register_jitable(error_model="numpy", _nrt=False)(function))
+
+
+def inlined_routine(function: Function) -> Function:
+    """A routine that becomes part of its caller. Use it where a measurement shows that it pays."""
+    jitable = register_jitable(error_model="numpy", _nrt=False, forceinline=True)
+    return cast(Function, jitable(function))
+
+
+def owning_routine(function: Function) -> Function:
+    """A routine that makes an array, returns one, or is returned one."""
+    return cast(Function, register_jitable(error_model="numpy", _nrt=True)(function))

@@ -2,19 +2,19 @@
 
 import numpy as np
 
-from firstcopy.kernels.compiling import kernel
+from firstcopy.kernels.compiling import routine
 
 SEED = np.uint64(0x243F6A8885A308D3)
 _GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
 
 
-@kernel
+@routine
 def absorb(state: np.uint64, value: np.uint64) -> np.uint64:
     """Add a value to a running hash. Order matters."""
     return ((state << np.uint64(29) | state >> np.uint64(35)) ^ value) * _GOLDEN_RATIO
 
 
-@kernel
+@routine
 def avalanche(state: np.uint64) -> np.uint64:
     """Make every bit depend on every other (the SplitMix64 finaliser)."""
     state = (state ^ state >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)

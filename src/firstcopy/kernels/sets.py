@@ -5,8 +5,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from firstcopy.kernels.compiling import Uint32s, kernel
-from firstcopy.kernels.routines import routine
+from firstcopy.kernels.compiling import Uint32s, owning_routine, routine
 
 # Decides only which slot a shingle takes. Were that known, a text could be written to crowd them.
 SALT = secrets.randbits(62) | 1
@@ -14,7 +13,7 @@ SALT = secrets.randbits(62) | 1
 Key = TypeVar("Key", int, np.uint32)
 
 
-@kernel
+@routine
 def table_size(members: int) -> int:
     size = 4
     while size < 4 * members:
@@ -38,7 +37,7 @@ def find_slot(table: Uint32s, shingle: np.uint32, salt: int) -> np.uint64:
     return slot
 
 
-@kernel
+@owning_routine
 def set_of(shingles: Uint32s, salt: int) -> Uint32s:
     table = np.zeros(table_size(len(shingles)), np.uint32)
     for shingle in shingles:

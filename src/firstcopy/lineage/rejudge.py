@@ -17,8 +17,7 @@ def resemblances(run: RunReader, sources: Collection[str]) -> dict[str, dict[str
     ):
         for records in run.inputs():
             events = run.decoder.decode(records)
-            judgement = engine.judge(engine.sign(events), HOLD_EXPIRY)
-            engine.store.apply(judgement.delta)
+            judgement = engine.process(engine.sign(events), HOLD_EXPIRY)
             for event, verdict in zip(events, judgement.verdicts, strict=True):
                 source = event.record.source
                 if (

@@ -30,8 +30,8 @@ class SimilarityMeter:
         if not 1 <= scheme.version <= VERSION:
             return None
         titles, texts = zip(*chain.from_iterable(pairs), strict=True)
-        shingled = self._shingler(scheme).shingle(list(titles), list(texts))
-        sizes = np.diff(shingled.bounds[::2])
+        shingled = self._shingler(scheme).shingle(titles, texts).texts
+        sizes = np.diff(shingled.shingle_bounds[::2])
         # A text's shingles are distinct, so one that occurs twice in a pair is in both.
         keys = np.repeat(np.arange(len(pairs)) << 32, sizes) | shingled.shingles
         keys.sort()

@@ -1,22 +1,26 @@
 """Sign events: everything about a batch that can be worked out without the store."""
 
-from dataclasses import dataclass
-from itertools import pairwise, repeat
-from operator import is_
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
-from xxhash import xxh3_64_intdigest
 
 from firstcopy.events.columnar import Events, places
-from firstcopy.kernels.compiling import Bytes, Int64s, Uint64s
+from firstcopy.events.model import Event
+from firstcopy.kernels.compiling import Bools, Int64s, Uint64s
+from firstcopy.kernels.sets import SALT
+from firstcopy.kernels.strings import Strings
+from firstcopy.matching import codes
 from firstcopy.matching.buckets import NOTHING, Buckets, number_buckets
+from firstcopy.matching.pool import ID_COLUMN, SIZE, rows_of_pool
 from firstcopy.signing.bands import Banding
-from firstcopy.signing.shingler import Shingled, Shingler
-from firstcopy.signing.traits import TOKEN_BYTES, pack
-from firstcopy.store.columns import ID, SCOPED_ID, Columns, Texts, as_times, joined, keys_of
-from firstcopy.store.entry import Entry, Kin, encode_entry
+from firstcopy.signing.shingler import Shingler
+from firstcopy.signing.signed import Shingled
+from firstcopy.store.anchors import anchors_of
+from firstcopy.store.columns import Columns
 from firstcopy.store.expiry import Sample
-from firstcopy.store.rows import Anchors
+from firstcopy.store.rows import ID, Anchors
 
 
 @dataclass(frozen=True)
@@ -26,83 +30,82 @@ class Batch:
     columns: Columns
     entries: list[bytes]  # encoded
     keys: Uint64s
-    id_columns: Int64s  # under which key each looks for an earlier version, or NOTHING
+    table: Int64s  # the events' rows of the pool
+    reasons: Int64s  # what each event is by itself: see codes.py
+    indexable: Bools  # whether it leaves an entry if it is kept
+    any_scope: Bools  # whether its id counts in every scope
     buckets: Buckets
     samples: list[Sample]  # for the expiry clock
-    anchors: Anchors | None = None  # with stories on
+    anchors: Anchors | None  # with stories on
 
     @property
-    def signed(self) -> int:
-        """How many events had text to compare."""
-        return int(np.count_nonzero(np.diff(self.shingled.bounds)))
+    def has_text(self) -> Bools:
+        found: Bools = self.table[:, SIZE] > 0
+        return found
+
+    def part(self, start: int, end: int) -> Self:
+        own = slice(start, end)
+        return type(self)(
+            self.events[own], self.shingled.part(start, end), self.columns.part(start, end),
+            self.entries[own], self.keys[own], self.table[own], self.reasons[own],
+            self.indexable[own], self.any_scope[own],
+            Buckets(*number_buckets(self.keys[own], self.table[own])), self.samples[own],
+            self.anchors and self.anchors.take(np.arange(start, end)),
+        )  # fmt: skip
+
+    def withholding(self, indexes: Sequence[int]) -> Self:
+        """These events take their numbers, but meet nothing and leave nothing."""
+        reasons, indexable, samples = self.reasons.copy(), self.indexable.copy(), [*self.samples]
+        for index in indexes:
+            reasons[index], indexable[index], samples[index] = codes.WITHHELD, False, None
+        return replace(self, reasons=reasons, indexable=indexable, samples=samples)
 
 
 def sign(
     events: Events, shingler: Shingler, banding: Banding, table: bool, labels: bool = False,
-    kin: Kin | None = None,
+    stories: bool = False,
 ) -> Batch:  # fmt: skip
-    """With `labels`, only a delete looks for its id. Each entry gets the `kin`."""
-    records, titles, texts = events.records, events.titles.copy(), events.texts.copy()
-    for place in places(events.errors) + places(map(is_, events.scopes, repeat(None))):
-        titles[place] = texts[place] = ""
+    """With `table`, ids count across scopes. With `labels`, only a delete looks for its id."""
+    records, titles, texts, scopes = events.records, events.titles, events.texts, events.scopes
+    if any(events.errors) or None in scopes:
+        unread = places(events.errors) + places(scope is None for scope in scopes)
+        titles, texts = (
+            Strings.of(one).with_items(dict.fromkeys(unread, "")) for one in (titles, texts)
+        )
+        scopes = [scope or "" for scope in scopes]
     shingled = shingler.shingle(titles, texts, events.links)
-    token_bounds = shingled.token_bounds[::2].copy()
-    links = joined(shingled.links, np.uint32)
-    operators = shingled.operators, shingled.operator_bounds
-    columns = Columns(
-        [scope or "" for scope in events.scopes],
-        events.ids,
-        records.sources,
-        as_times(events.times),
-        np.array(list(map(xxh3_64_intdigest, events.contents)), np.uint64),
-        shingled.digests,
-        shingled.figures,
-        shingled.token_bounds[1::2] - token_bounds[:-1],
-        np.zeros(len(events), bool),
-        Texts(
-            shingled.shingles, shingled.bounds, shingled.tokens, token_bounds, *links, *operators
-        ),
-    )
-    keys = keys_of(columns, shingler.scheme, banding)
-    id_columns = np.where(keys[:, SCOPED_ID].astype(bool) & (not table), SCOPED_ID, ID)
+    names = Strings.of(scopes), Strings.of(events.ids), Strings.of(records.sources)
+    times = np.array(events.times, np.int64)
+    columns, entries = Columns.packed(times, names, records.content_hashes(), shingled, stories)
+    keys, rows = columns.keys(shingler.scheme, banding), rows_of_pool(columns, SALT)
+    if table:
+        rows[:, ID_COLUMN] = ID
     if labels:
-        id_columns[np.array(records.sizes) > 0] = NOTHING
-    buckets = Buckets(*number_buckets(keys, id_columns))
+        rows[np.array(records.sizes) > 0, ID_COLUMN] = NOTHING
+
+    reasons, indexable = np.zeros(len(rows), np.int64), rows[:, SIZE] > 0
+    any_scope = np.full(len(rows), table)
     samples: list[Sample] = list(zip(records.partitions, events.times, strict=True))
-    for place in np.flatnonzero(np.diff(shingled.bounds) == 0).tolist() + places(events.released):
-        samples[place] = None
-    entries = _entries(events, columns, shingled, kin)
-    return Batch(events, shingled, columns, entries, keys, id_columns, buckets, samples)
+    for index in places(events.released) if any(events.released) else ():
+        reasons[index], samples[index] = codes.RELEASED, None
+    for index in (~indexable).nonzero()[0].tolist():
+        event = events[index]
+        reasons[index], samples[index] = _without_text(event), None
+        # A tombstone has no value from which to read a scope.
+        any_scope[index] |= reasons[index] == codes.TOMBSTONE and event.scope is None
+        # A key that is in clean must be known, text or no text, or its next value could be
+        # set aside and leave this one standing.
+        indexable[index] = table and reasons[index] == codes.UNCHECKED and event.id is not None
+    return Batch(
+        events, shingled, columns, entries, keys, rows, reasons, indexable, any_scope,
+        Buckets(*number_buckets(keys, rows)), samples,
+        anchors_of(columns, np.ones(len(rows), bool)) if stories else None,
+    )  # fmt: skip
 
 
-def _entries(events: Events, columns: Columns, shingled: Shingled, kin: Kin | None) -> list[bytes]:
-    """Encoded at once, while their parts are in the processor's cache. Few are read again."""
-    texts = columns.texts
-    shingles = (
-        repeat(b"")
-        if shingled.scheme.follows_from_tokens
-        else _pieces(texts.shingles.view(np.uint8), texts.shingle_bounds * 4)
-    )
-    entries = map(
-        Entry,
-        events.times,
-        columns.scopes,
-        columns.ids,
-        columns.sources,
-        columns.contents.tolist(),
-        columns.digests.view("V16").ravel().tolist(),
-        columns.figures.tolist(),
-        repeat(b""),
-        shingles,
-        _pieces(pack(texts.tokens), texts.token_bounds * TOKEN_BYTES),
-        columns.title_lengths.tolist(),
-        shingled.links,
-        repeat(kin),
-        _pieces(texts.operators.view(np.uint8), texts.operator_bounds * 4),
-    )
-    return [encode_entry(entry) for entry in entries]  # `map` would keep the GIL from the judge
-
-
-def _pieces(whole: Bytes, bounds: Int64s) -> list[bytes]:
-    data = whole.tobytes()
-    return [data[start:end] for start, end in pairwise(bounds.tolist())]
+def _without_text(event: Event) -> int:
+    if event.error is not None:
+        return codes.ERROR
+    if event.record.value is None:
+        return codes.TOMBSTONE
+    return codes.WITHHELD if event.text_withheld else codes.UNCHECKED

@@ -1,7 +1,6 @@
 """The table of pairs: for one event, the kept events that its verdict depends on."""
 
-from firstcopy.kernels.compiling import Int32s, Int64s, Uint32s
-from firstcopy.kernels.routines import owning_routine, routine
+from firstcopy.kernels.compiling import Int32s, Int64s, Uint32s, owning_routine, routine
 from firstcopy.kernels.sets import find_slot, set_of
 from firstcopy.matching.buckets import NOTHING
 from firstcopy.matching.pool import (
@@ -26,8 +25,8 @@ from firstcopy.matching.pool import (
     own_count,
     shingles_at,
 )
-from firstcopy.store.columns import EXACT, FIRST_BAND, Texts
-from firstcopy.store.rows import BUCKET_CAP
+from firstcopy.signing.signed import Texts
+from firstcopy.store.rows import BUCKET_CAP, EXACT, FIRST_BAND
 
 COMPARISON_CAP = 64  # candidates an event; those that share the most bands go first
 SHINGLE_CAP = 2**22  # of all an event's candidates together, which are in memory at once

@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from firstcopy.events.model import Event
-from firstcopy.kernels.compiling import Int64s, kernel
+from firstcopy.kernels.compiling import Int64s, Uint32s, kernel
 from firstcopy.kernels.sets import SALT
+from firstcopy.matching.pool import text_at
 from firstcopy.matching.rules import kinds
 from firstcopy.matching.rules.comparison import BOILERPLATE_ONLY, EVERY_DIFFERENCE, Text, compare
 from firstcopy.matching.rules.lexicon import annotated, lexicon
@@ -14,7 +15,8 @@ from firstcopy.matching.rules.spelling import Spelling
 from firstcopy.settings.differences import Difference
 from firstcopy.settings.engine import EngineSettings
 from firstcopy.signing.quoting import Quoter
-from firstcopy.signing.shingler import Shingled, Shingler
+from firstcopy.signing.shingler import Shingler
+from firstcopy.signing.signed import Texts
 
 MOST_CHANGES = 100
 LINK_KINDS = ("link", "caption")
@@ -48,12 +50,15 @@ class ChangeFinder:
         signed = self._shingler.shingle(
             [one.title for one in pair], [one.text for one in pair], [one.links for one in pair]
         )
-        if not np.diff(signed.bounds).all():
+        if not np.diff(signed.texts.shingle_bounds).all():
             return Comparison(0.0, [], frozenset(), False)
-        either = len(np.unique(signed.shingles))
+        either = len(np.unique(signed.texts.shingles))
         known = lexicon(signed.scheme.version)
-        new, old = (_text(signed, place, known.table) for place in range(2))
-        spelling = Spelling(signed.characters, signed.ends[: len(new.tokens)], known.affixes)
+        new, old = (
+            Text(*_annotated(signed.texts, place, signed.title_lengths[place], known.table))
+            for place in range(2)
+        )
+        spelling = Spelling(signed.folded.characters, signed.ends[: len(new.tokens)], known.affixes)
         table = compare(
             new, old, spelling, EVERY_DIFFERENCE | BOILERPLATE_ONLY, False, SALT
         ).tolist()
@@ -64,24 +69,21 @@ class ChangeFinder:
             for place, one in enumerate(pair)
         )
         changes = [
-            Change(name, before.addresses(signed.links[0]), after.addresses(signed.links[1]))
+            Change(
+                name, before.addresses(new.links.tobytes()), after.addresses(old.links.tobytes())
+            )
             if name in LINK_KINDS
             else Change(name, before.words(j0, j1), after.words(i0, i1))
             for name, (i0, i1, j0, j1) in rows[:MOST_CHANGES]
         ]
         found = frozenset(name for name, _ in rows)
-        similarity = (len(signed.shingles) - either) / either
+        similarity = (len(signed.texts.shingles) - either) / either
         return Comparison(similarity, list(dict.fromkeys(changes)), found, len(rows) < len(table))
 
 
-def _text(signed: Shingled, place: int, table: Int64s) -> Text:
-    start, title_end, end = signed.token_bounds[2 * place : 2 * place + 3].tolist()
-    first, last = signed.operator_bounds[place : place + 2]
-    links = np.frombuffer(bytearray(signed.links[place]), np.uint32)
-    tokens = _annotated(signed.tokens[start:end], title_end - start, table)
-    return Text(tokens, links, signed.operators[first:last])
-
-
 @kernel
-def _annotated(tokens: Int64s, title_length: int, table: Int64s) -> Int64s:
-    return annotated(tokens, title_length, table)
+def _annotated(
+    texts: Texts, place: int, title_length: int, table: Int64s
+) -> tuple[Int64s, Uint32s, Uint32s]:
+    tokens, links, operators = text_at(texts, texts, place)
+    return annotated(tokens, title_length, table), links, operators

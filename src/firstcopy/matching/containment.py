@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from firstcopy.kernels.compiling import Bools, Int64s, Uint32s, kernel
-from firstcopy.kernels.routines import routine
+from firstcopy.kernels.compiling import Bools, Int64s, Uint32s, kernel, routine
 from firstcopy.signing.scheme import Scheme
 from firstcopy.store.columns import Columns
 

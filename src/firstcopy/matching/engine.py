@@ -1,12 +1,13 @@
 """Signing, the judge and the store, put together. It knows nothing of Kafka or of files."""
 
 import time
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
 from functools import cache, partial
 from itertools import chain
 from pathlib import Path
-from typing import Self
+from typing import Any, Literal, Self
 
 import numpy as np
 
@@ -14,9 +15,10 @@ from firstcopy.events.columnar import Events, picked
 from firstcopy.events.model import Event
 from firstcopy.kernels.compiling import Bools, Int64s
 from firstcopy.matching.batch import Batch, sign
-from firstcopy.matching.hearing import Hearing
+from firstcopy.matching.batch_judge import BatchJudge, rules_of
+from firstcopy.matching.candidate_loader import Offsets
 from firstcopy.matching.lineage import Lineage, Lineages, as_text, lineages, rows_of
-from firstcopy.matching.pooling import Offsets
+from firstcopy.matching.rules.comparison import BOILERPLATE_ONLY
 from firstcopy.matching.stories.linking import Linking
 from firstcopy.matching.stories.related import most_related, with_spans
 from firstcopy.matching.verdict import Original, Verdict, Verdicts
@@ -25,18 +27,18 @@ from firstcopy.signing.bands import Banding
 from firstcopy.signing.scheme import Scheme
 from firstcopy.signing.shingler import Shingler
 from firstcopy.store import rows
-from firstcopy.store.anchors import anchors_of
-from firstcopy.store.columns import by_id_alone
 from firstcopy.store.database import Durability
 from firstcopy.store.delta import Delta
-from firstcopy.store.draft import Draft
-from firstcopy.store.entry import Kin, amended
-from firstcopy.store.expiry import HOLD_EXPIRY, Ticker
-from firstcopy.store.rows import BUCKET_CAP
+from firstcopy.store.entry import StoryLink, amended
+from firstcopy.store.expiry import HOLD_EXPIRY, NEVER, Ticker
+from firstcopy.store.pending import PendingDelta
+from firstcopy.store.rows import BUCKET_CAP, EXACT, FIRST_BAND, NO_KEY
 from firstcopy.store.sizing import Budget
 from firstcopy.store.store import Store
 
-__all__ = ["HOLD_EXPIRY", "Batch", "Engine", "Judgement"]
+__all__ = ["HOLD_EXPIRY", "Batch", "Engine", "Judgement", "Stage"]
+
+Stage = Literal["judge", "commit", "apply"]
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,7 @@ class Judgement:
     capped_comparisons: int
     late: int  # events that were kept when originals within their window may have expired
     id_uses: Int64s  # for each event: see versions.py
+    edits: Sequence[Any] = ()  # of blocked events. The engine heeds them; the caller records them
 
 
 class Engine:
@@ -66,6 +69,7 @@ class Engine:
         # The key of a compacted input always names what it replaces.
         self._labels = settings.revisions == "ignore" and not table
         self._shingler = cache(partial(Shingler, settings))
+        self._rules = cache(partial(rules_of, settings, table))
         self._banding = Banding.for_threshold(settings.threshold)
         budget = budget or Budget.of(settings.memory)
         scheme = Scheme.parse(settings.shingle)
@@ -81,63 +85,72 @@ class Engine:
         self.store.close()
 
     def sign(self, events: Sequence[Event]) -> Batch:
-        """Changes no state, so any thread may run it ahead of `judge`."""
-        shingler = self._shingler(self.store.scheme)
-        kin = Kin() if self.settings.stories == "on" else None
-        batch = sign(Events.of(events), shingler, self._banding, self._table, self._labels, kin)
-        if not kin:
-            return batch
-        return replace(batch, anchors=anchors_of(batch.columns, np.ones(len(events), bool)))
+        """Changes no state, so any thread may run it ahead of `process`."""
+        shingler, stories = self._shingler(self.store.scheme), self.settings.stories == "on"
+        return sign(Events.of(events), shingler, self._banding, self._table, self._labels, stories)
+
+    def process(
+        self,
+        batch: Batch,
+        behind: Collection[str] = (),
+        unread: Offsets | None = None,
+        commit: Callable[[Judgement], bytes] = lambda _: b"",
+        stage: Callable[[Stage], AbstractContextManager[object]] = nullcontext,
+    ) -> Judgement:
+        """Give each event its verdict, and remember those that are kept.
+
+        Expiry waits for the partitions in `behind`, and altogether for `HOLD_EXPIRY`.
+        An input that can be rewound gives, in `unread`, the offsets at which the batch starts.
+        The store changes only after `commit`, which gives the position to store with the change.
+        Each step runs within `stage`.
+        """
+        with stage("judge"):
+            judgement = self.judge(batch, behind, unread)
+        with stage("commit"):
+            position = commit(judgement)
+        with stage("apply"):
+            self.store.apply(judgement.delta, position)
+        return judgement
 
     def judge(
         self, batch: Batch, behind: Collection[str] = (), unread: Offsets | None = None
     ) -> Judgement:
-        """Verdicts, and the delta to apply before the next batch is judged.
-
-        Expiry waits for the partitions in `behind`, and altogether for `HOLD_EXPIRY`.
-        An input that can be rewound gives, in `unread`, the offsets at which the batch starts.
-        """
-        draft, ticker = self.store.draft(), self._ticker(behind)
-        draft.delta.scheme = batch.shingled.scheme.fingerprint
-        parts: list[Verdicts] = []
-        unread = dict(unread or {})
-        counts, id_uses = np.zeros(3, np.int64), np.zeros(len(batch.events), np.int64)
-        while (done := sum(map(len, parts))) < len(batch.events):
+        """The first step of `process`."""
+        pending, ticker = self.store.pending(), self._ticker(behind)
+        pending.delta.scheme = batch.shingled.scheme.fingerprint
+        unread, parts, id_uses = dict(unread or {}), [], []
+        done = buckets = comparisons = late = 0
+        while done < len(batch.entries):
             samples = batch.samples[done:]
-            stretch = ticker.advance(draft.clock, draft.waiting, samples, draft.delta.end)
-            part, count = batch, len(stretch.floors)
-            if count < len(batch.events):
-                part = self.sign(batch.events[done : done + count])
+            stretch = ticker.advance(pending.clock, pending.waiting, samples, pending.delta.end)
+            count = len(stretch.floors)
+            part = batch if count == len(batch.entries) else batch.part(done, done + count)
+            judge, verdicts, story_links, _ = self._verdicts(pending, part, stretch.floors, unread)
+            parts.append(verdicts)
+            id_uses.append(judge.id_uses)
+            capped = judge.capped
+            done, buckets, comparisons = done + count, buckets + capped[0], comparisons + capped[1]
+            if stretch.gone[-1] != NEVER:
+                too_old = part.columns.times - self.settings.window <= stretch.gone
+                late += int(np.count_nonzero(too_old & judge.indexed))
 
-            hear = partial(Hearing, self.settings, self._table, draft, part, stretch.floors, unread)
-            if part.anchors:
-                linking = Linking(self.settings, draft, part, stretch.floors, unread)
-                hearing, found, kins = linking.judge(hear)
-            else:
-                hearing, kins = hear(), {}
-                found = hearing.verdicts()
-            parts.append(found)
-            kept = np.flatnonzero(hearing.indexed)
-            late = part.columns.times[kept] - self.settings.window <= stretch.gone[kept]
-            counts += (*hearing.capped, int(late.sum()))
-            id_uses[done : done + count] = hearing.id_uses
-
-            _remember(draft, part, hearing.indexed, hearing.tagged > 0, kins, hearing.forgotten)
-            draft.set_clock(stretch.clock, stretch.samples)
+            _remember(pending, part, judge.indexed, judge.tagged, story_links, judge.forgotten)
+            pending.set_clock(stretch.clock, stretch.samples)
             if stretch.ends_in_sweep:
-                draft.sweep(ticker)
+                pending.sweep(ticker)
                 read = (event.record for event in part.events if not event.released)
                 unread |= {one.partition: one.offset + 1 for one in read if one.partition in unread}
-        verdicts = parts[0] if len(parts) == 1 else Verdicts.of(list(chain(*parts)))
-        buckets, comparisons, late_count = counts.tolist()
-        return Judgement(verdicts, draft.delta, buckets, comparisons, late_count, id_uses)
+        if len(parts) != 1:
+            parts = [Verdicts.of(list(chain(*parts)))]
+            id_uses = [np.fromiter(chain(*id_uses), np.int64)]
+        return Judgement(parts[0], pending.delta, buckets, comparisons, late, id_uses[0])
 
-    def index(self, batch: Batch) -> Delta:
-        """The delta that remembers each event with text, whatever it resembles or replaces."""
-        draft, signed = self.store.draft(), np.diff(batch.shingled.bounds) > 0
-        draft.delta.scheme = batch.shingled.scheme.fingerprint
-        _remember(draft, batch, signed, np.zeros_like(signed), {}, [])
-        return draft.delta
+    def index(self, batch: Batch) -> None:
+        """Remember each event that has text, whatever it resembles or replaces."""
+        pending = self.store.pending()
+        pending.delta.scheme = batch.shingled.scheme.fingerprint
+        _remember(pending, batch, batch.has_text, np.zeros(len(batch.entries), np.int64), {}, [])
+        self.store.apply(pending.delta)
 
     def look_up(self, batch: Batch) -> tuple[Verdicts, int]:
         """By wording alone, against what is stored and not against each other. Changes nothing.
@@ -145,20 +158,8 @@ class Engine:
         Also gives how many of the events, at the least, met a cap.
         """
         with self.store.lock:
-            draft = self.store.draft()
-            floors = _floors(draft, batch)
-
-            def hear() -> Hearing:
-                hearing = Hearing(self.settings, self._table, draft, batch, floors, {})
-                hearing.keep_apart()
-                return hearing
-
-            if self.settings.stories == "off":
-                hearing = hear()
-                verdicts = hearing.verdicts()
-            else:
-                hearing, verdicts, _ = Linking(self.settings, draft, batch, floors, {}).judge(hear)
-            return verdicts, max(hearing.capped)
+            judge, verdicts, *_ = self._verdicts(self.store.pending(), batch, apart=True)
+            return verdicts, max(judge.capped)
 
     def preview(
         self, event: Event, k: int, least: float | None = None
@@ -172,31 +173,40 @@ class Engine:
         shingler = self._shingler(batch.shingled.scheme)
         copies = min(k, len(batch.keys[0]) * BUCKET_CAP)
         with self.store.lock:
-            draft = self.store.draft()
-            floors = _floors(draft, batch)
-            hear = partial(Hearing, self.settings, self._table, draft, batch, floors, {})
-            if not batch.anchors:
-                hearing = hear()
-                [verdict] = hearing.verdicts(copies)
-                copied = hearing.copied().values()
-                verdict = hearing.with_words(verdict, shingler.patterns)
+            judge, [verdict], _, linking = self._verdicts(
+                self.store.pending(), batch, copies=copies
+            )
+            verdict = judge.with_words(verdict, shingler.patterns)
+            if not linking:
+                copied = judge.copied().values()
                 return verdict, [one for one in copied if one.similarity >= (least or 0)][:k]
-            linking = Linking(self.settings, draft, batch, floors, {})
-            hearing, [verdict], _ = linking.judge(hear, copies)
-            verdict = hearing.with_words(verdict, shingler.patterns)
-            related = most_related(linking.candidates, hearing, k, least)
+            related = most_related(linking.candidates, judge, k, least)
         return verdict, with_spans(related, batch, shingler)
 
     def shares_only_boilerplate(self, event: Event) -> bool:
         """Also true of an event whose verdict would name a difference, since that comes first."""
-        settings, batch = (
-            self.settings.model_copy(update={"differences": "ignore"}),
-            self.sign([event]),
-        )
+        batch = self.sign([event])
+        rules = self._rules(batch.shingled.scheme.version)
+        rules = rules._replace(keeping=rules.keeping & BOILERPLATE_ONLY)
         with self.store.lock:
-            draft = self.store.draft()
-            hearing = Hearing(settings, self._table, draft, batch, _floors(draft, batch), {})
-            return hearing.verdicts().reasons == ["boilerplate"]
+            pending = self.store.pending()
+            judge = BatchJudge(rules, pending, batch, np.array([pending.clock.floor]), {})
+            return judge.verdicts().reasons == ["boilerplate"]
+
+    def _verdicts(
+        self, pending: PendingDelta, batch: Batch, floors: Int64s | None = None,
+        unread: Offsets | None = None, *, copies: int = 0, apart: bool = False,
+    ) -> tuple[BatchJudge, Verdicts, dict[int, StoryLink], Linking | None]:  # fmt: skip
+        """With stories on, also the links of those that join a story, and what made them."""
+        if floors is None:
+            floors = np.full(len(batch.entries), pending.clock.floor)
+        rules, unread = self._rules(batch.shingled.scheme.version), unread or {}
+        new_judge = partial(BatchJudge, rules, pending, batch, floors, unread, apart)
+        if not batch.anchors:
+            judge = new_judge()
+            return judge, judge.verdicts(copies), {}, None
+        linking = Linking(self.settings, pending, batch, floors, unread)
+        return *linking.judge(new_judge, copies), linking
 
     def expire(self) -> None:
         """Expire what `HOLD_EXPIRY` held back. Not for a Kafka replica."""
@@ -206,11 +216,11 @@ class Engine:
             sweep = ticker.to_sweep(clock)
             if not sweep and clock is self.store.summary.clock:
                 return
-            draft = self.store.draft()
-            draft.set_clock(clock, draft.waiting)
+            pending = self.store.pending()
+            pending.set_clock(clock, pending.waiting)
             if sweep:
-                draft.sweep(ticker)
-            self.store.apply(draft.delta)
+                pending.sweep(ticker)
+            self.store.apply(pending.delta)
 
     def lateness(self) -> str:
         """What to tell of a judgement's `late` events, to follow their count."""
@@ -230,24 +240,23 @@ class Engine:
         return next(rows_of(self.lineages(Events.of([event]), Verdicts.of([verdict]))))
 
 
-def _floors(draft: Draft, batch: Batch) -> Int64s:
-    return np.full(len(batch.events), draft.clock.floor)
-
-
 def _remember(
-    draft: Draft, batch: Batch, kept: Bools, tagged: Bools, kins: dict[int, Kin],
-    forgotten: Iterable[int],
+    pending: PendingDelta, batch: Batch, kept: Bools, tagged: Int64s,
+    story_links: dict[int, StoryLink], forgotten: Iterable[int],
 ) -> None:  # fmt: skip
-    """With stories on, a kept event that has no place in `kins` starts one."""
-    places = np.flatnonzero(kept | tagged)
-    entries, numbers = picked(batch.entries, places.tolist()), places + draft.delta.end
-    tagged, anchors = tagged[places], None
-    if batch.anchors:
-        for at in np.flatnonzero(np.isin(places, list(kins))).tolist():
-            entries[at] = amended(entries[at], kin=kins[places[at]])
-        anchors = batch.anchors.take(places)
-        anchors.ends[tagged] = anchors.starts[tagged]
-    for at in np.flatnonzero(tagged).tolist():
-        entries[at] = amended(entries[at], kin=None, tagged=True)
-    postings = rows.rows_of(by_id_alone(batch.keys[places], tagged), numbers, anchors)
-    draft.add(len(batch.events), numbers, entries, postings, list(forgotten))
+    """With stories on, a kept event that has no story link starts a story."""
+    indexes = np.logical_or(kept, tagged).nonzero()[0]
+    entries, keys = picked(batch.entries, indexes.tolist()), batch.keys.take(indexes, axis=0)
+    anchors = batch.anchors and batch.anchors.take(indexes)
+    for at in np.flatnonzero(np.isin(indexes, list(story_links))).tolist() if story_links else ():
+        entries[at] = amended(entries[at], story_link=story_links[indexes[at]])
+    if len(duplicates := tagged[indexes].nonzero()[0]):
+        # A tagged duplicate is no original, so its wording must not lead to it.
+        keys[duplicates, EXACT] = keys[duplicates, FIRST_BAND:] = NO_KEY
+        if anchors:
+            anchors.ends[duplicates] = anchors.starts[duplicates]
+        for at in duplicates.tolist():
+            entries[at] = amended(entries[at], story_link=None, tagged=True)
+    numbers = indexes + pending.delta.end
+    postings = rows.rows_of(keys, numbers, anchors)
+    pending.add(len(batch.entries), numbers, entries, postings, list(forgotten))

@@ -1,7 +1,8 @@
 """Each event's verdict, from its table of pairs. Kernels that read no store and no clock."""
 
-from firstcopy.kernels.compiling import Bools, Int64s, kernel
-from firstcopy.kernels.routines import routine
+from firstcopy.kernels.compiling import Bools, Int64s, kernel, routine
+from firstcopy.kernels.intrinsics import borrowed
+from firstcopy.matching.buckets import NOTHING
 from firstcopy.matching.candidates import (
     BY_ID,
     FOUND_BY,
@@ -27,8 +28,10 @@ from firstcopy.matching.codes import (
 from firstcopy.matching.pool import (
     ALIVE,
     CONTENT,
+    ID_COLUMN,
     PLACE,
     SCOPE,
+    SIZE,
     SOURCE,
     TAGGED,
     TIME,
@@ -42,21 +45,25 @@ from firstcopy.matching.wording import Rules, Wording, by_wording
 @kernel
 def judge_all(
     pool: Pool, wording: Wording, rules: Rules, start: int, anywhere: Bools, keep: Bools,
-    verdicts: Int64s, forgotten: Int64s, copies: Int64s, taggable: Bools,
+    verdicts: Int64s, forgotten: Int64s, copies: Int64s,
 ) -> None:  # fmt: skip
     """From `start` on, each event as if those before it were already stored.
 
     `verdicts` and `keep` come with what each event is by itself. Its id counts in every scope if
     it is marked in `anywhere`. If `copies` has several rows, they are left with the originals
     that the last event copies, whatever its verdict. A place that is `forgotten` gets the count of
-    events up to the one that did it. A `taggable` event is published even as a duplicate: it is
-    then left TAGGED, and found by its id alone.
+    events up to the one that did it. With `rules.tags`, a duplicate that has an id is left
+    TAGGED, and found by its id alone.
     """
+    pool, wording, rules, verdicts, copies = borrowed((pool, wording, rules, verdicts, copies))
     table, _, _, buckets, heads, links, pairs, counters = pool
     for event in range(start, len(keep)):
         reason = verdicts[event, REASON]
         if reason in (ERROR, WITHHELD):
             continue
+        column = table[event, ID_COLUMN]
+        has_id = column != NOTHING and buckets[event, column] != NOTHING
+        taggable = rules.tags and has_id and table[event, SIZE] > 0
         named, count = gather(event, table, buckets, heads, links, pairs, counters, rules.window)
         if count:  # most events resemble nothing
             count = verify(event, pool, named, count, rules.threshold, rules.salt)
@@ -71,7 +78,7 @@ def judge_all(
                 for column in range(copies.shape[1]):
                     verdicts[event, column] = copies[0, column]
             reason = verdicts[event, REASON]
-        if taggable[event] and (reason >= EXACT or (reason == NEW and not keep[event])):
+        if taggable and (reason >= EXACT or (reason == NEW and not keep[event])):
             table[event, TAGGED] = not _has_kept_version(table, pairs[:count])
         if reason < EXACT or table[event, TAGGED]:
             _forget_versions(event, table, pairs[:count], forgotten)
@@ -110,7 +117,7 @@ def _within_scope(event: int, table: Int64s, pairs: Int64s, id_anywhere: bool) -
 
 @routine
 def _by_history(
-    event: int, table: Int64s, pairs: Int64s, rules: Rules, verdict: Int64s, taggable: Bools
+    event: int, table: Int64s, pairs: Int64s, rules: Rules, verdict: Int64s, taggable: bool
 ) -> bool:
     """Whether the event's source or id settles its verdict. The first rule that fits decides."""
     for pair in range(len(pairs)):
@@ -124,7 +131,7 @@ def _by_history(
         if pairs[pair, FOUND_BY] != BY_ID:
             break
         # While the mode is tag, verdicts are those that split would have given all along.
-        if table[version, TAGGED] and (taggable[event] or _has_same_bytes(table, event, version)):
+        if table[version, TAGGED] and (taggable or _has_same_bytes(table, event, version)):
             continue
         if not _has_same_bytes(table, event, version):
             verdict[REASON] = REVISION

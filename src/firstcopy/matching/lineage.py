@@ -7,6 +7,7 @@ import numpy as np
 
 from firstcopy.events.columnar import Events, places
 from firstcopy.events.model import name_of
+from firstcopy.kernels.compiling import Bools
 from firstcopy.matching.verdict import Original, Verdicts
 from firstcopy.settings.engine import EngineSettings
 
@@ -20,8 +21,6 @@ _FIRST, _END = np.datetime64("0001", "ms"), np.datetime64("10000", "ms")
 def lineages(events: Events, verdicts: Verdicts, settings: EngineSettings, scheme: str) -> Lineages:
     threshold = settings.threshold
     originals = [original or _NO_ORIGINAL for original in verdicts.originals]
-    outcomes = np.array(verdicts.outcomes, object)
-    in_clean = outcomes != "dead_letter" if settings.mode == "tag" else outcomes == "clean"
     resembling = np.array([original is not None for original in verdicts.originals], bool)
 
     def where(present: Any, column: Any) -> list[Any]:
@@ -31,13 +30,13 @@ def lineages(events: Events, verdicts: Verdicts, settings: EngineSettings, schem
     columns: Lineages = {
         "source": events.records.sources,
         "error": verdicts.errors,
-        "reason": where(in_clean, verdicts.reasons),
+        "reason": where(in_clean(verdicts, settings), verdicts.reasons),
         "id": where(resembling, events.names),
         "original_id": where(resembling, [name_of(one.id, one.source) for one in originals]),
         "original_source": where(resembling, [one.source for one in originals]),
         "original_time": where(resembling, _as_texts([one.time for one in originals])),
         "similarity": where(resembling, [rounded(one.similarity, threshold) for one in originals]),
-        "match": where(outcomes == "duplicate", verdicts.reasons),
+        "match": where(verdicts.have("duplicate"), verdicts.reasons),
         "difference": verdicts.differences,
         "threshold": where(resembling, threshold),
         "scheme": where(resembling, scheme),
@@ -48,6 +47,10 @@ def lineages(events: Events, verdicts: Verdicts, settings: EngineSettings, schem
             columns["threshold"][place] = columns["scheme"][place] = None
         columns |= {"story": verdicts.stories, "relation": verdicts.relations}
     return columns
+
+
+def in_clean(verdicts: Verdicts, settings: EngineSettings) -> Bools:
+    return ~verdicts.have("dead_letter") if settings.mode == "tag" else verdicts.have("clean")
 
 
 def rows_of(columns: Lineages) -> Iterator[Lineage]:

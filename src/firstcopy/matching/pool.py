@@ -5,9 +5,22 @@ Both share one set of buckets, so an event meets the same candidates wherever a 
 
 from typing import NamedTuple
 
-from firstcopy.kernels.compiling import Int32s, Int64s, Uint32s
-from firstcopy.kernels.routines import owning_routine, routine
-from firstcopy.store.columns import Texts
+import numpy as np
+
+from firstcopy.kernels.compiling import (
+    Bytes,
+    Int32s,
+    Int64s,
+    Uint32s,
+    kernel,
+    owning_routine,
+    routine,
+)
+from firstcopy.kernels.hashing import absorb, avalanche
+from firstcopy.signing.signed import Texts
+from firstcopy.store import entry
+from firstcopy.store.columns import FAR_TIME, Columns, word_at
+from firstcopy.store.rows import ID, SCOPED_ID
 
 # The columns of the pool's table. SCOPE, SOURCE, PARTITION and ID_SPACE are hashes that no one
 # stores. ID_SPACE is 0, the hash of EVERYWHERE, in a table. For ID_USE, see versions.py.
@@ -34,6 +47,36 @@ class Pool(NamedTuple):
     links: Int32s
     pairs: Int64s  # of the event that is being judged: see candidates.py
     counters: Int64s
+
+
+@kernel
+def rows_of_pool(columns: Columns, salt: int) -> Int64s:
+    """With all that the entries themselves tell."""
+    data, fields, texts = columns
+    table = np.zeros((len(fields), WIDTH), np.int64)
+    for place in range(len(table)):
+        row, own = table[place], fields[place]
+        if own[entry.DIGEST] < 0:
+            continue  # it has been forgotten
+        row[ALIVE], row[TIME] = True, min(max(own[entry.TIME], -FAR_TIME), FAR_TIME)
+        row[SIZE] = texts.shingle_bounds[place + 1] - texts.shingle_bounds[place]
+        row[TITLE_LENGTH], row[TAGGED] = own[entry.TITLE_LENGTH], own[entry.TAGGED]
+        row[SCOPE] = _hash(data, own[entry.SCOPE], own[entry.SCOPE + 1], salt)
+        row[SOURCE] = _hash(data, own[entry.SOURCE], own[entry.SOURCE + 1], salt)
+        row[CONTENT], row[FIGURES] = own[entry.CONTENT], own[entry.FIGURES]
+        row[DIGEST] = word_at(data, own[entry.DIGEST])
+        row[DIGEST_CHECK] = word_at(data, own[entry.DIGEST] + 8)
+        is_scoped = own[entry.ID] >= 0 and own[entry.SCOPE] < own[entry.SCOPE + 1]
+        row[ID_COLUMN] = SCOPED_ID if is_scoped else ID
+    return table
+
+
+@routine
+def _hash(data: Bytes, start: int, end: int, salt: int) -> np.uint64:
+    state = np.uint64(salt)
+    for at in range(start, end):
+        state = absorb(state, np.uint64(data[at]))
+    return avalanche(state)
 
 
 @routine

@@ -5,7 +5,7 @@ import numpy as np
 from firstcopy.kernels.compiling import Int64s, Uint32s, kernel
 from firstcopy.kernels.sets import find_slot, set_of
 from firstcopy.matching.rules.marks import TITLE
-from firstcopy.signing.shingler import Units
+from firstcopy.signing.signed import Units
 from firstcopy.signing.traits import KIND_SHIFT, LETTERS, UNKNOWN
 
 _GAP_AND_LETTERS = 15 << KIND_SHIFT + 4 | LETTERS

@@ -1,11 +1,15 @@
 """What was decided about an event."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from functools import cached_property
+from typing import Any, Literal, get_args
 
+import numpy as np
 from msgspec import Struct
 
 from firstcopy.events.columnar import Columnar
+from firstcopy.kernels.compiling import Bools, Int64s
 from firstcopy.settings.differences import Difference as Difference
 
 Outcome = Literal["clean", "duplicate", "dead_letter"]
@@ -15,6 +19,16 @@ Reason = Literal[
 ]  # fmt: skip
 MATCHES: tuple[Reason, ...] = ("exact", "near", "excerpt", "rewrite", "blocked")  # of a duplicate
 Relation = Literal["excerpt", "extension", "rewrite"]
+
+# By code.
+REASONS: tuple[Reason, ...] = (*get_args(Reason), "unchecked")
+OUTCOMES: tuple[Outcome, ...] = tuple(
+    "duplicate" if reason in MATCHES else "dead_letter" if reason == "error" else "clean"
+    for reason in REASONS
+)
+_HAVE: dict[Outcome, Bools] = {
+    outcome: np.array(OUTCOMES) == outcome for outcome in get_args(Outcome)
+}
 
 
 class Original(Struct, frozen=True, gc=False):
@@ -45,14 +59,33 @@ class Verdict(Struct, frozen=True, gc=False):
 class Verdicts(Columnar[Verdict]):
     row = Verdict
 
-    outcomes: list[Outcome]
-    reasons: list[Reason]
+    codes: Int64s  # stand for the outcome and the reason: see codes.py
     originals: list[Original | None]
     errors: list[str | None]
     differences: list[Difference | None]
     stories: list[str | None]
     relations: list[Relation | None]
     words: list[str | None]
+
+    @classmethod
+    def _columns_of(cls, rows: Sequence[Verdict]) -> list[Any]:
+        _, reasons, *others = super()._columns_of(rows)
+        return [np.fromiter(map(REASONS.index, reasons), np.int64, len(reasons)), *others]
+
+    @cached_property
+    def _row_columns(self) -> list[Any]:
+        return [self.outcomes, self.reasons, *self._columns[1:]]
+
+    @cached_property
+    def outcomes(self) -> list[Outcome]:
+        return list(map(OUTCOMES.__getitem__, self.codes.tolist()))
+
+    @cached_property
+    def reasons(self) -> list[Reason]:
+        return list(map(REASONS.__getitem__, self.codes.tolist()))
+
+    def have(self, outcome: Outcome) -> Bools:
+        return _HAVE[outcome].take(self.codes)
 
 
 # What an event with each difference does, to follow "it".

@@ -1,8 +1,7 @@
 """Which of the entries that have an event's id are earlier versions of it. See events/ids.py."""
 
 from firstcopy.events.ids import RELATED
-from firstcopy.kernels.compiling import Int64s
-from firstcopy.kernels.routines import owning_routine, routine
+from firstcopy.kernels.compiling import Int64s, owning_routine, routine
 from firstcopy.kernels.sets import find_slot, set_of
 from firstcopy.matching.candidates import BY_ID, FOUND_BY, SHARED, same_tokens
 from firstcopy.matching.pool import ID_SPACE, ID_USE, PLACE, SIZE, Pool, shingles_at

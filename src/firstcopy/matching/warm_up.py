@@ -5,7 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from msgspec import json
 
+from firstcopy.events.decoder import Decoder
 from firstcopy.events.model import Event, Record
 from firstcopy.matching.changes import ChangeFinder
 from firstcopy.matching.containment import Index, Text
@@ -18,6 +20,7 @@ from firstcopy.store.sizing import Budget
 
 STORY = " ".join(f"word{number}" for number in range(200))
 TEXTS = [STORY, f"{STORY} and more", f"Å Привет ﬁn 東京 {STORY}"]
+_JSON = json.encode({"id": 1, "text": STORY})
 
 
 def warm_up(settings: EngineSettings, scratch: Path) -> None:
@@ -28,7 +31,7 @@ def warm_up(settings: EngineSettings, scratch: Path) -> None:
     settings = EngineSettings(
         shingle=settings.shingle, ignore=settings.ignore, stories=settings.stories
     )
-    # Each batch makes a run, and reads its originals in portions.
+    # Each batch makes a run, and reads its originals in chunks.
     budget = replace(Budget.of(settings.memory), recent_postings=1, read_bytes=1)
     shutil.rmtree(scratch, ignore_errors=True)
     with Engine(settings, scratch, budget=budget) as engine:
@@ -42,9 +45,10 @@ def warm_up(settings: EngineSettings, scratch: Path) -> None:
             Event(Record(b"", "edits", edit), 1, "id", text=f"edit {edit}")
             for edit in range(BUCKET_CAP)
         ]
-        engine.store.apply(engine.judge(engine.sign(edits)).delta)
+        engine.process(engine.sign(edits))
         engine.store.settle()
-        columns = engine.sign(events).columns
+        columns = engine.sign(Decoder(settings).decode([Record(_JSON, "warm-up", 0)])).columns
+        columns.ids.joined(), columns.ids.tolist()
         index = Index.of([Text.of(columns, 0)], [np.empty(0, np.uint32)])
         index.matches(columns, settings.threshold, engine.store.scheme)
         engine.preview(edits[0], 1)

@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from firstcopy.kernels.compiling import Int64s, Uint32s
-from firstcopy.kernels.routines import owning_routine, routine
+from firstcopy.kernels.compiling import Int64s, Uint32s, owning_routine, routine
 from firstcopy.matching.buckets import NOTHING
 from firstcopy.matching.candidates import BY_ID, FOUND_BY, SHARED, same_tokens
 from firstcopy.matching.codes import (
@@ -44,8 +43,7 @@ from firstcopy.matching.rules.limits import LONGEST_REPLACEMENT
 from firstcopy.matching.rules.spelling import Spelling
 from firstcopy.matching.rules.table import KIND
 from firstcopy.matching.tokenless import stand_in
-from firstcopy.signing.shingler import Units
-from firstcopy.store.columns import Texts
+from firstcopy.signing.signed import Texts, Units
 
 READING_CAP = 6  # similar originals whose wording is read; twice as many with the same figures
 OFTEN = 2  # originals with one text under unrelated headlines, that show it to be boilerplate
@@ -56,6 +54,8 @@ class Rules(NamedTuple):
     window: int
     compare_edits: bool
     strict_numbers: bool
+    table_input: bool  # compacted, so that ids count across scopes
+    tags: bool  # whether duplicates are published too
     keeping: int  # a bit for each kind of change that keeps an event
     lexicon: Lexicon
     salt: int

@@ -12,6 +12,7 @@ from functools import cache
 import numpy as np
 import regex
 
+from firstcopy.kernels.compiling import Uint32s, routine
 from firstcopy.signing.scheme import WORD_WIDTH
 
 CODE_POINTS = 0x110000
@@ -33,7 +34,7 @@ HYPHEN = ord("-")
 # otherwise INDIRECT plus the number of a row of `details`.
 INDIRECT = UPPER | 15 << VALUE_SHIFT  # no digit is a capital
 LENGTH, LEADING_CLASS, TRAILING_CLASS, COMPOSES, CHARACTERS = range(5)
-_LONGEST_FOLDING = 18  # U+FDFA
+LONGEST_FOLDING = 18  # U+FDFA
 _MAX_DETAILS = 1 << 14  # Unicode needs under half of this
 
 _INVISIBLE = regex.compile(r"\p{Default_Ignorable_Code_Point}")
@@ -63,6 +64,15 @@ _OPTIONAL_SPELLINGS = str.maketrans(
     | {mark: None for mark in map(chr, range(0x0591, 0x05C8)) if unicodedata.combining(mark)}
 )
 _NUL = 1 << VALUE_SHIFT  # a spare bit, so that U+0000 is not taken for unknown
+
+
+@routine
+def token_start(characters: Uint32s, end: int) -> int:
+    """Where the token begins whose last character is at `end`."""
+    start = np.int64(end)
+    while start and characters[start] & characters[start - 1] & JOINS:
+        start -= 1
+    return int(start)
 
 
 def normalise(text: str) -> str:
@@ -103,7 +113,7 @@ class Alphabet:
     def __init__(self, version: int) -> None:
         self._spellings = _OPTIONAL_SPELLINGS if version > 1 else {}
         self.table = np.zeros(CODE_POINTS, np.uint32)
-        self.details = np.zeros((_MAX_DETAILS, CHARACTERS + _LONGEST_FOLDING), np.uint32)
+        self.details = np.zeros((_MAX_DETAILS, CHARACTERS + LONGEST_FOLDING), np.uint32)
         self.takes_marks = np.zeros(CODE_POINTS, np.bool_)  # may compose with what follows
         self._rows = 1  # row 0 is for invisible code points
         self._lock = threading.Lock()

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 import xxhash
 
-from firstcopy.kernels.compiling import Int64s, Uint32s, Uint64s, kernel
+from firstcopy.kernels.compiling import Int64s, Uint32s, Uint64s, kernel, routine
 from firstcopy.kernels.hashing import SEED, absorb, avalanche
 
 MINHASHES = 128
@@ -42,15 +42,12 @@ class Banding:
 
 def band_keys(shingles: Uint32s, bounds: Int64s, banding: Banding) -> Uint64s:
     """A row of keys for each event. That of an event without shingles means nothing."""
-    keys = np.empty((len(bounds) - 1, banding.bands), np.uint64)
-    _fill_keys(shingles, bounds, banding.rows, np.empty(MINHASHES, np.uint32), keys)
-    return keys
+    return _band_keys(shingles, bounds, banding.bands, banding.rows)
 
 
 @kernel
-def _fill_keys(
-    shingles: Uint32s, bounds: Int64s, rows: int, minima: Uint32s, keys: Uint64s
-) -> None:
+def _band_keys(shingles: Uint32s, bounds: Int64s, bands: int, rows: int) -> Uint64s:
+    keys, minima = np.empty((len(bounds) - 1, bands), np.uint64), np.empty(MINHASHES, np.uint32)
     for event in range(len(keys)):
         minhash(shingles[bounds[event] : bounds[event + 1]], minima)
         for band in range(keys.shape[1]):
@@ -58,9 +55,10 @@ def _fill_keys(
             for row in range(rows):
                 key = absorb(key, np.uint64(minima[np.uint64(band * rows + row)]))
             keys[event, band] = avalanche(key)
+    return keys
 
 
-@kernel
+@routine
 def minhash(shingles: Uint32s, minima: Uint32s) -> None:
     for lane in range(MINHASHES):
         minima[lane] = 0xFFFFFFFF

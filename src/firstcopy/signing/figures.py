@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from firstcopy.kernels.compiling import Int64s, Uint32s, Uint64s
+from firstcopy.kernels.compiling import Uint32s, Uint64s, inlined_routine, routine
 from firstcopy.kernels.hashing import SEED, absorb, avalanche
-from firstcopy.kernels.routines import routine
-from firstcopy.kernels.scanning import find_all, lowest_bit
+from firstcopy.kernels.intrinsics import LANES
+from firstcopy.kernels.scanning import list_bits, lowest_bit, matches
 from firstcopy.signing.alphabet import (
     ALPHANUMERIC,
     CODE_POINT,
@@ -21,8 +21,6 @@ _MINUS, _EN_DASH = map(ord, "−–")
 _POINTS = (ord("."), 0x066B)  # the second of each pair is Arabic
 _COMMAS = (ord(","), 0x066C)
 
-_BLANK = ord(" ") | SPACE
-_END_SHIFT, _START = 32, 2**32 - 1
 
 # Flags, clear of a digit's four bits of value.
 _NEW, _NEGATIVE, _POINT, _COMMA = 16, 32, 64, 128
@@ -57,33 +55,37 @@ _OPENINGS = _openings()
 
 
 @routine
-def read_figures(characters: Uint32s, places: Int64s) -> np.uint64:
+def read_figures(characters: Uint32s, digits: Uint32s, starts: Uint32s, ends: Uint32s) -> np.uint64:
     """Hash the numbers in order, and make a token of each hyphen that is a minus sign.
 
     The characters must end in a newline, which by wrapping round also comes before the first.
-    `places` is room for as many. Digits come and go at random, so this works from lists of places
-    and avoids branching on them.
+    The other arrays are room for as many. Digits come and go at random, so this works from lists
+    of them and of their runs, and avoids branching on them.
     """
-    state, runs = SEED, np.uint64(0)
-    for digit in range(find_all(characters, DIGIT, DIGIT, places)):
-        at = places[digit]
-        begins = characters[at - 1] & DIGIT == 0
-        value = characters[np.uint64(at)] >> VALUE_SHIFT | begins * _NEW
-        state = absorb(state, np.uint64(value))
-        runs += np.uint64(begins)
-        slot = runs - np.uint64(1)  # a run's start and end take the room of places already read
-        places[slot] = (at if begins else places[slot] & _START) | at + 1 << _END_SHIFT
-    for run in places[: np.int64(runs)]:
-        at = run & _START
-        last, second = characters[at - 1], characters[max(at - 2, -1)]
+    count = runs = ended = 0
+    carried = np.uint64(0)
+    for block in range(0, len(characters), LANES):
+        bits = matches(characters, block, len(characters), ((DIGIT, DIGIT),))
+        if bits | carried:
+            follows, carried = bits << np.uint64(1) | carried, bits >> np.uint64(63)
+            count = list_bits(bits, block, digits, count)
+            runs = list_bits(bits & ~follows, block, starts, runs)
+            ended = list_bits(follows & ~bits, block, ends, ended)
+    state, expected = SEED, -1
+    for index in range(count):
+        at = digits[index]
+        state = absorb(state, np.uint64(characters[at] >> VALUE_SHIFT | (at != expected) * _NEW))
+        expected = int(np.int64(at)) + 1
+    for run in range(runs):
+        first = int(np.int64(starts[run]))
+        last, second = characters[first - 1], characters[max(first - 2, -1)]
         if (last == HYPHEN) & (second & ALPHANUMERIC == 0):
-            characters[at - 1] |= WIDTH
-        lead_in = _lead_in(characters[max(at - 3, -1)], second, last) if last != _BLANK else 0
-        state = absorb(state, np.uint64(lead_in))
-    return avalanche(_absorb_scales(state, characters, places[: np.int64(runs)])) >> np.uint64(1)
+            characters[first - 1] |= WIDTH
+        state = absorb(state, np.uint64(_lead_in(characters[max(first - 3, -1)], second, last)))
+    return avalanche(_absorb_scales(state, characters, ends[:runs])) >> np.uint64(1)
 
 
-@routine
+@inlined_routine
 def _lead_in(third: int, second: int, last: int) -> int:
     """What the characters before a run of digits make of it: 1.5, 1,500, .5, -5, -$5."""
     code_point, after_digit = last & CODE_POINT, second & DIGIT != 0
@@ -99,11 +101,11 @@ def _lead_in(third: int, second: int, last: int) -> int:
 
 
 @routine
-def _absorb_scales(state: np.uint64, characters: Uint32s, runs: Int64s) -> np.uint64:
+def _absorb_scales(state: np.uint64, characters: Uint32s, ends: Uint32s) -> np.uint64:
     """Add to the hash each scale word that follows a run of digits."""
     final = len(characters) - 1
-    for run in range(len(runs)):
-        at = runs[run] >> _END_SHIFT
+    for run in range(len(ends)):
+        at = int(np.int64(ends[run]))
         at += (characters[at] & SPACE != 0) | (characters[at] == HYPHEN)
         while at < final and characters[at] & SPACE:
             at += 1

@@ -1,127 +1,140 @@
-"""Texts to characters: without the invisible ones, in NFKC, and case-folded."""
-
-from typing import NamedTuple
+"""UTF-8 to characters: without the invisible ones, in NFKC, and case-folded."""
 
 import numpy as np
 
-from firstcopy.kernels.compiling import Bools, Int64s, Uint32s, kernel
+from firstcopy.kernels.compiling import (
+    Bools,
+    Bytes,
+    Int64s,
+    Uint32s,
+    inlined_routine,
+    kernel,
+    routine,
+)
+from firstcopy.kernels.intrinsics import LANES
+from firstcopy.kernels.scanning import highest_bit, low_bits, lowest_bit, matches
+from firstcopy.kernels.strings import END, START, Strings
 from firstcopy.signing.alphabet import (
     CHARACTERS,
     COMPOSES,
     INDIRECT,
     LEADING_CLASS,
     LENGTH,
+    LONGEST_FOLDING,
     NEWLINE,
     TRAILING_CLASS,
     Alphabet,
     normalise,
 )
+from firstcopy.signing.signed import Folded
+
+PADDING = 8  # newlines after the last text, so that any token can be read as if it were that long
 
 # What folding a text one code point at a time can come to.
 _FOLDED, _NEEDS_NORMALISING, _UNKNOWN_CODE_POINT, _NO_ROOM = range(4)
+_SPARE = LANES * LONGEST_FOLDING + PADDING + 1
+_NOT_ASCII, _CONTINUATION = ((0x80, 0x80),), ((0xC0, 0x80),)
+
+_Columns = tuple[Strings[str], Strings[str]]  # of which the parts take turns
 
 
-class Folded(NamedTuple):
-    """Texts end to end, each closed by a newline."""
+def fold(titles: Strings[str], texts: Strings[str], alphabet: Alphabet) -> Folded:
+    columns, count = (titles, texts), 2 * len(texts)
+    bounds = np.zeros(count + 1, np.int64)
+    characters = np.empty(titles.total_size + texts.total_size + count + _SPARE, np.uint32)
+    characters, part = _fold_from(0, columns, alphabet, characters, bounds)
+    while part < count:
+        normal = Strings.of([normalise(columns[part % 2][part // 2])])
+        characters, _ = _fold_from(0, (normal, normal), alphabet, characters, bounds[part:][:2])
+        characters, part = _fold_from(part + 1, columns, alphabet, characters, bounds)
+    characters = characters[: bounds[-1] + PADDING]
+    characters[-PADDING:] = NEWLINE
+    return Folded(characters, bounds)
 
-    characters: Uint32s
-    bounds: Int64s
 
-
-def fold(texts: list[str], alphabet: Alphabet) -> Folded:
-    folded, doubtful = _fold_code_points(texts, alphabet)
-    if not doubtful:
-        return folded
-    mended, _ = _fold_code_points([normalise(texts[number]) for number in doubtful], alphabet)
-    return _splice(folded, doubtful, mended)
-
-
-def _fold_code_points(texts: list[str], alphabet: Alphabet) -> tuple[Folded, list[int]]:
-    """Also lists the texts in which neighbouring code points may combine or change places."""
-    # A numpy string is UTF-32, lone surrogates included, and is quicker to make than by encoding.
-    code_points = np.array(["".join(texts)]).view(np.uint32)
-    lengths = np.fromiter(map(len, texts), np.int64, len(texts))
-    bounds = np.zeros(len(texts) + 1, np.int64)
-    outcomes = np.empty(len(texts), np.int64)
-    tables = alphabet.table, alphabet.details, alphabet.takes_marks
-    room = len(code_points) * 9 // 8 + len(texts) + 64
+def _fold_from(
+    part: int, columns: _Columns, alphabet: Alphabet, characters: Uint32s, bounds: Int64s
+) -> tuple[Uint32s, int]:
+    """Up to a part in which neighbouring code points may combine or change places, if any."""
+    titles, texts = columns
     while True:
-        characters = np.empty(room, np.uint32)
-        _fold_all(code_points, lengths, *tables, characters, bounds, outcomes)
-        troubles = {number: outcomes[number] for number in outcomes.nonzero()[0].tolist()}
-        if strange := [texts[n] for n in troubles if troubles[n] == _UNKNOWN_CODE_POINT]:
-            alphabet.learn(map(ord, set("".join(strange))))
-        elif _NO_ROOM in troubles.values():
-            room *= 2
+        part, outcome = _fold_parts(
+            part, (titles.data, texts.data), (titles.spans, texts.spans),
+            alphabet.table, alphabet.details, alphabet.takes_marks, characters, bounds,
+        )  # fmt: skip
+        if outcome == _UNKNOWN_CODE_POINT:
+            alphabet.learn(map(ord, set(columns[part % 2][part // 2])))
+        elif outcome == _NO_ROOM:
+            characters = np.resize(characters, 2 * len(characters))
         else:
-            return Folded(characters[: bounds[-1]], bounds), list(troubles)
-
-
-def _splice(folded: Folded, numbers: list[int], replacements: Folded) -> Folded:
-    pieces, start = [], 0
-    for place, number in enumerate(numbers):
-        first, last = replacements.bounds[place : place + 2]
-        pieces.append(folded.characters[start : folded.bounds[number]])
-        pieces.append(replacements.characters[first:last])
-        start = folded.bounds[number + 1]
-    lengths = np.diff(folded.bounds)
-    lengths[numbers] = np.diff(replacements.bounds)
-    pieces.append(folded.characters[start:])
-    # One join, where numpy.concatenate would give the GIL away for each piece.
-    characters = bytearray().join(piece.data for piece in pieces)
-    return Folded(np.frombuffer(characters, np.uint32), np.append(0, lengths.cumsum()))
+            return characters, part
 
 
 @kernel
-def _fold_all(
-    code_points: Uint32s,
-    lengths: Int64s,
-    table: Uint32s,
-    details: Uint32s,
-    takes_marks: Bools,
-    characters: Uint32s,
-    bounds: Int64s,
-    outcomes: Int64s,
-) -> None:
-    start = 0
-    for number in range(len(lengths)):
-        text = code_points[start : start + lengths[number]]
-        room = characters[bounds[number] :]
-        count, outcomes[number] = _fold_text(text, table, details, takes_marks, room)
-        bounds[number + 1] = bounds[number] + count
-        start += len(text)
+def _fold_parts(
+    first: int, data: tuple[Bytes, Bytes], spans: tuple[Int64s, Int64s], table: Uint32s,
+    details: Uint32s, takes_marks: Bools, characters: Uint32s, bounds: Int64s,
+) -> tuple[int, int]:  # fmt: skip
+    for part in range(first, len(bounds) - 1):
+        start, end = spans[part % 2][part // 2, START], spans[part % 2][part // 2, END]
+        count, outcome = _fold_text(
+            data[part % 2], start, end, table, details, takes_marks, characters, bounds[part]
+        )
+        bounds[part + 1] = count
+        if outcome != _FOLDED:
+            return part, outcome
+    return len(bounds) - 1, _FOLDED
 
 
-@kernel
+@routine
 def _fold_text(
-    text: Uint32s, table: Uint32s, details: Uint32s, takes_marks: Bools, characters: Uint32s
-) -> tuple[int, int]:
+    data: Bytes, at: int, end: int, table: Uint32s, details: Uint32s, takes_marks: Bools,
+    characters: Uint32s, count: int,
+) -> tuple[int, int]:  # fmt: skip
     """Fold each code point alone, with Unicode's quick check (UAX #15) of whether that will do."""
-    spare = len(characters) - len(text) - 1
-    if spare < 0:
-        return 0, _NO_ROOM
-    count, outcome = 0, _FOLDED
-    last_class, last_class_ends = 0, 0
-    for at in range(len(text)):
-        entry = table[text[at]]
-        if np.uint32(entry - 1) < INDIRECT - 1:
-            characters[np.uint64(count)] = entry
-            count += 1
+    outcome, last, last_class, last_class_ends = _FOLDED, 0, 0, 0
+    while count + _SPARE <= len(characters):
+        if at >= end:
+            characters[count] = NEWLINE
+            return count + 1, outcome
+        others = matches(data, at, end, _NOT_ASCII)
+        plain, target = data[at : min(at + lowest_bit(others), end)], characters[count:]
+        for step in range(len(plain)):
+            target[step] = table[plain[step]]
+        count, last = count + len(plain), int(np.int64(plain[-1])) if len(plain) else last
+        if not others:
+            at += LANES
             continue
-        if entry == 0:
-            return 0, _UNKNOWN_CODE_POINT
-        row = np.uint32(entry ^ INDIRECT)
-        spare -= details[row, LENGTH] - 1
-        if spare < 0:
-            return 0, _NO_ROOM
-        class_before = last_class if last_class_ends == count else 0
-        follows_base = class_before > 0 or (at > 0 and takes_marks[text[at - 1]])
-        composes = follows_base and details[row, COMPOSES] > 0
-        if composes or 0 < details[row, LEADING_CLASS] < class_before:
-            outcome = _NEEDS_NORMALISING
-        for column in range(CHARACTERS, CHARACTERS + details[row, LENGTH]):
-            characters[count] = details[row, column]
-            count += 1
-            last_class, last_class_ends = details[row, TRAILING_CLASS], count
-    characters[count] = NEWLINE
-    return count + 1, outcome
+        block, at = at + len(plain), at + highest_bit(others) + 1  # the first of those to the last
+        leads = ~matches(data, block, end, _CONTINUATION) & low_bits(at - block)
+        while leads:
+            before, last = last, _code_point(data, block + lowest_bit(leads), end)
+            leads &= leads - np.uint64(1)
+            entry = table[np.uint64(last)]
+            if np.uint32(entry - 1) < INDIRECT - 1:
+                characters[np.uint64(count)] = entry
+                count += 1
+                continue
+            if entry == 0:
+                return count, _UNKNOWN_CODE_POINT
+            row = np.uint32(entry ^ INDIRECT)
+            class_before = last_class if last_class_ends == count else 0
+            composes = details[row, COMPOSES] > 0 and (class_before > 0 or takes_marks[before])
+            if composes or 0 < details[row, LEADING_CLASS] < class_before:
+                outcome = _NEEDS_NORMALISING
+            for column in range(CHARACTERS, CHARACTERS + details[row, LENGTH]):
+                characters[count] = details[row, column]
+                count += 1
+                last_class, last_class_ends = details[row, TRAILING_CLASS], count
+    return count, _NO_ROOM
+
+
+@inlined_routine
+def _code_point(data: Bytes, at: int, end: int) -> int:
+    first = int(np.int64(data[np.uint64(at)]))
+    two = (first & 31) << 6 | int(np.int64(data[np.uint64(min(at + 1, end - 1))])) & 63
+    if first < 0xE0:
+        # Without a branch, which each space between two Russian words would mispredict.
+        return first ^ (first ^ two) & -(first >> 7)
+    three = (two & 0x3FF) << 6 | int(np.int64(data[at + 2])) & 63
+    return three if first < 0xF0 else (three & 0x7FFF) << 6 | int(np.int64(data[at + 3])) & 63

@@ -1,12 +1,11 @@
-"""What the characters between two tokens amount to."""
+"""What the characters between two tokens amount to, and which tokens are quoted."""
 
 import numpy as np
 
-from firstcopy.kernels.compiling import Bytes, Int64s, Uint32s
-from firstcopy.kernels.routines import routine
+from firstcopy.kernels.compiling import Bytes, Int64s, Uint32s, inlined_routine, routine
+from firstcopy.kernels.scanning import EVERY_BIT, find_first
 from firstcopy.signing.alphabet import ALPHANUMERIC, CODE_POINT, SPACE
 from firstcopy.signing.operators import HASH_BITS, LAST_PLACE, operator_in
-from firstcopy.signing.tokens import LENGTH
 from firstcopy.signing.traits import (
     BLANK,
     CAPITAL,
@@ -47,23 +46,27 @@ _GAPS = _gaps(
     line="\n\r\x0b\x0c\x85\u2028\u2029|",
 )
 _BLANK, _NEWLINE, _QUOTE, _POINT, _COMMA, _MINUS, _EN_DASH = map(ord, " \n>.,−–")
+_QUOTE_TAG, _BRACKET = np.array(list(map(ord, "quote"))), ord("[")
 _SLASH, _ARABIC_POINT, _ARABIC_COMMA = ord("/"), 0x066B, 0x066C
 
 
 @routine
 def add_gaps(
-    characters: Uint32s, after: int, ends: Uint32s, shapes: Uint32s, described: Int64s,
-    known: Int64s, first: int, operators: Uint32s,
+    characters: Uint32s, opening: int, starts: Uint32s, ends: Uint32s, wanted: Int64s,
+    described: Int64s, known: Int64s, first: int, operators: Uint32s,
 ) -> int:  # fmt: skip
-    """To the tokens of a text that starts at `after`, and at place `first` of its event.
+    """To the `wanted` tokens of a text. Each of the others follows a blank.
 
-    Also lists the text's operators, and gives their count. The same few marks come between the same
-    kinds of token, so most answers are `known`: each is a key, and below it a token's high byte.
+    The text starts at the character `opening`, and at token `first` of its event. This also lists
+    its operators, and gives their count. The same few marks come between the same kinds of token,
+    so most answers are `known`: each is a key, and below it a token's high byte.
     """
-    last = quoted = count = 0
-    for at in range(np.uint64(len(described))):
-        token, end = described[at], int(np.int64(ends[at])) + 1
-        start = end - int(np.int64(shapes[at] & LENGTH))
+    quoted = count = 0
+    for index in range(len(wanted)):
+        at = np.uint64(wanted[index])
+        token, start = described[at], int(np.int64(starts[at]))
+        last = described[at - np.uint64(1)] if at else 0
+        after = int(np.int64(ends[at - np.uint64(1)])) + 1 if at else opening
         key = _key(characters, after, start - after, last, token, quoted)
         slot = (np.uint64(key) * _SCATTER >> np.uint64(32)) % np.uint64(KNOWN_GAPS)
         is_short = (start - after <= 2) & (last != 0)
@@ -82,11 +85,15 @@ def add_gaps(
                 token += is_sign * (NEGATIVE - NUMBER) << KIND_SHIFT
             elif is_short and not operator:
                 known[slot] = key << 8 | token >> KIND_SHIFT
-        described[at], after, last, quoted = token, end, token, token & QUOTED
+        described[at], quoted = token, token & QUOTED
+        if quoted:
+            end = wanted[index + 1] if index + 1 < len(wanted) else len(described)
+            for following in range(wanted[index], end):
+                described[following] |= QUOTED
     return count
 
 
-@routine
+@inlined_routine
 def _key(characters: Uint32s, after: int, size: int, last: int, token: int, quoted: int) -> int:
     """All that decides a gap of up to two characters. Never 0."""
     one = np.int64(characters[np.uint64(after)] & CODE_POINT)
@@ -141,3 +148,33 @@ def _joint(mark: int, strength: int, last: int, token: int) -> int:
         return COMMA
     within = mark < 128 and WORD <= kind(last) <= NEGATIVE and WORD <= kind(token) <= NEGATIVE
     return GLUE if within or (is_number(last) and is_number(token)) else max(strength, GLUE)
+
+
+@routine
+def mark_quote_tags(characters: Uint32s, opening: int, ends: Uint32s, described: Int64s) -> None:
+    """What a forum post has from `[quote]` to `[/quote]`, with the author that the tag names."""
+    end = int(np.int64(ends[-1]))
+    if find_first(characters, opening, end, ((EVERY_BIT, _BRACKET),)) == end:
+        return
+    depth = opened = 0
+    for at in range(len(described)):
+        start = int(np.int64(ends[at])) + 1 - len(_QUOTE_TAG)
+        # Few words start with a q, so this branch is well predicted.
+        initial = characters[max(start, 0)] & CODE_POINT
+        if not (initial == _QUOTE_TAG[0]) & (described[at] & LETTERS == len(_QUOTE_TAG)):
+            continue
+        if _follows(characters, start, _BRACKET):
+            opened, depth = opened if depth else at, depth + 1
+        elif depth and _follows(characters, start, _SLASH):
+            depth -= 1
+            for quoted in range(opened, opened if depth else at + 1):
+                described[quoted] |= QUOTED
+
+
+@routine
+def _follows(characters: Uint32s, start: int, mark: int) -> bool:
+    """Whether the tag's name starts there, right after the mark."""
+    found = start > 0 and characters[start - 1] == mark
+    for place in range(len(_QUOTE_TAG) * found):
+        found &= characters[start + place] & CODE_POINT == _QUOTE_TAG[place]
+    return bool(found)

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from firstcopy.kernels.compiling import Int64s, Uint32s, kernel
-from firstcopy.kernels.routines import routine
+from firstcopy.kernels.compiling import Int64s, Uint32s, kernel, routine
 from firstcopy.kernels.scanning import EVERY_BIT, find_all, longest
 from firstcopy.signing.alphabet import DIGIT, HYPHEN, JOINS, NEWLINE, SPACE, UPPER
 

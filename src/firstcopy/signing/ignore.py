@@ -9,9 +9,10 @@ import regex
 
 from firstcopy.events.markup import without_markup
 from firstcopy.kernels.compiling import Bools, Int64s, Uint32s, Uint64s, kernel
-from firstcopy.signing.alphabet import NEWLINE
-from firstcopy.signing.folding import Folded
-from firstcopy.signing.tokens import Tokens, token_start, tokenise
+from firstcopy.kernels.strings import Strings
+from firstcopy.signing.alphabet import NEWLINE, token_start
+from firstcopy.signing.signed import Folded
+from firstcopy.signing.tokens import Tokens, tokenise
 
 
 class Patterns:
@@ -20,14 +21,17 @@ class Patterns:
     def __init__(self, patterns: Sequence[str]) -> None:
         self._patterns = [regex.compile(pattern, regex.MULTILINE) for pattern in patterns]
 
-    def remove(self, texts: list[str], trimmed: Bools) -> None:
-        """Edit the titles and texts in place, and mark the events that lost something."""
+    def removed_from(self, texts: Strings[str], trimmed: Bools) -> Strings[str]:
+        """Also marks the events that lost something."""
         for pattern in self._patterns:
-            for part, text in enumerate(texts):
+            edited = {}
+            for event, text in enumerate(texts):
                 text = text.replace("\r\n", "\n")  # or $ would miss the end of a line
                 rest = pattern.sub(lambda match: " " if match[0] else "", text)
                 if rest != text:
-                    texts[part], trimmed[part // 2] = rest, True
+                    edited[event], trimmed[event] = rest, True
+            texts = texts.with_items(edited)
+        return texts
 
 
 class Passages:
@@ -35,8 +39,7 @@ class Passages:
 
     def __init__(self, passages: Sequence[str], fold: Callable[[list[str]], Folded]) -> None:
         readings = [reading for passage in passages for reading in _readings(passage)]
-        folded = fold([text for reading in readings for text in ("", reading)])
-        tokens, _ = tokenise(folded, np.ones(len(readings), np.bool_))
+        tokens, _ = tokenise(fold(readings), np.ones(len(readings), np.bool_))
         self._hashes = tokens.hashes
         self._bounds = np.unique(tokens.bounds)  # a passage without tokens is ignored already
 

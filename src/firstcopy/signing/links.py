@@ -1,23 +1,20 @@
 """Addresses in a text. They are in no shingle, but the rules compare them."""
 
 import re
-from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import filterfalse
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 from xxhash import xxh32_digest, xxh32_intdigest
 
 from firstcopy.events.columnar import places
-from firstcopy.kernels.compiling import Bools, Int64s, Uint32s, kernel
-from firstcopy.kernels.routines import routine
+from firstcopy.kernels.compiling import Bools, Int64s, Uint32s, kernel, routine
 from firstcopy.kernels.scanning import EVERY_BIT, find_all, longest
 from firstcopy.signing.alphabet import ALPHANUMERIC, CODE_POINT, JOINS, SPACE, UPPER, WIDTH
-from firstcopy.signing.folding import Folded
+from firstcopy.signing.signed import A_FILE, Addresses, Folded
 
-A_FILE = 1  # the low bit of a link's hash: it leads to a picture, a recording or a document
 CAPTION_CHARACTERS = 100  # in a longer event, a redirect is left out
 MOST_LINKS = 128  # of one event. Any more count as one
 LONGEST_ADDRESS = 2048
@@ -44,11 +41,13 @@ _ROUND, _ROUND_END = map(ord, "()")
 _ENDS_ADDRESS = np.isin(np.arange(128), list(b'<>"[]`*|'))
 _ENDS_SENTENCE = np.isin(np.arange(128), list(b".,;:!?'"))
 _LETTER = WIDTH | JOINS | ALPHANUMERIC
+_NO_HASHES, _NO_ADDRESSES = np.empty(0, np.uint32), Addresses([], np.empty(0, np.int64))
 
 
 class Links(NamedTuple):
-    hashes: list[bytes]  # of each event
-    addresses: dict[int, list[str]]  # by place, of the events that have any
+    hashes: Uint32s  # each event's are distinct, and in the order of their bytes
+    bounds: Int64s
+    addresses: Addresses
 
 
 def take_links(folded: Folded, marked_up: Sequence[Sequence[str]], blank: bool) -> Links:
@@ -58,30 +57,44 @@ def take_links(folded: Folded, marked_up: Sequence[Sequence[str]], blank: bool) 
     has, they become one word instead.
     """
     characters, bounds = folded
-    spans = _find_addresses(characters, bounds, blank)
-    links = Links([b""] * (len(bounds) // 2), defaultdict(list))
+    spans, count = _find_addresses(characters, bounds, blank), len(bounds) // 2
     if not len(spans) and not any(marked_up):
-        return links
-    written = _spell(characters, spans).tobytes().decode("utf-32-le", "replace")
-    has_redirects = any(marked_up) or _REDIRECT.search(written)
-    for event, address in zip(spans[:, 0].tolist(), written.split("\n"), strict=False):
-        links.addresses[event].append(address[:LONGEST_ADDRESS])
-    for event in places(marked_up):
-        links.addresses[event] += (address[:LONGEST_ADDRESS] for address in marked_up[event])
-    taken = np.bincount(spans[:, 0], spans[:, 2] - spans[:, 1], len(links.hashes))
-    is_long = (np.diff(bounds[::2]) - taken > CAPTION_CHARACTERS).tolist()
-    for event, addresses in links.addresses.items():
-        if is_long[event] and has_redirects:
-            addresses[:] = filterfalse(_REDIRECT.match, addresses)
-        hashes = sorted(set(map(link_hash, addresses)))
-        if len(hashes) > MOST_LINKS:
-            hashes[MOST_LINKS:] = [xxh32_digest(b"".join(hashes[MOST_LINKS:]))]
-        links.hashes[event] = b"".join(hashes)
+        return Links(_NO_HASHES, np.zeros(count + 1, np.int64), _NO_ADDRESSES)
+    addresses = _addresses(folded, spans, marked_up)
+    links = Links(*_hashed(addresses, count), addresses)
     if blank:
         for event, start, _ in spans[_is_wordless(characters, bounds, spans)].tolist():
-            name = xxh32_intdigest(links.hashes[event])
+            name = xxh32_intdigest(links.hashes[links.bounds[event] : links.bounds[event + 1]].data)
             characters[start : start + 6] = [_A + (name >> 5 * n & 31) | _LETTER for n in range(6)]
     return links
+
+
+def _addresses(folded: Folded, spans: Int64s, marked_up: Sequence[Sequence[str]]) -> Addresses:
+    text = _spell(folded.characters, spans).tobytes().decode("utf-32-le", "replace")
+    written, events = text.split("\n")[:-1], spans[:, 0]
+    if having := places(marked_up):
+        written += [address[:LONGEST_ADDRESS] for event in having for address in marked_up[event]]
+        events = np.append(events, np.repeat(having, [len(marked_up[event]) for event in having]))
+    if not having and not _REDIRECT.search(text):
+        return Addresses(written, events)
+    taken = np.bincount(spans[:, 0], spans[:, 2] - spans[:, 1], len(folded.bounds) // 2)
+    is_long = np.diff(folded.bounds[::2]) - taken > CAPTION_CHARACTERS
+    kept = ~(is_long[events] & np.fromiter(map(_REDIRECT.match, written), bool, len(written)))
+    return Addresses(list(compress(written, kept.tolist())), events[kept])
+
+
+def _hashed(addresses: Addresses, count: int) -> tuple[Uint32s, Int64s]:
+    # Read the other way round, the hashes sort as their bytes do.
+    backwards = np.frombuffer(b"".join(map(link_hash, addresses.written)), ">u4")
+    keys = np.sort(addresses.events << 32 | backwards)
+    keys = keys[np.diff(keys, prepend=-1) != 0]
+    hashes, bounds = keys.astype(">u4").view("<u4"), keys.searchsorted(np.arange(count + 1) << 32)
+    for event in np.flatnonzero(np.diff(bounds) > MOST_LINKS).tolist():
+        rest, end = bounds[event] + MOST_LINKS, bounds[event + 1]
+        hashes[rest] = int.from_bytes(xxh32_digest(hashes[rest:end].data), "little")
+        keys[rest + 1 : end] = -1
+    kept = keys >= 0
+    return hashes[kept], keys[kept].searchsorted(np.arange(count + 1) << 32)
 
 
 def without_tracking(address: str) -> str:
@@ -114,13 +127,13 @@ def _spell(characters: Uint32s, spans: Int64s) -> Uint32s:
         size += spans[span, 2] - spans[span, 1] + 1
     spelt, size = np.empty(size, np.uint32), 0
     for span in range(len(spans)):
-        for at in range(spans[span, 1], spans[span, 2]):
+        for at in range(spans[span, 1], min(spans[span, 2], spans[span, 1] + LONGEST_ADDRESS)):
             code_point = characters[at] & CODE_POINT
             spelt[size] = code_point - 32 * (characters[at] >= UPPER and code_point < 128)
             size += 1
         spelt[size] = ord("\n")
         size += 1
-    return spelt
+    return spelt[:size]
 
 
 @kernel

@@ -5,8 +5,7 @@ An operator is stored as 32 bits: the place of the token after it, and below tha
 
 import numpy as np
 
-from firstcopy.kernels.compiling import Uint32s
-from firstcopy.kernels.routines import routine
+from firstcopy.kernels.compiling import Uint32s, routine
 from firstcopy.signing.alphabet import CODE_POINT, SPACE
 from firstcopy.signing.traits import WORD, is_number, kind
 

@@ -1,13 +1,15 @@
 """From tokens back to the words as they were written."""
 
+from itertools import compress
+
 import numpy as np
 
 from firstcopy.kernels.compiling import Int64s
-from firstcopy.signing.alphabet import INDIRECT, LENGTH, normalise, shared_alphabet
+from firstcopy.kernels.strings import Strings
+from firstcopy.signing.alphabet import INDIRECT, LENGTH, normalise, shared_alphabet, token_start
 from firstcopy.signing.ignore import Patterns
 from firstcopy.signing.links import link_hash
-from firstcopy.signing.shingler import Shingled
-from firstcopy.signing.tokens import token_start
+from firstcopy.signing.signed import Shingled
 
 LONGEST_QUOTATION = 300  # characters
 
@@ -17,25 +19,26 @@ class Quoter:
 
     def __init__(self, signed: Shingled, place: int, parts: list[str], patterns: Patterns) -> None:
         """`parts` are its title and its text."""
-        patterns.remove(parts, np.zeros(1, np.bool_))
+        kept = patterns.removed_from(Strings.of(parts), np.zeros(len(parts), np.bool_))
         self._signed, self._place = signed, place
-        self._text = "".join(f"{normalise(part)}\n" for part in parts)
-        self._ends = self._folded_lengths().cumsum() + signed.character_bounds[2 * place]
+        self._text = "".join(f"{normalise(part)}\n" for part in kept)
+        self._ends = self._folded_lengths().cumsum() + signed.folded.bounds[2 * place]
 
     def words(self, start: int, end: int) -> str:
         """Of its tokens from `start` up to `end`."""
         if start == end:
             return ""
         signed = self._signed
-        ends = signed.ends[signed.token_bounds[2 * self._place] :]
-        bounds = token_start(signed.characters, int(ends[start])), ends[end - 1]
+        ends = signed.ends[signed.texts.token_bounds[self._place] :]
+        bounds = token_start(signed.folded.characters, int(ends[start])), ends[end - 1]
         first, last = np.searchsorted(self._ends, bounds, "right")
         return _shortened(" ".join(self._text[first : last + 1].split()))
 
     def addresses(self, others: bytes) -> str:
         """Those whose hashes are not among the others."""
         known = {others[at : at + 4] for at in range(0, len(others), 4)}
-        addresses = dict.fromkeys(self._signed.addresses.get(self._place, ()))
+        written, events = self._signed.addresses
+        addresses = dict.fromkeys(compress(written, events == self._place))
         return _shortened(" ".join(one for one in addresses if link_hash(one) not in known))
 
     def _folded_lengths(self) -> Int64s:

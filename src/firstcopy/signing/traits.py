@@ -13,13 +13,14 @@ An amount such as 5m or 12bn has no hash either. Its bits 4-13 mark it as one, 1
 
 import numpy as np
 
-from firstcopy.kernels.compiling import Bytes, Int64s, Uint32s, kernel
+from firstcopy.kernels.compiling import Uint32s, routine
 from firstcopy.kernels.hashing import SEED, absorb, avalanche
-from firstcopy.kernels.routines import routine
 from firstcopy.signing.alphabet import (
     ALPHANUMERIC,
     CODE_POINT,
     DIGIT,
+    HYPHEN,
+    JOINS,
     UPPER,
     VALUE_SHIFT,
     WIDTH,
@@ -45,6 +46,7 @@ _WIDTHS = np.array([3, 1, 2, 3, 3, 3, 3, 3, 3, 3, 3, 1, 3, 3, 3], np.uint8)
 BLANK, GLUE, POINT, COMMA, COLON, DASH, SENTENCE, LINE = range(8)
 
 _AMOUNT, _AMOUNT_MASK, _AMOUNT_DIGITS = 0x2B50, 0x3FF0, 4
+_DOLLAR = ord("$")
 _SUFFIXES = {"k": 0, "m": 1, "mn": 1, "mln": 1, "b": 2, "bn": 2, "bln": 2, "tn": 3}
 _SUFFIX_CODES = np.array([int.from_bytes(suffix.encode()) for suffix in _SUFFIXES])
 _SUFFIX_SCALES = np.array(list(_SUFFIXES.values()))
@@ -96,36 +98,9 @@ def unscaled(token: int) -> int:
     return (token & ~IDENTITY | digits) + ((NUMBER - CODE) << KIND_SHIFT)
 
 
-@kernel
-def pack(tokens: Int64s) -> Bytes:
-    packed = np.empty(len(tokens) * TOKEN_BYTES, np.uint8)
-    for at in range(len(tokens)):
-        for byte in range(TOKEN_BYTES):
-            packed[np.uint64(at * TOKEN_BYTES + byte)] = tokens[at] >> 8 * byte & 255
-    return packed
-
-
-@kernel
-def unpack(packed: Bytes) -> tuple[Int64s, Bytes]:
-    """The tokens, and their widths."""
-    tokens = np.zeros(len(packed) // TOKEN_BYTES, np.int64)
-    widths = np.empty(len(tokens), np.uint8)
-    for at in range(len(tokens)):
-        token = 0
-        for byte in range(TOKEN_BYTES):
-            token |= int(np.int64(packed[np.uint64(at * TOKEN_BYTES + byte)])) << 8 * byte
-        tokens[at], widths[at] = token, width(token)
-    return tokens, widths
-
-
-@kernel
-def identity(spelling: Uint32s) -> int:
-    """The low 32 bits of the token that these characters would make."""
-    return spelt(spelling)
-
-
 @routine
-def spelt(spelling: Uint32s) -> int:
+def identity(spelling: Uint32s) -> int:
+    """The low 32 bits of the token that these characters make."""
     whole = start = SEED
     letters = digits = value = 0
     weight = letters_of(spelling[0])
@@ -172,5 +147,31 @@ def numbered(value: int, digits: int) -> int:
 
 @routine
 def named(whole: np.uint64, start: np.uint64, letters: int) -> int:
-    hashed = avalanche(start) >> np.uint64(48) << np.uint64(16) | whole >> np.uint64(52) << 4
-    return int(np.int64(hashed)) | min(letters, LETTERS)
+    stem_hash = int(np.int64(avalanche(start) >> np.uint64(48)))
+    return renamed(stem_hash << 16 | min(letters, LETTERS), whole)
+
+
+@routine
+def renamed(token: int, whole: np.uint64) -> int:
+    """With another hash of all its letters."""
+    return token & ~0xFFF0 | int(np.int64(whole >> np.uint64(52))) << 4
+
+
+@routine
+def kind_of_unusual(spelling: Uint32s) -> int:
+    """Of any token but a word in a script that has spaces and comes before Korean."""
+    first, digits = spelling[0], 0
+    for character in spelling:
+        digits += character & DIGIT != 0
+    if first & WIDTH == 1 << WIDTH_SHIFT:
+        return NARROW_DIGIT if digits else NARROW
+    if first & WIDTH == 2 << WIDTH_SHIFT:
+        return KANA
+    if not first & JOINS:
+        code_point = first & CODE_POINT
+        if code_point == HYPHEN:
+            return MINUS
+        if code_point == _DOLLAR or 0xA2 <= code_point <= 0xA5 or 0x20A0 <= code_point <= 0x20CF:
+            return CURRENCY
+        return HAN if first & ALPHANUMERIC else SYMBOL
+    return NUMBER if digits == len(spelling) else CODE if digits else CASELESS

@@ -62,7 +62,7 @@ def pairs(
 
 
 def _describe(batch: Batch, events: Int64s) -> dict[str, object]:
-    signed, events = postings.has_text(batch), events.copy()
+    signed, events = batch.has_text, events.copy()
     events[events >= REFERENCE] = postings.flipped(events[events >= REFERENCE])
     posted = postings.band_postings(batch, events, signed)
     places = np.flatnonzero(signed).repeat(postings.bands_in(batch))

@@ -35,8 +35,7 @@ def judge(
                 f"{scope}\0{slice}" if slice and scope is not None else scope
                 for scope, slice in zip(events.scopes, slices.tolist(), strict=True)
             ]
-            judgement = engine.judge(engine.sign(events), HOLD_EXPIRY)
-            engine.store.apply(judgement.delta)
+            judgement = engine.process(engine.sign(events), HOLD_EXPIRY)
             columns = verdict_columns(judgement.verdicts, reader.settings)
             originals = judgement.verdicts.originals
             columns["original_id"] = [one and id_or_label(one.id, one.source) for one in originals]

@@ -16,10 +16,11 @@ from firstcopy.corpus.postings import BAND, EVENT, KEY
 from firstcopy.corpus.search import Measure, Search
 from firstcopy.kernels.compiling import Int64s
 from firstcopy.matching.batch import Batch
+from firstcopy.matching.pool import ID_COLUMN
 from firstcopy.spark import buckets
 from firstcopy.spark.components import EDGES
 from firstcopy.spark.frames import kept, parts_of
-from firstcopy.store.columns import EXACT
+from firstcopy.store.rows import EXACT
 
 FOLDED = "wording long", "head long", "repeats long"
 BY_ID = BAND  # in a key, in place of a band
@@ -27,13 +28,13 @@ BY_ID = BAND  # in a key, in place of a band
 
 def folded(batch: Batch, events: Int64s) -> dict[str, object]:
     """Only a head has an entry and bands, and an id is posted under its event's head."""
-    signed, own = postings.has_text(batch), np.arange(len(events))
-    wordings = (batch.keys[:, EXACT] ^ batch.columns.figures).view(np.int64)
+    signed, own = batch.has_text, np.arange(len(events))
+    wordings = (batch.keys[:, EXACT] ^ batch.shingled.figures).view(np.int64)
     _, firsts, which = np.unique(wordings, return_index=True, return_inverse=True)
     heads = np.where(signed, firsts[which], own)
     wanted = signed & (heads == own)
 
-    ids = batch.keys[own, batch.id_columns].view(np.int64)
+    ids = batch.keys[own, batch.table[:, ID_COLUMN]].view(np.int64)
     named = np.flatnonzero(ids)
     by_id = np.column_stack([ids[named] | BY_ID, events[heads[named]], np.zeros_like(named)])
     by_id, distinct = np.unique(by_id, axis=0, return_index=True)

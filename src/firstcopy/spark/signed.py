@@ -8,7 +8,6 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as sql
 
-from firstcopy.corpus.postings import has_text
 from firstcopy.corpus.search import Measure
 from firstcopy.corpus.signer import Signer
 from firstcopy.events.guard import needs_id
@@ -44,7 +43,7 @@ class Signed:
                 batch, events = signer.sign(records), piece["event"].to_numpy()
                 common = {
                     "event": events,
-                    "has_text": has_text(batch),
+                    "has_text": batch.has_text,
                     "has_id": np.array([id is not None for id in batch.events.ids]),
                     "time": batch.columns.times,
                 }

@@ -7,9 +7,8 @@ from the tokens alone, and are part of the stored format.
 
 import numpy as np
 
-from firstcopy.kernels.compiling import Bools, Int64s, Uint32s, Uint64s, kernel
+from firstcopy.kernels.compiling import Bools, Int64s, Uint32s, Uint64s, kernel, routine
 from firstcopy.kernels.hashing import SEED, absorb, avalanche
-from firstcopy.kernels.routines import routine
 from firstcopy.kernels.scanning import longest
 from firstcopy.kernels.sets import SALT, find_slot, table_size
 from firstcopy.signing.scheme import WORD_WIDTH
@@ -31,7 +30,7 @@ from firstcopy.signing.traits import (
     unscaled,
     width,
 )
-from firstcopy.store.columns import Columns, salts_of
+from firstcopy.store.columns import Columns
 from firstcopy.store.rows import Anchors
 
 SHORTEST = 5  # letters of a term, also in a script without spaces; less is mostly grammar
@@ -93,7 +92,7 @@ def _fragment(tokens: Int64s, end: int) -> int:
 
 
 def anchors_of(columns: Columns, wanted: Bools) -> Anchors:
-    texts, scopes = columns.texts, salts_of(columns.scopes)
+    texts, scopes = columns.texts, columns.salts()
     keys, bounds = _anchor_all(texts.tokens, texts.token_bounds, scopes, wanted, SALT)
     return Anchors(keys, bounds[:-1], bounds[1:])
 

@@ -10,8 +10,7 @@ from numba import types
 from numba.extending import intrinsic
 
 from firstcopy.kernels.compiling import Bytes, Uint32s, kernel
-from firstcopy.kernels.llvm import address_of, spread
-from firstcopy.kernels.prefetch import AHEAD, prefetch
+from firstcopy.kernels.intrinsics import AHEAD, address_of, prefetch, spread
 from firstcopy.store.rows import HIGH, LOW, share
 
 WORDS = 8

@@ -5,8 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from firstcopy.kernels.compiling import Bools, Int64s, Uint32s, Uint64s
-from firstcopy.store.columns import ID, SCOPED_ID
-from firstcopy.store.rows import BUCKET_CAP, HIGH, LOW, NUMBER
+from firstcopy.store.rows import BUCKET_CAP, HIGH, ID, LOW, NUMBER, SCOPED_ID
 
 MOST_READ = 4096  # entries at a time
 

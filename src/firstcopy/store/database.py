@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import Any, Literal, cast
 
@@ -53,7 +54,7 @@ def damaged(path: Path, cause: object) -> StateCorruptError:
 
 class Database:
     def __init__(self, path: Path, budget: Budget, durability: Durability) -> None:
-        self.path, self.durability = path, durability
+        self.path, self.durability, self._info_log = path, durability, path / INFO_LOG
         self._options = _options(budget)
         exists = (path / "CURRENT").exists()
         if not exists and any(path.glob("*.sst")):
@@ -93,10 +94,8 @@ class Database:
         cursor.status()
 
     def write(self, batch: WriteBatch, *, logged: bool = True, sync: bool = False) -> None:
-        options = cast(Any, rocksdict.WriteOptions())
         logged &= self.durability == "logged"
-        options.disable_wal, options.sync = not logged, sync and logged
-        self._root.write(batch, options)
+        self._root.write(batch, _write_options(logged, sync and logged))
         self._limit_info_log()
 
     def _limit_info_log(self) -> None:
@@ -105,8 +104,8 @@ class Database:
         It goes on writing where it was, so what is cut off becomes a hole that takes no room.
         """
         with suppress(OSError):
-            if (self.path / INFO_LOG).stat().st_blocks * 512 > INFO_LOG_BYTES:
-                os.truncate(self.path / INFO_LOG, 0)
+            if self._info_log.stat().st_blocks * 512 > INFO_LOG_BYTES:
+                os.truncate(self._info_log, 0)
 
     def flush(self) -> None:
         for family in (ENTRIES, META):  # never a summary without its entries
@@ -140,6 +139,13 @@ class Database:
             with suppress(Exception):
                 view.close()
         self._families.clear()
+
+
+@cache
+def _write_options(logged: bool, sync: bool) -> Any:
+    options = cast(Any, rocksdict.WriteOptions())
+    options.disable_wal, options.sync = not logged, sync
+    return options
 
 
 def _options(budget: Budget) -> Options:

@@ -8,8 +8,6 @@ from firstcopy.kernels.compiling import Uint32s
 from firstcopy.signing.scheme import VERSION, Scheme
 from firstcopy.store.expiry import Clock, Sample
 
-# State keeps the format that it began with, as it keeps its scheme. So while replicas are upgraded
-# one at a time, each can read what the others write.
 FORMAT_VERSION = 2
 
 

@@ -38,15 +38,10 @@ class Clock(Struct, frozen=True):
     partitions: dict[str, int] = {}
     reached: int | None = None  # the time that the slowest partition has reached
     doubts: int = 0  # ticks in a row that leapt ahead of `reached`
-    # Release 0.1.0 drops the fields from here on. Without them, expiry is only later.
+    # Format 1 lacks the fields from here on. Without them, expiry is only later.
     ahead: dict[int, tuple[int, int]] = {}  # by mark: how many are, and the others' newest time
     swept: int = 0  # no entry with a lower number is still in the window
     gone: int = NEVER  # the newest time that may have expired
-
-    def shared(self) -> dict[str, object]:
-        """The fields that every release keeps."""
-        names = self.__struct_fields__
-        return {name: getattr(self, name) for name in names[: names.index("ahead")]}
 
 
 class Stretch(NamedTuple):

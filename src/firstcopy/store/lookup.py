@@ -5,11 +5,12 @@ So one page is read for each event. The entry that it names accounts for those o
 other keys that it has too, where the filter says that nothing else in the run has them.
 """
 
+from itertools import accumulate
+
 import numpy as np
 
 from firstcopy.kernels.compiling import Int32s, Int64s, Uint32s, Uint64s, brief_kernel, kernel
 from firstcopy.store import bloom, runs
-from firstcopy.store.columns import joined
 from firstcopy.store.crowding import KeysOf
 from firstcopy.store.database import Database, number_keys
 from firstcopy.store.rows import (
@@ -23,6 +24,7 @@ from firstcopy.store.rows import (
     whole_number,
 )
 from firstcopy.store.runs import PostingRun
+from firstcopy.store.sizing import POSTING_BYTES
 
 PAGES_A_READ = 2048  # bounds the memory of a look-up when filters are too small to help
 
@@ -72,8 +74,8 @@ class Lookup:
             asked = places[start : start + PAGES_A_READ]
             numbers, of_keys = _pages_of(self.halves, asked, run.pages)
             pages = runs.read(self._database, run, number_keys(numbers))
-            words, bounds = joined(pages, np.uint32)
-            rows, spans = words.reshape(-1, 3), (bounds[of_keys] // 3, bounds[of_keys + 1] // 3)
+            ends = np.fromiter(accumulate(map(len, pages), initial=0), np.int64) // POSTING_BYTES
+            rows, spans = runs.as_rows(pages), (ends[of_keys], ends[of_keys + 1])
             _scan(rows, spans, self.halves, asked, self.floor, run.end, self.found)
 
 

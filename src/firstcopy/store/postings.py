@@ -117,6 +117,7 @@ class Postings:
             self._seal.close()
         if self._merge:
             self._merge.close()
+        del self._keys_of  # it leads back to the store, and such a cycle would keep the tables
 
     def clear(self, first: int) -> None:
         """Forget every posting. The next to be added are of entries from `first` on."""

@@ -1,6 +1,7 @@
 """Read any number of entries, of any size, a bounded piece at a time."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain, filterfalse
 
 import numpy as np
 
@@ -8,10 +9,12 @@ from firstcopy.kernels.compiling import Int64s, Uint32s, Uint64s
 from firstcopy.signing.bands import Banding
 from firstcopy.signing.scheme import Scheme
 from firstcopy.store.anchors import anchors_of
-from firstcopy.store.columns import Columns, keys_of
+from firstcopy.store.columns import Columns
 from firstcopy.store.database import ENTRIES, Database, explained, number_keys
-from firstcopy.store.entry import FORGOTTEN, Entry, decode_entry
+from firstcopy.store.entry import STORY_LINK
 from firstcopy.store.rows import rows_of
+
+Piece = list[bytes | None]  # encoded entries, with None for a forgotten one
 
 
 class Reader:
@@ -29,52 +32,54 @@ class Reader:
         self._held: dict[int, bytes | None] = {}
         self._held_bytes = 0
 
-    def stored(self, numbers: list[int]) -> Iterator[bytes | None]:
+    def stored(self, numbers: list[int]) -> Iterator[Piece]:
         """As they are on disk. A look-up asks for most entries twice, so a roomful is held."""
         for start in range(0, len(numbers), self._at_once):
             if self._held_bytes > self.room:
                 self._held, self._held_bytes = {}, 0
             asked, held = numbers[start : start + self._at_once], self._held
-            missing = [number for number in asked if number not in held]
+            missing = list(filterfalse(held.__contains__, asked))
             with explained(self._database.path):
                 read = self._database.get(ENTRIES, number_keys(missing))
             held.update(zip(missing, read, strict=True))
             self._held_bytes += sum(map(len, filter(None, read))) + 100 * len(read)
-            yield from map(held.__getitem__, asked)
+            yield list(map(held.__getitem__, asked))
 
     def encoded(self, numbers: list[int]) -> Iterator[bytes | None]:
-        return map(self.unwritten.get, numbers, self.stored(numbers))
+        return map(self.unwritten.get, numbers, chain.from_iterable(self.stored(numbers)))
 
-    def pieces(self, numbers: Int64s) -> Iterator[list[Entry]]:
-        return self._decoded(self.encoded(numbers.tolist()))
+    def pieces(self, numbers: Int64s) -> Iterator[Piece]:
+        return self._in_pieces(self.encoded(numbers.tolist()))
+
+    def columns(self, numbers: Int64s) -> Iterator[Columns]:
+        return (Columns.of(piece, self._scheme) for piece in self.pieces(numbers))
 
     def postings_of(self, numbers: Int64s, encoded: Iterable[bytes]) -> Uint32s:
         """An entry says whether it has anchors, so replicas agree whatever their settings."""
         rows = []
-        for piece in self._decoded(encoded):
+        for piece in self._in_pieces(encoded):
             columns = Columns.of(piece, self._scheme)
-            anchored = np.array([entry.kin is not None for entry in piece], bool)
+            anchored = columns.fields[:, STORY_LINK] > 0
             anchors = anchors_of(columns, anchored) if anchored.any() else None
-            keys = keys_of(columns, self._scheme, self._banding)
+            keys = columns.keys(self._scheme, self._banding)
             rows.append(rows_of(keys, numbers[: len(piece)], anchors))
             numbers = numbers[len(piece) :]
         return np.concatenate(rows)
 
     def keys_at(self, numbers: Int64s) -> Uint64s:
         """A row for each number, without its anchors. That of a forgotten entry is empty."""
-        scheme, pieces = self._scheme, self.pieces(numbers)
-        return np.concatenate(
-            [keys_of(Columns.of(piece, scheme), scheme, self._banding) for piece in pieces]
-        )
+        pieces = self.columns(numbers)
+        return np.concatenate([piece.keys(self._scheme, self._banding) for piece in pieces])
 
-    def _decoded(self, encoded: Iterable[bytes | None]) -> Iterator[list[Entry]]:
+    def _in_pieces(self, encoded: Iterable[bytes | None]) -> Iterator[Piece]:
         """At least one piece, though it be empty."""
-        piece: list[Entry] = []
+        piece: Piece = []
         size = 0
         for entry in encoded:
-            if entry and size > self.room:
-                yield piece
-                piece, size = [], 0
-            piece.append(decode_entry(entry) if entry else FORGOTTEN)
-            size += len(entry or b"")
+            if entry:
+                if size > self.room:
+                    yield piece
+                    piece, size = [], 0
+                size += len(entry)
+            piece.append(entry)
         yield piece

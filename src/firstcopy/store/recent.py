@@ -4,8 +4,8 @@ from bisect import bisect_left
 
 import numpy as np
 
-from firstcopy.kernels.compiling import Int64s, Uint32s, kernel
-from firstcopy.kernels.prefetch import AHEAD, prefetch
+from firstcopy.kernels.compiling import Int64s, Uint32s, kernel, routine
+from firstcopy.kernels.intrinsics import AHEAD, prefetch
 from firstcopy.store.rows import HIGH, LOW, NUMBER, Found, note, share, whole_number
 
 OLDER = 3  # a node is a posting's row, and then a link to the last node that had its slot
@@ -23,7 +23,7 @@ class Recent:
     def unexpired(self, floor: int, end: int) -> Uint32s:
         """A view of the rows, which the next `add` may overwrite."""
         rows = self._nodes[: self.count]
-        return rows[bisect_left(rows, floor, key=lambda row: whole_number(row[NUMBER], end)) :]
+        return rows[bisect_left(rows, floor, key=lambda row: whole_number(row.item(NUMBER), end)) :]
 
     def add(self, rows: Uint32s) -> None:
         if self.count + len(rows) > len(self._nodes):
@@ -43,7 +43,7 @@ class Recent:
         self.count = 0
 
 
-@kernel
+@routine
 def _tags(low: int) -> int:
     return 1 << (low & 31) | 1 << (low >> 5 & 31) | 1 << (low >> 10 & 31)
 
@@ -105,7 +105,7 @@ def _unlink(slots: Uint32s, nodes: Uint32s, keys: Uint32s, numbers: Int64s, end:
                 nodes[newer, OLDER] = link
 
 
-@kernel
+@routine
 def _has(ordered: Int64s, number: int) -> bool:
     low, high = 0, len(ordered)
     while low < high:

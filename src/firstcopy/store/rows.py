@@ -8,11 +8,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from firstcopy.kernels.compiling import Int32s, Int64s, Uint32s, Uint64s, brief_kernel, kernel
-from firstcopy.kernels.routines import routine
+from firstcopy.kernels.compiling import (
+    Int32s,
+    Int64s,
+    Uint32s,
+    Uint64s,
+    brief_kernel,
+    kernel,
+    routine,
+)
 
 LOW, HIGH, NUMBER = range(3)  # as a little-endian machine lays a key out
 LONGEST_SPAN = 2**31
+
+# The columns of a table of keys, which has a row for each entry. The bands follow.
+EXACT, ID, SCOPED_ID, FIRST_BAND = range(4)
+NO_KEY = 0
 
 # Only a key's newest postings are looked at, unless it is an id. More than this means a template,
 # and copies of an event made from a template are found through the bands in which it differs.
@@ -26,12 +37,11 @@ class Anchors(NamedTuple):
     starts: Int64s
     ends: Int64s
 
-    @classmethod
-    def none(cls, count: int) -> "Anchors":
-        return cls(np.empty(0, np.uint64), np.zeros(count, np.int64), np.zeros(count, np.int64))
-
     def take(self, places: Int64s) -> "Anchors":
         return Anchors(self.keys, self.starts[places], self.ends[places])
+
+
+_NO_ANCHORS = Anchors(np.empty(0, np.uint64), np.empty(0, np.int64), np.empty(0, np.int64))
 
 
 class Found(NamedTuple):
@@ -65,31 +75,32 @@ def note(found: Found, key: int, number: int) -> None:
     found.counts[key] += 1
 
 
-@kernel
+@routine
 def share(high: int, parts: int) -> int:
     """Which of so many equal ranges holds a key with this high half."""
     return int((np.uint64(high) * np.uint64(parts)) >> np.uint64(32))
 
 
-@brief_kernel
+@routine
 def whole_number(low_bits: int, end: int) -> int:
     return end - ((end - int(low_bits)) & 0xFFFFFFFF)
 
 
 def rows_of(keys: Uint64s, numbers: Int64s, anchors: Anchors | None = None) -> Uint32s:
     """The postings of a table of keys, which has a row for each number, in order of number."""
-    return _rows_of(keys, numbers, anchors or Anchors.none(len(numbers)))
+    return _rows_of(keys, numbers, anchors or _NO_ANCHORS)
 
 
 @brief_kernel
 def _rows_of(keys: Uint64s, numbers: Int64s, anchors: Anchors) -> Uint32s:
-    rows = np.empty((keys.size + (anchors.ends - anchors.starts).sum(), 3), np.uint32)
+    rows = np.empty((keys.size + len(anchors.keys), 3), np.uint32)
     count = 0
     for entry in range(len(numbers)):
         for key in keys[entry]:
             count += _put(rows, count, key, numbers[entry])
-        for at in range(anchors.starts[entry], anchors.ends[entry]):
-            count += _put(rows, count, anchors.keys[at], numbers[entry])
+        if len(anchors.starts):
+            for at in range(anchors.starts[entry], anchors.ends[entry]):
+                count += _put(rows, count, anchors.keys[at], numbers[entry])
     return rows[:count]
 
 

@@ -2,9 +2,12 @@
 
 import logging
 import threading
+from bisect import bisect_left, bisect_right
+from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from itertools import pairwise, repeat
 from pathlib import Path
 
 import numpy as np
@@ -21,8 +24,8 @@ from firstcopy.signing.scheme import Scheme
 from firstcopy.store.database import ENTRIES, META, Database, Durability, explained, number_keys
 from firstcopy.store.delta import FORMAT_VERSION, Delta, Versioned, require_format, require_scheme
 from firstcopy.store.directory import claimed
-from firstcopy.store.draft import Draft
 from firstcopy.store.expiry import Clock, Sample
+from firstcopy.store.pending import PendingDelta
 from firstcopy.store.postings import Postings
 from firstcopy.store.reader import Reader
 from firstcopy.store.sizing import Budget
@@ -84,11 +87,11 @@ class Store:
         """Whether it has seen every delta that has not expired."""
         return (self.summary.origin or 0) <= self.summary.clock.floor
 
-    def draft(self) -> Draft:
+    def pending(self) -> PendingDelta:
         """Of the next delta. It is good until one is applied."""
         summary, end = self.summary, self.summary.end
-        empty = Delta(summary.version, self.scheme.fingerprint, end, end, [], [], [], None, [])
-        return Draft(
+        empty = Delta(FORMAT_VERSION, self.scheme.fingerprint, end, end, [], [], [], None, [])
+        return PendingDelta(
             self._database, self._postings, self._reader(), empty, summary.clock, summary.samples
         )
 
@@ -103,9 +106,8 @@ class Store:
             rows = self._rows(delta.numbers, delta.entries)
         with self._writing():
             batch, family = WriteBatch(raw_mode=True), self._database.handle(ENTRIES)
-            for key, entry in zip(number_keys(delta.numbers), delta.entries, strict=True):
-                batch.put(key, entry, family)
-            for key in number_keys(delta.forgotten):
+            deque(map(batch.put, number_keys(delta.numbers), delta.entries, repeat(family)), 0)
+            for key in number_keys(delta.forgotten) if delta.forgotten else ():
                 batch.delete(key, family)
             del family  # a traceback that held it would keep the database open
             self._postings.log(batch, rows, delta.end)
@@ -143,7 +145,7 @@ class Store:
     def digest(self) -> str:
         """Equal on replicas that will give equal verdicts. Reads every entry."""
         summary = self.summary
-        digest = xxh3_128(msgpack.encode((summary.end, summary.clock.shared(), summary.samples)))
+        digest = xxh3_128(msgpack.encode((summary.end, summary.clock, summary.samples)))
         with self._writing():
             for key, entry in self._live_entries():
                 digest.update(key + entry)
@@ -266,8 +268,10 @@ def _after(summary: Summary, delta: Delta, position: bytes) -> Summary:
 
 def _tallied(tallies: dict[int, int], delta: Delta, clock: Clock) -> dict[int, int]:
     """Count entries by the ranges in which they expire, so that expiry need not read them."""
-    starts = np.array([clock.floor, *(end for end, _ in clock.marks)])
-    numbers = np.array([*tallies, *delta.numbers, *delta.forgotten], np.int64)
-    changes = [*tallies.values()] + [1] * len(delta.numbers) + [-1] * len(delta.forgotten)
-    sums = np.bincount(np.searchsorted(starts, numbers, "right"), changes, len(starts) + 1)
-    return dict(zip(starts.tolist(), sums[1:].astype(int).tolist(), strict=True))
+    starts = [clock.floor, *(end for end, _ in clock.marks)]
+    bounds = [*(bisect_left(delta.numbers, start) for start in starts), len(delta.numbers)]
+    sums = [end - start for start, end in pairwise(bounds)]
+    for number, change in (*tallies.items(), *zip(delta.forgotten, repeat(-1))):
+        if number >= clock.floor:
+            sums[bisect_right(starts, number) - 1] += change
+    return dict(zip(starts, sums, strict=True))

@@ -11,7 +11,6 @@ from firstcopy.matching.rules import comparison
 from firstcopy.matching.stories import pair, relation
 from firstcopy.settings.engine import EngineSettings
 from firstcopy.signing.shingler import Shingler
-from firstcopy.store.columns import joined
 from tests.matching.helpers import event, story
 from tests.matching.stories.texts import reworded
 
@@ -104,11 +103,7 @@ RELATIONS = {
 
 def relate(original, *events):
     signed = Shingler(EngineSettings()).shingle([""] * (1 + len(events)), [original, *events])
-    links = joined(signed.links, np.uint32)
-    both = relation.Tellings(
-        signed.tokens, signed.token_bounds[::2].copy(), np.zeros(1 + len(events), np.int64), *links,
-        signed.operators, signed.operator_bounds,
-    )  # fmt: skip
+    both = relation.tellings_of(signed.texts, signed.title_lengths)
     pairs = np.array([[place, 0] for place in range(1, 1 + len(events))])
     lines, findings = work(relation.relate, pairs, both, both, signed)
     return lines, set(findings[:, relation.RELATION].tolist())

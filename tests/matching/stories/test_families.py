@@ -171,7 +171,7 @@ def test_a_standby_with_stories_off_or_another_threshold_loses_none(tmp_path):
 
 def test_a_look_up_links_to_what_was_indexed_whatever_the_ids(tmp_path):
     with open_engine(tmp_path, stories="on", set_aside="excerpts") as engine:
-        engine.store.apply(engine.index(engine.sign([event(RELEASE, id="1")])))
+        engine.index(engine.sign([event(RELEASE, id="1")]))
         asked = [event(LEAD, id="1"), event(story(1, 200), id="2"), event(story(1, 50), id="3")]
         verdicts, _ = engine.look_up(engine.sign(asked))
     assert (reasons(verdicts), stories(verdicts)) == (["excerpt", "new", "new"], ["1", "2", "3"])

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from firstcopy.matching.stories import candidates
-from firstcopy.store import draft
+from firstcopy.store import pending
 from tests.matching.helpers import (
     DAY,
     START,
@@ -99,7 +99,7 @@ def assert_sound(events, verdicts):
 def test_a_second_thread_changes_no_story(tmp_path, monkeypatch):
     events, verdicts = retellings(), []
     for least in (10**9, 1):
-        monkeypatch.setattr(draft, "WORTH_A_THREAD", least)
+        monkeypatch.setattr(pending, "WORTH_A_THREAD", least)
         monkeypatch.setattr(candidates, "WORTH_A_THREAD", least)
         with open_engine(tmp_path / str(least), budget=SMALL, stories="on") as engine:
             verdicts.append(feed(engine, events, 100))

@@ -31,7 +31,7 @@ from firstcopy.kafka.topic import partitions_of
 from firstcopy.kafka.topics import prepare_topics
 from firstcopy.kafka.transaction import Transactions
 from firstcopy.kafka.watchdog import StallWatchdog
-from firstcopy.matching.engine import Batch
+from firstcopy.matching.engine import Batch, Judgement
 from firstcopy.matching.verdict import Verdicts
 from firstcopy.observe.metrics import metrics_for
 from firstcopy.settings.service import ServiceSettings
@@ -145,12 +145,12 @@ class Seeder:
     def _commit(
         self, engine: BlockingEngine, transactions: Transactions, batch: Batch, seed: Seed
     ) -> Verdicts:
+        def commit(judgement: Judgement) -> bytes:
+            output = action_output(self._topics, seed)
+            return transactions.commit([output], judgement.delta, Progress()).encode()
+
         # All the input is yet to be read. So the archive's times leave the expiry clock alone.
-        judgement = engine.judge(batch, behind=partitions_of(*self._topics.inputs))
-        output = action_output(self._topics, seed)
-        position = transactions.commit([output], judgement.delta, Progress())
-        engine.store.apply(judgement.delta, position.encode())
-        return judgement.verdicts
+        return engine.process(batch, partitions_of(*self._topics.inputs), commit=commit).verdicts
 
     def _actions(self) -> ActionLog:
         config, name = self._clients.consumer_config(), f"{self._topics.releases.name}:0"

@@ -58,8 +58,7 @@ def run_trial(sample: Sample, threshold: float, **changed: object) -> Trial:
     ):
         for events in batches(sample.events, lambda event: len(event.text)):
             batch = engine.sign(events)
-            judgement = engine.judge(batch, HOLD_EXPIRY)
-            engine.store.apply(judgement.delta)
+            judgement = engine.process(batch, HOLD_EXPIRY)
             verdicts += judgement.verdicts
             sizes += map(len, judgement.delta.entries)
             if batch.anchors:

@@ -3,19 +3,23 @@
 import codecs
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
-from itertools import pairwise
+from dataclasses import dataclass, replace
 
 import msgspec
 import numpy as np
 
 from firstcopy.events.batches import BATCH_EVENTS
-from firstcopy.events.columnar import Records, places
+from firstcopy.events.columnar import Records
 from firstcopy.events.formats import parse_json
 from firstcopy.events.model import Record, Unreadable
 from firstcopy.files.formats.reading import Keys
+from firstcopy.kernels.compiling import Bytes, Int64s, kernel
+from firstcopy.kernels.scanning import find_first
+from firstcopy.kernels.strings import END, START, ByteStrings
 
-_BRACE, _NEWLINE = b"{\n"
+_NEWLINE, _RETURN = b"\n\r"
+_MARK = tuple(codecs.BOM_UTF8)
+_ENDINGS = np.array([b"\n", b"\r\n"], object)
 
 
 class Line(Record, gc=False):
@@ -38,52 +42,63 @@ def read_lines(blocks: Iterable[bytes], name: str, max_size: int) -> Iterator[Re
     the decoder refuses it.
     """
     number, longest = 1, max_size + len(codecs.BOM_UTF8) + len(b"\r") + 1
-    for lines in _split(blocks, longest):
-        for start in range(0, len(lines), BATCH_EVENTS):
-            if batch := _records(
-                lines[start : start + BATCH_EVENTS], name, number + start, longest
-            ):
-                yield batch
-        number += len(lines)
+    for data in _whole_lines(blocks, longest):
+        at = 0
+        while at < len(data):
+            spans, numbers, returns, at, number = _split(data, at, number, longest, BATCH_EVENTS)
+            if count := len(spans):
+                absent, endings = [None] * count, _ENDINGS[returns].tolist()
+                yield Lines(
+                    ByteStrings(data, spans), [name] * count, numbers.tolist(),
+                    [*absent], [*absent], [*absent], endings,
+                )  # fmt: skip
 
 
-def _records(lines: list[bytes], name: str, first_number: int, longest: int) -> Lines:
-    count, blank = len(lines), set()
-    values: list[bytes | None] = [*lines]
-    endings = [b"\n"] * count
-    for place in places([line[-1:] != b"}" or line[0] != _BRACE for line in lines]):
-        line = lines[place]
-        values[place] = value = line.removeprefix(codecs.BOM_UTF8).removesuffix(b"\r")
-        if line.endswith(b"\r"):
-            endings[place] = b"\r\n"
-        if not value.strip() and len(line) < longest:
-            blank.add(place)
-    numbers, absent = list(range(first_number, first_number + count)), [None] * count
-    found = Lines(values, [name] * count, numbers, [*absent], [*absent], [*absent], endings)
-    return found.take([at for at in range(count) if at not in blank]) if blank else found
-
-
-def _split(blocks: Iterable[bytes], longest: int) -> Iterator[list[bytes]]:
-    unfinished = bytearray()
+def _whole_lines(blocks: Iterable[bytes], longest: int) -> Iterator[Bytes]:
+    unfinished = b""
     for block in blocks:
-        # Like `split`, which would hold the GIL while it looks at every byte.
-        ends = np.flatnonzero(np.frombuffer(block, np.uint8) == _NEWLINE).tolist()
-        lines = [block[last + 1 : end] for last, end in pairwise([-1, *ends, len(block)])]
-        unfinished += lines[0][: longest - len(unfinished)]
-        if len(lines) > 1:
-            lines[0] = bytes(unfinished)
-            unfinished = bytearray(lines.pop()[:longest])
-            yield lines
-    yield [bytes(unfinished)]
+        if end := block.rfind(b"\n") + 1:
+            yield np.frombuffer(b"".join([unfinished, memoryview(block)[:end]]), np.uint8)
+            unfinished = b""
+        unfinished += block[end : end + longest - len(unfinished)]
+    yield np.frombuffer(unfinished, np.uint8)
+
+
+@kernel
+def _split(
+    data: Bytes, at: int, number: int, longest: int, most: int
+) -> tuple[Int64s, Int64s, Int64s, int, int]:
+    """Of the `most` lines from `at` on: their spans, their numbers, and which end in a return.
+
+    Also gives the position and the number of the line that follows.
+    """
+    spans, count = np.empty((most, 2), np.int64), 0
+    numbers, returns = np.empty(most, np.int64), np.empty(most, np.int64)
+    for _ in range(most):
+        if at >= len(data):
+            break
+        end = find_first(data, at, len(data), ((0xFF, _NEWLINE),))
+        marked = end - at >= 3 and (data[at], data[at + 1], data[at + 2]) == _MARK
+        first = start = at + 3 * marked
+        while first < end and (data[first] == 32 or 9 <= data[first] <= _RETURN):
+            first += 1
+        numbers[count], returns[count] = number, end > start and data[end - 1] == _RETURN
+        spans[count, START], spans[count, END] = start, end - returns[count]
+        count += first < end or end - at >= longest
+        at, number = end + 1, number + 1
+    return spans[:count], numbers[:count], returns[:count], at, number
 
 
 def with_keys(records: Records, keys: Keys) -> Records:
     """Each object gains those that it lacks, at its end."""
-    for place, value in enumerate(records.values if keys else ()):
+    if not keys:
+        return records
+    values = [*records.values]
+    for place, value in enumerate(values):
         with suppress(Unreadable):
             own, value = parse_json(value or b""), (value or b"").rstrip()
             added = {name: key for name, key in keys.items() if name not in own}
             if added and value.endswith(b"}"):
                 comma = b"," if own else b""
-                records.values[place] = value[:-1] + comma + msgspec.json.encode(added)[1:]
-    return records
+                values[place] = value[:-1] + comma + msgspec.json.encode(added)[1:]
+    return replace(records, values=values)

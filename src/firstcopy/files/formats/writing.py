@@ -11,7 +11,7 @@ from firstcopy.events.formats import parse_json
 
 Types = Mapping[str, str]  # by column: one of Arrow's names for a type, or list<name>
 Columns = Mapping[str, Any]  # each a list, with None for null, or a numpy array
-Write = Callable[[bytes], None]
+Write = Callable[[bytes | memoryview], None]
 
 _encode = msgspec.json.Encoder().encode
 

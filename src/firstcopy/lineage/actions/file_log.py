@@ -115,7 +115,7 @@ def _block(
     with _engine(run) as engine:
         for entries in () if run.settings.state_dir else run.entries("clean"):
             kept = run.decoder.decode([one.record for one in entries if one.reason not in MATCHES])
-            engine.store.apply(engine.index(engine.sign(kept)))
+            engine.index(engine.sign(kept))
         return [decision.to_block(one, trace.event, actions, engine) for trace, one in requests]
 
 
@@ -137,7 +137,7 @@ def _release(
         kept = [e for source, e in duplicates.events.items() if source not in causes]
         if run.settings.state_dir:
             batch = engine.sign(Events.of([replace(event, released=True) for event in kept]))
-            engine.store.apply(engine.judge(batch, HOLD_EXPIRY).delta)
+            engine.process(batch, HOLD_EXPIRY)
         sources = (event.record.source for event in kept)
         duplicates.publish({source for source in sources if answers[source].result == "released"})
     return [

@@ -5,8 +5,7 @@ It is greedy, so that it takes linear time, and it follows passages that were mo
 
 import numpy as np
 
-from firstcopy.kernels.compiling import Int32s, Int64s
-from firstcopy.kernels.routines import owning_routine, routine
+from firstcopy.kernels.compiling import Int32s, Int64s, owning_routine, routine
 from firstcopy.matching.rules.limits import LONGEST_CUT, MOST_TRIED, NEARBY, SURE
 from firstcopy.matching.rules.marks import SHARED, title_length
 from firstcopy.signing.scheme import WORD_WIDTH

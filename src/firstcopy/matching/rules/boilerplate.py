@@ -4,8 +4,7 @@ They are when what sets them apart has little to do with the text that they shar
 headlines, or a passage that each has of its own. docs/matching.md gives the rule in words.
 """
 
-from firstcopy.kernels.compiling import Int64s
-from firstcopy.kernels.routines import owning_routine, routine
+from firstcopy.kernels.compiling import Int64s, owning_routine, routine
 from firstcopy.matching.rules.frames import headline_proper
 from firstcopy.matching.rules.keywords import (
     add,

@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from firstcopy.kernels.compiling import Int64s, Uint32s, kernel
-from firstcopy.kernels.routines import owning_routine, routine
+from firstcopy.kernels.compiling import Int64s, Uint32s, kernel, owning_routine, routine
 from firstcopy.matching.rules import kinds, limits, marks
 from firstcopy.matching.rules.alignment import Span, align, span_at
 from firstcopy.matching.rules.boilerplate import is_boilerplate
@@ -20,8 +19,8 @@ from firstcopy.matching.rules.table import KIND, add_row, table_of
 from firstcopy.matching.rules.vocabulary import cross_refer
 from firstcopy.settings.differences import DIFFERENCES
 from firstcopy.settings.engine import EngineSettings
-from firstcopy.signing.links import A_FILE
 from firstcopy.signing.operators import HASH_BITS
+from firstcopy.signing.signed import A_FILE
 from firstcopy.signing.traits import COLON, gap
 
 _WHOLE: Span = (0, 0, 0, 0)  # the span of a change that no one place shows

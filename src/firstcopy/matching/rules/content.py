@@ -2,8 +2,7 @@
 
 from typing import NamedTuple
 
-from firstcopy.kernels.compiling import Int64s
-from firstcopy.kernels.routines import routine
+from firstcopy.kernels.compiling import Int64s, routine
 from firstcopy.matching.rules import marks
 from firstcopy.matching.rules.figures import continues, is_figure
 from firstcopy.matching.rules.form import is_in_identifier

@@ -3,8 +3,7 @@
 All sums are modulo a prime, as the stored numbers are. So a tenth is a whole number too.
 """
 
-from firstcopy.kernels.compiling import Int64s
-from firstcopy.kernels.routines import routine
+from firstcopy.kernels.compiling import Int64s, routine
 from firstcopy.matching.rules.limits import LONGEST_FIGURE
 from firstcopy.matching.rules.marks import (
     HALF,

@@ -1,7 +1,6 @@
 """Within a change, mark as shared what both events have in another form."""
 
-from firstcopy.kernels.compiling import Int64s
-from firstcopy.kernels.routines import routine
+from firstcopy.kernels.compiling import Int64s, routine
 from firstcopy.matching.rules import marks
 from firstcopy.matching.rules.alignment import Span
 from firstcopy.matching.rules.figures import is_figure, next_figure, same_value

@@ -2,8 +2,7 @@
 
 from typing import NamedTuple
 
-from firstcopy.kernels.compiling import Int64s
-from firstcopy.kernels.routines import routine
+from firstcopy.kernels.compiling import Int64s, routine
 from firstcopy.matching.rules import limits, marks
 from firstcopy.matching.rules.marks import (
     FRAME,

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from firstcopy.kernels.compiling import Int64s
-from firstcopy.kernels.routines import owning_routine, routine
+from firstcopy.kernels.compiling import Int64s, owning_routine, routine
 from firstcopy.matching.rules.limits import FRAGMENT, SHORTEST_KEYWORD
 from firstcopy.signing.traits import (
     CAPITALS,

@@ -1,6 +1,6 @@
 """The kind of one change. The first test in `kind_of` that fits decides."""
 
-from firstcopy.kernels.routines import routine
+from firstcopy.kernels.compiling import routine
 from firstcopy.matching.rules import content, limits, marks
 from firstcopy.matching.rules.content import FACT, Side, has_own
 from firstcopy.matching.rules.form import is_joined

@@ -8,18 +8,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from firstcopy.kernels.compiling import Int64s
-from firstcopy.kernels.routines import owning_routine, routine
+from firstcopy.kernels.compiling import Int64s, owning_routine, routine
 from firstcopy.kernels.sets import is_another
+from firstcopy.kernels.strings import Strings
 from firstcopy.matching.rules import marks
 from firstcopy.matching.rules.limits import LONGEST_TITLE
 from firstcopy.matching.rules.marks import MEMBER_BITS, REST, SENSE_SHIFT, TITLE, VALUE_SHIFT
 from firstcopy.settings.engine import EngineSettings
 from firstcopy.signing.alphabet import shared_alphabet
 from firstcopy.signing.figures import SCALE_WORDS
-from firstcopy.signing.folding import Folded, fold
+from firstcopy.signing.folding import fold
 from firstcopy.signing.scheme import Scheme
 from firstcopy.signing.shingler import Shingler
+from firstcopy.signing.signed import Folded
 from firstcopy.signing.traits import IDENTITY
 
 SLOTS = 1 << 14
@@ -65,7 +66,7 @@ def lexicon(version: int) -> Lexicon:
     shingler = Shingler(EngineSettings(), Scheme("word", 1, version))
     spellings, meanings = zip(*_entries(lists), strict=True)
     signed = shingler.shingle(list(spellings), [""] * len(spellings))
-    tokens, bounds = signed.tokens.tolist(), signed.token_bounds[::2].tolist()
+    tokens, bounds = signed.texts.tokens.tolist(), signed.texts.token_bounds.tolist()
     known: dict[int, int] = {}
     for meaning, start, end in zip(meanings, bounds, bounds[1:], strict=False):
         key = 0
@@ -78,8 +79,10 @@ def lexicon(version: int) -> Lexicon:
     table = np.zeros((SLOTS, 2), np.int64)
     for key, meaning in known.items():
         table[_slot(table, key)] = key, meaning
-    parts = [part for pair in lists["negating_affix"].split() for part in pair.split("/")]
-    return Lexicon(table, fold(parts, shared_alphabet(version)))
+    plain, negated = zip(
+        *(pair.split("/") for pair in lists["negating_affix"].split()), strict=True
+    )
+    return Lexicon(table, fold(Strings.of(plain), Strings.of(negated), shared_alphabet(version)))
 
 
 def _entries(lists: dict[str, object]) -> Iterator[tuple[str, int]]:

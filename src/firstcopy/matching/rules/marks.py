@@ -1,7 +1,6 @@
 """What the rules note on their own copy of each token, above the bits that are stored."""
 
-from firstcopy.kernels.compiling import Int64s
-from firstcopy.kernels.routines import routine
+from firstcopy.kernels.compiling import Int64s, routine
 from firstcopy.signing.scheme import WORD_WIDTH
 from firstcopy.signing.traits import (
     CAPITAL,

@@ -1,6 +1,6 @@
 """Whether a change cuts or adds a passage, as against changing a sentence."""
 
-from firstcopy.kernels.routines import routine
+from firstcopy.kernels.compiling import routine
 from firstcopy.matching.rules import content, limits, marks
 from firstcopy.matching.rules.content import Side
 from firstcopy.matching.rules.marks import TITLE, breaks_before, words

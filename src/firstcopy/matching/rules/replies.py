@@ -1,7 +1,6 @@
 """Whether an event is a reply: words of its own, beside a message that it quotes."""
 
-from firstcopy.kernels.compiling import Int64s
-from firstcopy.kernels.routines import routine
+from firstcopy.kernels.compiling import Int64s, routine
 from firstcopy.matching.rules.alignment import span_at
 from firstcopy.matching.rules.frames import is_dated
 from firstcopy.matching.rules.limits import LONGEST_HEADER, LONGEST_HEADERS, QUOTED_SHARE

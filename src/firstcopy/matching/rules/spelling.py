@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from firstcopy.kernels.compiling import Int64s, Uint32s
-from firstcopy.kernels.routines import owning_routine, routine
+from firstcopy.kernels.compiling import Int64s, Uint32s, owning_routine, routine
 from firstcopy.matching.rules.limits import (
     LETTERS_AROUND,
     LONGEST_WORD,
@@ -18,9 +17,16 @@ from firstcopy.matching.rules.limits import (
     SHORTEST_WITH_A_SLIP,
     SHORTEST_WITH_A_WRONG_LETTER,
 )
-from firstcopy.signing.alphabet import ALPHANUMERIC, CODE_POINT, DIGIT, JOINS, UPPER, WIDTH
-from firstcopy.signing.folding import Folded
-from firstcopy.signing.tokens import token_start
+from firstcopy.signing.alphabet import (
+    ALPHANUMERIC,
+    CODE_POINT,
+    DIGIT,
+    JOINS,
+    UPPER,
+    WIDTH,
+    token_start,
+)
+from firstcopy.signing.signed import Folded
 from firstcopy.signing.traits import (
     CAPITALS,
     IDENTITY,

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from firstcopy.kernels.compiling import Int64s
-from firstcopy.kernels.routines import owning_routine, routine
+from firstcopy.kernels.compiling import Int64s, owning_routine, routine
 from firstcopy.matching.rules.alignment import Span, span_at
 from firstcopy.matching.rules.figures import continues, is_figure
 from firstcopy.matching.rules.limits import (

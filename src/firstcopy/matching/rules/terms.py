@@ -1,7 +1,6 @@
 """Terms: words that exclude each other, as members of a group or as values after a label."""
 
-from firstcopy.kernels.compiling import Int64s
-from firstcopy.kernels.routines import routine
+from firstcopy.kernels.compiling import Int64s, routine
 from firstcopy.matching.rules import content, limits, marks
 from firstcopy.matching.rules.content import Side
 from firstcopy.matching.rules.marks import (

@@ -2,22 +2,20 @@
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Mapping
-from itertools import chain
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
 from firstcopy.events.model import parse_source
 from firstcopy.kernels.compiling import Bools, Int32s, Int64s, Uint64s
-from firstcopy.kernels.halves import in_halves
+from firstcopy.kernels.two_threads import on_two_threads
 from firstcopy.matching.batch import Batch
-from firstcopy.matching.pooling import Offsets
-from firstcopy.matching.stories.relation import RELATION, WIDTH, Tellings, relate
+from firstcopy.matching.candidate_loader import Offsets
+from firstcopy.matching.stories.relation import RELATION, WIDTH, Tellings, relate, tellings_of
 from firstcopy.matching.stories.votes import ANCHOR_CAP, Ballot, nominate, number_anchors
-from firstcopy.signing.traits import TOKEN_BYTES, unpack
-from firstcopy.store.columns import as_times, joined
-from firstcopy.store.draft import Draft
+from firstcopy.store.columns import Columns
 from firstcopy.store.entry import FORGOTTEN, Entry, decode_entry, without_text
+from firstcopy.store.pending import PendingDelta
 
 OUT_OF_REACH = -1  # in place of a relation: forgotten, or outside the window
 WORTH_A_THREAD = 256  # pairs
@@ -29,16 +27,13 @@ class Candidates:
     """Events go by their place in the batch, and earlier ones by number. Reads the store."""
 
     def __init__(
-        self, draft: Draft, batch: Batch, floors: Int64s, unread: Offsets, window: int
+        self, pending: PendingDelta, batch: Batch, floors: Int64s, unread: Offsets, window: int
     ) -> None:
-        self.first = draft.delta.end  # the number of the batch's first event
+        self.first = pending.delta.end  # the number of the batch's first event
         self.entries: dict[int, Entry] = {}  # the stored ones that were met, without their text
-        self._draft, self._batch, self._floors = draft, batch, floors
+        self._pending, self._batch, self._floors = pending, batch, floors
         self._unread, self._window = unread, window
-        texts = batch.columns.texts
-        self._own = Tellings(
-            texts.tokens, texts.token_bounds, batch.columns.title_lengths, *texts[4:]
-        )
+        self._own = tellings_of(batch.columns.texts, batch.shingled.title_lengths)
         # Findings so far, in order of their pairs' codes.
         self._codes, self._findings = np.full(1, 2**63 - 1), np.zeros((1, WIDTH), np.int64)
 
@@ -54,14 +49,14 @@ class Candidates:
         return nominate(self._ballot, asking, kept, self._floors, self.first, least, most)
 
     def entry(self, number: int) -> Entry:
-        """Of one that was met. That of the batch's own has no kin yet."""
+        """Of one that was met. That of the batch's own has no story link yet."""
         if number < self.first:
             return self.entries[number]
         return decode_entry(self._batch.entries[number - self.first])
 
     def tokens(self, number: int) -> Int64s:
-        [[entry]] = self._draft.reader.pieces(np.array([number]))
-        return _tellings([entry]).tokens
+        [columns] = self._pending.reader.columns(np.array([number]))
+        return columns.texts.tokens
 
     def findings(self, events: Int64s, numbers: Int64s, forgotten: Mapping[int, int]) -> Int64s:
         """A row for each pair: see relation.py. `forgotten` tells which event forgot a number."""
@@ -80,13 +75,13 @@ class Candidates:
 
     def _postings(self, keys: Uint64s) -> tuple[Int32s, Int64s, Int64s]:
         """After a rewind, those of events that are yet to be read must not fill an anchor."""
-        places, numbers = self._draft.find_anchors(keys, ANCHOR_CAP)
+        places, numbers = self._pending.find_anchors(keys, ANCHOR_CAP)
         is_full = np.bincount(places, minlength=len(keys)) == ANCHOR_CAP
         crowded = is_full[places]
         if not self._unread or not self._due(np.unique(numbers[crowded])[-NEWEST_READ:]).any():
             return places, numbers, np.zeros(len(numbers), np.int64)
         full = np.flatnonzero(is_full).astype(np.int32)
-        deep_places, deep_numbers = self._draft.find_anchors(keys[full], REWIND_CAP)
+        deep_places, deep_numbers = self._pending.find_anchors(keys[full], REWIND_CAP)
         places, numbers = (
             np.r_[places[~crowded], full[deep_places]],
             np.r_[numbers[~crowded], deep_numbers],
@@ -100,7 +95,7 @@ class Candidates:
         places = defaultdict(list)
         for place, partition in enumerate(records.partitions):
             places[partition].append(place)
-        for entry in chain.from_iterable(self._draft.reader.pieces(numbers)):
+        for entry in _decoded(self._pending.reader.encoded(numbers.tolist())):
             partition, offset = parse_source(entry.source)
             within = places[partition] if offset >= self._unread.get(partition, offset + 1) else []
             before = bisect_right(within, offset, key=records.offsets.__getitem__)
@@ -110,14 +105,19 @@ class Candidates:
     def _find(self, events: Int64s, numbers: Int64s) -> Int64s:
         """The pairs are in order of number."""
         findings = np.full((len(events), WIDTH), OUT_OF_REACH)
-        start, stored = np.searchsorted(numbers, [self._draft.clock.floor, self.first])
+        start, stored = np.searchsorted(numbers, [self._pending.clock.floor, self.first])
         distinct, places = np.unique(numbers[start:stored], return_inverse=True)
-        for piece in self._draft.reader.pieces(distinct):
+        for encoded in self._pending.reader.pieces(distinct):
+            piece, columns = _decoded(encoded), Columns.of(encoded, self._batch.shingled.scheme)
             end = np.searchsorted(places, len(piece))
             rows = slice(start, start + end)
             pairs = np.column_stack([events[rows], places[:end]])
-            met = self._may_meet(pairs, piece) & (numbers[rows] >= self._floors[events[rows]])
-            findings[rows][met] = self._relate(pairs[met], _tellings(piece))
+            met = self._may_meet(pairs, piece, columns.times) & (
+                numbers[rows] >= self._floors[events[rows]]
+            )
+            findings[rows][met] = self._relate(
+                pairs[met], tellings_of(columns.texts, columns.title_lengths)
+            )
             self.entries.update(zip(distinct.tolist(), map(without_text, piece), strict=False))
             start, distinct, places = start + end, distinct[len(piece) :], places[end:] - len(piece)
         pairs = np.column_stack([events[stored:], numbers[stored:] - self.first])
@@ -127,8 +127,7 @@ class Candidates:
         findings[stored:][met] = self._relate(pairs[met], self._own)
         return findings
 
-    def _may_meet(self, pairs: Int64s, piece: list[Entry]) -> Bools:
-        times = as_times([entry.time for entry in piece])
+    def _may_meet(self, pairs: Int64s, piece: list[Entry], times: Int64s) -> Bools:
         met: Bools = (
             abs(self._batch.columns.times[pairs[:, 0]] - times[pairs[:, 1]]) <= self._window
         )
@@ -150,12 +149,8 @@ class Candidates:
             return relate(pairs[part], self._own, earlier, self._batch.shingled)
 
         # Batches are judged one at a time, so other cores would wait meanwhile.
-        return np.concatenate(in_halves(read, len(pairs), WORTH_A_THREAD))
+        return np.concatenate(on_two_threads(read, len(pairs), WORTH_A_THREAD))
 
 
-def _tellings(entries: list[Entry]) -> Tellings:
-    packed, bounds = joined([entry.tokens for entry in entries], np.uint8)
-    title_lengths = np.array([entry.title_length for entry in entries], np.int64)
-    links = joined([entry.links for entry in entries], np.uint32)
-    operators = joined([entry.operators for entry in entries], np.uint32)
-    return Tellings(unpack(packed)[0], bounds // TOKEN_BYTES, title_lengths, *links, *operators)
+def _decoded(entries: Iterable[bytes | None]) -> list[Entry]:
+    return [decode_entry(entry) if entry else FORGOTTEN for entry in entries]

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from firstcopy.matching.hearing import Hearing
+from firstcopy.matching.batch_judge import BatchJudge
 from firstcopy.matching.stories.candidates import OUT_OF_REACH, Candidates
 from firstcopy.matching.stories.pair import EXCERPT, EXTENSION, REWRITE, UNRELATED
 from firstcopy.matching.stories.relation import WHOLE_SCORE
-from firstcopy.store.entry import FIRST, FULLER, RETOLD, Kin
+from firstcopy.store.entry import FIRST, FULLER, RETOLD, StoryLink
 
 STILL_THE_STORY = WHOLE_SCORE * 0.35  # what a rewrite of a rewrite must score against their root
 ONE_SUBJECT = WHOLE_SCORE * 0.5  # what two extensions of one event must score against each other
@@ -35,13 +35,13 @@ def rests_on_a_template(finding: Finding, story: str, stories: list[str]) -> boo
 class Families:
     """Of one batch, whose events must be given in order."""
 
-    def __init__(self, candidates: Candidates, hearing: Hearing) -> None:
-        self.kins: dict[int, Kin] = {}  # by place, of the events that join a story
-        self._candidates, self._forgotten = candidates, hearing.forgotten
-        self._ids_count = not hearing.apart
+    def __init__(self, candidates: Candidates, judge: BatchJudge) -> None:
+        self.story_links: dict[int, StoryLink] = {}  # by place, of the events that join a story
+        self._candidates, self._forgotten = candidates, judge.forgotten
+        self._ids_count = not judge.apart
 
     def story(self, number: int) -> str:
-        story = self._kin(number).story
+        story = self._story_link(number).story
         return self._candidates.entry(number).story if story is None else story
 
     def correct(self, event: int, number: int) -> None:
@@ -67,36 +67,45 @@ class Families:
                 return link
         return None
 
-    def _kin(self, number: int) -> Kin:
+    def _story_link(self, number: int) -> StoryLink:
         first = self._candidates.first
-        kin = (
-            self.kins.get(number - first) if number >= first else self._candidates.entry(number).kin
+        story_link = (
+            self.story_links.get(number - first)
+            if number >= first
+            else self._candidates.entry(number).story_link
         )
-        return kin or Kin()
+        return story_link or StoryLink()
 
     def _join(self, event: int, number: int, standing: int) -> None:
-        kin = self._kin(number)
-        root = number if kin.standing < standing else kin.root
-        self.kins[event] = Kin(self.story(number), max(standing, kin.standing), root)
+        story_link = self._story_link(number)
+        root = number if story_link.standing < standing else story_link.root
+        self.story_links[event] = StoryLink(
+            self.story(number), max(standing, story_link.standing), root
+        )
 
     def _vouched(self, event: int, finding: Finding) -> Finding | None:
         """An excerpt cannot lead away. Any other step from a member is checked with its root."""
-        kin = self._kin(finding.number)
+        story_link = self._story_link(finding.number)
         limit = {EXCERPT: RETOLD, REWRITE: FULLER, EXTENSION: FIRST}[finding.relation]
-        if kin.standing <= limit:
+        if story_link.standing <= limit:
             return finding
-        pair = np.array([event]), np.array([kin.root])
-        root = Finding(kin.root, *self._candidates.findings(*pair, self._forgotten)[0].tolist())
+        pair = np.array([event]), np.array([story_link.root])
+        root = Finding(
+            story_link.root, *self._candidates.findings(*pair, self._forgotten)[0].tolist()
+        )
         if root.relation == OUT_OF_REACH:
             return None
         if finding.relation == REWRITE and root.score >= STILL_THE_STORY:
             return root if root.relation == REWRITE else finding
-        if finding.relation == root.relation == EXTENSION and kin.standing == FULLER:
+        if finding.relation == root.relation == EXTENSION and story_link.standing == FULLER:
             return finding
         return self._vouched(event, root) if root.relation > UNRELATED else None
 
     def _is_header(self, link: Finding, findings: list[Finding]) -> bool:
         """A text that has been continued with quite another is a header, and no teaser."""
         unrelated = (f for f in findings if f.relation == UNRELATED and f.score < ONE_SUBJECT)
-        kins = (self._kin(finding.number) for finding in unrelated)
-        return any(kin.standing == FULLER and kin.root == link.number for kin in kins)
+        story_links = (self._story_link(finding.number) for finding in unrelated)
+        return any(
+            story_link.standing == FULLER and story_link.root == link.number
+            for story_link in story_links
+        )

@@ -1,7 +1,6 @@
 """What headlines say of whether two events are one story."""
 
-from firstcopy.kernels.compiling import Int64s
-from firstcopy.kernels.routines import owning_routine, routine
+from firstcopy.kernels.compiling import Int64s, owning_routine, routine
 from firstcopy.matching.rules.frames import headline_proper
 from firstcopy.matching.rules.keywords import add, has, keyword, no_keywords
 from firstcopy.matching.rules.lexicon import annotated

@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from firstcopy.kernels.compiling import Bytes, Int64s, Uint32s
-from firstcopy.kernels.routines import owning_routine, routine
+from firstcopy.kernels.compiling import Bytes, Int64s, Uint32s, owning_routine, routine
 from firstcopy.kernels.sets import find_slot, table_size
 from firstcopy.matching import rules
 from firstcopy.matching.rules.figures import next_figure, value_of
@@ -52,7 +51,7 @@ def signs_of_capital_nouns(version: int) -> Int64s:
     """As tokens of this version of the scheme."""
     shingler = Shingler(EngineSettings(), Scheme("word", 1, version))
     lists = tomllib.loads(files(rules).joinpath("words.toml").read_text(encoding="utf-8"))
-    return shingler.shingle([""], [lists["capital_nouns"]]).tokens & IDENTITY
+    return shingler.shingle([""], [lists["capital_nouns"]]).texts.tokens & IDENTITY
 
 
 @routine

@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from firstcopy.kernels.compiling import Int32s, Int64s
-from firstcopy.kernels.routines import owning_routine, routine
+from firstcopy.kernels.compiling import Int32s, Int64s, owning_routine, routine
 from firstcopy.kernels.sets import find_slot, table_size
 from firstcopy.signing.traits import LETTERS
 from firstcopy.store.anchors import FIGURE, find_terms

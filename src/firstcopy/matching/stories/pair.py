@@ -2,8 +2,7 @@
 
 from typing import NamedTuple
 
-from firstcopy.kernels.compiling import Int64s
-from firstcopy.kernels.routines import owning_routine, routine
+from firstcopy.kernels.compiling import Int64s, owning_routine, routine
 from firstcopy.matching.rules import kinds
 from firstcopy.matching.rules.alignment import Span, align, span_at
 from firstcopy.matching.rules.comparison import BOILERPLATE_ONLY, EVERY_DIFFERENCE, Text, compare

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from firstcopy.kernels.compiling import Int64s, kernel
 from firstcopy.matching import codes
 from firstcopy.matching.batch import Batch
-from firstcopy.matching.hearing import Hearing
+from firstcopy.matching.batch_judge import BatchJudge
 from firstcopy.matching.rules.alignment import align
 from firstcopy.matching.rules.kinds import DETAIL
 from firstcopy.matching.rules.limits import SURE
@@ -18,27 +18,26 @@ from firstcopy.matching.stories.candidates import OUT_OF_REACH, Candidates
 from firstcopy.matching.stories.families import Finding, rests_on_a_template
 from firstcopy.matching.stories.linking import NOMINATED, RELATIONS
 from firstcopy.matching.stories.pair import UNRELATED
-from firstcopy.matching.stories.relation import WHOLE_SCORE, Tellings, relate
+from firstcopy.matching.stories.relation import WHOLE_SCORE, relate, tellings_of
 from firstcopy.matching.stories.votes import EVENT, NUMBER, RARE
 from firstcopy.matching.verdict import Original, Relation
 from firstcopy.signing.shingler import Shingler
 from firstcopy.signing.traits import IDENTITY, width
-from firstcopy.store.columns import joined
 
 MOST_READ = 500  # candidates, however many are asked for
 
 
 def most_related(
-    candidates: Candidates, hearing: Hearing, k: int, least: float | None
+    candidates: Candidates, judge: BatchJudge, k: int, least: float | None
 ) -> list[tuple[Original, Int64s | None]]:
     """After a batch of one was judged. Those that may share a passage come with their tokens."""
     if not k:
         return []
-    found = {number: replace(one, relation="copy") for number, one in hearing.copied().items()}
-    verdict = hearing.rows[0]
+    found = {number: replace(one, relation="copy") for number, one in judge.copied().items()}
+    verdict = judge.rows[0]
     differs = verdict[codes.REASON] in (codes.DIFFERS, codes.BOILERPLATE)
     differs &= verdict[codes.DIFFERENCE] < DETAIL  # other wording may be a retelling
-    told_apart = hearing.numbers[verdict[codes.ORIGINAL]] if differs else None
+    told_apart = judge.numbers[verdict[codes.ORIGINAL]] if differs else None
     alone = np.ones(1, bool)
     rows = candidates.nominated(alone, alone, 1, min(2 * k, MOST_READ) + NOMINATED)
     table = candidates.findings(rows[:, EVENT], rows[:, NUMBER], {})
@@ -71,13 +70,9 @@ def score_of(
 ) -> tuple[Relation | None, float]:
     """What one title and text are to another, without the index and whatever their stories."""
     signed = shingler.shingle([event[0], original[0]], [event[1], original[1]])
-    bounds = signed.token_bounds[::2].copy()
-    if not np.diff(bounds).all():
+    if not np.diff(signed.texts.token_bounds).all():
         return None, 0.0
-    title_lengths, links = signed.token_bounds[1::2] - bounds[:-1], joined(signed.links, np.uint32)
-    both = Tellings(
-        signed.tokens, bounds, title_lengths, *links, signed.operators, signed.operator_bounds
-    )
+    both = tellings_of(signed.texts, signed.title_lengths)
     [[relation, score, *_]] = relate(np.array([[0, 1]]), both, both, signed).tolist()
     return RELATIONS.get(relation), score / WHOLE_SCORE
 
@@ -86,12 +81,15 @@ def with_spans(
     related: list[tuple[Original, Int64s | None]], batch: Batch, shingler: Shingler
 ) -> list[Original]:
     """Folding keeps no map to the text, so a token is sought by signing starts of the text."""
-    text, ours = batch.events.texts[0], batch.shingled.tokens[batch.columns.title_lengths[0] :]
+    text, ours = (
+        batch.events.texts[0],
+        batch.columns.texts.tokens[batch.shingled.title_lengths[0] :],
+    )
 
     @cache
     def progress(length: int) -> int:
         """Twice the tokens that are whole within so many characters, and one for a part of one."""
-        tokens = shingler.shingle([""], [text[:length]]).tokens
+        tokens = shingler.shingle([""], [text[:length]]).texts.tokens
         last = len(tokens) - 1
         return 2 * len(tokens) - bool(
             0 <= last < len(ours) and (tokens[last] ^ ours[last]) & IDENTITY

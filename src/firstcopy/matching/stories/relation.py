@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from firstcopy.kernels.compiling import Int64s, Uint32s, kernel
-from firstcopy.kernels.routines import owning_routine, routine
+from firstcopy.kernels.compiling import Int64s, Uint32s, kernel, owning_routine, routine
 from firstcopy.kernels.sets import SALT
 from firstcopy.matching.rules.comparison import Text
 from firstcopy.matching.rules.lexicon import Lexicon, annotated, lexicon
@@ -24,7 +23,7 @@ from firstcopy.matching.stories.pair import (
     contradiction,
     pair_of,
 )
-from firstcopy.signing.shingler import Shingled
+from firstcopy.signing.signed import Shingled, Texts
 
 # The columns of a table of findings. One that is SPARE says nothing that the original does not.
 RELATION, SCORE, SPARE, SAME_HEADLINE, WIDTH = range(5)
@@ -56,13 +55,19 @@ class Telling(NamedTuple):
     guessed: bool  # whether what was left out of its headline only looks like a site's name
 
 
+def tellings_of(texts: Texts, title_lengths: Int64s) -> Tellings:
+    return Tellings(texts.tokens, texts.token_bounds, title_lengths, *texts[4:])
+
+
 def relate(pairs: Int64s, own: Tellings, earlier: Tellings, signed: Shingled) -> Int64s:
     """A finding for each pair of places. The `own` events are those that were `signed`.
 
     Pairs with one earlier event should follow each other.
     """
     known, signs = lexicon(signed.scheme.version), signs_of_capital_nouns(signed.scheme.version)
-    return _relate_all(pairs, own, earlier, signed.characters, signed.ends, known, signs, SALT)
+    return _relate_all(
+        pairs, own, earlier, signed.folded.characters, signed.ends, known, signs, SALT
+    )
 
 
 @kernel

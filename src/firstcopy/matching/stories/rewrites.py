@@ -6,8 +6,7 @@ in words.
 
 import numpy as np
 
-from firstcopy.kernels.compiling import Int64s
-from firstcopy.kernels.routines import owning_routine, routine
+from firstcopy.kernels.compiling import Int64s, owning_routine, routine
 from firstcopy.matching.rules import kinds
 from firstcopy.matching.rules.content import has_own_identifier
 from firstcopy.matching.rules.limits import FEW_CHANGES, SURE

@@ -1,7 +1,6 @@
 """Excerpts and extensions: one event has the other nearly word for word."""
 
-from firstcopy.kernels.compiling import Int64s
-from firstcopy.kernels.routines import owning_routine, routine
+from firstcopy.kernels.compiling import Int64s, owning_routine, routine
 from firstcopy.matching.rules import kinds
 from firstcopy.matching.rules.figures import is_figure
 from firstcopy.matching.rules.marks import FRAME, SHARED, title_length, words

@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from firstcopy.kernels.compiling import Bools, Int32s, Int64s, Uint64s, kernel
-from firstcopy.kernels.routines import routine
+from firstcopy.kernels.compiling import Bools, Int32s, Int64s, Uint64s, kernel, routine
 from firstcopy.kernels.sets import table_size
 from firstcopy.matching.buckets import NOTHING
 from firstcopy.store.rows import Anchors

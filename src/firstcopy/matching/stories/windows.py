@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from firstcopy.kernels.compiling import Int32s, Int64s
-from firstcopy.kernels.routines import owning_routine, routine
+from firstcopy.kernels.compiling import Int32s, Int64s, owning_routine, routine
 from firstcopy.signing.traits import IDENTITY
 
 LONG = 5000  # tokens

@@ -3,6 +3,7 @@
 import re
 
 from firstcopy.events.markup import without_entities
+from firstcopy.kernels.strings import Strings
 from firstcopy.signing.alphabet import CODE_POINT, shared_alphabet
 from firstcopy.signing.folding import fold
 from firstcopy.signing.hyphens import join_hyphenated
@@ -20,6 +21,6 @@ def folded(text: str) -> str:
         text = without_entities(text)
     if text.isascii() and not _HYPHEN_AT_LINE_END.search(text):
         return text.lower()
-    characters, bounds = fold([text], shared_alphabet(VERSION))
+    characters, bounds = fold(Strings.of([""]), Strings.of([text]), shared_alphabet(VERSION))
     join_hyphenated(characters, bounds)
     return (characters & CODE_POINT).astype("<u4").tobytes().decode("utf-32-le", "replace").strip()

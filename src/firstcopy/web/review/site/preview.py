@@ -37,7 +37,7 @@ def preview(
 
     chosen = [row for row in chosen if not row.erased]
     ours = signed([(row, reader.content(row)) for row in chosen])
-    if not ours.signed:
+    if not ours.has_text.any():
         return Preview([], [], 0)
     latest = reader.latest_kept(chosen[0].scope, LATEST, MOST_CHARACTERS)
     offered = [(row, reader.content(row)) for row in also if not (row.is_held_back or row.erased)]
@@ -50,7 +50,7 @@ def preview(
     found = [
         measured(unmeasured(ours, place, row.digest, None, labels), originals, sources, released)
         for place, row in enumerate(chosen)
-        if ours.shingled.bounds[place] < ours.shingled.bounds[place + 1]
+        if ours.has_text[place]
     ]
     blocklist = Blocklist([one.takedown for one in found], settings.threshold, table=False)
     matched = {each.sources[at] for each in originals for at, _ in blocklist.by_wording(each)}

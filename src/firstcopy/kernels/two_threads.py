@@ -7,7 +7,7 @@ from typing import TypeVar
 Result = TypeVar("Result")
 
 
-def in_halves(work: Callable[[slice], Result], count: int, least: int) -> list[Result]:
+def on_two_threads(work: Callable[[slice], Result], count: int, least: int) -> list[Result]:
     """The results for each part of so many items. Fewer than `least` are not worth a thread."""
     if count < least:
         return [work(slice(0, count))]

@@ -1,11 +1,12 @@
 """A delta in the making, and the store as it will be once that is applied."""
 
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
 from firstcopy.kernels.compiling import Int32s, Int64s, Uint32s, Uint64s
-from firstcopy.kernels.halves import in_halves
+from firstcopy.kernels.two_threads import on_two_threads
 from firstcopy.store.database import Database, explained
 from firstcopy.store.delta import Delta
 from firstcopy.store.expiry import TICK, Clock, Sample, Ticker
@@ -26,7 +27,7 @@ class Posted(NamedTuple):
     numbers: Int64s
 
 
-class Draft:
+class PendingDelta:
     """Starts from an empty `delta`, and the store's clock and samples. Never writes the store."""
 
     def __init__(
@@ -82,7 +83,11 @@ class Draft:
         self._catch_up()
         found = self._search(keys, askers, BUCKET_CAP)
         places, numbers = found.postings()
-        if len(full := np.unique(ids[found.counts[ids] == BUCKET_CAP])):
+        if not len(numbers):
+            return Posted(places, numbers, numbers)
+        if len(numbers) >= BUCKET_CAP and len(
+            full := np.unique(ids[found.counts[ids] == BUCKET_CAP])
+        ):
             others = ~np.isin(places, full)
             more_places, more_numbers = self._all_alive(keys, full)
             places = np.concatenate([places[others], more_places])
@@ -98,7 +103,7 @@ class Draft:
             return places + part.start, numbers
 
         self._catch_up()
-        places, numbers = zip(*in_halves(search, len(keys), WORTH_A_THREAD), strict=True)
+        places, numbers = zip(*on_two_threads(search, len(keys), WORTH_A_THREAD), strict=True)
         return np.concatenate(places), np.concatenate(numbers)
 
     def _all_alive(self, keys: Uint64s, asked: Int32s) -> tuple[Int32s, Int64s]:
@@ -108,7 +113,11 @@ class Draft:
             found = self._search(keys[asked], np.arange(len(asked), dtype=np.int32), cap)
             (places, numbers), full = found.postings(), found.counts == cap
             places, numbers = asked[places[~full[places]]], numbers[~full[places]]
-            alive = np.fromiter(map(bool, self.reader.stored(numbers.tolist())), bool, len(numbers))
+            alive = np.fromiter(
+                map(bool, chain.from_iterable(self.reader.stored(numbers.tolist()))),
+                bool,
+                len(numbers),
+            )
             alive |= numbers >= self.delta.first
             self._postings.drop(keys[asked[~full]], numbers[~alive])
             all_places.append(places[alive])
@@ -126,7 +135,7 @@ class Draft:
         return lookup.found
 
     def _catch_up(self) -> None:
-        """Put off until now, since most drafts are never read after they are added to."""
+        """Put off until now, since most are never read after they are added to."""
         delta, new = self.delta, slice(self._readable, None)
         if delta.postings is not None:
             self._unwritten = self._unwritten or Recent(UNWRITTEN_POSTINGS)

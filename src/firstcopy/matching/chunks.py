@@ -1,16 +1,14 @@
 """Whose text the judge will read for a batch's next events."""
 
-from firstcopy.kernels.compiling import Bools, Int64s, kernel
-from firstcopy.kernels.routines import routine
+from firstcopy.kernels.compiling import Bools, Int64s, kernel, routine
 from firstcopy.matching.buckets import NOTHING
 from firstcopy.matching.candidates import gather, shortlist, sizes_allow
 from firstcopy.matching.pool import ID_COLUMN, OLDER, PLACE, SIZE, Pool
-from firstcopy.store.columns import EXACT, FIRST_BAND
-from firstcopy.store.rows import BUCKET_CAP
+from firstcopy.store.rows import BUCKET_CAP, EXACT, FIRST_BAND
 
 
 @kernel
-def next_portion(
+def next_chunk(
     pool: Pool, start: int, sizes: Int64s, room: int, window: int, threshold: float, wanted: Bools
 ) -> int:
     """Mark the places that are `wanted` for the events from `start` on. Gives where those end.

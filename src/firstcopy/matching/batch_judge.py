@@ -1,0 +1,156 @@
+"""One batch before the judge: what the kernels need of it, and their arrays as verdicts."""
+
+from typing import Any
+
+import numpy as np
+from msgspec import structs
+
+from firstcopy.kernels.compiling import Bools, Int64s
+from firstcopy.kernels.sets import SALT
+from firstcopy.matching import codes, judge
+from firstcopy.matching.batch import Batch
+from firstcopy.matching.buckets import NOTHING
+from firstcopy.matching.candidate_loader import CandidateLoader, Offsets
+from firstcopy.matching.changes import LINK_KINDS
+from firstcopy.matching.pool import (
+    CAPPED_BUCKETS,
+    CAPPED_COMPARISONS,
+    ID_COLUMN,
+    ID_USE,
+    NUMBER,
+    SIZE,
+    SOURCE,
+    TAGGED,
+)
+from firstcopy.matching.rules.comparison import kinds_that_keep
+from firstcopy.matching.rules.kinds import DIFFERENCE_OF
+from firstcopy.matching.rules.lexicon import lexicon
+from firstcopy.matching.verdict import Original, Verdict, Verdicts
+from firstcopy.matching.wording import Rules, Wording
+from firstcopy.settings.engine import EngineSettings
+from firstcopy.signing.ignore import Patterns
+from firstcopy.signing.quoting import Quoter
+from firstcopy.store.entry import FORGOTTEN, Entry, decode_entry, decode_head
+from firstcopy.store.pending import PendingDelta
+
+_DIFFERENCES = np.array(DIFFERENCE_OF, object)
+
+
+def rules_of(settings: EngineSettings, table: bool, version: int) -> Rules:
+    """For tokens of this version of the scheme."""
+    return Rules(
+        float(settings.threshold),
+        settings.window,
+        compare_edits=settings.revisions == "compare",
+        strict_numbers=settings.numbers == "strict",
+        table_input=table,
+        tags=settings.mode == "tag",
+        keeping=kinds_that_keep(settings),
+        lexicon=lexicon(version),
+        salt=SALT,
+    )
+
+
+class BatchJudge:
+    """Reads the store until it has given its verdicts, and never writes it."""
+
+    def __init__(
+        self, rules: Rules, pending: PendingDelta, batch: Batch, floors: Int64s, unread: Offsets,
+        apart: bool = False,
+    ) -> None:  # fmt: skip
+        """Events that are kept `apart` meet stored entries alone, and only by their wording."""
+        self._rules, self._batch = rules, batch
+        self._loader = CandidateLoader(batch, pending, floors, unread, rules.table_input)
+        self._table = table = self._loader.pool.table
+        self._own = table[: len(floors)]
+        self.numbers = table[:, NUMBER]
+        self.apart = apart
+        if apart:
+            self._own[:, ID_COLUMN], self._own[:, SOURCE] = NOTHING, 0
+        # The rest are known once it has its verdicts.
+        self.indexed = batch.indexable & (not apart)  # even if forgotten since
+        self.forgotten: dict[int, int] = {}  # by number, the place of the event that did it
+        self.tagged, self.id_uses = self._own[:, TAGGED], self._own[:, ID_USE]
+
+    @property
+    def capped(self) -> tuple[int, int]:
+        """How many events met a full bucket, and how many had candidates left uncompared."""
+        counters = self._loader.pool.counters.tolist()
+        return counters[CAPPED_BUCKETS], counters[CAPPED_COMPARISONS]
+
+    def verdicts(self, copies: int = 0, set_aside: Bools | None = None) -> Verdicts:
+        """`copies` is how many originals `copied` should be able to give.
+
+        Later events do not meet those that are `set_aside`, whatever is found of them here.
+        """
+        batch, count = self._batch, len(self._own)
+        self._copies = np.zeros((copies + 1, codes.WIDTH), np.int64)
+        self.rows = rows = np.zeros((count, codes.WIDTH), np.int64)  # see codes.py
+        rows[:, codes.REASON], rows[:, codes.ORIGINAL] = batch.reasons, NOTHING
+        if set_aside is not None:
+            self.indexed &= ~set_aside
+        self._judge()
+
+        reasons = rows[:, codes.REASON]
+        originals: list[Original | None] = [None] * count
+        if len(named := (rows[:, codes.ORIGINAL] != NOTHING).nonzero()[0]):
+            named = named[reasons[named] != codes.REPLAY]
+            for event, one in zip(named.tolist(), self._originals(named, rows[named]), strict=True):
+                originals[event] = one
+        return Verdicts(
+            reasons.copy(), originals, batch.events.errors,
+            _DIFFERENCES[rows[:, codes.DIFFERENCE]].tolist(),
+            [None] * count, [None] * count, [None] * count,
+        )  # fmt: skip
+
+    def copied(self) -> dict[int, Original]:
+        """After `verdicts` on one event: what it copies, by number, the most similar first."""
+        rows = self._copies[self._copies[:, codes.REASON] >= codes.EXACT]
+        numbers = self.numbers[rows[:, codes.ORIGINAL]].tolist()
+        return dict(zip(numbers, self._originals(np.zeros(len(rows), np.int64), rows), strict=True))
+
+    def with_words(self, verdict: Verdict, patterns: Patterns) -> Verdict:
+        """After `verdicts` on one event: its verdict, with its own words that show a difference."""
+        if not verdict.difference:
+            return verdict
+        event, row = self._batch.events[0], self.rows[0]
+        quoter = Quoter(self._batch.shingled, 0, [event.title, event.text], patterns)
+        if verdict.difference in LINK_KINDS:
+            words = quoter.addresses(self._entry(row[codes.ORIGINAL]).links)
+        else:
+            words = quoter.words(row[codes.START], row[codes.END])
+        return structs.replace(verdict, words=words or None)
+
+    def stored(self) -> dict[int, Entry]:
+        """The entries that the batch has met, by number, perhaps without their text."""
+        first = len(self._own)
+        entries = map(self._entry, range(first, len(self.numbers)))
+        return dict(zip(self.numbers[first:].tolist(), entries, strict=True))
+
+    def _entry(self, place: int) -> Entry:
+        return decode_entry(entry) if (entry := self._loader.entries[place]) else FORGOTTEN
+
+    def _judge(self) -> None:
+        rules, batch, shingled = self._rules, self._batch, self._batch.shingled
+        wording = Wording(shingled.folded.characters, shingled.ends, shingled.units)
+        forgotten, start = np.zeros(len(self._table), np.int64), 0
+        for pool, end in self._loader.chunks(rules.window, rules.threshold):
+            judge.judge_all(
+                pool, wording, rules, start, batch.any_scope, self.indexed[:end], self.rows,
+                forgotten, self._copies,
+            )  # fmt: skip
+            start = end
+            del pool  # before the next chunk is read
+        if len(gone := forgotten.nonzero()[0]):
+            by_event = (forgotten[gone] - 1).tolist()
+            self.forgotten = dict(zip(self.numbers[gone].tolist(), by_event, strict=True))
+
+    def _originals(self, events: Int64s, rows: Int64s) -> list[Original]:
+        shared, others = rows[:, codes.SHARED_SHINGLES], rows[:, codes.ORIGINAL]
+        similarities = shared / (self._table[events, SIZE] + self._table[others, SIZE] - shared)
+        entries: list[Any] = self._loader.entries  # no original is forgotten
+        heads = map(decode_head, map(entries.__getitem__, others.tolist()))
+        return [
+            Original(head.id, head.source, head.time, similarity)
+            for head, similarity in zip(heads, similarities.tolist(), strict=True)
+        ]
