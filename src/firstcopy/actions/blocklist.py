@@ -11,7 +11,7 @@ from firstcopy.actions.records import TakeDown
 from firstcopy.events.columnar import places
 from firstcopy.events.ids import RELATED
 from firstcopy.matching.batch import Batch
-from firstcopy.matching.containment import Index, Text, passage
+from firstcopy.matching.containment import Index, ShingledText, passage
 from firstcopy.matching.verdict import Original
 from firstcopy.signing.scheme import Scheme
 from firstcopy.store.columns import Columns
@@ -35,7 +35,7 @@ class Blocklist:
         self._numbers += [number for number, one in enumerate(takedowns) for _ in one.edits]
         entries = [one.entry for one in takedowns] + [e for one in takedowns for e in one.edits]
         self._columns = columns = Columns.of(entries, self.scheme)
-        self._texts = [Text.of(columns, place) for place in range(len(entries))]
+        self._texts = [ShingledText.of(columns, place) for place in range(len(entries))]
         self._index = Index.of(self._texts, [self._common[number] for number in self._numbers])
         self._by_tokens, self._by_id = defaultdict(list), defaultdict(list)
         for text, digest in enumerate(_digests(columns)):
@@ -52,7 +52,7 @@ class Blocklist:
         edits = self._to_remember(events, [pair for pair in by_id if pair not in matches])
         pairs = {(place, self._numbers[text]) for place, text in matches}
         if edits:
-            texts = [Text.of(events, place) for place, _ in edits]
+            texts = [ShingledText.of(events, place) for place, _ in edits]
             index = Index.of(texts, [self._common[number] for _, number in edits])
             found = index.matches(events, self._threshold, self.scheme)
             later = ((place, edits[edit][1]) for place, edit in found if place > edits[edit][0])
@@ -63,7 +63,7 @@ class Blocklist:
         return {(place, self._numbers[text]) for place, text in self._matches(events)}
 
     def original(self, events: Columns, place: int, number: int) -> Original:
-        ours, theirs = Text.of(events, place).shingles, self._texts[number].shingles
+        ours, theirs = ShingledText.of(events, place).shingles, self._texts[number].shingles
         shared = len(np.intersect1d(ours, theirs, assume_unique=True))
         takedown, similarity = self.takedowns[number], shared / (len(ours) + len(theirs) - shared)
         return Original(takedown.id, takedown.source, int(self._columns.times[number]), similarity)
@@ -89,13 +89,15 @@ class Blocklist:
         if takedown.common is not None:
             return True
         # Nothing is known of its footer, so the two texts must tell.
-        overlap = SharedWording.of(self._texts[number], Text.of(events, place), self._passage)
+        overlap = SharedWording.of(
+            self._texts[number], ShingledText.of(events, place), self._passage
+        )
         return not (overlap.is_another_story and overlap.ours.any())
 
     def _with_a_blocked_id(self, batch: Batch) -> Iterator[Pair]:
         events = batch.events
         for place in places(map(self._by_id.__contains__, events.ids)):
-            event, text = events[place], Text.of(batch.columns, place)
+            event, text = events[place], ShingledText.of(batch.columns, place)
             # A delete must get through, and so must an edit that empties the event.
             if event.error or not (len(text.shingles) or event.opaque or event.text_withheld):
                 continue
@@ -106,11 +108,11 @@ class Blocklist:
                 if self._table or (is_version and event.scope == takedown.scope):
                     yield place, number
 
-    def _is_related(self, text: Text, number: int) -> bool:
+    def _is_related(self, text: ShingledText, number: int) -> bool:
         ours, theirs = (self._own(one, number) for one in (text, self._texts[number]))
         return len(ours & theirs) >= max(1, RELATED * min(len(ours), len(theirs)))
 
-    def _own(self, text: Text, number: int) -> set[int]:
+    def _own(self, text: ShingledText, number: int) -> set[int]:
         return set(np.setdiff1d(text.shingles, self._common[number]).tolist())
 
     def _to_remember(self, events: Columns, edits: list[Pair]) -> list[Pair]:
@@ -121,7 +123,8 @@ class Blocklist:
         }
         for place, number in edits:
             is_long = (
-                len(self._own(Text.of(events, place), number)) >= SHORTEST_EDIT * self._passage
+                len(self._own(ShingledText.of(events, place), number))
+                >= SHORTEST_EDIT * self._passage
             )
             if is_long and digests[place] not in known[number] and len(known[number]) < MOST_EDITS:
                 known[number].add(digests[place])

@@ -20,7 +20,7 @@ from firstcopy.events.ids import RELATED
 from firstcopy.events.model import name_of
 from firstcopy.kernels.compiling import Bools, Uint32s
 from firstcopy.matching.batch import Batch
-from firstcopy.matching.containment import Text, passage, sieve_of
+from firstcopy.matching.containment import ShingledText, passage, sieve_of
 from firstcopy.signing.scheme import Scheme
 from firstcopy.store.columns import Columns
 
@@ -40,7 +40,7 @@ class SharedWording(NamedTuple):
     filling: Uint32s  # the original's own shingles: those amid the shared ones, if there are any
 
     @classmethod
-    def of(cls, text: Text, other: Text, passage: int) -> "SharedWording":
+    def of(cls, text: ShingledText, other: ShingledText, passage: int) -> "SharedWording":
         ours = np.isin(text.shingles, other.shingles)
         theirs = np.isin(other.shingles, text.shingles)
         less, more = sorted([int((~ours).sum()), int((~theirs).sum())])
@@ -56,7 +56,7 @@ class SharedWording(NamedTuple):
 
 
 def overlaps(
-    text: Text, originals: Columns, eligible: Bools, passage: int
+    text: ShingledText, originals: Columns, eligible: Bools, passage: int
 ) -> Iterator[tuple[int, SharedWording]]:
     """By place, the eligible originals that share more with the text than stock phrases."""
     shingles, bounds = originals.texts[:2]
@@ -67,12 +67,12 @@ def overlaps(
     much = RELATED * np.minimum(np.diff(bounds), len(text.shingles))
     for place in np.argsort(-shared, kind="stable")[:CLOSEST].tolist():
         if shared[place] >= max(2, min(passage, much[place])):
-            overlap = SharedWording.of(text, Text.of(originals, place), passage)
+            overlap = SharedWording.of(text, ShingledText.of(originals, place), passage)
             if shared[place] >= much[place] or _longest_run(overlap.ours) >= passage:
                 yield place, overlap
 
 
-def common_wording(text: Text, found: dict[str, SharedWording]) -> tuple[Bools, list[str]]:
+def common_wording(text: ShingledText, found: dict[str, SharedWording]) -> tuple[Bools, list[str]]:
     """Which of its shingles are common, and the names of the originals that have those."""
     found = {name: one for name, one in found.items() if not one.contains_or_is_contained}
     counts, common = np.zeros(len(text.shingles), int), np.zeros(len(text.shingles), bool)
@@ -128,7 +128,7 @@ def measured(
     The first are given by source. The second are given by id, or by source.
     """
     scheme = Scheme.parse(takedown.scheme)
-    text, least = Text.of(Columns.of([takedown.entry], scheme), 0), passage(scheme)
+    text, least = ShingledText.of(Columns.of([takedown.entry], scheme), 0), passage(scheme)
     others: dict[str, SharedWording] = {}
     copies: dict[Spared, SharedWording] = {}
     for piece in originals:

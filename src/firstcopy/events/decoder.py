@@ -36,6 +36,7 @@ class Decoder:
         fields = [settings.time, *self.ids.fields, *self.scopes.fields, *self._content.fields]
         self._read = paths.column_reader(self._format, fields)
         self._read_times = paths.column_reader(self._format, [settings.time])
+        self._read_ids = paths.column_reader(self._format, self.ids.fields)
 
     def decode(self, given: Sequence[Record]) -> Events:
         """One event for each record, in order. A record that is unreadable gets `Event.error`.
@@ -57,6 +58,10 @@ class Decoder:
         return Events(
             records, times, ids, scopes, *content, errors, [False] * count, [False] * count
         )
+
+    def ids_in(self, records: Records) -> Sequence[str | None]:
+        """Of the values, without reading anything else. Empty if no field is the id."""
+        return _names(self.ids, iter(self._read_ids(records, self._unread(records))))
 
     def _unread(self, records: Records) -> Faults:
         """Tombstones, and what is too large."""

@@ -20,12 +20,12 @@ LETTERS_A_WORD = 6
 OWN, COMMON, TITLE = range(3)
 
 
-class Text(NamedTuple):
+class ShingledText(NamedTuple):
     shingles: Uint32s  # in order
     title: int  # about so many of the first are the headline's
 
     @classmethod
-    def of(cls, columns: Columns, place: int) -> "Text":
+    def of(cls, columns: Columns, place: int) -> "ShingledText":
         start, end = columns.texts.shingle_bounds[place : place + 2]
         return cls(columns.texts.shingles[start:end], int(columns.title_lengths[place]))
 
@@ -40,7 +40,7 @@ class Index(NamedTuple):
     sizes: Int64s
 
     @classmethod
-    def of(cls, texts: Sequence[Text], common: Sequence[Uint32s]) -> "Index":
+    def of(cls, texts: Sequence[ShingledText], common: Sequence[Uint32s]) -> "Index":
         flags = [np.isin(text.shingles, ones) for text, ones in zip(texts, common, strict=True)]
         sizes = [((~f).sum(), f.sum(), text.title) for text, f in zip(texts, flags, strict=True)]
         shingles = np.concatenate([text.shingles for text in texts])

@@ -10,7 +10,7 @@ from msgspec import json
 from firstcopy.events.decoder import Decoder
 from firstcopy.events.model import Event, Record
 from firstcopy.matching.changes import ChangeFinder
-from firstcopy.matching.containment import Index, Text
+from firstcopy.matching.containment import Index, ShingledText
 from firstcopy.matching.engine import Engine
 from firstcopy.settings.engine import EngineSettings
 from firstcopy.store.delta import Delta
@@ -49,7 +49,7 @@ def warm_up(settings: EngineSettings, scratch: Path) -> None:
         engine.store.settle()
         columns = engine.sign(Decoder(settings).decode([Record(_JSON, "warm-up", 0)])).columns
         columns.ids.joined(), columns.ids.tolist()
-        index = Index.of([Text.of(columns, 0)], [np.empty(0, np.uint32)])
+        index = Index.of([ShingledText.of(columns, 0)], [np.empty(0, np.uint32)])
         index.matches(columns, settings.threshold, engine.store.scheme)
         engine.preview(edits[0], 1)
         engine.preview(events[1], 1)

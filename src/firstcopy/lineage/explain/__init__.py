@@ -14,6 +14,7 @@ from firstcopy.events.published import Published
 from firstcopy.lineage.diff import Passage, word_diff
 from firstcopy.lineage.history import History, Trace
 from firstcopy.lineage.reader.base import RunReader
+from firstcopy.lineage.reader.files import FileRunReader
 from firstcopy.matching.verdict import MATCHES
 
 
@@ -138,7 +139,7 @@ def _with_actions(account: ExplainedEvent, trace: Trace, actions: ActionLog) -> 
 def _add_reasons(run: RunReader, traces: list[Trace]) -> None:
     entries = (entry for trace in traces for entry in trace.entries)
     silent = {e.record.source: e for e in entries if e.output == "clean" and not e.reason}
-    if silent:
+    if silent and isinstance(run, FileRunReader):
         from firstcopy.lineage.rejudge import resemblances  # the engine takes a while to import
 
         for source, lineage in resemblances(run, silent).items():

@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Collection, Container, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from functools import cached_property
 from itertools import chain
@@ -14,7 +14,6 @@ from xxhash import xxh3_64, xxh3_128_digest
 from firstcopy.actions.log import actions_path
 from firstcopy.errors import FirstcopyError, SettingsError
 from firstcopy.events.columnar import Records, places
-from firstcopy.events.decoder import Decoder
 from firstcopy.events.model import Event, Record, parse_source
 from firstcopy.events.published import Output, Published
 from firstcopy.files.inputs import Inputs
@@ -42,7 +41,8 @@ from firstcopy.settings.files import named_format
 from firstcopy.settings.tools import ToolSettings
 
 WAIT_SECONDS = 0.2  # between two looks at files that are followed
-ONLY_THE_ID = {"text": ("",), "title": "", "scope": None, "time": None}
+
+Wanted = dict[bytes, int]  # the sizes of some lines, by their digests
 
 
 class FileRunReader(RunReader):
@@ -173,16 +173,16 @@ class FileRunReader(RunReader):
             for rows in unwrapped(output, self.paths[output], self.settings, containing):
                 yield [self._published(output, row) for row in rows]
 
-    def _clean(
-        self, matcher: CleanLineMatcher, wanted: Container[bytes] | None
-    ) -> Iterator[list[Published]]:
+    def _clean(self, matcher: CleanLineMatcher, wanted: Wanted | None) -> Iterator[list[Published]]:
         matcher.restart()
-        for lines in self.output("clean"):
-            digests = self.digests(lines.values)
-            if wanted is not None:
-                found = places(map(wanted.__contains__, digests))
-                lines, digests = lines.take(found), [digests[at] for at in found]
-            yield list(map(matcher.match, lines, digests))
+        for batch in self.output("clean"):
+            lines = batch if wanted is None else self._wanted_among(batch, wanted)
+            yield list(map(matcher.match, lines, self.digests(lines.values)))
+
+    def _wanted_among(self, records: Records, wanted: Wanted) -> Records:
+        if not self._has_tables:  # then the same line has the same size, which is quicker to see
+            records = records.take(places(map({*wanted.values()}.__contains__, _sizes(records))))
+        return records.take(places(map(wanted.__contains__, self.digests(records.values))))
 
     @cached_property
     def _all_lines(self) -> CleanLineMatcher:
@@ -276,12 +276,12 @@ class _FileSelection:
         named = [(name, number) for name, number in map(parse_source, sources) if name]
         files = {name: name if name in run._files else self._input_for(name) for name, _ in named}
         self._sources = {f"{files[name]}:{number}" for name, number in named}
-        digests = {digest for rows in self._named() for digest in run.digests(rows.values)}
+        self._wanted: Wanted = {}
+        for rows in self._named():
+            self._wanted.update(zip(run.digests(rows.values), _sizes(rows), strict=True))
         self._lines: list[InputLine] = []
-        for records in run.input_files if digests else ():
-            found = places(map(digests.__contains__, run.digests(records.values)))
-            self._lines += run._input_lines(records.take(found))
-        self._digests = digests
+        for records in run.input_files if self._wanted else ():
+            self._lines += run._input_lines(run._wanted_among(records, self._wanted))
         self._sources.update(f"{name}:{number}" for _, name, number in self._lines)
         self._endings = _endings(self._sources, ids)
 
@@ -292,7 +292,7 @@ class _FileSelection:
         elif self._lines:
             kept = self._run.kept_lineage(self._endings)
             ours = (one for one in kept if f"{one[0]}:{one[1]}" in self._sources)
-            yield from self._run._clean(self._run._matcher(self._lines, ours, self), self._digests)
+            yield from self._run._clean(self._run._matcher(self._lines, ours, self), self._wanted)
 
     def inputs(self, *, judged_only: bool = False) -> Iterator[list[Record]]:
         return map(list, self._run.rows_at(self._sources))
@@ -303,12 +303,19 @@ class _FileSelection:
 
     def _named(self) -> Iterator[Records]:
         yield from self._run.rows_at(self._sources)
-        decoder = Decoder(self._run.settings.model_copy(update=ONLY_THE_ID))
         for records in self._run.input_files if self._ids else ():
-            yield records.take(places(map(self._ids.__contains__, decoder.decode(records).ids)))
+            yield records.take(
+                places(map(self._ids.__contains__, self._run.decoder.ids_in(records)))
+            )
 
     def _is_selected(self, entry: Published) -> bool:
         return entry.record.source in self._sources or entry.lineage.get("id") in self._ids
+
+
+def _sizes(records: Records) -> list[int]:
+    """Of the values in JSON. For the rows of a table, `Records.sizes` are those of their cells."""
+    sizes: list[int] = records.buffer.sizes.tolist()
+    return sizes
 
 
 def _endings(sources: Iterable[str], names: Iterable[str]) -> set[str]:
