@@ -1,5 +1,3 @@
-import gc
-import itertools
 import os
 
 import pytest
@@ -27,8 +25,6 @@ SLOW_TESTS = (  # they compile every kernel again, or run kernels as plain Pytho
     "tests/matching/stories/test_bounds.py",
 )
 
-_tests_run = itertools.count(1)
-
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
@@ -37,14 +33,6 @@ def pytest_collection_modifyitems(items):
             item.add_marker("server")
         if item.nodeid.startswith(SLOW_TESTS):
             item.add_marker("slow")
-
-
-@pytest.fixture(autouse=True)
-def free_closed_stores():
-    """A closed store is in a reference cycle, and a command makes the collector run seldom."""
-    yield
-    if next(_tests_run) % 20 == 0 and gc.get_freeze_count():
-        gc.collect()
 
 
 @pytest.fixture(scope="session")

@@ -2,6 +2,7 @@
 
 import getpass
 import json
+from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -38,6 +39,13 @@ def tool_options(function: Callback) -> Callback:
     function = settings_options(ToolSettings, hidden=SERVICE_ONLY)(function)
     function = click.option("--json", "as_json", is_flag=True, help="Print JSON.")(function)
     return click.argument("files", nargs=-1, metavar="[INPUT]...")(function)
+
+
+def limit_option(help: str) -> Callable[[Callback], Callback]:
+    count = click.IntRange(min=1)
+    return click.option(
+        "--limit", type=count, default=20, show_default=True, metavar="NUMBER", help=help
+    )
 
 
 def action_options(function: Callback) -> Callback:
@@ -95,14 +103,7 @@ def print_json(result: object) -> None:
 
 
 @click.command("audit", cls=ToolCommand)
-@click.option(
-    "--limit",
-    type=click.IntRange(min=1),
-    default=20,
-    show_default=True,
-    metavar="NUMBER",
-    help="Most findings of each kind to list. All are counted.",
-)
+@limit_option("Most findings of each kind to list. All are counted.")
 @tool_options
 def audit_command(
     files: tuple[str, ...], limit: int, as_json: bool, settings: ToolSettings
@@ -134,14 +135,7 @@ def audit_command(
 
 @click.command("explain", cls=ToolCommand)
 @click.argument("which", metavar="ID_OR_SOURCE")
-@click.option(
-    "--limit",
-    type=click.IntRange(min=1),
-    default=20,
-    show_default=True,
-    metavar="NUMBER",
-    help="Most versions of an id, and most copies of each, to list.",
-)
+@limit_option("Most versions of an id, and most copies of each, to list.")
 @tool_options
 def explain_command(
     which: str, files: tuple[str, ...], limit: int, as_json: bool, settings: ToolSettings

@@ -123,7 +123,7 @@ class InputFile:
         start, named = start.removeprefix(codecs.BOM_UTF8), named_format(name).format
         if start.startswith(_PARQUET + b"\x15") or (named == "parquet" and start[:1] != b"{"):
             return self._open_parquet()
-        if _is_csv(start, named, reading.fields):
+        if _is_csv(start, named, [*reading.fields, *reading.labels]):
             self._refuse_as_text("CSV or TSV")
             return read_csv(blocks, name, reading, keys, named)
         if reading.as_text:
@@ -207,9 +207,11 @@ def _is_csv(start: bytes, named: str, fields: Sequence[str]) -> bool:
     if named in ("csv", "tsv"):
         return not lines[0].startswith(b"{")
     names = re.split(rb"[,;|\t]", lines[0])
+    columns = [name.decode(errors="replace") for name in names]
+    words = re.findall(r"[^\W_]+", " ".join(columns))  # `Article Text` may be meant for `text`
     return (
         len(names) > 1
         and all(map(_COLUMN.fullmatch, names))
-        and names_a_field((name.decode(errors="replace") for name in names), fields)
+        and names_a_field([*columns, *words], fields)
         and not any(line.lstrip().startswith((b"{", b'"{')) for line in lines)
     )
