@@ -24,6 +24,9 @@ USAGE = Path("/proc/self/statm")  # the second figure is the resident pages
 
 def prepare_process(settings: EngineSettings) -> None:
     """Before any thread starts, and before numpy is imported."""
+    # A batch is many small objects without cycles, and so is what is imported. By default the
+    # collector would walk them again and again.
+    gc.set_threshold(100_000)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # they would only spin
     # Threads that share a heap wait for its lock. Apart, each keeps as much as it ever needed.
     # There is room for that over files, but not beside Kafka's clients.
@@ -36,11 +39,8 @@ def tune_interpreter(memory: int) -> None:
     # A stage that returns from a kernel waits this long for another to give up the GIL.
     # At Python's default of 5 ms, those waits add up in a small batch or a check.
     sys.setswitchinterval(0.001)
-    # A batch is many small objects without cycles. By default the collector would walk them, and
-    # all that was imported, again and again.
     if not gc.get_freeze_count():  # a second time, it would keep the first command's garbage
         gc.freeze()
-    gc.set_threshold(100_000)
     # Each batch has arrays of megabytes. Given back to the system, they must be cleared again for
     # the next.
     _keep_blocks(GENEROUS if memory >= ROOMY else FRUGAL)

@@ -19,6 +19,7 @@ from typing import Any
 import numba
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
+from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 from xxhash import xxh3_64_digest, xxh3_64_hexdigest
 
@@ -39,7 +40,7 @@ class KernelCache(NullCache):  # type: ignore[misc]
         self._edition = _edition(self._source)  # now, since an upgrade may replace the files
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        context.refresh()
+        rtsys.initialize(context)  # `context.refresh()` would also import all that compiling needs
         native = context.codegen().magic_tuple()
         for target in (native, (native[0], portable_processor(), "")):
             for path in self._paths(signature, target):

@@ -9,6 +9,7 @@ from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 from firstcopy.kernels.cache import KernelCache
+from firstcopy.kernels.linking import KernelCompiler, RoutineCompiler
 
 Bools = NDArray[np.bool_]
 Bytes = NDArray[np.uint8]
@@ -19,6 +20,8 @@ Uint32s = NDArray[np.uint32]
 Uint64s = NDArray[np.uint64]
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True, "no_rewrites": True}
 
 
 def kernel(function: Function) -> Function:
@@ -32,7 +35,7 @@ def brief_kernel(function: Function) -> Function:
 
 
 def _compiled(function: Function, nogil: bool) -> Function:
-    dispatcher = numba.njit(function, nogil=nogil, error_model="numpy")
+    dispatcher = numba.njit(function, nogil=nogil, pipeline_class=KernelCompiler, **_OPTIONS)
     dispatcher._cache = KernelCache(function)  # as `cache=True` does with numba's own
     return cast(Function, dispatcher)
 
@@ -42,15 +45,19 @@ def routine(function: Function) -> Function:
 
     It only borrows arrays, so it counts no references: half of the work, and of compiling.
     """
-    return cast(Function, register_jitable(error_model="numpy", _nrt=False)(function))
+    return _linked(function, _nrt=False)
 
 
 def inlined_routine(function: Function) -> Function:
     """A routine that becomes part of its caller. Use it where a measurement shows that it pays."""
-    jitable = register_jitable(error_model="numpy", _nrt=False, forceinline=True)
-    return cast(Function, jitable(function))
+    return _linked(function, _nrt=False, forceinline=True)
 
 
 def owning_routine(function: Function) -> Function:
     """A routine that makes an array, returns one, or is returned one."""
-    return cast(Function, register_jitable(error_model="numpy", _nrt=True)(function))
+    return _linked(function, _nrt=True)
+
+
+def _linked(function: Function, **options: bool) -> Function:
+    register = register_jitable(pipeline_class=RoutineCompiler, **_OPTIONS, **options)
+    return cast(Function, register(function))

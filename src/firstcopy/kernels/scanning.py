@@ -62,7 +62,7 @@ def list_bits(bits: np.uint64, first: int, found: Uint32s, count: int) -> int:
             return count
 
 
-@routine
+@inlined_routine
 def find_first(items: NDArray[Any], start: int, end: int, patterns: Patterns) -> int:
     """The index of the first match from `start` on, or else `end`."""
     while start < end:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from firstcopy.events.model import Event
-from firstcopy.kernels.compiling import Int64s, Uint32s, kernel
+from firstcopy.kernels.compiling import Int64s, kernel
 from firstcopy.kernels.sets import SALT
 from firstcopy.matching.pool import text_at
 from firstcopy.matching.rules import kinds
@@ -54,14 +54,10 @@ class ChangeFinder:
             return Comparison(0.0, [], frozenset(), False)
         either = len(np.unique(signed.texts.shingles))
         known = lexicon(signed.scheme.version)
-        new, old = (
-            Text(*_annotated(signed.texts, place, signed.title_lengths[place], known.table))
-            for place in range(2)
-        )
-        spelling = Spelling(signed.folded.characters, signed.ends[: len(new.tokens)], known.affixes)
-        table = compare(
-            new, old, spelling, EVERY_DIFFERENCE | BOILERPLATE_ONLY, False, SALT
-        ).tolist()
+        lengths, ends = signed.title_lengths, signed.ends[: signed.texts.token_bounds[1]]
+        spelling = Spelling(signed.folded.characters, ends, known.affixes)
+        table = _all_changes(signed.texts, lengths, spelling, known.table, SALT).tolist()
+        new_links, old_links = np.split(signed.texts.links, signed.texts.link_bounds[1:2])
         rows = [(name, span) for *span, code in table if (name := kinds.DIFFERENCE_OF[code])]
         rows.sort(key=lambda row: row[0] in self._allowed)
         after, before = (
@@ -70,7 +66,7 @@ class ChangeFinder:
         )
         changes = [
             Change(
-                name, before.addresses(new.links.tobytes()), after.addresses(old.links.tobytes())
+                name, before.addresses(new_links.tobytes()), after.addresses(old_links.tobytes())
             )
             if name in LINK_KINDS
             else Change(name, before.words(j0, j1), after.words(i0, i1))
@@ -82,8 +78,11 @@ class ChangeFinder:
 
 
 @kernel
-def _annotated(
-    texts: Texts, place: int, title_length: int, table: Int64s
-) -> tuple[Int64s, Uint32s, Uint32s]:
-    tokens, links, operators = text_at(texts, texts, place)
-    return annotated(tokens, title_length, table), links, operators
+def _all_changes(
+    texts: Texts, title_lengths: Int64s, spelling: Spelling, lexicon: Int64s, salt: int
+) -> Int64s:
+    """Of the first text against the second."""
+    ours, theirs = Text(*text_at(texts, texts, 0)), Text(*text_at(texts, texts, 1))
+    new = Text(annotated(ours.tokens, title_lengths[0], lexicon), ours.links, ours.operators)
+    old = Text(annotated(theirs.tokens, title_lengths[1], lexicon), theirs.links, theirs.operators)
+    return compare(new, old, spelling, EVERY_DIFFERENCE | BOILERPLATE_ONLY, False, salt)

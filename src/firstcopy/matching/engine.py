@@ -30,7 +30,7 @@ from firstcopy.store import rows
 from firstcopy.store.database import Durability
 from firstcopy.store.delta import Delta
 from firstcopy.store.entry import StoryLink, amended
-from firstcopy.store.expiry import HOLD_EXPIRY, NEVER, Ticker
+from firstcopy.store.expiry import HOLD_EXPIRY, NEVER, Clock, Ticker
 from firstcopy.store.pending import PendingDelta
 from firstcopy.store.rows import BUCKET_CAP, EXACT, FIRST_BAND, NO_KEY
 from firstcopy.store.sizing import Budget
@@ -70,6 +70,7 @@ class Engine:
         self._labels = settings.revisions == "ignore" and not table
         self._shingler = cache(partial(Shingler, settings))
         self._rules = cache(partial(rules_of, settings, table))
+        self._expired: Clock | None = None  # the last clock by which nothing more could expire
         self._banding = Banding.for_threshold(settings.threshold)
         budget = budget or Budget.of(settings.memory)
         scheme = Scheme.parse(settings.shingle)
@@ -210,11 +211,12 @@ class Engine:
 
     def expire(self) -> None:
         """Expire what `HOLD_EXPIRY` held back. Not for a Kafka replica."""
-        ticker = self._ticker(())
-        while True:
+        while self.store.summary.clock is not self._expired:
+            ticker = self._ticker(())
             clock = ticker.expired(self.store.summary.clock)
             sweep = ticker.to_sweep(clock)
             if not sweep and clock is self.store.summary.clock:
+                self._expired = clock
                 return
             pending = self.store.pending()
             pending.set_clock(clock, pending.waiting)

@@ -19,8 +19,9 @@ class IdGuard:
 
     def examine(self, id_uses: Int64s) -> None:
         """Raises FirstcopyError, as do the other methods."""
-        self.count(len(id_uses), int((id_uses == EDIT).sum()), int((id_uses == LABEL).sum()))
-        self._refuse(LEAST_LABELS_MIDWAY)
+        if self.on_trial:
+            self.count(len(id_uses), int((id_uses == EDIT).sum()), int((id_uses == LABEL).sum()))
+            self._refuse(LEAST_LABELS_MIDWAY)
 
     def count(self, events: int, edits: int, labels: int) -> None:
         self._events += events

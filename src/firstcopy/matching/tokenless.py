@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from firstcopy.kernels.compiling import Int64s, Uint32s, kernel
+from firstcopy.kernels.compiling import Int64s, Uint32s, owning_routine
 from firstcopy.kernels.sets import find_slot, set_of
 from firstcopy.matching.rules.marks import TITLE
 from firstcopy.signing.signed import Units
@@ -11,7 +11,7 @@ from firstcopy.signing.traits import KIND_SHIFT, LETTERS, UNKNOWN
 _GAP_AND_LETTERS = 15 << KIND_SHIFT + 4 | LETTERS
 
 
-@kernel
+@owning_routine
 def stand_in(
     ours: Int64s, ends: Uint32s, units: Units, event: int, theirs: Uint32s, salt: int
 ) -> Int64s:

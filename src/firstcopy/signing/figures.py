@@ -55,34 +55,33 @@ _OPENINGS = _openings()
 
 
 @routine
-def read_figures(characters: Uint32s, digits: Uint32s, starts: Uint32s, ends: Uint32s) -> np.uint64:
+def read_figures(characters: Uint32s, digits: Uint32s, edges: Uint32s) -> np.uint64:
     """Hash the numbers in order, and make a token of each hyphen that is a minus sign.
 
     The characters must end in a newline, which by wrapping round also comes before the first.
     The other arrays are room for as many. Digits come and go at random, so this works from lists
-    of them and of their runs, and avoids branching on them.
+    of them and of their runs' edges, and avoids branching on them.
     """
-    count = runs = ended = 0
+    count = edge_count = 0
     carried = np.uint64(0)
     for block in range(0, len(characters), LANES):
         bits = matches(characters, block, len(characters), ((DIGIT, DIGIT),))
         if bits | carried:
             follows, carried = bits << np.uint64(1) | carried, bits >> np.uint64(63)
             count = list_bits(bits, block, digits, count)
-            runs = list_bits(bits & ~follows, block, starts, runs)
-            ended = list_bits(follows & ~bits, block, ends, ended)
+            edge_count = list_bits(bits ^ follows, block, edges, edge_count)
     state, expected = SEED, -1
     for index in range(count):
         at = digits[index]
         state = absorb(state, np.uint64(characters[at] >> VALUE_SHIFT | (at != expected) * _NEW))
         expected = int(np.int64(at)) + 1
-    for run in range(runs):
-        first = int(np.int64(starts[run]))
+    for run in range(edge_count // 2):
+        first = int(np.int64(edges[2 * run]))
         last, second = characters[first - 1], characters[max(first - 2, -1)]
         if (last == HYPHEN) & (second & ALPHANUMERIC == 0):
             characters[first - 1] |= WIDTH
         state = absorb(state, np.uint64(_lead_in(characters[max(first - 3, -1)], second, last)))
-    return avalanche(_absorb_scales(state, characters, ends[:runs])) >> np.uint64(1)
+    return avalanche(_absorb_scales(state, characters, edges[:edge_count])) >> np.uint64(1)
 
 
 @inlined_routine
@@ -101,11 +100,11 @@ def _lead_in(third: int, second: int, last: int) -> int:
 
 
 @routine
-def _absorb_scales(state: np.uint64, characters: Uint32s, ends: Uint32s) -> np.uint64:
+def _absorb_scales(state: np.uint64, characters: Uint32s, edges: Uint32s) -> np.uint64:
     """Add to the hash each scale word that follows a run of digits."""
     final = len(characters) - 1
-    for run in range(len(ends)):
-        at = int(np.int64(ends[run]))
+    for run in range(len(edges) // 2):
+        at = int(np.int64(edges[2 * run + 1]))
         at += (characters[at] & SPACE != 0) | (characters[at] == HYPHEN)
         while at < final and characters[at] & SPACE:
             at += 1

@@ -11,6 +11,7 @@ from xxhash import xxh32_digest, xxh32_intdigest
 
 from firstcopy.events.columnar import places
 from firstcopy.kernels.compiling import Bools, Int64s, Uint32s, kernel, routine
+from firstcopy.kernels.intrinsics import borrowed
 from firstcopy.kernels.scanning import EVERY_BIT, find_all, longest
 from firstcopy.signing.alphabet import ALPHANUMERIC, CODE_POINT, JOINS, SPACE, UPPER, WIDTH
 from firstcopy.signing.signed import A_FILE, Addresses, Folded
@@ -154,9 +155,11 @@ def _is_wordless(characters: Uint32s, bounds: Int64s, spans: Int64s) -> Bools:
 def _find_addresses(characters: Uint32s, bounds: Int64s, blank: bool) -> Int64s:
     """A row for each address: its event, its start and its end."""
     spans, count = np.empty((len(bounds), 3), np.int64), 0
-    places = np.empty(longest(bounds), np.int64)
+    places, characters = np.empty(longest(bounds), np.int64), borrowed(characters)
     for part in range(len(bounds) - 1):
         text, end = characters[bounds[part] : bounds[part + 1]], 2
+        if not _may_have_address(text):
+            continue
         for mark in range(find_all(text[:-3], _COLON_OR_POINT, _COLON & _POINT, places)):
             at = places[mark]
             start = _start(text, at) if at > end and _may_be_in_address(text, at) else -1
@@ -172,6 +175,16 @@ def _find_addresses(characters: Uint32s, bounds: Int64s, blank: bool) -> Int64s:
                 for inside in range(start, end if blank else start):
                     text[inside] = text[inside] & (CODE_POINT | UPPER) | SPACE
     return spans[:count]
+
+
+@routine
+def _may_have_address(text: Uint32s) -> bool:
+    """Whether it has ":/" or "ww.". The compiler makes vectors of this."""
+    second, third, found = text[1:], text[2:], False
+    for at in range(len(third)):
+        found |= (second[at] == _COLON) & (third[at] == _SLASH)
+        found |= (text[at] & second[at] & np.uint32(_W) == _W) & (third[at] == _POINT)
+    return found
 
 
 @routine

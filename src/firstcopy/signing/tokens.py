@@ -78,8 +78,7 @@ class _Room(NamedTuple):
     """Used again for each event."""
 
     starts: Uint32s
-    run_starts: Uint32s
-    run_ends: Uint32s
+    digit_edges: Uint32s
     needs: Bytes
     found: Int64s
     lanes: Uint64s
@@ -128,12 +127,9 @@ def _tokenise_all(
     characters: Uint32s, parts: Int64s, trimmed: Bools, tokens: Tokens, summaries: Summaries
 ) -> None:
     size = 2 * longest(parts) + SPARE
-    lists, lanes = (
-        np.empty((3, size), np.uint32),
-        np.empty((_STRIDE // 2 + 1) * _AT_ONCE, np.uint64),
-    )
     room = _Room(
-        lists[0], lists[1], lists[2], np.empty(size, np.uint8), np.empty(size, np.int64), lanes,
+        np.empty(size, np.uint32), np.empty(size, np.uint32), np.empty(size, np.uint8),
+        np.empty(size, np.int64), np.empty((_STRIDE // 2 + 1) * _AT_ONCE, np.uint64),
         np.zeros(KNOWN_GAPS, np.int64),
     )  # fmt: skip
     for event in range(len(trimmed)):
@@ -148,9 +144,9 @@ def _tokenise(
     summaries: Summaries, room: _Room,
 ) -> None:  # fmt: skip
     _, figures, operators, operator_bounds = summaries
-    starts, run_starts, run_ends, needs, found, lanes, known_gaps = room
+    starts, digit_edges, needs, found, lanes, known_gaps = room
     whole, first = characters[parts[2 * event] : parts[2 * event + 2]], tokens.bounds[2 * event]
-    figures[event] = read_figures(whole, starts, run_starts, run_ends)
+    figures[event] = read_figures(whole, starts, digit_edges)
     operator_count = operator_bounds[event]
     for part in range(2 * event, 2 * event + 2):
         start, end, at = parts[part], parts[part + 1], tokens.bounds[part]

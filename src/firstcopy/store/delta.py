@@ -27,7 +27,7 @@ def require_format(stored: bytes, holder: str) -> None:
 
 
 def require_scheme(stored: str, ours: Scheme, holder: str, *, any_version: bool) -> Scheme:
-    scheme = Scheme.parse(stored)
+    scheme = ours if stored == ours.fingerprint else Scheme.parse(stored)
     if scheme != ours and not (
         any_version and str(scheme) == str(ours) and scheme.version <= VERSION
     ):

@@ -185,7 +185,8 @@ class Store:
             )
 
     def _commit(self, batch: WriteBatch, summary: Summary) -> None:
-        batch.put(SUMMARY, msgpack.encode(summary))
+        if self._database.durability != "none":
+            batch.put(SUMMARY, msgpack.encode(summary))
         self._database.write(batch)
         self.summary = summary
 
@@ -268,6 +269,9 @@ def _after(summary: Summary, delta: Delta, position: bytes) -> Summary:
 
 def _tallied(tallies: dict[int, int], delta: Delta, clock: Clock) -> dict[int, int]:
     """Count entries by the ranges in which they expire, so that expiry need not read them."""
+    if tallies and not delta.clock and not delta.forgotten:
+        last = max(tallies)
+        return tallies | {last: tallies[last] + len(delta.numbers)}
     starts = [clock.floor, *(end for end, _ in clock.marks)]
     bounds = [*(bisect_left(delta.numbers, start) for start in starts), len(delta.numbers)]
     sums = [end - start for start, end in pairwise(bounds)]

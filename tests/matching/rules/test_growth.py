@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 
 from firstcopy.matching import changes
-from firstcopy.matching.rules import comparison
 from firstcopy.matching.stories import pair, relation
 from firstcopy.settings.engine import EngineSettings
 from firstcopy.signing.shingler import Shingler
@@ -73,7 +72,7 @@ RULES = {
 @pytest.mark.parametrize("rule", RULES)
 def test_each_rule(monkeypatch, rule, as_title):
     finder = changes.ChangeFinder(EngineSettings())
-    monkeypatch.setattr(changes, "compare", comparison.compare.py_func)
+    monkeypatch.setattr(changes, "_all_changes", changes._all_changes.py_func)
     lines = []
     for size in (45, 450) if not as_title else (4, 40):
         events = [event("", title=one) if as_title else event(one) for one in RULES[rule](size)]
@@ -112,7 +111,6 @@ def relate(original, *events):
 @pytest.fixture
 def _plain_python(monkeypatch):
     monkeypatch.setattr(relation, "_relate_all", relation._relate_all.py_func)
-    monkeypatch.setattr(pair, "compare", comparison.compare.py_func)
     relate(story(1), story(1))
 
 

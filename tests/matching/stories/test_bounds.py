@@ -25,8 +25,7 @@ def test_the_kernels_stay_within_their_arrays_and_agree_with_plain_python(tmp_pa
         expected = feed(engine, events, 50)
     assert {"excerpt", "extension"} <= {verdict.relation for verdict in expected}
 
-    for name in ("_anchor_all", "absorb", "avalanche"):
-        monkeypatch.setattr(anchors, name, getattr(anchors, name).py_func)
+    monkeypatch.setattr(anchors, "_anchor_all", anchors._anchor_all.py_func)
     monkeypatch.setattr(candidates, "nominate", votes.nominate.py_func)
     monkeypatch.setattr(relation, "_relate_all", relation._relate_all.py_func)
     with np.errstate(over="ignore"), open_engine(tmp_path / "plain", stories="on") as engine:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from firstcopy.kernels.compiling import Int64s, Uint32s, kernel, owning_routine, routine
+from firstcopy.kernels.compiling import Int64s, Uint32s, owning_routine, routine
 from firstcopy.matching.rules import kinds, limits, marks
 from firstcopy.matching.rules.alignment import Span, align, span_at
 from firstcopy.matching.rules.boilerplate import is_boilerplate
@@ -45,7 +45,7 @@ BOILERPLATE_ONLY = set_of_kinds(["boilerplate"])
 EVERY_DIFFERENCE = set_of_kinds(DIFFERENCES)
 
 
-@kernel
+@owning_routine
 def compare(
     new: Text, old: Text, spelling: Spelling, wanted: int, often_seen: bool, salt: int
 ) -> Int64s:

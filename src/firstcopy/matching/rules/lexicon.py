@@ -24,6 +24,7 @@ from firstcopy.signing.signed import Folded
 from firstcopy.signing.traits import IDENTITY
 
 SLOTS = 1 << 14
+_SIEVE = 1 << 16  # bits, in the rows after the slots: one is set for the first token of each entry
 _KEY, _MEANING = range(2)
 _GOES_ON = 1  # in a meaning: a longer entry starts like this
 _LISTS = {
@@ -76,7 +77,10 @@ def lexicon(version: int) -> Lexicon:
         key = _extended(key, tokens[end - 1])
         if known.get(key, 0) <= _GOES_ON:
             known[key] = known.get(key, 0) | meaning
-    table = np.zeros((SLOTS, 2), np.int64)
+    table = np.zeros((SLOTS + _SIEVE // 32, 2), np.int64)
+    for start in bounds[:-1]:
+        row, bit = _sieve_bit(tokens[start])
+        table[row, _KEY] |= 1 << bit
     for key, meaning in known.items():
         table[_slot(table, key)] = key, meaning
     plain, negated = zip(
@@ -112,6 +116,12 @@ def _extended(key: int, token: int) -> int:
 
 
 @routine
+def _sieve_bit(token: int) -> tuple[int, int]:
+    bit = (token ^ token >> 16) & _SIEVE - 1
+    return SLOTS + (bit >> 5), bit & 31
+
+
+@routine
 def _slot(table: Int64s, key: int) -> int:
     slot = (key ^ key >> 16) & SLOTS - 1
     while is_another(table[slot, _KEY], key):
@@ -125,8 +135,14 @@ def annotated(tokens: Int64s, title_length: int, table: Int64s) -> Int64s:
     copy = tokens.copy()
     for at in range(title_length * (title_length <= LONGEST_TITLE)):
         copy[at] |= TITLE
-    at = 0
-    while at < len(copy):
+    starts, count, end = np.empty(len(copy), np.int64), 0, 0
+    for at in range(len(copy)):  # without a branch, which could not be predicted
+        row, bit = _sieve_bit(copy[at])
+        starts[np.uint64(count)] = at
+        count += table[np.uint64(row), _KEY] >> bit & 1
+    for at in starts[:count]:
+        if at < end:
+            continue
         key = _extended(0, copy[at])
         found = table[_slot(table, key), _MEANING]
         meaning, end, reached = found & ~_GOES_ON, at + 1, at + 1
@@ -138,5 +154,4 @@ def annotated(tokens: Int64s, title_length: int, table: Int64s) -> Int64s:
         copy[at] |= meaning
         for rest in range(at + 1, end):
             copy[rest] |= meaning | REST
-        at = end
     return copy
