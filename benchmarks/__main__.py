@@ -4,9 +4,10 @@ from tempfile import TemporaryDirectory
 import click
 
 from benchmarks.comparison import errors, peers
-from benchmarks.files import cores, gil, large, memory, start, templates
+from benchmarks.files import cores, gil, large, lineage, memory, start, templates
 from benchmarks.invented import TEMPLATES
 from benchmarks.latency import latency
+from benchmarks.library import library
 from benchmarks.peers import PEERS
 from benchmarks.plan import EVENTS, Plan
 from benchmarks.review import review
@@ -26,7 +27,8 @@ def feeds(plan, scratch):
 
 
 ON_FILES = feeds, errors, peers, cores, gil, formats, stories, templates, memory, large, start
-PARTS = {part.__name__: part for part in (*ON_FILES, drain, flood, shards, latency, review, spark)}
+OTHERS = lineage, library, drain, flood, shards, latency, review, spark
+PARTS = {part.__name__: part for part in (*ON_FILES, *OTHERS)}
 CORPUS = click.Path(exists=True, dir_okay=False, path_type=Path)
 POSITIVE = click.FloatRange(0, min_open=True)
 

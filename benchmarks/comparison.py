@@ -9,20 +9,25 @@ from benchmarks.measure import USAGE, apart, table, typical
 from benchmarks.peers import SLOW, THRESHOLD
 from benchmarks.score import Scorer, lineages_in
 
+VARIANTS = ["firstcopy --preset plain", "firstcopy --stories on"]
+
 
 def peers(plan, scratch):
-    """Speed, from the same lines to the same two files, with default settings."""
+    """Speed, from the same lines to the same two files, with default settings unless named."""
     rates = {}
     for kind in plan.kinds:
         deduplicate("firstcopy", plan.corpus(kind), scratch)  # compiles the kernels
         rows, rate = [], rates.setdefault(kind, {})
-        for contender in ["firstcopy", *plan.peers]:
+        variants = VARIANTS if kind == "short" else []
+        for name in ["firstcopy", *variants, *plan.peers]:
+            contender, *options = name.split()
             slow = contender in SLOW
             feed = plan.feed(kind, plan.slow_scale if slow else 1)
-            run = partial(deduplicate, contender, feed.path, scratch)
+            run = partial(deduplicate, contender, feed.path, scratch, *options)
             usage = typical(run, 1 if slow else plan.runs)
-            rate[contender] = feed.events / usage.wall
-            rows.append([contender, f"{feed.events:,}", *usage.cells(feed.events)])
+            if not options:
+                rate[contender] = feed.events / usage.wall
+            rows.append([name, f"{feed.events:,}", *usage.cells(feed.events)])
         table(f"Speed: {plan.title(kind)}", ["", "events", *USAGE], rows)
     if plan.chart:
         chart.draw(rates)

@@ -1,9 +1,12 @@
 """`firstcopy file`, against itself."""
 
+import importlib.util
+import json
 import os
 import re
 import shutil
 import sys
+from collections import deque
 from functools import partial
 from pathlib import Path
 
@@ -86,16 +89,43 @@ def large(plan, scratch):
 
 
 def start(plan, scratch):
-    """Start-up, once the kernels are compiled."""
-    feed = scratch / "two.jsonl"
-    feed.write_text('{"text": "one two three four"}\n{"text": "one two three four five"}\n')
-    deduplicate("firstcopy", feed, scratch)
-    runs = {
-        "`firstcopy file` on two events": lambda: deduplicate("firstcopy", feed, scratch),
-        "`firstcopy --help`": lambda: usage_of("-m", "firstcopy", "--help"),
-        "`firstcopy run --help`": lambda: usage_of("-m", "firstcopy", "run", "--help"),
+    """Start-up: the first run after installing, which compiles the kernels, and later ones."""
+    feed, fresh = scratch / "one.jsonl", scratch / "installed"
+    feed.write_text('{"text": "one two three four"}\n')
+    source = Path(importlib.util.find_spec("firstcopy").origin).parent
+    shutil.copytree(source, fresh / "firstcopy", ignore=shutil.ignore_patterns("*.kernel"))
+    under = ["env", f"PYTHONPATH={fresh}", f"XDG_CACHE_HOME={scratch}", "NUMBA_CACHE_DIR="]
+    run = partial(deduplicate, "firstcopy", feed, scratch, under=under)
+    usages = {
+        "`firstcopy file` on one line, the first time": run(),
+        "`firstcopy file` on one line": typical(run, 5),
+        "`firstcopy --help`": typical(lambda: usage_of("-m", "firstcopy", "--help"), 5),
+        "`firstcopy run --help`": typical(lambda: usage_of("-m", "firstcopy", "run", "--help"), 5),
     }
-    table("Start", ["", "seconds"], [[n, f"{typical(run, 5).wall:.2f}"] for n, run in runs.items()])
+    table("Start", ["", "seconds"], [[name, f"{one.wall:.2f}"] for name, one in usages.items()])
+
+
+def lineage(plan, scratch):
+    """`audit` and `explain`, against the run that they look at."""
+    feed = _warmed_up(plan, scratch)
+    usages = {"`file`": typical(partial(deduplicate, "firstcopy", feed.path, scratch), plan.runs)}
+    clean, duplicates = scratch / "clean.jsonl", scratch / "duplicates.jsonl"
+    files = feed.path, "--clean", clean, "--duplicates", duplicates
+    commands = {
+        "`audit`": ["audit", *files],
+        "`explain`, the last duplicate": ["explain", _last(duplicates)["event"]["id"], *files],
+        "`explain`, the last kept event": ["explain", _last(clean)["id"], *files],
+    }
+    for name, command in commands.items():
+        usages[name] = typical(partial(usage_of, "-m", "firstcopy", *command), plan.runs)
+    whole = usages["`file`"].wall
+    rows = [[name, f"{one.wall:.1f}", f"{one.wall / whole:.2f}"] for name, one in usages.items()]
+    table(f"Lineage: {plan.title('short')}", ["", "wall, s", "against the run"], rows)
+
+
+def _last(path):
+    with path.open("rb") as lines:
+        return json.loads(deque(lines, maxlen=1).pop())
 
 
 _WITH_STATE = ["events", *USAGE, "kept", "bytes on disk each"]

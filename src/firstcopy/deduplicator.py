@@ -3,8 +3,10 @@
 import logging
 import re
 import threading
+from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
+from itertools import chain, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Protocol, Self, TypeVar
@@ -14,7 +16,7 @@ from firstcopy.actions.log import actions_path
 from firstcopy.errors import FirstcopyError
 from firstcopy.events.batches import batches
 from firstcopy.events.cells import Rows
-from firstcopy.events.columnar import Events
+from firstcopy.events.columnar import Events, Records
 from firstcopy.events.decoder import Decoder
 from firstcopy.events.frames import Frame, frame_of
 from firstcopy.events.guard import Guard
@@ -23,12 +25,13 @@ from firstcopy.events.naming import Naming
 from firstcopy.events.paths import roots_of
 from firstcopy.events.python import plain, rows, to_value
 from firstcopy.matching.annotation import column_types, refuse_taken, verdict_columns
-from firstcopy.matching.engine import HOLD_EXPIRY, Engine, Judgement
+from firstcopy.matching.engine import HOLD_EXPIRY, Batch, Engine, Judgement
 from firstcopy.matching.id_guard import IdGuard
 from firstcopy.matching.verdict import Original, Verdict
 from firstcopy.settings.base import build_settings
 from firstcopy.settings.engine import EngineSettings
 from firstcopy.store.database import Durability
+from firstcopy.threads import side_by_side, signing_threads
 
 log = logging.getLogger(__name__)
 
@@ -102,7 +105,7 @@ class Deduplicator:
             return self._judge_all(self._read_rows(frame))
         # All are taken first, so that a source that fails leaves none remembered without a verdict.
         values = [to_value(event, self._settings) for event in rows(events)]
-        return self._judge_all(map(self._read, batches(values, _size)))
+        return self._judge_all(self._read_values(values))
 
     def annotate(self, table: SomeTable) -> SomeTable:
         """As `add_all`, but gives a table of the same kind, with the verdicts in more columns."""
@@ -131,7 +134,7 @@ class Deduplicator:
         ):
             raise FirstcopyError('a least below the threshold needs stories="on"')
         with self._lock:
-            [decoded] = self._read([to_value(event, self._settings)])
+            [decoded] = self._read([to_value(event, self._settings)], self._next_number)
             if decoded.error is not None:
                 raise FirstcopyError(f"the event is unreadable: {decoded.error}")
             return self._engine.preview(decoded, k, least)[1]
@@ -141,8 +144,8 @@ class Deduplicator:
         ids, scopes = self._decoder.ids, self._decoder.scopes
         names = _named(ids, id), _named(scopes, scope) if scopes.fields else ""
         with self._lock:
-            [tombstone] = self._records([None])
-            self._judge([Event(tombstone, 0, *names)])
+            tombstone = Event(Record(None, "python", self._next_number), 0, *names)
+            self._process(self._engine.sign([tombstone]))
 
     @property
     def _engine(self) -> Engine:
@@ -154,20 +157,41 @@ class Deduplicator:
         verdicts: list[Verdict] = []
         ids = IdGuard(self._settings, in_python=True)
         ids.on_trial &= ids_on_trial
+
+        def judge(batch: Batch) -> None:
+            judgement = self._process(batch)
+            verdicts.extend(judgement.verdicts)
+            ids.examine(judgement.id_uses)
+
         with self._lock:
-            for judgement in map(self._judge, decoded):
-                verdicts += judgement.verdicts
-                ids.examine(judgement.id_uses)
-            self._engine.expire()
+            engine, decoded = self._engine, iter(decoded)
+            first = list(islice(decoded, 2))
+            if len(first) > 1:
+                with side_by_side(
+                    chain(first, decoded), engine.sign, judge, signing_threads()
+                ) as done:
+                    deque(done, maxlen=0)
+            elif first:
+                judge(engine.sign(first[0]))
+            engine.expire()
         ids.conclude()
         return verdicts
 
+    def _read_values(self, values: list[bytes | Unreadable]) -> Iterator[Events]:
+        number = self._next_number
+        for batch in batches(values, _size):
+            yield self._read(batch, number)
+            number += len(batch)
+
     def _read_rows(self, frame: Frame) -> Iterator[Events]:
-        texts = set(roots_of([*self._settings.text, self._settings.title]))
+        texts, number = (
+            set(roots_of([*self._settings.text, self._settings.title])),
+            self._next_number,
+        )
         for cells in frame.cells(texts.intersection(frame.names)):
-            first = self._engine.store.summary.end + 1
-            numbered = Rows.numbered(cells, "python", range(first, first + len(cells)))
+            numbered = Rows.numbered(cells, "python", range(number, number + len(cells)))
             yield from map(self._row_decoder.decode, numbered.in_batches())
+            number += len(cells)
 
     def _guarded(self, decoded: Iterable[Events]) -> Iterator[Events]:
         """Until one row has had a text, so that a wrong column does not pass for a clean table."""
@@ -178,20 +202,22 @@ class Deduplicator:
             self._guard = Guard(self._row_settings, self._row_decoder)
             raise FirstcopyError(re.sub(r"Set --(\w+)\.$", r"Set \1=.", failure))
 
-    def _judge(self, events: Sequence[Event]) -> Judgement:
-        judgement = self._engine.process(self._engine.sign(events), HOLD_EXPIRY)
+    def _process(self, batch: Batch) -> Judgement:
+        judgement = self._engine.process(batch, HOLD_EXPIRY)
         if judgement.late and not self.late:
             log.warning("Some kept events %s", self._engine.lateness())
         self.late += judgement.late
         return judgement
 
-    def _records(self, values: Iterable[bytes | None]) -> list[Record]:
-        numbered = enumerate(values, self._engine.store.summary.end + 1)
-        return [Record(value, "python", number) for number, value in numbered]
+    @property
+    def _next_number(self) -> int:
+        return self._engine.store.summary.end + 1
 
-    def _read(self, values: Sequence[bytes | Unreadable]) -> Events:
-        records = self._records(value if isinstance(value, bytes) else b"" for value in values)
-        events = self._decoder.decode(records)
+    def _read(self, values: Sequence[bytes | Unreadable], first: int) -> Events:
+        readable = [value if isinstance(value, bytes) else b"" for value in values]
+        events = self._decoder.decode(
+            Records.numbered(readable, "python", range(first, first + len(values)))
+        )
         for place, value in enumerate(values):
             if isinstance(value, Unreadable):
                 events.errors[place] = str(value)

@@ -12,13 +12,13 @@ from firstcopy.corpus.signer import Signer
 from firstcopy.errors import FirstcopyError
 from firstcopy.events.columnar import Events, places
 from firstcopy.events.guard import Guard
-from firstcopy.files.ahead import side_by_side, signing_threads
 from firstcopy.files.guarding import guarded
 from firstcopy.files.inputs import Inputs
 from firstcopy.files.report import DEAD_LETTERS_NAMED, counted, progress_bar, say
 from firstcopy.matching.batch import Batch
 from firstcopy.settings.corpus import SignSettings
 from firstcopy.terminal import printable
+from firstcopy.threads import side_by_side, signing_threads
 
 Result = TypeVar("Result")
 

@@ -95,11 +95,6 @@ class _Chosen(Cells):
 class Rows(Records):
     values: Cells
 
-    @classmethod
-    def numbered(cls, cells: Cells, name: str, offsets: Sequence[int]) -> Self:
-        absent = [None] * len(cells)
-        return cls(cells, [name] * len(cells), list(offsets), [*absent], [*absent], [*absent])
-
     @cached_property
     def sizes(self) -> list[int]:
         return self.values.sizes

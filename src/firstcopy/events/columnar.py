@@ -82,6 +82,14 @@ class Records(Columnar[Record]):
     headers: list[Headers | None]
     timestamps: list[int | None]
 
+    @classmethod
+    def numbered(cls, values: Any, name: str, offsets: Iterable[int], *more: Any) -> Self:
+        """Of one partition, without keys, headers or timestamps. `more` is for a subclass."""
+        absent = [None] * len(values)
+        return cls(
+            values, [name] * len(values), list(offsets), [*absent], [*absent], [*absent], *more
+        )
+
     @cached_property
     def sources(self) -> list[str]:
         return [f"{name}:{at}" for name, at in zip(self.partitions, self.offsets, strict=True)]

@@ -44,8 +44,14 @@ class ContentReader:
     def read(self, records: Records, columns: list[Column], faults: Faults) -> Contents:
         """From a column for each of `fields`. Most hold plain text, and are taken as they are."""
         count, unusual = len(records), set(faults)
-        (titles, _), *fields = (self._plain(column, unusual) for column in columns)
-        texts = _joined([field for field, found in fields if found] or [fields[0][0]], unusual)
+        (titles, has_titles), *fields = (self._plain(column, unusual) for column in columns)
+        passages = [field for field, found in fields if found] or [fields[0][0]]
+        if len(passages) > 1 or self._parents or has_titles:
+            for passage in passages:
+                unusual.update((passage.sizes == 0).nonzero()[0].tolist())
+        texts = passages[0]
+        if len(passages) > 1:
+            texts = Strings.of(list(map("\n\n".join, zip(*passages, strict=True))))
         if not unusual:
             return titles, texts, [()] * count, [False] * count, [False] * count
 
@@ -126,15 +132,6 @@ class ContentReader:
 
 def _any_structure(fields: Sequence[object]) -> bool:
     return any(isinstance(field, dict | list) and field for field in fields)
-
-
-def _joined(fields: list[Strings[str]], unusual: set[int]) -> Strings[str]:
-    """As paragraphs. Adds to `unusual` each event that lacks one of them."""
-    for field in fields:
-        unusual.update((field.sizes == 0).nonzero()[0].tolist())
-    if len(fields) == 1:
-        return fields[0]
-    return Strings.of(list(map("\n\n".join, zip(*fields, strict=True))))
 
 
 @kernel

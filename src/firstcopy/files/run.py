@@ -15,7 +15,6 @@ from firstcopy.errors import FirstcopyError
 from firstcopy.events.columnar import Events, Records
 from firstcopy.events.decoder import Decoder
 from firstcopy.events.guard import Guard
-from firstcopy.files.ahead import side_by_side, signing_threads
 from firstcopy.files.guarding import guarded
 from firstcopy.files.inputs import Inputs
 from firstcopy.files.plan import refuse_overlaps
@@ -29,6 +28,7 @@ from firstcopy.settings.engine import EngineSettings
 from firstcopy.settings.files import FileSettings
 from firstcopy.store.database import Durability
 from firstcopy.store.directory import all_or_nothing
+from firstcopy.threads import side_by_side, signing_threads
 
 Result = TypeVar("Result")
 

@@ -6,10 +6,10 @@ from tempfile import TemporaryDirectory
 
 from firstcopy.events.columnar import Events, Records, places
 from firstcopy.events.model import parse_source
-from firstcopy.files.ahead import side_by_side, signing_threads
 from firstcopy.lineage.reader.files import FileRunReader
 from firstcopy.matching.engine import HOLD_EXPIRY, Batch, Engine
 from firstcopy.matching.verdict import Verdicts
+from firstcopy.threads import side_by_side, signing_threads
 
 
 def resemblances(run: FileRunReader, sources: Collection[str]) -> dict[str, dict[str, str]]:

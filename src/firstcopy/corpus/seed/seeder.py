@@ -16,7 +16,6 @@ from firstcopy.actions.records import Seed, decode_actions
 from firstcopy.corpus.seed.archive import Archive, Part
 from firstcopy.events.columnar import Events, places
 from firstcopy.events.model import Stopped
-from firstcopy.files.ahead import ahead
 from firstcopy.kafka.changelog import Progress
 from firstcopy.kafka.clients import Clients
 from firstcopy.kafka.cluster import Cluster
@@ -35,6 +34,7 @@ from firstcopy.matching.engine import Batch, Judgement
 from firstcopy.matching.verdict import Verdicts
 from firstcopy.observe.metrics import metrics_for
 from firstcopy.settings.service import ServiceSettings
+from firstcopy.threads import ahead
 
 ELECTION_SECONDS = 15.0  # longer than a killed member stays in the group
 TRIES = 5  # in a row that commit nothing. A topic that was just made may have no leader yet

@@ -46,12 +46,9 @@ def read_lines(blocks: Iterable[bytes], name: str, max_size: int) -> Iterator[Re
         at = 0
         while at < len(data):
             spans, numbers, returns, at, number = _split(data, at, number, longest, BATCH_EVENTS)
-            if count := len(spans):
-                absent, endings = [None] * count, _ENDINGS[returns].tolist()
-                yield Lines(
-                    ByteStrings(data, spans), [name] * count, numbers.tolist(),
-                    [*absent], [*absent], [*absent], endings,
-                )  # fmt: skip
+            if len(spans):
+                endings = _ENDINGS[returns].tolist()
+                yield Lines.numbered(ByteStrings(data, spans), name, numbers.tolist(), endings)
 
 
 def _whole_lines(blocks: Iterable[bytes], longest: int) -> Iterator[Bytes]:

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 
 from firstcopy.events.columnar import Records
 from firstcopy.events.paths import split
-from firstcopy.files.ahead import signing_threads
 from firstcopy.settings.engine import EngineSettings
 from firstcopy.store.sizing import Budget
+from firstcopy.threads import signing_threads
 
 if TYPE_CHECKING:
     from firstcopy.files.formats.parquet_schema import Schema

@@ -7,7 +7,7 @@ from itertools import count
 
 import pytest
 
-from firstcopy.files.ahead import side_by_side
+from firstcopy.threads import side_by_side
 
 
 def dawdle(number):
