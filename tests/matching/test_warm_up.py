@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 from numba.core.dispatcher import Dispatcher
 
+from firstcopy.matching import first_run
+from firstcopy.matching.judge import judge_all
 from firstcopy.matching.warm_up import warm_up
 from firstcopy.settings.engine import EngineSettings
 from tests.matching.helpers import feed, open_engine
@@ -29,6 +31,11 @@ def compiled():
 def test_warming_up_leaves_nothing_behind(tmp_path):
     warm_up(EngineSettings(), tmp_path / "scratch")
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_first_run_compiles_the_very_judge_that_it_will_call(tmp_path):
+    warm_up(EngineSettings(), tmp_path / "scratch")
+    assert judge_all.signatures == [first_run.signature()]
 
 
 @pytest.mark.parametrize("stories", ["off", "on"])

@@ -22,6 +22,7 @@ from firstcopy.files.reader import STANDARD_STREAM
 from firstcopy.files.report import Tally, about_caps, counted, progress_bar, say
 from firstcopy.files.writer import Writer
 from firstcopy.matching.engine import HOLD_EXPIRY, Batch, Engine
+from firstcopy.matching.first_run import compile_judge_meanwhile
 from firstcopy.matching.id_guard import IdGuard
 from firstcopy.matching.verdict import Verdicts
 from firstcopy.settings.engine import EngineSettings
@@ -35,6 +36,7 @@ Result = TypeVar("Result")
 
 def deduplicate(paths: Sequence[str], settings: FileSettings) -> None:
     """State advances only if this returns, and by then the outputs are whole and on disk."""
+    compile_judge_meanwhile()
     settings = settings.as_applied()
     feed, reference = _Feed(paths, settings), _Feed(settings.against, settings, "--against: ")
     state = {"--state-dir": str(settings.state_dir)} if settings.state_dir else {}

@@ -14,6 +14,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from subprocess import Popen
 from typing import Any
 
 import numba
@@ -38,9 +39,17 @@ class KernelCache(NullCache):  # type: ignore[misc]
         self._name = f"{function.__module__}.{function.__qualname__}"
         self._source = Path(inspect.getfile(function))
         self._edition = _edition(self._source)  # now, since an upgrade may replace the files
+        self.awaited: Popen[bytes] | None = None  # a process that is compiling it
 
     def load_overload(self, signature: Any, context: Any) -> Any:
+        if self.awaited:
+            self.awaited.wait()
+        if not (code := self.stored(signature, context)):
+            return None
         rtsys.initialize(context)  # `context.refresh()` would also import all that compiling needs
+        return CompileResult._rebuild(context, *pickle.loads(code))
+
+    def stored(self, signature: Any, context: Any) -> bytes | None:
         native = context.codegen().magic_tuple()
         for target in (native, (native[0], portable_processor(), "")):
             for path in self._paths(signature, target):
@@ -48,7 +57,7 @@ class KernelCache(NullCache):  # type: ignore[misc]
                     content = path.read_bytes()
                     seal, code = content[:_SEAL_BYTES], content[_SEAL_BYTES:]
                     if seal == self._seal(code):
-                        return CompileResult._rebuild(context, *pickle.loads(code))
+                        return code
         return None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:

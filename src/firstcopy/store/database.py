@@ -66,7 +66,7 @@ class Database:
         # rocksdict writes this anew on opening, but not atomically, and panics at half of one.
         (path / "rocksdict-config.json").unlink(missing_ok=True)
         self._root = Rdict(str(path), self._options, dict.fromkeys(names, self._options))
-        self._families = {name: self._root.get_column_family(name) for name in names}
+        self._families = {name: _uncached(self._root.get_column_family(name)) for name in names}
 
     def __getitem__(self, family: str) -> Rdict:
         return self._families[family]
@@ -79,7 +79,7 @@ class Database:
         return self._root.get_column_family_handle(family)
 
     def create(self, family: str) -> None:
-        self._families[family] = self._root.create_column_family(family, self._options)
+        self._families[family] = _uncached(self._root.create_column_family(family, self._options))
 
     def drop(self, family: str) -> None:
         self._families.pop(family).close()
@@ -145,6 +145,14 @@ class Database:
             with suppress(Exception):
                 view.close()
         self._families.clear()
+
+
+def _uncached(family: Rdict) -> Rdict:
+    """Few blocks are read twice, and caching each made a read take half as long again."""
+    options = cast(Any, rocksdict.ReadOptions())
+    options.fill_cache(False)
+    family.set_read_options(options)
+    return family
 
 
 @cache
