@@ -19,13 +19,11 @@ class Published(NamedTuple):
     again: bool  # not its source's first time in this output
 
 
-def check(inputs, clean, duplicates, dead_letters, digests, rewinds=(), sharded=False, old=()):
+def check(inputs, clean, duplicates, dead_letters, digests, rewinds=(), sharded=False):
     """What went wrong, as {kind: [examples]}; empty if nothing did.
 
     Records come in offset order within a partition. `digests` has a list for each shard.
     Each of `rewinds` maps partitions to the range of offsets that was read again; none overlap.
-    `old` has the sources that the first release may have stored. Its entries cannot show that a
-    change is harmless, so a near copy of one may be kept.
     """
     outputs = {"clean": clean, "duplicates": duplicates, "dead letters": dead_letters}
     published = [each for name, records in outputs.items() for each in _published(name, records)]
@@ -44,7 +42,7 @@ def check(inputs, clean, duplicates, dead_letters, digests, rewinds=(), sharded=
         *_once_and_unchanged(sources, published, rewound),
         *(("another verdict after a rewind", source) for source in sorted(unexplained)),
         *_keys_in_order(steady, sharded),
-        *_verdicts(steady, kept, rewound, old),
+        *_verdicts(steady, kept, rewound),
         *(("replicas differ", shard) for shard in digests if len(set(shard)) > 1),
     )
 
@@ -135,16 +133,11 @@ def _scope(record, headers):
     return json.loads(record.value)[SCOPE] if readable else None
 
 
-def _verdicts(published, kept, rewound, old):
-    told, kept_copies = set(), set()
-    for output, record, headers, source, again in published:
+def _verdicts(published, kept, rewound):
+    told = set()
+    for output, _, headers, source, again in published:
         verdict = _verdict(output, headers)
         original = headers.get("firstcopy.original_source", b"").decode()
-        if verdict == b"differs" and original in old:
-            verdict = b"duplicate"
-            kept_copies.add(record.json["id"])
-        elif verdict == b"revision" and kept_copies and record.json["id"] in kept_copies:
-            verdict = b"new"  # as the edit of a duplicate is
         if verdict == b"duplicate":
             if original not in kept:
                 yield "original not in clean", source

@@ -60,19 +60,6 @@ def test_each_wrong_is_found(kind, wrong):
     assert list(check(**RIGHT | wrong)) == [kind]
 
 
-def test_a_copy_may_be_kept_only_if_the_first_release_stored_its_original():
-    copy = replace(COPY, value=b'{"id": "copy"}')
-
-    def findings(original, old):
-        clean = [*KEPT, published(copy, reason="differs", original_source=original.source)]
-        run = {"inputs": [FIRST, SECOND, copy, UNREADABLE], "clean": clean, "duplicates": []}
-        return list(check(**RIGHT | run, old={old.source}))
-
-    assert findings(FIRST, old=FIRST) == []
-    assert findings(FIRST, old=SECOND) == ["wrong verdict"]
-    assert findings(SECOND, old=SECOND) == ["wrong original"]
-
-
 def test_a_rewound_record_is_published_twice_with_one_verdict():
     again = [published(SECOND, reason="replay")]
     rewound = RIGHT | {"rewinds": [{0: range(1, 3)}], "clean": KEPT + again}

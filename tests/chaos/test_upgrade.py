@@ -68,7 +68,6 @@ def test_replicas_are_upgraded_one_at_a_time_under_load(kafka, run_service):
     restart(second, new, owner=first)  # the old code goes on from what the new wrote
     restart(first, new, owner=second)
     feeder.flush()
-    before = {each.source for each in kafka.read(topic)}
 
     kafka.produce(topic, [_copy(each, key) for key in CHANGES for each in originals])
     feeder.finish()
@@ -80,11 +79,13 @@ def test_replicas_are_upgraded_one_at_a_time_under_load(kafka, run_service):
     states = [state_of(replica, SETTINGS) for replica in (first, second)]
     inputs, *published = [kafka.read(name) for name in (topic, *outputs)]
     assert len(inputs) == EVENTS + len(CHANGES) * len(originals)
-    assert check(inputs, *published, [[state.digest for state in states]], old=before) == {}
-    assert [state.scheme for state in states] == ["word:3/v1"] * 2
+    assert check(inputs, *published, [[state.digest for state in states]]) == {}
+    assert [state.scheme for state in states] == ["word:3/v2"] * 2
     assert LEAST_HELD < states[0].originals / len(published[0]) < MOST_HELD
-    found = {each.lineage["original_source"] for each in published[1] if each.key == b"capitals"}
-    assert found == {each.lineage["source"] for each in originals}
+    for change in CHANGES:
+        copies = [each for each in published[1] if each.key == change.encode()]
+        found = {each.lineage["original_source"] for each in copies}
+        assert found == {each.lineage["source"] for each in originals}
     assert [text for text in NEVER_LOGGED if text in first.log + second.log] == []
 
 

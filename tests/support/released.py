@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tests.support.tools import CACHE, unavailable
 
-COMMIT = "69c2849"
+COMMIT = "fcb6cdb"
 _ROOT = Path(__file__).parents[2]
 
 
