@@ -6,10 +6,12 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import compress
+from operator import eq, not_
 
 import numpy as np
 
 from firstcopy.events.columnar import Events, places
+from firstcopy.matching import codes
 from firstcopy.matching.verdict import OUTCOMES, REASONS, Verdicts
 from firstcopy.settings.files import FileSettings
 from firstcopy.terminal import printable
@@ -43,14 +45,12 @@ class Tally:
             self._count_stories(events, verdicts)
 
     def _count_stories(self, events: Events, verdicts: Verdicts) -> None:
-        rows = zip(
-            verdicts.reasons, verdicts.relations, verdicts.stories, events.names, strict=True
-        )
-        for reason, relation, story, name in compress(rows, map("clean".__eq__, verdicts.outcomes)):
-            if relation:
-                self._links[relation] += 1
-            elif story == name and reason not in ("revision", "replay"):
-                self._stories += 1
+        kept = verdicts.have("clean")
+        self._links.update(filter(None, compress(verdicts.relations, kept.tolist())))
+        starts = np.fromiter(map(eq, verdicts.stories, events.names), bool, len(events))
+        starts &= np.fromiter(map(not_, verdicts.relations), bool, len(events))
+        starts &= kept & (verdicts.codes != codes.REVISION) & (verdicts.codes != codes.REPLAY)
+        self._stories += int(starts.sum())
 
     def add_reference(self, events: Events, compared: int) -> None:
         self._references += len(events)

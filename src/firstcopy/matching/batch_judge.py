@@ -121,12 +121,6 @@ class BatchJudge:
             words = quoter.words(row[codes.START], row[codes.END])
         return structs.replace(verdict, words=words or None)
 
-    def stored(self) -> dict[int, Entry]:
-        """The entries that the batch has met, by number, perhaps without their text."""
-        first = len(self._own)
-        entries = map(self._entry, range(first, len(self.numbers)))
-        return dict(zip(self.numbers[first:].tolist(), entries, strict=True))
-
     def _entry(self, place: int) -> Entry:
         return decode_entry(entry) if (entry := self._loader.entries[place]) else FORGOTTEN
 

@@ -19,7 +19,7 @@ from firstcopy.matching.batch_judge import BatchJudge, rules_of
 from firstcopy.matching.candidate_loader import Offsets
 from firstcopy.matching.lineage import Lineage, Lineages, as_text, lineages, rows_of
 from firstcopy.matching.rules.comparison import BOILERPLATE_ONLY
-from firstcopy.matching.stories.linking import Linking
+from firstcopy.matching.stories.linking import StoryLinker
 from firstcopy.matching.stories.related import most_related, with_spans
 from firstcopy.matching.verdict import Original, Verdict, Verdicts
 from firstcopy.settings.engine import EngineSettings
@@ -174,14 +174,12 @@ class Engine:
         shingler = self._shingler(batch.shingled.scheme)
         copies = min(k, len(batch.keys[0]) * BUCKET_CAP)
         with self.store.lock:
-            judge, [verdict], _, linking = self._verdicts(
-                self.store.pending(), batch, copies=copies
-            )
+            judge, [verdict], _, linker = self._verdicts(self.store.pending(), batch, copies=copies)
             verdict = judge.with_words(verdict, shingler.patterns)
-            if not linking:
+            if not linker:
                 copied = judge.copied().values()
                 return verdict, [one for one in copied if one.similarity >= (least or 0)][:k]
-            related = most_related(linking.candidates, judge, k, least)
+            related = most_related(linker.candidates, judge, k, least)
         return verdict, with_spans(related, batch, shingler)
 
     def shares_only_boilerplate(self, event: Event) -> bool:
@@ -197,7 +195,7 @@ class Engine:
     def _verdicts(
         self, pending: PendingDelta, batch: Batch, floors: Int64s | None = None,
         unread: Offsets | None = None, *, copies: int = 0, apart: bool = False,
-    ) -> tuple[BatchJudge, Verdicts, dict[int, StoryLink], Linking | None]:  # fmt: skip
+    ) -> tuple[BatchJudge, Verdicts, dict[int, StoryLink], StoryLinker | None]:  # fmt: skip
         """With stories on, also the links of those that join a story, and what made them."""
         if floors is None:
             floors = np.full(len(batch.entries), pending.clock.floor)
@@ -206,8 +204,8 @@ class Engine:
         if not batch.anchors:
             judge = new_judge()
             return judge, judge.verdicts(copies), {}, None
-        linking = Linking(self.settings, pending, batch, floors, unread)
-        return *linking.judge(new_judge, copies), linking
+        linker = StoryLinker(self.settings, pending, batch, floors, unread)
+        return *linker.judge(new_judge, copies), linker
 
     def expire(self) -> None:
         """Expire what `HOLD_EXPIRY` held back. Not for a Kafka replica."""

@@ -9,6 +9,7 @@ import numpy as np
 
 from firstcopy.kernels.compiling import Bools, Int64s, Uint32s, Uint64s, kernel, routine
 from firstcopy.kernels.hashing import SEED, absorb, avalanche
+from firstcopy.kernels.intrinsics import borrowed
 from firstcopy.kernels.scanning import longest
 from firstcopy.kernels.sets import SALT, find_slot, table_size
 from firstcopy.signing.scheme import WORD_WIDTH
@@ -41,8 +42,8 @@ PHRASE = 3 * WORD_WIDTH
 OPENING = 3  # phrases
 HEADLINE = 20 * WORD_WIDTH  # of a text no wider, all are taken
 
-# A term is a hash of 32 bits, and above that the place of its last token.
-PLACE_SHIFT = 32
+# A term is a hash of 32 bits, and above that the index of its last token.
+INDEX_SHIFT = 32
 FIGURE, FRAGMENT = 15, 3  # its low four bits, where a word has its letters
 
 
@@ -55,22 +56,24 @@ def word_term(token: int) -> int:
 @routine
 def find_terms(tokens: Int64s, terms: Int64s) -> int:
     """Write the words and figures that tell what a text says. Gives their count."""
-    count, figure_ends = 0, -1
+    count, after_figure = 0, False
     for at in range(len(tokens)):
         token = tokens[at]
-        if WORD <= kind(token) <= CAPITALS:
-            terms[np.uint64(count)] = word_term(token) | at << PLACE_SHIFT
-            count += token & LETTERS >= SHORTEST
-        elif CODE <= kind(token) <= NARROW_DIGIT:
-            goes_on = count > 0 and figure_ends == at and BLANK < gap(token) <= COMMA
-            count -= goes_on
-            term = _mixed(terms[count] * goes_on, unscaled(token))
-            terms[count] = term | FIGURE | at << PLACE_SHIFT
-            count, figure_ends = count + 1, at + 1
-        elif NARROW <= kind(token) <= HAN:
+        is_word = (kind(token) >= WORD) & (kind(token) <= CAPITALS)
+        is_figure = (kind(token) >= CODE) & (kind(token) <= NARROW_DIGIT)
+        if NARROW <= kind(token) <= HAN:
             term = _fragment(tokens, at)
-            terms[count] = term | at << PLACE_SHIFT
+            terms[count] = term | at << INDEX_SHIFT
             count += term != 0
+        elif after_figure & is_figure & (gap(token) > BLANK) & (gap(token) <= COMMA):
+            term = _mixed(terms[count - 1], unscaled(token))
+            terms[count - 1] = term | FIGURE | at << INDEX_SHIFT
+        else:  # one branch for words and figures, since a choice is often mispredicted
+            term = word_term(token) & -int(is_word)
+            term |= (unscaled(token) & IDENTITY | FIGURE) & -int(is_figure)
+            terms[np.uint64(count)] = term | at << INDEX_SHIFT
+            count += is_figure | is_word & (token & LETTERS >= SHORTEST)
+        after_figure = is_figure
     return count
 
 
@@ -101,28 +104,35 @@ def anchors_of(columns: Columns, wanted: Bools) -> Anchors:
 def _anchor_all(
     tokens: Int64s, token_bounds: Int64s, scopes: Uint64s, wanted: Bools, salt: int
 ) -> tuple[Uint64s, Int64s]:
-    most = longest(token_bounds)
+    tokens, most = borrowed(tokens), longest(token_bounds)
     terms, pairs = np.empty(most + 1, np.int64), np.empty(most, np.uint64)
     seen = np.empty(table_size(2 * most), np.uint32)
     keys = np.empty(2 * token_bounds[-1] + 1, np.uint64)
     bounds = np.zeros(len(scopes) + 1, np.int64)
     for text in range(len(scopes)):
-        start = end = bounds[text]
+        bounds[text + 1] = start = bounds[text]
         if wanted[text]:
             own = tokens[token_bounds[text] : token_bounds[text + 1]]
-            count = _pair_up(own, terms[: find_terms(own, terms)], pairs)
-            count = _winnow(pairs[:count], keys[start:])
-            count += _opening(own, keys[start + count :])
-            end += _scoped(keys[start : start + count], scopes[text], seen, salt)
-        bounds[text + 1] = end
+            bounds[text + 1] += _anchor(own, scopes[text], terms, pairs, seen, keys[start:], salt)
     return keys[: bounds[-1]].copy(), bounds
+
+
+@routine
+def _anchor(
+    tokens: Int64s, scope: np.uint64, terms: Int64s, pairs: Uint64s, seen: Uint32s, keys: Uint64s,
+    salt: int,
+) -> int:  # fmt: skip
+    count = _pair_up(tokens, terms[: find_terms(tokens, terms)], pairs)
+    count = _winnow(pairs[:count], keys)
+    count += _opening(tokens, keys[count:])
+    return _scoped(keys[:count], scope, seen, salt)
 
 
 @routine
 def _pair_up(tokens: Int64s, terms: Int64s, pairs: Uint64s) -> int:
     for at in range(1, len(terms)):
         # Neighbouring fragments overlap, and would say little more than one does.
-        back = 1 + (at > 1 and kind(tokens[terms[at] >> PLACE_SHIFT]) <= HAN)
+        back = 1 + (at > 1 and kind(tokens[terms[at] >> INDEX_SHIFT]) <= HAN)
         one, other = np.uint64(terms[at] & IDENTITY), np.uint64(terms[at - back] & IDENTITY)
         pairs[at - 1] = avalanche(min(one, other) << np.uint64(32) | max(one, other))
     return max(len(terms) - 1, 0)
@@ -163,13 +173,13 @@ def _opening(tokens: Int64s, taken: Uint64s) -> int:
 def _scoped(keys: Uint64s, scope: np.uint64, seen: Uint32s, salt: int) -> int:
     """Leave each once, as a key of the scope. The least hashes are mixed anew, to spread them."""
     seen = seen[: table_size(len(keys))]
-    for slot in range(len(seen)):
-        seen[slot] = 0
+    for index in range(len(seen)):
+        seen[index] = 0
     count = 0
     for pair in keys:
         short = np.uint32(pair | np.uint64(1))
-        place = find_slot(seen, short, salt)
+        slot = find_slot(seen, short, salt)
         keys[count] = avalanche(pair ^ scope)
-        count += seen[place] == 0
-        seen[place] = short
+        count += seen[slot] == 0
+        seen[slot] = short
     return count

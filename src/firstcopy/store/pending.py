@@ -7,6 +7,7 @@ import numpy as np
 
 from firstcopy.kernels.compiling import Int32s, Int64s, Uint32s, Uint64s
 from firstcopy.kernels.two_threads import on_two_threads
+from firstcopy.store.anchor_cache import ANCHOR_CAP, AnchorCache
 from firstcopy.store.database import Database, explained
 from firstcopy.store.delta import Delta
 from firstcopy.store.expiry import TICK, Clock, Sample, Ticker
@@ -34,6 +35,7 @@ class PendingDelta:
         self,
         database: Database,
         postings: Postings,
+        anchor_cache: AnchorCache,
         reader: Reader,
         delta: Delta,
         clock: Clock,
@@ -41,7 +43,7 @@ class PendingDelta:
     ) -> None:
         self.reader, self.delta = reader, delta
         self.clock, self.waiting = clock, waiting
-        self._database, self._postings = database, postings
+        self._database, self._postings, self._anchor_cache = database, postings, anchor_cache
         self._unwritten: Recent | None = None
         self._readable = 0  # how many of the delta's entries can be read back
 
@@ -95,16 +97,25 @@ class PendingDelta:
         distinct, entries = np.unique(numbers, return_inverse=True)
         return Posted(places, entries, distinct)
 
-    def find_anchors(self, keys: Uint64s, cap: int) -> tuple[Int32s, Int64s]:
-        """Each one's newest postings, newest first: their keys' places, and their numbers."""
-
-        def search(part: slice) -> tuple[Int32s, Int64s]:
-            places, numbers = self._search(keys[part], None, cap).postings()
-            return places + part.start, numbers
-
+    def find_anchors(self, keys: Uint64s, cap: int = ANCHOR_CAP) -> tuple[Int32s, Int64s]:
+        """Each one's newest postings, newest first: their keys' indexes, and their numbers."""
         self._catch_up()
-        places, numbers = zip(*on_two_threads(search, len(keys), WORTH_A_THREAD), strict=True)
-        return np.concatenate(places), np.concatenate(numbers)
+        if self._unwritten or cap != ANCHOR_CAP:  # the cache knows only what is stored
+            return self._search_anchors(keys, cap)
+        cache, end = self._anchor_cache, self.delta.first
+        cached_indexes, cached_numbers, missed = cache.find(keys, self.clock.floor, end)
+        indexes, numbers = self._search_anchors(others := keys.take(missed), cap)
+        cache.admit(others, indexes, numbers, end)
+        indexes = np.concatenate([cached_indexes, missed.take(indexes)])
+        return indexes, np.concatenate([cached_numbers, numbers])
+
+    def _search_anchors(self, keys: Uint64s, cap: int) -> tuple[Int32s, Int64s]:
+        def search(part: slice) -> tuple[Int32s, Int64s]:
+            indexes, numbers = self._search(keys[part], None, cap).postings()
+            return indexes + part.start, numbers
+
+        indexes, numbers = zip(*on_two_threads(search, len(keys), WORTH_A_THREAD), strict=True)
+        return np.concatenate(indexes), np.concatenate(numbers)
 
     def _all_alive(self, keys: Uint64s, asked: Int32s) -> tuple[Int32s, Int64s]:
         all_places, all_numbers, cap = [], [], BUCKET_CAP

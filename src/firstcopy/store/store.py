@@ -21,6 +21,7 @@ from firstcopy.events.batches import batches
 from firstcopy.kernels.compiling import Int64s, Uint32s, Uint64s
 from firstcopy.signing.bands import Banding
 from firstcopy.signing.scheme import Scheme
+from firstcopy.store.anchor_cache import AnchorCache
 from firstcopy.store.database import ENTRIES, META, Database, Durability, explained, number_keys
 from firstcopy.store.delta import FORMAT_VERSION, Delta, Versioned, require_format, require_scheme
 from firstcopy.store.directory import claimed
@@ -61,6 +62,7 @@ class Store:
         self._directory = directory
         self._banding = banding
         self._budget = budget
+        self._anchor_cache = AnchorCache(budget.cache_bytes // 2)
         self._compaction: Future[None] | None = None
         with ExitStack() as stack, explained(directory):
             self._database = Database(stack.enter_context(claimed(directory)), budget, durability)
@@ -92,8 +94,9 @@ class Store:
         summary, end = self.summary, self.summary.end
         empty = Delta(FORMAT_VERSION, self.scheme.fingerprint, end, end, [], [], [], None, [])
         return PendingDelta(
-            self._database, self._postings, self._reader(), empty, summary.clock, summary.samples
-        )
+            self._database, self._postings, self._anchor_cache, self._reader(), empty,
+            summary.clock, summary.samples,
+        )  # fmt: skip
 
     def apply(self, delta: Delta, position: bytes = b"") -> None:
         """Write the delta and the position that it brings the store to, both or neither."""
@@ -115,6 +118,7 @@ class Store:
                 batch.put(MILESTONE + delta.first.to_bytes(8), self.position)
             self._commit(batch, _after(self.summary, delta, position))
             self._postings.add(rows, delta.end)
+            self._anchor_cache.add(rows, delta.end)
             self._postings.maintain(len(rows), self.summary.clock.floor)
             self._reclaim(RECLAIM_SHARE)
 

@@ -102,15 +102,16 @@ RELATIONS = {
 
 def relate(original, *events):
     signed = Shingler(EngineSettings()).shingle([""] * (1 + len(events)), [original, *events])
-    both = relation.tellings_of(signed.texts, signed.title_lengths)
-    pairs = np.array([[place, 0] for place in range(1, 1 + len(events))])
-    lines, findings = work(relation.relate, pairs, both, both, signed)
-    return lines, set(findings[:, relation.RELATION].tolist())
+    both = relation.tokenised(signed.texts, signed.title_lengths)
+    pairs = np.array([[index, 0] for index in range(1, 1 + len(events))])
+    lines, results = work(relation.relate, pairs, both, both, signed)
+    return lines, set(results[:, relation.RELATION].tolist())
 
 
 @pytest.fixture
 def _plain_python(monkeypatch):
     monkeypatch.setattr(relation, "_relate_all", relation._relate_all.py_func)
+    monkeypatch.setattr(relation, "borrowed", lambda arrays: arrays)
     relate(story(1), story(1))
 
 

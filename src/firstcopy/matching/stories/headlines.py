@@ -72,7 +72,7 @@ def _may_be_site(affix: Int64s, headline: Int64s) -> bool:
 
 
 @owning_routine
-def unannounced(ours: Int64s, theirs: Int64s) -> float:
+def new_keyword_share(ours: Int64s, theirs: Int64s) -> float:
     """The share of our headline's keywords that their headline and lead lack."""
     end, covered = title_length(theirs), 0
     while end < len(theirs) and covered < LEAD * WORD_WIDTH:

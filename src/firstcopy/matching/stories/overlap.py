@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from firstcopy.kernels.compiling import Int32s, Int64s, owning_routine, routine
+from firstcopy.kernels.compiling import Int32s, Int64s, Uint32s, owning_routine, routine
 from firstcopy.kernels.sets import find_slot, table_size
 from firstcopy.signing.traits import LETTERS
 from firstcopy.store.anchors import FIGURE, find_terms
@@ -13,7 +13,9 @@ from firstcopy.store.anchors import FIGURE, find_terms
 LEAST_SIMILAR = 0.13  # the Jaccard similarity of their terms
 MOST_DISORDER = 0.2
 
-MOST_TRIED = 12  # places of one term in the original
+OTHER_FIGURES = 3  # or more, if they are two thirds of all, make another event
+
+MOST_TRIED = 12  # positions of one term in the original
 BY_CHANCE = 2  # terms in one order
 KNOWN_WEIGHT = 3  # a passage is our own while the original has under a quarter of its terms
 _FIRST, _LAST, _MET = range(3)
@@ -34,45 +36,61 @@ class Overlap(NamedTuple):
 
 
 @owning_routine
-def terms_of(tokens: Int64s) -> Int64s:
-    terms = np.empty(len(tokens) + 1, np.int64)
-    return terms[: find_terms(tokens, terms)]
+def overlap_of(ours: Int64s, theirs: Int64s, despite_figures: bool, salt: int) -> Overlap:
+    """Of two texts' tokens. If ours has other figures, order is sought only `despite_figures`."""
+    terms = np.empty(len(ours) + len(theirs) + 1, np.int64)
+    middle = find_terms(ours, terms)
+    end = middle + find_terms(theirs, terms[middle:])
+    table = np.zeros(table_size(end // 2 + 1), np.uint32)
+    notes = np.zeros((len(table), 3), np.int32)
+    lists = np.empty((4, max(middle, end - middle) + 1), np.int32)
+    return _overlap(terms, middle, end, table, notes, lists, despite_figures, salt)
 
 
-@owning_routine
-def overlap_of(ours: Int64s, theirs: Int64s, salt: int) -> Overlap:
-    table = np.zeros(table_size((len(ours) + len(theirs)) // 2 + 1), np.uint32)
-    notes = np.zeros((len(table), 3), np.int32)  # places count from 1
-    earlier = np.empty(len(theirs) + 1, np.int32)  # for each place, the last with its term
+@routine
+def has_other_figures(figures: int, own_figures: int) -> bool:
+    return own_figures >= max(OTHER_FIGURES, figures * 2 / 3)
+
+
+@routine
+def _overlap(
+    terms: Int64s, middle: int, end: int, table: Uint32s, notes: Int32s, lists: Int32s,
+    despite_figures: bool, salt: int,
+) -> Overlap:  # fmt: skip
+    """Positions among their terms count from 1."""
+    ours, theirs = terms[:middle], terms[middle:end]
+    earlier = lists[0]  # for each position, the one before it with the same term
     their_count = 0
-    for place in range(1, len(theirs) + 1):
-        term = np.uint32(theirs[place - 1] | 1)
+    for position in range(1, len(theirs) + 1):
+        term = np.uint32(theirs[position - 1] | 1)
         slot = find_slot(table, term, salt)
-        if not table[slot]:
-            their_count, notes[slot, _FIRST] = their_count + 1, place
-        table[slot], earlier[place], notes[slot, _LAST] = term, notes[slot, _LAST], place
+        first_time = table[slot] == 0
+        their_count += first_time
+        notes[slot, _FIRST] += position * first_time
+        table[slot], earlier[position], notes[slot, _LAST] = term, notes[slot, _LAST], position
 
-    lasts = np.empty(len(ours), np.int32)  # for each of ours, their last place of it
-    mentions = np.empty(their_count, np.int32)  # their first of each shared term, in our order
+    lasts = lists[1, : len(ours)]  # for each of ours, their last position of it
+    mentions = lists[2]  # their first of each shared term, in our order
     our_count = shared = figures = own_figures = longest = own = own_passage = 0
-    for at in range(len(ours)):
+    for at in range(len(ours)):  # without branches, since each would be a coin toss
         term = np.uint32(ours[at] | 1)
         slot = find_slot(table, term, salt)
         last, first_time = int(np.int64(notes[slot, _LAST])), notes[slot, _MET] == 0
         table[slot], notes[slot, _MET] = term, 1
         our_count, lasts[at] = our_count + first_time, last
-        figure = first_time and ours[at] & LETTERS == FIGURE
-        figures, own_figures = figures + figure, own_figures + (figure and not last)
-        if first_time and last:
-            mentions[shared], shared = notes[slot, _FIRST], shared + 1
-        own = max(own - KNOWN_WEIGHT, 0) if last else own + 1
+        figure = first_time & (ours[at] & LETTERS == FIGURE)
+        figures, own_figures = figures + figure, own_figures + (figure & (last == 0))
+        mentions[shared], shared = notes[slot, _FIRST], shared + (first_time & (last != 0))
+        own = max(own + 1 - (KNOWN_WEIGHT + 1) * (last != 0), 0)
         own_passage = max(own_passage, own)
 
-    endings, disorder = np.empty(len(theirs) + 1, np.int32), 1.0
-    if shared >= LEAST_SIMILAR * (our_count + their_count - shared):
+    endings, disorder = lists[3, : len(theirs) + 1], 1.0
+    wanted = despite_figures or not has_other_figures(figures, own_figures)
+    if wanted and shared >= LEAST_SIMILAR * (our_count + their_count - shared):
         disorder = _disorder(mentions[:shared], endings)
-    for place in lasts[: len(lasts) * (disorder <= MOST_DISORDER)]:
-        longest = _extend(endings, longest, earlier, int(np.int64(place)))
+    if disorder <= MOST_DISORDER:
+        for last in lasts:
+            longest = _extend(endings, longest, earlier, int(np.int64(last)))
     sequence = max(longest - BY_CHANCE, 0)
     order = sequence / max(min(len(ours), len(theirs)), 1)
     return Overlap(
@@ -83,12 +101,12 @@ def overlap_of(ours: Int64s, theirs: Int64s, salt: int) -> Overlap:
 @routine
 def _disorder(mentions: Int32s, ranks: Int32s) -> float:
     """Spearman's footrule. By rank, so that it is no matter what either has cut or added."""
-    for place in range(len(ranks)):
-        ranks[place] = 0
-    for place in mentions:
-        ranks[place] = 1
-    for place in range(1, len(ranks)):
-        ranks[place] += ranks[place - 1]
+    for position in range(len(ranks)):
+        ranks[position] = 0
+    for position in mentions:
+        ranks[position] = 1
+    for position in range(1, len(ranks)):
+        ranks[position] += ranks[position - 1]
     moved = 0
     for rank in range(len(mentions)):
         moved += abs(ranks[mentions[rank]] - 1 - rank)
@@ -96,15 +114,19 @@ def _disorder(mentions: Int32s, ranks: Int32s) -> float:
 
 
 @routine
-def _extend(endings: Int32s, longest: int, earlier: Int32s, place: int) -> int:
+def _extend(endings: Int32s, longest: int, earlier: Int32s, position: int) -> int:
     """A step of Hunt and Szymanski's. `endings`: where a sequence of each length first ends."""
+    limit = longest  # positions only fall, and so do the lengths that they end
     for _ in range(MOST_TRIED):
-        if not place:
+        if not position:
             break
-        low, high = 0, longest
-        while low < high:
-            middle = (low + high) >> 1
-            low, high = (middle + 1, high) if endings[middle] < place else (low, middle)
-        endings[low], longest = place, max(longest, low + 1)
-        place = int(np.int64(earlier[place]))
+        low, count = 0, limit
+        if limit and endings[limit - 1] < position:  # most terms go on where the last one ended
+            low, count = limit, 0
+        while count:
+            half = count >> 1
+            low += (count - half) * (endings[np.uint64(low + half)] < position)
+            count = half
+        endings[low], longest, limit = position, max(longest, low + 1), low
+        position = int(np.int64(earlier[position]))
     return longest

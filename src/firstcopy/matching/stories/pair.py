@@ -2,17 +2,23 @@
 
 from typing import NamedTuple
 
-from firstcopy.kernels.compiling import Int64s, owning_routine, routine
+import numpy as np
+
+from firstcopy.kernels.compiling import Int32s, Int64s, owning_routine, routine
 from firstcopy.matching.rules import kinds
 from firstcopy.matching.rules.alignment import Span, align, span_at
 from firstcopy.matching.rules.comparison import BOILERPLATE_ONLY, EVERY_DIFFERENCE, Text, compare
 from firstcopy.matching.rules.marks import SHARED
 from firstcopy.matching.rules.spelling import Spelling
 from firstcopy.matching.rules.table import KIND
-from firstcopy.signing.traits import width
+from firstcopy.signing.traits import IDENTITY, width
 
 # After the first, in the order of `verdict.Relation`.
 UNRELATED, EXCERPT, EXTENSION, REWRITE = range(4)
+
+LONG = 5000  # tokens of an original, beyond which only a window of it may be read
+FAR_LONGER = 8  # times, so that the event can only be an excerpt
+PHRASE = 8  # tokens
 
 
 class Pair(NamedTuple):
@@ -70,3 +76,40 @@ def count_of(changes: Changes, wanted: int) -> int:
     for found in changes.table[:, KIND]:
         count += found == wanted
     return count
+
+
+@routine
+def is_far_longer(theirs: int, ours: int) -> bool:
+    return theirs > max(LONG, FAR_LONGER * ours)
+
+
+@owning_routine
+def index_phrases(tokens: Int64s) -> Int32s:
+    """By a phrase's hash, the first position that has it, or -1."""
+    positions = np.full(4 * len(tokens), -1, np.int32)
+    for at in range(len(tokens) - PHRASE, -1, -1):
+        positions[_hash(tokens, at) % len(positions)] = at
+    return positions
+
+
+@owning_routine
+def window(ours: Int64s, theirs: Int64s, positions: Int32s) -> tuple[int, int]:
+    """Of a very long original, the part in which a short event may lie.
+
+    These are the bounds of their tokens around the middle one of the phrases that both have.
+    """
+    found, count = np.zeros(len(ours) + 1, np.int64), 0
+    for at in range(len(ours) - PHRASE + 1):
+        phrase = _hash(ours, at)
+        found[count] = positions[phrase % len(positions)]
+        count += found[count] >= 0 and _hash(theirs, found[count]) == phrase
+    middle, reach = found[count // 2] * (count > 0), 2 * len(ours) + PHRASE
+    return max(middle - reach, 0), min(middle + reach, len(theirs))
+
+
+@routine
+def _hash(tokens: Int64s, start: int) -> int:
+    state = 0
+    for token in tokens[start : start + PHRASE]:
+        state = (state * 1_000_003 + (token & IDENTITY)) & 0xFFFFFFFFFFF
+    return state ^ state >> 22

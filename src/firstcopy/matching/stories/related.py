@@ -14,11 +14,11 @@ from firstcopy.matching.rules.alignment import align
 from firstcopy.matching.rules.kinds import DETAIL
 from firstcopy.matching.rules.limits import SURE
 from firstcopy.matching.rules.marks import SHARED
-from firstcopy.matching.stories.candidates import OUT_OF_REACH, Candidates
-from firstcopy.matching.stories.families import Finding, rests_on_a_template
-from firstcopy.matching.stories.linking import NOMINATED, RELATIONS
+from firstcopy.matching.stories.assignment import Candidate, shares_only_a_template
+from firstcopy.matching.stories.candidates import UNAVAILABLE, Candidates
+from firstcopy.matching.stories.linking import MOST_RANKED, RELATIONS
 from firstcopy.matching.stories.pair import UNRELATED
-from firstcopy.matching.stories.relation import WHOLE_SCORE, relate, tellings_of
+from firstcopy.matching.stories.relation import WHOLE_SCORE, relate, tokenised
 from firstcopy.matching.stories.votes import EVENT, NUMBER, RARE
 from firstcopy.matching.verdict import Original, Relation
 from firstcopy.signing.shingler import Shingler
@@ -39,17 +39,17 @@ def most_related(
     differs &= verdict[codes.DIFFERENCE] < DETAIL  # other wording may be a retelling
     told_apart = judge.numbers[verdict[codes.ORIGINAL]] if differs else None
     alone = np.ones(1, bool)
-    rows = candidates.nominated(alone, alone, 1, min(2 * k, MOST_READ) + NOMINATED)
-    table = candidates.findings(rows[:, EVENT], rows[:, NUMBER], {})
-    findings = [
-        Finding(*row) for row in np.column_stack([rows[:, NUMBER], table, rows[:, RARE]]).tolist()
+    rows = candidates.ranked(alone, alone, 1, min(2 * k, MOST_READ) + MOST_RANKED)
+    table = candidates.results(rows[:, EVENT], rows[:, NUMBER], {})
+    compared = [
+        Candidate(*row) for row in np.column_stack([rows[:, NUMBER], table, rows[:, RARE]]).tolist()
     ]
-    findings = [one for one in findings if one.relation != OUT_OF_REACH]
-    stories = [candidates.entry(one.number).story for one in findings]
-    for finding, story in zip(findings, stories, strict=True):
-        number, relation, score = finding[:3]
+    compared = [one for one in compared if one.relation != UNAVAILABLE]
+    stories = [candidates.entry(one.number).story for one in compared]
+    for candidate, story in zip(compared, stories, strict=True):
+        number, relation, score = candidate[:3]
         related = relation > UNRELATED and number != told_apart
-        related &= not rests_on_a_template(finding, story, stories)
+        related &= not shares_only_a_template(candidate, story, stories)
         if number not in found and (related or least is not None):
             entry = candidates.entry(number)
             name = RELATIONS[relation] if related else "similar"
@@ -72,7 +72,7 @@ def score_of(
     signed = shingler.shingle([event[0], original[0]], [event[1], original[1]])
     if not np.diff(signed.texts.token_bounds).all():
         return None, 0.0
-    both = tellings_of(signed.texts, signed.title_lengths)
+    both = tokenised(signed.texts, signed.title_lengths)
     [[relation, score, *_]] = relate(np.array([[0, 1]]), both, both, signed).tolist()
     return RELATIONS.get(relation), score / WHOLE_SCORE
 

@@ -4,6 +4,8 @@ No one sign tells a rewrite from a follow-up, so each adds to a doubt. docs/stor
 in words.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from firstcopy.kernels.compiling import Int64s, owning_routine, routine
@@ -20,9 +22,9 @@ from firstcopy.matching.rules.marks import (
     words,
 )
 from firstcopy.matching.rules.terms import contrasts
-from firstcopy.matching.stories.headlines import has_own_subject, unannounced
-from firstcopy.matching.stories.novelty import Facts
-from firstcopy.matching.stories.overlap import Overlap, overlap_of, terms_of
+from firstcopy.matching.stories.headlines import has_own_subject, new_keyword_share
+from firstcopy.matching.stories.novelty import Facts, facts_of, has_capital_nouns
+from firstcopy.matching.stories.overlap import Overlap, has_other_figures, overlap_of
 from firstcopy.matching.stories.pair import Changes, Pair, contradiction, count_of
 from firstcopy.matching.stories.verbatim import SHORT_NOTICE
 from firstcopy.signing.scheme import WORD_WIDTH
@@ -30,7 +32,6 @@ from firstcopy.signing.traits import LETTERS, WORD, kind, width
 
 LEAST_SHARED = 6  # terms
 LEAST_IN_ORDER = 0.15
-OTHER_FIGURES = 3  # or more, if they are two thirds of all, make another event
 
 MOST_DOUBT = 0.62
 DISORDER, NEW_FACTS, LOST_FACTS, UNEVEN = 3.0, 1.5, 1.3, 2.0  # what each weighs
@@ -60,39 +61,40 @@ LONGEST_FORM = 150  # words, up to which any difference in mostly the same wordi
 SHORTEST = 40  # words; in a flash or a line of prices, any one may be the news
 MOST_OWN_PASSAGE = 12  # terms
 LITTLE_DOUBT = 0.35
-MOST_UNANNOUNCED = 0.45  # of its headline's keywords; in a notice, REWORDED_HEADLINE
+MOST_NEW_KEYWORDS = 0.45  # of its headline's keywords; in a notice, REWORDED_HEADLINE
+
+
+class Doubt(NamedTuple):
+    total: float
+    explained: float  # the part that condensing would explain
+    facts: Facts  # ours
+    capital_nouns: bool  # whether our language has them
 
 
 @routine
 def may_be_rewrite(overlap: Overlap) -> bool:
     """From the terms alone, which is enough to dismiss most pairs."""
     in_order = overlap.in_order >= LEAST_IN_ORDER and overlap.shared >= LEAST_SHARED
-    return in_order and not has_other_figures(overlap)
+    return in_order and not has_other_figures(overlap.figures, overlap.own_figures)
 
 
-@routine
-def has_other_figures(overlap: Overlap) -> bool:
-    return overlap.own_figures >= max(OTHER_FIGURES, overlap.figures * 2 / 3)
-
-
-@routine
-def doubt(overlap: Overlap, ours: Facts, theirs: Facts, capital_nouns: bool) -> tuple[float, float]:
-    """All of it, and the part that condensing would explain.
-
-    The more is told in the same order, the less a fact more or less counts.
-    """
+@owning_routine
+def doubt_of(overlap: Overlap, ours: Int64s, theirs: Int64s, signs: Int64s, salt: int) -> Doubt:
+    """The more is told in the same order, the less a fact more or less counts."""
+    facts, their_facts = facts_of(ours, theirs, salt)
+    capital_nouns = has_capital_nouns(ours, signs)
     name = NAME_OR_NOUN if capital_nouns else 1.0
-    new, figures = _own_share(ours, name), ours.own_figures / (ours.figures + FEW_FACTS)
+    new, figures = _own_share(facts, name), facts.own_figures / (facts.figures + FEW_FACTS)
     if new > MOST_NEW:
-        return 1.0, 0.0
+        return Doubt(1.0, 0.0, facts, capital_nouns)
     fewer, more = min(overlap.ours, overlap.theirs), max(overlap.ours, overlap.theirs, 1)
-    lost, cut, loose = _own_share(theirs, name), 1 - fewer / more, 1 - overlap.in_order
+    lost, cut, loose = _own_share(their_facts, name), 1 - fewer / more, 1 - overlap.in_order
     # A far shorter text is a summary only if it has little that the longer one lacks.
     uneven = UNEVEN * max(cut - SHORTENED, 0) * (1 - overlap.shared / max(fewer, 1))
-    facts = (NEW_FACTS * (new + figures) + LOST_FACTS * lost) * loose
+    changed = (NEW_FACTS * (new + figures) + LOST_FACTS * lost) * loose
     condensed = overlap.ours < overlap.theirs and overlap.sequence >= LONG_SEQUENCE
     explained = (uneven + LOST_FACTS * min(lost, cut) * loose) * condensed
-    return DISORDER * overlap.disorder + uneven + facts, explained
+    return Doubt(DISORDER * overlap.disorder + uneven + changed, explained, facts, capital_nouns)
 
 
 @routine
@@ -101,13 +103,13 @@ def _own_share(facts: Facts, name: float) -> float:
 
 
 @owning_routine
-def retells(pair: Pair, overlap: Overlap, facts: Facts, doubted: float, explained: float) -> bool:
-    ours, theirs = pair.ours, pair.theirs
+def retells(pair: Pair, overlap: Overlap, doubt: Doubt) -> bool:
+    ours, theirs, facts = pair.ours, pair.theirs, doubt.facts
     verbatim, titled = _verbatim(ours), ours[0] & theirs[0] & TITLE != 0
     if overlap.own_passage * verbatim > MOST_PATCHED:
         return False
     reworded = verbatim < MUCH_VERBATIM
-    doubted += NOTICE_DOUBT * _is_notice(ours, facts) - explained * reworded
+    doubted = doubt.total + (NOTICE_DOUBT * _is_notice(ours, facts) - doubt.explained * reworded)
     if doubted > MOST_DOUBT or contrasts(_dates(ours), _dates(theirs)):
         return False
     if overlap.own_passage >= OWN_PASSAGE and _only_quotes(pair):
@@ -117,22 +119,20 @@ def retells(pair: Pair, overlap: Overlap, facts: Facts, doubted: float, explaine
 
 
 @owning_routine
-def is_another_thing(
-    pair: Pair, changes: Changes, facts: Facts, one_headline: bool, capital_nouns: bool
-) -> bool:
+def is_another_thing(pair: Pair, changes: Changes, doubt: Doubt, one_headline: bool) -> bool:
     """Whether it replaces a name, a figure or an identifier, or fills in the same form."""
     verbatim, length = _verbatim(pair.ours), min(words(pair.ours), words(pair.theirs))
     longer = max(words(pair.ours), words(pair.theirs))
-    swaps = count_of(changes, kinds.FIGURE)
+    facts, swaps = doubt.facts, count_of(changes, kinds.FIGURE)
     # One figure may be rounded or respelt, in a text that was reworded throughout.
     kept = facts.figures - facts.own_figures + count_of(changes, kinds.WORDING) * (swaps == 1)
     if swaps * KEPT_FOR_A_SWAP > kept and facts.own_figures:
         return True
-    if count_of(changes, kinds.NAME) and facts.own_names and not capital_nouns:
+    if count_of(changes, kinds.NAME) and facts.own_names and not doubt.capital_nouns:
         return True
     # In a long text or under one headline, one more proves little unless another has gone.
-    telling = (length < LONGEST_FORM and not one_headline) or has_own_identifier(changes.theirs)
-    if telling and has_own_identifier(changes.ours):
+    conclusive = (length < LONGEST_FORM and not one_headline) or has_own_identifier(changes.theirs)
+    if conclusive and has_own_identifier(changes.ours):
         return True
     if not one_headline:
         if count_of(changes, kinds.LINK) and verbatim >= SOME_VERBATIM:
@@ -152,7 +152,7 @@ def is_another_thing(
 def _doubt_of_headlines(ours: Int64s, theirs: Int64s, reworded: bool, long: bool) -> float:
     if contrasts(ours[: title_length(ours)], theirs[: title_length(theirs)]):
         return 1.0
-    other_news = (unannounced(ours, theirs) + unannounced(theirs, ours)) / 2
+    other_news = (new_keyword_share(ours, theirs) + new_keyword_share(theirs, ours)) / 2
     doubted = max(other_news - REWORDED_HEADLINE, 0.0)
     if reworded and long:
         return min(doubted, FREE_HEADLINE)
@@ -205,19 +205,18 @@ def _only_quotes(pair: Pair) -> bool:
     ours, theirs = _uncopied(pair.ours, SURE), _uncopied(pair.theirs, SURE)
     if len(ours) == len(pair.ours):
         return False
-    return overlap_of(terms_of(ours), terms_of(theirs), pair.salt).in_order < LEAST_IN_ORDER
+    return overlap_of(ours, theirs, True, pair.salt).in_order < LEAST_IN_ORDER
 
 
 @owning_routine
-def says_no_more(
-    pair: Pair, changes: Changes, overlap: Overlap, facts: Facts, doubted: float
-) -> bool:
+def adds_nothing(pair: Pair, changes: Changes, overlap: Overlap, doubt: Doubt) -> bool:
     """Whether a rewrite may be set aside. Its headline may differ as its text does."""
+    facts = doubt.facts
     own = facts.own_figures + facts.own_names + facts.own_openers
-    if own or overlap.own_passage > MOST_OWN_PASSAGE or doubted > LITTLE_DOUBT:
+    if own or overlap.own_passage > MOST_OWN_PASSAGE or doubt.total > LITTLE_DOUBT:
         return False
-    most = REWORDED_HEADLINE if _is_notice(pair.ours, facts) else MOST_UNANNOUNCED
-    if words(pair.ours) < SHORTEST or unannounced(pair.ours, pair.theirs) > most:
+    most = REWORDED_HEADLINE if _is_notice(pair.ours, facts) else MOST_NEW_KEYWORDS
+    if words(pair.ours) < SHORTEST or new_keyword_share(pair.ours, pair.theirs) > most:
         return False
     found = contradiction(changes)[0]
     if found and (found != kinds.HEADLINE or _verbatim(pair.ours) >= MOSTLY_VERBATIM):

@@ -4,7 +4,7 @@ from firstcopy.kernels.compiling import Int64s, owning_routine, routine
 from firstcopy.matching.rules import kinds
 from firstcopy.matching.rules.figures import is_figure
 from firstcopy.matching.rules.marks import FRAME, SHARED, title_length, words
-from firstcopy.matching.stories.overlap import overlap_of, terms_of
+from firstcopy.matching.stories.overlap import overlap_of
 from firstcopy.matching.stories.pair import Changes, Pair, contradiction, count_of, shared_share
 from firstcopy.signing.scheme import WORD_WIDTH
 from firstcopy.signing.traits import CAPITAL, CAPITALS, COLON, gap, kind, width
@@ -78,7 +78,7 @@ def is_footer(pair: Pair) -> bool:
     first = _first_shared(text)
     if words(text[:first]) < SHORTEST_PASSAGE or shared_share(text[first:]) < NEARLY_ALL:
         return False
-    overlap = overlap_of(terms_of(text[:first]), terms_of(text[first:]), pair.salt)
+    overlap = overlap_of(text[:first], text[first:], False, pair.salt)
     return overlap.shared < RECURRING * min(overlap.ours, overlap.theirs) or not overlap.shared
 
 
