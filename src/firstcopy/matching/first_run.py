@@ -22,7 +22,7 @@ def compile_judge_meanwhile() -> None:
     cache = _KERNEL._cache
     if signing_threads() > 1 and not cache.stored(signature(), _KERNEL.targetctx):
         quiet: Any = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
-        cache.awaited = subprocess.Popen([sys.executable, "-m", __name__], **quiet)
+        cache.awaited = subprocess.Popen([sys.executable, "-P", "-m", __name__], **quiet)
 
 
 def signature() -> tuple[Any, ...]:
