@@ -29,6 +29,7 @@ from firstcopy.signing.traits import (
 )
 
 KNOWN_GAPS = 2048
+_SHORT, _MARK_BITS = 3, 14  # characters of a gap that can be known, and the bits of each
 _SCATTER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -69,8 +70,7 @@ def add_gaps(
         after = int(np.int64(ends[at - np.uint64(1)])) + 1 if at else opening
         key = _key(characters, after, start - after, last, token, quoted)
         slot = (np.uint64(key) * _SCATTER >> np.uint64(32)) % np.uint64(KNOWN_GAPS)
-        is_short = (start - after <= 2) & (last != 0)
-        if is_short & (known[slot] >> 8 == key):
+        if (key != 0) & (known[slot] >> 8 == key):
             token |= (known[slot] & 255) << KIND_SHIFT
         else:
             between, quoted = _gap(characters[after:start], last, token, quoted)
@@ -83,7 +83,7 @@ def add_gaps(
                 # A hyphen that is a minus sign is a token. These two are not.
                 is_sign = not characters[start - 2] & ALPHANUMERIC
                 token += is_sign * (NEGATIVE - NUMBER) << KIND_SHIFT
-            elif is_short and not operator:
+            elif key and not operator:
                 known[slot] = key << 8 | token >> KIND_SHIFT
         described[at], quoted = token, token & QUOTED
         if quoted:
@@ -95,12 +95,14 @@ def add_gaps(
 
 @inlined_routine
 def _key(characters: Uint32s, after: int, size: int, last: int, token: int, quoted: int) -> int:
-    """All that decides a gap of up to two characters. Never 0."""
-    one = np.int64(characters[np.uint64(after)] & CODE_POINT)
-    other = np.int64(characters[np.uint64(after + (size > 1))] & CODE_POINT)
-    marks = (one << 21 | other) * (size > 0) << 2 | min(size, 2) + 1
+    """All that decides a short gap of common marks between two tokens; or else 0."""
+    marks = in_any = 0
+    for step in range(_SHORT):  # without a branch, which could not be predicted
+        mark = int(np.int64(characters[np.uint64(after + step)])) & CODE_POINT & (step - size >> 63)
+        marks, in_any = marks << _MARK_BITS | mark, in_any | mark
     around = kind(last) << 6 | kind(token) << 2 | (last & LETTERS <= 3) << 1 | (quoted != 0)
-    return int(marks << 10 | around)
+    is_short = (size <= _SHORT) & (in_any >> _MARK_BITS == 0) & (last != 0)
+    return ((marks << 3 | size + 1) << 10 | around) * is_short
 
 
 @routine
