@@ -9,7 +9,6 @@ import numpy as np
 
 from firstcopy.kernels.compiling import Bools, Int64s, Uint32s, Uint64s, kernel, routine
 from firstcopy.kernels.hashing import SEED, absorb, avalanche
-from firstcopy.kernels.intrinsics import borrowed
 from firstcopy.kernels.scanning import longest
 from firstcopy.kernels.sets import SALT, find_slot, table_size
 from firstcopy.signing.scheme import WORD_WIDTH
@@ -56,24 +55,22 @@ def word_term(token: int) -> int:
 @routine
 def find_terms(tokens: Int64s, terms: Int64s) -> int:
     """Write the words and figures that tell what a text says. Gives their count."""
-    count, after_figure = 0, False
+    count, figure_ends = 0, -1
     for at in range(len(tokens)):
         token = tokens[at]
-        is_word = (kind(token) >= WORD) & (kind(token) <= CAPITALS)
-        is_figure = (kind(token) >= CODE) & (kind(token) <= NARROW_DIGIT)
-        if NARROW <= kind(token) <= HAN:
+        if WORD <= kind(token) <= CAPITALS:
+            terms[np.uint64(count)] = word_term(token) | at << INDEX_SHIFT
+            count += token & LETTERS >= SHORTEST
+        elif CODE <= kind(token) <= NARROW_DIGIT:
+            goes_on = count > 0 and figure_ends == at and BLANK < gap(token) <= COMMA
+            count -= goes_on
+            term = _mixed(terms[count] * goes_on, unscaled(token))
+            terms[count] = term | FIGURE | at << INDEX_SHIFT
+            count, figure_ends = count + 1, at + 1
+        elif NARROW <= kind(token) <= HAN:
             term = _fragment(tokens, at)
             terms[count] = term | at << INDEX_SHIFT
             count += term != 0
-        elif after_figure & is_figure & (gap(token) > BLANK) & (gap(token) <= COMMA):
-            term = _mixed(terms[count - 1], unscaled(token))
-            terms[count - 1] = term | FIGURE | at << INDEX_SHIFT
-        else:  # one branch for words and figures, since a choice is often mispredicted
-            term = word_term(token) & -int(is_word)
-            term |= (unscaled(token) & IDENTITY | FIGURE) & -int(is_figure)
-            terms[np.uint64(count)] = term | at << INDEX_SHIFT
-            count += is_figure | is_word & (token & LETTERS >= SHORTEST)
-        after_figure = is_figure
     return count
 
 
@@ -104,28 +101,21 @@ def anchors_of(columns: Columns, wanted: Bools) -> Anchors:
 def _anchor_all(
     tokens: Int64s, token_bounds: Int64s, scopes: Uint64s, wanted: Bools, salt: int
 ) -> tuple[Uint64s, Int64s]:
-    tokens, most = borrowed(tokens), longest(token_bounds)
+    most = longest(token_bounds)
     terms, pairs = np.empty(most + 1, np.int64), np.empty(most, np.uint64)
     seen = np.empty(table_size(2 * most), np.uint32)
     keys = np.empty(2 * token_bounds[-1] + 1, np.uint64)
     bounds = np.zeros(len(scopes) + 1, np.int64)
     for text in range(len(scopes)):
-        bounds[text + 1] = start = bounds[text]
+        start = end = bounds[text]
         if wanted[text]:
             own = tokens[token_bounds[text] : token_bounds[text + 1]]
-            bounds[text + 1] += _anchor(own, scopes[text], terms, pairs, seen, keys[start:], salt)
+            count = _pair_up(own, terms[: find_terms(own, terms)], pairs)
+            count = _winnow(pairs[:count], keys[start:])
+            count += _opening(own, keys[start + count :])
+            end += _scoped(keys[start : start + count], scopes[text], seen, salt)
+        bounds[text + 1] = end
     return keys[: bounds[-1]].copy(), bounds
-
-
-@routine
-def _anchor(
-    tokens: Int64s, scope: np.uint64, terms: Int64s, pairs: Uint64s, seen: Uint32s, keys: Uint64s,
-    salt: int,
-) -> int:  # fmt: skip
-    count = _pair_up(tokens, terms[: find_terms(tokens, terms)], pairs)
-    count = _winnow(pairs[:count], keys)
-    count += _opening(tokens, keys[count:])
-    return _scoped(keys[:count], scope, seen, salt)
 
 
 @routine

@@ -28,7 +28,6 @@ def test_the_kernels_stay_within_their_arrays_and_agree_with_plain_python(tmp_pa
     monkeypatch.setattr(anchors, "_anchor_all", anchors._anchor_all.py_func)
     monkeypatch.setattr(candidates, "rank_candidates", votes.rank_candidates.py_func)
     monkeypatch.setattr(relation, "_relate_all", relation._relate_all.py_func)
-    for module in (anchors, relation):
-        monkeypatch.setattr(module, "borrowed", lambda arrays: arrays)
+    monkeypatch.setattr(relation, "borrowed", lambda arrays: arrays)
     with np.errstate(over="ignore"), open_engine(tmp_path / "plain", stories="on") as engine:
         assert feed(engine, events, 50) == expected
