@@ -20,16 +20,16 @@ def in_an_empty_directory(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-def guard(proven=0, **settings):
+def guard(checked_settings=0, **settings):
     settings = ServiceSettings(bootstrap_servers="a:1", input="news", **settings)
-    return TextGuard(settings, Decoder(settings), proven), Decoder(settings)
+    return TextGuard(settings, Decoder(settings), checked_settings), Decoder(settings)
 
 
 def proof(**settings):
     on_trial, _ = guard(**settings)
     on_trial.examine(guard()[1].decode([record({"text": STORY})]))
     assert on_trial.passed
-    return on_trial.proven
+    return on_trial.checked_settings
 
 
 @pytest.mark.parametrize(

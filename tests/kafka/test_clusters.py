@@ -163,14 +163,14 @@ def test_abridged_progress_adds_up(seed):
     chance = random.Random(seed)
     offsets = {f"news:{number}": 0 for number in range(chance.randrange(1, 60))}
     recorded, followed = {}, Progress()
-    for proven in range(50):
+    for checked_settings in range(50):
         moved = chance.sample(sorted(offsets), chance.randrange(min(len(offsets), 4) + 1))
         offsets = offsets | {name: offsets[name] + 1 for name in moved}
-        change = Progress(offsets, proven).since(recorded)
+        change = Progress(offsets, checked_settings).since(recorded)
         recorded, followed = offsets, followed.then(change)
 
         assert change.offsets
-        assert followed == Progress(offsets, proven)
+        assert followed == Progress(offsets, checked_settings)
 
 
 @pytest.mark.parametrize("others", ["idle", "busy"])

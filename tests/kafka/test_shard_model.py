@@ -3,13 +3,14 @@
 import json
 import random
 from contextlib import ExitStack
-from itertools import compress
 
 import pytest
 
+from firstcopy.events.columnar import Records
 from firstcopy.events.decoder import Decoder
 from firstcopy.events.model import Record
-from firstcopy.kafka.shards import Router
+from firstcopy.events.parsed import Parsed
+from firstcopy.kafka.shards import Router, shard_of_scope
 from firstcopy.matching.engine import Engine
 from firstcopy.settings.base import build_settings
 from firstcopy.settings.service import ServiceSettings
@@ -49,8 +50,8 @@ class Shard:
         published = []
         for start in range(0, len(records), size):
             batch = records[start : start + size]
-            events = self._decoder.decode(list(compress(batch, self._router.judged_here(batch))))
-            events = self._router.with_foreign(events)
+            ours = self._router.select(Parsed.without_fields(Records.of(batch)), self._decoder)
+            events = self._router.with_foreign(self._decoder.events(ours))
             unread = {record.partition: record.offset for record in reversed(records[start:])}
             judgement = self.engine.judge(self.engine.sign(events), unread=unread)
             self.engine.store.apply(judgement.delta, b"")
@@ -89,6 +90,25 @@ def test_shards_give_the_verdicts_of_one_pass(shards, scope, seed):
     assert all(spread)
     assert sorted(verdict for published in spread for verdict in published) == plain
     assert {"new", "revision", "near", "exact", "tombstone", "error"} <= {v[1] for v in plain}
+
+
+@pytest.mark.parametrize("parsed_for_the_merge", [False, True])
+def test_only_the_scope_decides_the_shard_of_an_unreadable_record(parsed_for_the_merge):
+    faults = [{}, {"at": "soon"}, {"padding": "x" * 2000}, {"body": {"text": "[" * 200}}]
+    events = [{"tenant": f"tenant-{n}"} | fault for n in range(20) for fault in faults]
+    records = Records.of([Record(json.dumps(e).encode(), "in:0", n) for n, e in enumerate(events)])
+    reading = {"scope": "tenant", "time": "at", "text": "body.text.0", "max_event_size": 1000}
+    for shard in range(3):
+        values = reading | {"input": "in", "shards": 3, "shard": shard}
+        settings = build_settings(ServiceSettings, values)
+        decoder = Decoder(settings)
+        parse = decoder.parse if parsed_for_the_merge else Parsed.without_fields
+        ours = Router(settings).select(parse(records), decoder)
+
+        assert ours.records.offsets == [
+            n for n, event in enumerate(events) if shard_of_scope(event["tenant"], 3) == shard
+        ]
+        assert 4 * len(ours.faults) == 3 * len(ours.records)
 
 
 def outcomes(published):

@@ -3,6 +3,7 @@
 import pytest
 from confluent_kafka.admin import NewPartitions
 
+from firstcopy.events.scanner import Scanner
 from firstcopy.kafka.shards import shard_of_scope
 from tests.kafka.stories import assert_exactly_once, feed, outputs_of, story
 from tests.support.cluster import Message, unique
@@ -83,6 +84,29 @@ def test_shards_that_spread_records_differently_are_refused(kafka, start):
 
     assert "Give all shards the same" in other.refusal()
     start(topic, disk="b", scope="@key", shards=2, shard=1).judges(1)
+
+
+@pytest.mark.parametrize("time", [None, "at"])
+@pytest.mark.parametrize("scope", ["tenant", "@key"])
+def test_a_record_is_parsed_at_most_once(kafka, start, monkeypatch, scope, time):
+    def produce(numbers):
+        values = [story(n) | {"tenant": TENANTS[n], "at": 1_600_000_000 + n} for n in numbers]
+        kafka.produce(topic, [Message(value, value["tenant"]) for value in values])
+
+    def read():
+        return shard.metric("events_total") + shard.metric("input_skipped_records_total")
+
+    topic, scanned, scan = kafka.topic(3), [], Scanner.scan
+    produce([0])
+    shard = start(topic, scope=scope, time=time, shards=2, shard=0)
+    shard.wait_for(lambda: read() == 1, "the check of the settings")
+    monkeypatch.setattr(
+        Scanner, "scan", lambda s, values: scanned.extend(values) or scan(s, values)
+    )
+    produce(range(1, 100))
+    shard.wait_for(lambda: read() == 100)
+
+    assert len(scanned) == len(set(scanned)) > 20
 
 
 def test_a_record_that_only_its_own_shard_cannot_read_is_not_left_to_the_other(kafka, start):

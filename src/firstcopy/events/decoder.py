@@ -14,6 +14,7 @@ from firstcopy.events.content import ContentReader
 from firstcopy.events.formats import Column, Format, Json, TextFormat
 from firstcopy.events.model import Record, Unreadable
 from firstcopy.events.naming import Naming
+from firstcopy.events.parsed import Parsed
 from firstcopy.events.times import parse_time
 from firstcopy.events.values import as_label, as_name, as_unordered_label
 from firstcopy.kernels.strings import Strings
@@ -43,10 +44,26 @@ class Decoder:
 
         Blocks while the Schema Registry is away, and raises Stopped if `stopping` is set meanwhile.
         """
-        records, count = Records.of(given), len(given)
+        return self.events(self.parse(Records.of(given)))
+
+    def parse(self, records: Records) -> Parsed:
+        """The first step of `decode`, and the only one that may block for a new schema."""
         faults = self._unread(records)
-        columns = iter(self._read(records, faults))
-        times = self._times(records, next(columns), faults)
+        times, *columns = self._read(records, faults)
+        return Parsed(records, self._times(records, times, faults), columns, faults)
+
+    def ensure_parsed(self, records: Parsed) -> Parsed:
+        return records if records.columns else self.parse(records.records)
+
+    def scopes_in(self, parsed: Parsed) -> list[str | None]:
+        """The scope of each record that has no fault."""
+        columns = iter(parsed.columns[len(self.ids.fields) :])
+        return [*_names(self.scopes, columns)] or [""] * len(parsed.times)
+
+    def events(self, parsed: Parsed) -> Events:
+        """The second step of `decode`."""
+        records, times, count = parsed.records, parsed.times, len(parsed.times)
+        columns, faults = iter(parsed.columns), parsed.faults.copy()
         ids = _names(self.ids, columns) or [None] * count
         scopes = [*_names(self.scopes, columns)] or [""] * count
         content = self._content.read(records, list(columns), faults)

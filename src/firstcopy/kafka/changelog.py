@@ -19,16 +19,18 @@ class Progress(Struct, frozen=True, array_like=True):
     """How far the input has been read."""
 
     offsets: Offsets = {}
-    proven: int = 0  # hash of the settings with which an event was last found to have text
+    checked_settings: int = (
+        0  # hash of the settings with which an event was last found to have text
+    )
 
     def since(self, recorded: Offsets) -> "Progress":
         """For a change: only the offsets that have moved, where that saves much. Never none."""
         moved = {name: at for name, at in self.offsets.items() if recorded.get(name) != at}
         saves_much = len(self.offsets) - len(moved) > FEW_PARTITIONS
-        return Progress(moved, self.proven) if moved and saves_much else self
+        return Progress(moved, self.checked_settings) if moved and saves_much else self
 
     def then(self, change: "Progress") -> "Progress":
-        return Progress(self.offsets | change.offsets, change.proven)
+        return Progress(self.offsets | change.offsets, change.checked_settings)
 
 
 class ChangelogEntry(Struct, frozen=True, array_like=True):

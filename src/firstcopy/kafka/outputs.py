@@ -5,13 +5,12 @@ A record that a broker rejects would fail its transaction for ever, so each is c
 
 import logging
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sized
 from dataclasses import replace
-from functools import cache
 from itertools import chain, compress, repeat
-from operator import is_
-from typing import get_args
+from typing import Any
 
+import numpy as np
 from msgspec import json
 
 from firstcopy.actions.records import ActionRecord, encode_action
@@ -21,12 +20,13 @@ from firstcopy.events.published import PREFIX
 from firstcopy.kafka.records import UNREADABLE_HEADERS, partition_of
 from firstcopy.kafka.topic import Topic
 from firstcopy.kafka.topics import Topics
-from firstcopy.matching.lineage import Lineage, Lineages, rows_of
-from firstcopy.matching.verdict import Reason, Verdict, Verdicts
+from firstcopy.matching.lineage import Lineages
+from firstcopy.matching.verdict import REASONS, Verdict, Verdicts
 
 log = logging.getLogger(__name__)
 
-REASON_HEADERS = {reason: ("firstcopy.reason", reason.encode()) for reason in get_args(Reason)}
+SOURCE_HEADER = PREFIX + "source"
+REASON_HEADERS = [(PREFIX + "reason", reason.encode()) for reason in REASONS]  # by code
 STORY_HEADER = PREFIX + "story"
 RECORD_OVERHEAD = 100  # a batch's header and a record's own fields, at their longest
 HEADER_OVERHEAD = 8
@@ -36,6 +36,8 @@ BY_KEY = -1  # as a partition: the producer chooses, as Java's would
 NOW = 0  # as a timestamp
 NO_TIMESTAMP = -1
 _TIMESTAMPS = {None: NO_TIMESTAMP, NOW: 1}  # as the client must be given them: 1 is closer than now
+# Lineage that is encoded for each event. The rest is encoded once for each distinct value.
+_SELDOM_REPEATED = {"source", "id", "original_id", "original_source", "original_time"}
 
 # Topic, value, key, partition, timestamp, headers. A plain tuple, since there is one an event.
 Output = tuple[str, bytes | None, bytes | None, int, int, Headers | None]
@@ -50,28 +52,33 @@ class Limits:
         self.needs_key = topic.compacted
         self._room = topic.max_bytes - RECORD_OVERHEAD
         self._before, self._after = topic.timestamp_limits
-        self.partition_for = cache(self._partition_for)
 
-    def _partition_for(self, source: str, keyless: bool) -> int:
+    def partitions_for(self, records: Records) -> list[int]:
         """Records without a key keep the order of their input partition."""
-        return partition_of(source)[1] % self.partitions if keyless else BY_KEY
+        own = {name: partition_of(name)[1] % self.partitions for name in set(records.partitions)}
+        rows = zip(records.partitions, records.keys, strict=True)
+        return [own[name] if key is None else BY_KEY for name, key in rows]
 
-    def suspects(self, records: Records, earliest: int, latest: int, more: int) -> Iterable[int]:
-        """The places of all that might be rejected, with the least lineage and `more` bytes.
-
-        Their times are given as gaps from now.
-        """
-        largest = max(records.sizes, default=0) + max(
-            map(len, filter(None, records.keys)), default=0
-        )
-        spare = LEAST_LINEAGE + max(map(len, set(records.partitions)), default=0)
+    def suspects(self, records: Records, size: int, now: int) -> Iterable[int]:
+        """The indexes of all that might be rejected, if none is larger than `size`."""
+        stamps = _stamps(records) or [now]
         if (
-            largest + spare + more > self._room
+            size > self._room
             or (self.needs_key and None in records.keys)
-            or not -self._before <= earliest <= latest <= self._after
+            or not -self._before <= min(stamps) - now <= max(stamps) - now <= self._after
         ):
             return range(len(records))
-        return places([headers is not None for headers in records.headers])
+        return ()
+
+    def rejections(
+        self, records: Records, headers: list[Headers], size: int, now: int
+    ) -> dict[int, str]:
+        """By index, why records would be rejected with these headers. None exceeds `size`."""
+        return {
+            index: why
+            for index in self.suspects(records, size, now)
+            if (why := self.rejection(records[index], headers[index], 0, now))
+        }
 
     def rejection(
         self, record: Record, headers: Headers | None, spare: int, now: int
@@ -100,23 +107,26 @@ class Outputs:
     ) -> None:
         self._clean, self._duplicates, self._dead_letter = map(Limits, topics.outputs)
         self._lineages = lineages
-        self._to_clean = ("clean", "duplicate") if tag else ("clean",)
-        self._forgetful = [t for t in topics.outputs if t.retention and not t.stamps_records]
+        self._tag = tag
+        self._with_retention = [t for t in topics.outputs if t.retention and not t.stamps_records]
 
-    def unfit(self, record: Record, now: int | None = None) -> str | None:
+    def rejection_by_clean(self, record: Record, now: int | None = None) -> str | None:
         """Why the clean topic could not take this record."""
         if record.headers is UNREADABLE_HEADERS:
             return "the name of a header is not UTF-8"
         spare = LEAST_LINEAGE + len(record.partition)
         return self._clean.rejection(record, record.headers, spare, now or _now())
 
-    def screen(self, events: Events) -> Events:
+    def mark_rejected(self, events: Events) -> Events:
         """Make dead letters of what clean could not take, before it can become an original."""
         now, records, errors = _now(), events.records, events.errors.copy()
-        stamps = [stamp for stamp in records.timestamps if stamp is not None] or [now]
-        for place in self._clean.suspects(records, min(stamps) - now, max(stamps) - now, 0):
-            errors[place] = errors[place] or self.unfit(records[place], now)
-        self._warn_of_retention(now - min(stamps))
+        suspects = self._clean.suspects(records, _largest(records) + _least_size(records), now)
+        if not suspects and UNREADABLE_HEADERS in records.headers:
+            suspects = range(len(records))
+        for index in suspects:
+            errors[index] = errors[index] or self.rejection_by_clean(records[index], now)
+        if self._with_retention:
+            self._warn_of_retention(now - min(_stamps(records), default=now))
         return replace(events, errors=errors)
 
     def route(self, events: Events, verdicts: Verdicts) -> tuple[Iterable[Output], Verdicts]:
@@ -125,54 +135,62 @@ class Outputs:
         A duplicate that its topic cannot take becomes a dead letter.
         """
         now, records = _now(), events.records
-        # The least lineage, for which `screen` has made sure of room.
+        largest, is_duplicate = _largest(records), verdicts.have("duplicate")
+        to_clean = verdicts.have("clean") | (is_duplicate & self._tag)
+        # The least lineage, for which `mark_rejected` has made sure of room.
         headers = _least_lineage(records, verdicts)
         if any(verdicts.stories):
-            self._add_stories(records, verdicts.stories, headers, now)
-        others: list[Output] = []
-        refused: dict[int, Verdict] = {}
-        notable = places(map(any, zip(verdicts.originals, verdicts.errors, strict=True)))
-        lineages = rows_of(self._lineages(events.take(notable), verdicts.take(notable)))
-        for place, record, lineage in zip(notable, records.take(notable), lineages, strict=True):
-            outcome, error = verdicts.outcomes[place], verdicts.errors[place]
-            whole = _with_lineage(record, lineage)
-            if outcome in self._to_clean and not self._clean.rejection(record, whole, 0, now):
-                headers[place] = whole
-            if outcome == "duplicate":
-                if error := self._duplicates.rejection(record, whole, 0, now):
-                    refused[place] = Verdict("dead_letter", "error", error=error)
-                else:
-                    others.append(_output(self._duplicates, record, whole))
-            if error and not events.foreign[place]:
-                others.append(self._letter(record, error, now))
-        chosen = [outcome in self._to_clean for outcome in verdicts.outcomes]
-        for place in places(events.foreign):
-            chosen[place] = False
-        clean = compress(_outputs(self._clean, records, headers), chosen)
-        return chain(clean, others), verdicts.with_rows(refused) if refused else verdicts
+            self._add_stories(records, largest, verdicts.stories, headers, now)
+
+        # Those that resemble an original get their whole lineage, where there is room for it.
+        indexes = places(verdicts.originals)
+        resembling = events.take(indexes)
+        whole, size = _lineage_headers(self._lineages(resembling, verdicts.take(indexes)))
+        checked = resembling.records, _after_theirs(resembling.records, whole), largest + size, now
+        rejected = self._clean.rejections(*checked)
+        for row in np.flatnonzero(to_clean[indexes]).tolist():
+            if row not in rejected:
+                headers[indexes[row]] = whole[row]
+        to_duplicates, refused = is_duplicate[indexes].tolist(), {}
+        for row, error in self._duplicates.rejections(*checked).items():
+            if to_duplicates[row]:
+                to_duplicates[row] = False
+                refused[indexes[row]] = Verdict("dead_letter", "error", error=error)
+
+        verdicts = verdicts.with_rows(refused) if refused else verdicts
+        letters = [
+            self._to_dead_letter(records[index], verdicts.errors[index] or "", now)
+            for index in places(verdicts.errors)
+            if not events.foreign[index]
+        ]
+        to_clean[places(events.foreign)] = False
+        clean = compress(_outputs(self._clean, records, headers), to_clean.tolist())
+        duplicates = compress(_outputs(self._duplicates, resembling.records, whole), to_duplicates)
+        return chain(clean, duplicates, letters), verdicts
 
     def _add_stories(
-        self, records: Records, stories: list[str | None], headers: list[Headers], now: int
-    ) -> None:
-        """Where there is room. A story is another event's id, so `screen` cannot know its size."""
+        self, records: Records, largest: int, stories: list[str | None], headers: list[Headers],
+        now: int,
+    ) -> None:  # fmt: skip
+        """Where there is room. A story is another event's id, so its size was not known before."""
         names = [story.encode() if story else b"" for story in stories]
-        for place in places(names):
-            headers[place].append((STORY_HEADER, names[place]))
-        more = len(STORY_HEADER) + max(map(len, names)) + HEADER_OVERHEAD
-        for place in self._clean.suspects(records, 0, 0, more):
-            if names[place] and self._clean.rejection(records[place], headers[place], 0, now):
-                headers[place].pop()
+        for index in places(names):
+            headers[index].append((STORY_HEADER, names[index]))
+        more = _least_size(records) + len(STORY_HEADER) + max(map(len, names)) + HEADER_OVERHEAD
+        for index in self._clean.rejections(records, headers, largest + more, now):
+            if names[index]:
+                headers[index].pop()
 
-    def _letter(self, record: Record, error: str, now: int) -> Output:
+    def _to_dead_letter(self, record: Record, error: str, now: int) -> Output:
         """As much of the record as the dead-letter topic takes; at the least, where to find it."""
         limits = self._dead_letter
         error = error.encode(errors="replace")[:LONGEST_ERROR].decode(errors="ignore")
-        lineage: Lineage = {"source": record.source, "error": error}
+        lineage = {"source": record.source, "error": error}
         stand_in_key = record.source.encode() if limits.needs_key else None
         key = stand_in_key if record.key is None else record.key
         headers = _with_lineage(record, lineage)
         letter = Record(record.value, record.partition, record.offset, key, None, record.timestamp)
-        if not (limits.rejection(letter, headers, 0, now) or self.unfit(record, now)):
+        if not (limits.rejection(letter, headers, 0, now) or self.rejection_by_clean(record, now)):
             return _output(limits, letter, headers)
         letter.timestamp = None
         if limits.rejection(letter, headers, 0, now):
@@ -182,8 +200,8 @@ class Outputs:
         return _output(limits, letter, headers)
 
     def _warn_of_retention(self, age: int) -> None:
-        for topic in [t for t in self._forgetful if t.retention and age > t.retention]:
-            self._forgetful.remove(topic)
+        for topic in [t for t in self._with_retention if t.retention and age > t.retention]:
+            self._with_retention.remove(topic)
             log.warning(
                 "records have timestamps older than the retention of topic %s, so Kafka may delete "
                 "them before they are read. Raise its retention.ms.",
@@ -196,40 +214,72 @@ def action_output(topics: Topics, action: ActionRecord) -> Output:
 
 
 def _outputs(topic: Limits, records: Records, headers: list[Headers]) -> Iterator[Output]:
-    keys, names = records.keys, records.partitions
-    partitions = map(topic.partition_for, names, map(is_, keys, repeat(None)))
+    partitions = topic.partitions_for(records)
     timestamps = map(_TIMESTAMPS.get, records.timestamps, records.timestamps)
-    return zip(repeat(topic.name), records.values, keys, partitions, timestamps, headers)
+    return zip(repeat(topic.name), records.values, records.keys, partitions, timestamps, headers)
 
 
 def _output(topic: Limits, record: Record, headers: Headers) -> Output:
-    partition = topic.partition_for(record.partition, record.key is None)
-    timestamp = _TIMESTAMPS.get(record.timestamp, record.timestamp or 0)
-    return topic.name, record.value, record.key, partition, timestamp, headers
+    return next(_outputs(topic, Records.of([record]), [headers]))
+
+
+def _stamps(records: Records) -> list[int]:
+    return [stamp for stamp in records.timestamps if stamp is not None]
+
+
+def _largest(records: Records) -> int:
+    """A size that no record exceeds, with its key and its own headers."""
+    size = int(records.buffer.sizes.max(initial=0)) + _longest(records.keys)
+    if lists := list(filter(None, records.headers)):
+        names, values = zip(*chain.from_iterable(lists), strict=True)
+        header = _longest(map(str.encode, set(names))) + _longest(values) + HEADER_OVERHEAD
+        size += _longest(lists) * header
+    return size
+
+
+def _least_size(records: Records) -> int:
+    """Of the least lineage."""
+    return LEAST_LINEAGE + _longest(set(records.partitions))
+
+
+def _longest(items: Iterable[Sized | None]) -> int:
+    return max(map(len, filter(None, items)), default=0)
 
 
 def _least_lineage(records: Records, verdicts: Verdicts) -> list[Headers]:
-    sources, reasons = map(str.encode, records.sources), verdicts.reasons
-    headers: list[Headers] = [
-        [("firstcopy.source", source), REASON_HEADERS[reason]]
-        for source, reason in zip(sources, reasons, strict=True)
-    ]
-    for place in places(records.headers):
-        headers[place][:0] = _theirs(records.headers[place])
+    sources = zip(repeat(SOURCE_HEADER), map(str.encode, records.sources))
+    reasons = map(REASON_HEADERS.__getitem__, verdicts.codes.tolist())
+    return _after_theirs(records, list(map(list, zip(sources, reasons, strict=True))))
+
+
+def _lineage_headers(lineages: Lineages) -> tuple[list[Headers], int]:
+    """The headers of each event, and a size that those of no event exceed."""
+    columns: list[Iterable[Any]] = []
+    size = 0
+    for field, values in lineages.items():
+        name = PREFIX + field
+        if field in _SELDOM_REPEATED and all(values):
+            encoded = list(map(str.encode, values))
+            columns.append(zip(repeat(name), encoded))
+        elif distinct := set(values) - {None}:
+            encoded = list(map(str.encode, map(str, distinct)))
+            headers = dict(zip(distinct, zip(repeat(name), encoded), strict=True))
+            columns.append(map(headers.get, values))
+        else:
+            continue
+        size += len(name) + _longest(encoded) + HEADER_OVERHEAD
+    return list(map(list, map(filter, repeat(None), zip(*columns, strict=True)))), size
+
+
+def _after_theirs(records: Records, headers: list[Headers]) -> list[Headers]:
+    """Puts each record's own headers in front of ours."""
+    for index in places(records.headers):
+        headers[index][:0] = _theirs(records.headers[index])
     return headers
 
 
-def _with_lineage(record: Record, lineage: Lineage) -> Headers:
-    ours: Headers = [
-        (PREFIX + name, value.encode()) if isinstance(value, str) else _figure(name, value)
-        for name, value in lineage.items()
-    ]
-    return _theirs(record.headers) + ours if record.headers else ours
-
-
-@cache  # similarities have four places, so there are few
-def _figure(name: str, value: float) -> tuple[str, bytes]:
-    return PREFIX + name, repr(value).encode()
+def _with_lineage(record: Record, lineage: dict[str, str]) -> Headers:
+    return _theirs(record.headers) + [(PREFIX + name, v.encode()) for name, v in lineage.items()]
 
 
 def _theirs(headers: Headers | None) -> Headers:

@@ -22,7 +22,7 @@ from firstcopy.kafka.changelog import Offsets, Position, Progress
 from firstcopy.kafka.clients import Clients
 from firstcopy.kafka.errors import HalfSeededError
 from firstcopy.kafka.outputs import RECORD_OVERHEAD, Output, Outputs, action_output
-from firstcopy.kafka.read_ahead import ReadAhead, Work
+from firstcopy.kafka.read_ahead import PendingBatch, ReadAhead
 from firstcopy.kafka.source import Source
 from firstcopy.kafka.topics import Topics
 from firstcopy.kafka.transaction import Transactions
@@ -67,8 +67,8 @@ class Owner:
         source = self._parts.enter_context(closing(Source(clients, settings, topics)))
         offsets = source.resume_at(marker.layout, marker.progress.offsets)
         self._metrics.lost_to_retention(source.start(offsets))
-        self._progress = Progress(offsets, marker.progress.proven)
-        self._on_record = bool(marker.progress.offsets)
+        self._progress = Progress(offsets, marker.progress.checked_settings)
+        self._offsets_in_changelog = bool(marker.progress.offsets)
         self._record_moved_offsets(marker.progress.offsets, source.earliest())
         self._read_ahead = ReadAhead(
             settings,
@@ -86,7 +86,7 @@ class Owner:
             settings,
             self._engine,
             reader,
-            self._outputs.unfit,
+            self._outputs.rejection_by_clean,
             self._watchdog,
             stopping,
         )
@@ -96,7 +96,7 @@ class Owner:
     def partitions(self) -> list[str]:
         return list(self._progress.offsets)
 
-    def may_go_on(self) -> bool:
+    def can_continue(self) -> bool:
         return not self._transactions.must_be_replaced()
 
     def close(self) -> None:
@@ -117,7 +117,9 @@ class Owner:
         """Having nothing to read is as good as progress."""
         offsets = self._progress.offsets
         if all(offset >= ends.get(name, 0) for name, offset in offsets.items()):
-            if self._on_record:  # offsets in the group alone would tell of a lost changelog
+            if (
+                self._offsets_in_changelog
+            ):  # offsets in the group alone would tell of a lost changelog
                 self._transactions.renew(offsets)
             self._watchdog.progress()
 
@@ -126,11 +128,11 @@ class Owner:
         if self._transactions.offsets_left_out:
             self._publish(self._engine.sign([]), self._progress, self.partitions)
 
-    def _publish_batch(self, batch: Batch, work: Work) -> None:
+    def _publish_batch(self, batch: Batch, work: PendingBatch) -> None:
         seconds = self._publish(batch, work.progress, work.behind)
         self._metrics.skipped(work.skipped)
         records = batch.events.records
-        size = sum(records.sizes) + sum(map(len, filter(None, records.keys)))
+        size = records.buffer.total_size + sum(map(len, filter(None, records.keys)))
         if work.skipped and work.end > sum(work.progress.offsets.values()):
             size = max(size, self._sizer.limit)  # other shards' records took the rest
         self._sizer.committed(size, seconds)
@@ -158,7 +160,7 @@ class Owner:
             return position.encode()
 
         self._engine.process(batch, behind, self._progress.offsets, commit, self._stage)
-        self._progress, self._on_record = progress, True
+        self._progress, self._offsets_in_changelog = progress, True
         self._watchdog.progress()
         return seconds
 
@@ -180,7 +182,7 @@ class Owner:
                 )  # fmt: skip
 
     def _record_moved_offsets(self, reached: Offsets, earliest: Offsets) -> None:
-        """Put on record what an operator did, so that an audit can tell it from a fault."""
+        """Record what an operator did, so that an audit can tell it from a fault."""
         resuming = self._progress.offsets
         # The commit comes before the warning: it fails if a newer owner is what moved them.
         if rewind := rewind_between(reached, resuming):

@@ -1,30 +1,36 @@
-"""Reads, decodes and signs the next batch on a thread, while the owner commits the last."""
+"""Reads, decodes and signs batches on a thread, while the owner judges and commits.
+
+Reading is one batch further ahead than signing. It holds the GIL, so it is best done while the
+owner waits for Kafka; and signing, which seldom does, while the owner judges.
+"""
 
 import threading
-from concurrent.futures import ThreadPoolExecutor, wait
-from dataclasses import dataclass
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass, replace
 from itertools import compress
 
-from firstcopy.events.columnar import Events
+from firstcopy.events.columnar import Events, Records
 from firstcopy.events.decoder import Decoder
-from firstcopy.events.model import Record
+from firstcopy.events.parsed import Parsed
 from firstcopy.kafka.changelog import Progress
 from firstcopy.kafka.outputs import Outputs
-from firstcopy.kafka.shards import NO_CONTENT, Router
+from firstcopy.kafka.shards import Router
 from firstcopy.kafka.source import Source
 from firstcopy.kafka.text_guard import TextGuard
+from firstcopy.kernels.strings import Strings
 from firstcopy.matching.engine import Batch, Engine
 from firstcopy.observe.metrics import Metrics
 from firstcopy.settings.service import ServiceSettings
 
 
 @dataclass(frozen=True)
-class Work:
-    batch: Batch | None  # None if the input has not moved
+class PendingBatch:
+    events: Events | None  # None if the input has not moved
     progress: Progress  # once the batch is committed
     behind: list[str]  # partitions that hold expiry back
     end: int  # the input's end offsets, summed
     skipped: int  # records of other shards
+    batch: Batch | None = None  # the events, once they are signed
 
 
 class ReadAhead:
@@ -48,21 +54,21 @@ class ReadAhead:
         self._awaited = threading.Event()
         self._decoder = Decoder(settings, self._closing)
         self._router = Router(settings, self._closing)
-        time_only = settings.model_copy(update=NO_CONTENT | {"scope": None})
-        self._time_decoder = Decoder(time_only, self._closing) if settings.time else None
-        self._guard = TextGuard(settings, self._decoder, committed.proven)
+        self._merges_by_field = bool(settings.time) and len(source.offsets) > 1
+        self._guard = TextGuard(settings, self._decoder, committed.checked_settings)
         self._offsets = committed.offsets
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="read-ahead")
-        self._next = self._thread.submit(self._read)
+        self._reading = self._thread.submit(self._read)
+        self._begin_next()
 
-    def poll(self) -> Work | None:
+    def poll(self) -> PendingBatch | None:
         """None if nothing is ready in a moment. Raises what the thread raised."""
         self._awaited.set()
         if not wait([self._next], timeout=0.2).done:
             return None
         work = self._next.result()
         self._awaited.clear()
-        self._next = self._thread.submit(self._read)
+        self._begin_next()
         return work
 
     def limit(self, size: int | None) -> None:
@@ -73,48 +79,61 @@ class ReadAhead:
         """What was read ahead is dropped; the next owner reads it again."""
         self._closing.set()
         self._awaited.set()
-        self._thread.shutdown()
+        self._thread.shutdown(cancel_futures=True)
 
-    def _read(self) -> Work | None:
-        records = self._source.poll(self._awaited.is_set, self._times, self._limit)
+    def _begin_next(self) -> None:
+        self._next = self._thread.submit(self._sign, self._reading)
+        self._reading = self._thread.submit(self._read)
+
+    def _read(self) -> PendingBatch | None:
+        taken = self._source.poll(self._awaited.is_set, self._with_times, self._limit)
         if self._guard.passed:
-            events = self._decode(list(compress(records, self._router.judged_here(records))))
-        elif (examined := self._guard.examine(self._decode(records))) is not None:
+            count, events = len(taken.records), self._decode(taken, every_shard=False)
+        elif (examined := self._guard.examine(self._decode(taken, every_shard=True))) is not None:
             # Every shard's records were decoded: with a wrong --scope none would be ours.
-            records = [event.record for event in examined]
-            events = Events.of(list(compress(examined, self._router.judged_here(records))))
+            count, events = len(examined), Events.of(examined)
+            events = events.take(self._router.judged_here(events.records))
         else:
             return None
         events = self._router.with_foreign(events)
         moved, self._offsets = self._source.offsets != self._offsets, self._source.offsets
         ends = self._source.ends()
-        # A partition that brings only others' scopes has no clock for expiry to wait for.
-        parts = zip(
-            events.records.partitions, events.texts, events.titles, events.scopes, strict=True
-        )
-        heard = {
-            name for name, text, title, scope in parts if (text or title) and scope is not None
-        }
-        return Work(
-            self._sign(events) if moved else None,
-            Progress(self._offsets, self._guard.proven),
-            self._source.not_idle(ends, heard),
+        return PendingBatch(
+            self._outputs.mark_rejected(events) if moved else None,
+            Progress(self._offsets, self._guard.checked_settings),
+            self._source.not_idle(ends, _active_partitions(events)),
             sum(max(offset, ends.get(name, 0)) for name, offset in self._offsets.items()),
-            len(records) - len(events) + sum(events.foreign),
+            count - len(events) + sum(events.foreign),
         )
 
-    def _decode(self, records: list[Record]) -> Events:
-        if not records:
+    def _decode(self, taken: Parsed, *, every_shard: bool) -> Events:
+        if not taken.records:
             return Events.of([])
         with self._metrics.timed("decode"):
-            return self._decoder.decode(records)
+            if not every_shard:
+                taken = self._router.select(taken, self._decoder)
+            return self._decoder.events(self._decoder.ensure_parsed(taken))
 
-    def _sign(self, events: Events) -> Batch:
+    def _sign(self, reading: Future[PendingBatch | None]) -> PendingBatch | None:
+        work = reading.result()
+        if work is None or work.events is None:
+            return work
         with self._metrics.timed("sign"):
-            return self._engine.sign(self._outputs.screen(events))
+            return replace(work, batch=self._engine.sign(work.events))
 
-    def _times(self, records: list[Record]) -> list[int]:
-        """Only the times are read, since the merge may drop a record and fetch it again."""
-        if self._time_decoder:
-            return self._time_decoder.decode(records).times
-        return [record.timestamp or 0 for record in records]
+    def _with_times(self, records: Records) -> Parsed:
+        """Records wait in the merge unparsed, unless it needs a field of theirs."""
+        if self._merges_by_field:
+            # The slice lacks the buffer that parsing makes, which would double what is held.
+            return replace(self._decoder.parse(records), records=records[:])
+        return Parsed.without_fields(records)
+
+
+def _active_partitions(events: Events) -> set[str]:
+    """A partition that brings only others' scopes has no clock for expiry to wait for."""
+    compared = (Strings.of(events.titles).sizes + Strings.of(events.texts).sizes).tolist()
+    if None in events.scopes:
+        compared = [
+            scope is not None and size for scope, size in zip(events.scopes, compared, strict=True)
+        ]
+    return set(compress(events.records.partitions, compared))

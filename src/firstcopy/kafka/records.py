@@ -1,38 +1,46 @@
 """The client's messages as Records, and an output's Records as what was published."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
+from typing import Any
 
+import numpy as np
 from confluent_kafka import Message
 
+from firstcopy.events.columnar import Records, places
 from firstcopy.events.model import Headers, Record, parse_source
 from firstcopy.events.published import PREFIX, Output, Published
+from firstcopy.kernels.compiling import Int64s
 
 # Stands in for headers that the client cannot decode. Compare it by identity.
 UNREADABLE_HEADERS: Headers = []
 
 
-def as_records(messages: Sequence[Message]) -> list[Record]:
+def as_records(messages: Sequence[Message]) -> Records:
     """Call it once for a message, and for none that is an error."""
-    return [
-        Record(
-            message.value(),
-            partition_name(message.topic(), message.partition()),
-            message.offset() or 0,
-            message.key(),
-            headers,
-            timestamp if (timestamp := message.timestamp()[1]) >= 0 else None,
-        )
-        for message, headers in zip(messages, _headers(messages), strict=True)
-    ]
+
+    def column(field: Callable[[Message], object]) -> list[Any]:
+        return list(map(field, messages))
+
+    return Records(
+        column(Message.value),
+        list(map(partition_name, map(Message.topic, messages), map(Message.partition, messages))),
+        column(Message.offset),
+        column(Message.key),
+        _headers(messages),
+        [stamp if stamp >= 0 else None for _, stamp in map(Message.timestamp, messages)],
+    )
 
 
-def size_of(record: Record) -> int:
-    size = len(record.value or b"") + len(record.key or b"")
-    if record.headers:
-        for name, value in record.headers:
-            size += len(name) + len(value or b"")
-    return size
+def sizes_of(records: Records) -> Int64s:
+    """The bytes in each record's value, key and headers."""
+    sizes = [len(value) if value else 0 for value in records.values]
+    if any(records.keys):
+        sizes = [size + len(key or b"") for size, key in zip(sizes, records.keys, strict=True)]
+    for index in places(records.headers):
+        for name, value in records.headers[index] or ():
+            sizes[index] += len(name) + len(value or b"")
+    return np.array(sizes, np.int64)
 
 
 def published_from(output: Output, found: Record) -> Published:

@@ -177,7 +177,7 @@ class ReplicaSession(threading.Thread):
             if monitor.topics_changed:
                 log.info("a topic's partitions or settings have changed")
                 return
-            if not owner.may_go_on():
+            if not owner.can_continue():
                 log.info("a commit was slow or a connection was lost, so the producer is replaced")
                 return
             owner.work()
@@ -188,7 +188,7 @@ class ReplicaSession(threading.Thread):
                 with self.watchdog.indexing():
                     expired = Position.decode(engine.store.expired_position())
                 monitor.expired = expired.start if expired else 0
-        if replica.stopping.is_set() and replica.election.won and owner.may_go_on():
+        if replica.stopping.is_set() and replica.election.won and owner.can_continue():
             owner.finish()
 
     def _measure(self, engine: Engine) -> None:

@@ -6,13 +6,15 @@ from dataclasses import replace
 
 from xxhash import xxh3_64_intdigest
 
-from firstcopy.events.columnar import Events, places
+from firstcopy.events.columnar import Events, Records, places
 from firstcopy.events.decoder import Decoder
 from firstcopy.events.model import Record, parse_source
+from firstcopy.events.parsed import Parsed
 from firstcopy.kafka.records import partition_of
 from firstcopy.settings.service import ServiceSettings
 
-NO_CONTENT = {"text": ("",), "title": "", "id": ""}  # settings that name no field
+# Settings under which nothing but the scope is read, and nothing else can make a record unreadable.
+_SCOPE_ONLY = {"text": ("",), "title": "", "id": "", "time": None, "max_event_size": 2**40}
 
 
 def shard_of_scope(scope: str | None, shards: int) -> int:
@@ -41,8 +43,7 @@ class Router:
     """
 
     def __init__(self, settings: ServiceSettings, stopping: threading.Event | None = None) -> None:
-        scope_only = NO_CONTENT | {"time": None, "max_event_size": 2**40}
-        self._decoder = Decoder(settings.model_copy(update=scope_only), stopping)
+        self._decoder = Decoder(settings.model_copy(update=_SCOPE_ONLY), stopping)
         self._shards = settings.shards
         self._shard = settings.shard_index
         self._by_scope = settings.shards > 1 and not settings.partitioned_by_scope
@@ -50,20 +51,29 @@ class Router:
     def shards_of(self, records: Sequence[Record]) -> list[int]:
         """The shard that publishes each. It takes records from any output, however malformed."""
         if self._by_scope:
-            return self._shards_of(self._scopes(records))
+            return self._shards_of(self._scopes(Records.of(records)))
         if self._shards == 1:
             return [0] * len(records)
         return [shard_of_partition(parse_source(r.partition)[1], self._shards) for r in records]
 
-    def judged_here(self, records: Sequence[Record]) -> list[bool]:
-        """Of records that this shard has read. A delete without a scope concerns every shard."""
+    def select(self, parsed: Parsed, decoder: Decoder) -> Parsed:
+        """Those that are judged here, parsed by the decoder if they were not yet."""
         if not self._by_scope:
-            return [True] * len(records)
-        scopes = self._scopes(records)
-        return [
-            shard == self._shard or (scope is None and record.value is None)
-            for record, scope, shard in zip(records, scopes, self._shards_of(scopes), strict=True)
-        ]
+            return decoder.ensure_parsed(parsed)
+        if self._decoder.scope_before_decoding:
+            return decoder.ensure_parsed(parsed.take(self.judged_here(parsed.records)))
+        parsed = decoder.ensure_parsed(parsed)
+        # The fault may lie in another field, so those records are read again for the scope alone.
+        scopes, faulty = decoder.scopes_in(parsed), list(parsed.faults)
+        for index, scope in zip(faulty, self._scopes(parsed.records.take(faulty)), strict=True):
+            scopes[index] = scope
+        return parsed.take(self._judged_here(parsed.records, scopes))
+
+    def judged_here(self, records: Records) -> Sequence[int]:
+        """Their indexes, among records that this shard has read."""
+        if not self._by_scope:
+            return range(len(records))
+        return self._judged_here(records, self._scopes(records))
 
     def with_foreign(self, events: Events) -> Events:
         """Of events that are judged here, mark those that another shard publishes."""
@@ -71,14 +81,26 @@ class Router:
             return events
         deletes = places([value is None for value in events.records.values])
         foreign = events.foreign.copy()
-        for place, shard in zip(deletes, self.shards_of(events.records.take(deletes)), strict=True):
-            foreign[place] = shard != self._shard
+        for index, shard in zip(deletes, self.shards_of(events.records.take(deletes)), strict=True):
+            foreign[index] = shard != self._shard
         return replace(events, foreign=foreign)
 
-    def _scopes(self, records: Sequence[Record]) -> list[str | None]:
+    def _judged_here(self, records: Records, scopes: list[str | None]) -> list[int]:
+        """A delete without a scope concerns every shard."""
+        rows = zip(self._shards_of(scopes), scopes, records.values, strict=True)
+        ours = self._shard
+        return places(
+            [shard == ours or (scope is None and value is None) for shard, scope, value in rows]
+        )
+
+    def _scopes(self, records: Records) -> list[str | None]:
         if self._decoder.scope_before_decoding:
             return list(map(self._decoder.scope_of, records))
-        return self._decoder.decode(records).scopes
+        parsed = self._decoder.parse(records)
+        scopes = self._decoder.scopes_in(parsed)
+        for index in parsed.faults:
+            scopes[index] = None
+        return scopes
 
     def _shards_of(self, scopes: list[str | None]) -> list[int]:
         shards = {scope: shard_of_scope(scope, self._shards) for scope in set(scopes)}

@@ -13,7 +13,8 @@ from confluent_kafka import (
     TopicPartition,
 )
 
-from firstcopy.events.model import Record
+from firstcopy.events.columnar import Records
+from firstcopy.events.parsed import Parsed
 from firstcopy.kafka.changelog import Offsets
 from firstcopy.kafka.clients import DEADLINE, Clients, small_fetches
 from firstcopy.kafka.errors import RefusalError
@@ -28,7 +29,7 @@ from firstcopy.store.sizing import Budget
 log = logging.getLogger(__name__)
 
 BATCH_RECORDS = 4000
-MOST_HELD = 128 * 2**20  # bytes of records that wait for their turn
+MOST_HELD = 128 * 2**20  # bytes of records that wait in the merge
 GATHER = 0.04  # seconds that a batch at least waits to fill, since each commit has its cost
 LATE_PARTITION_WAIT = (
     5.0  # seconds that the others wait for a partition whose unread records do not come
@@ -55,10 +56,10 @@ class Source:
         self._merge = PartitionMerge(self._partitions, room=min(settings.memory // 32, MOST_HELD))
         self._fetched: Offsets = {}  # what is before these is in the merge, or has been returned
         self._exhausted: Offsets = {}  # where each last had nothing more that is committed
-        self._unsettled: set[str] = set()  # the client's position may be from before parking
+        self._stale_positions: set[str] = set()  # the client's position may be from before a pause
         self._waited = 0.0  # seconds spent with nothing to consume
         self._moved_at = dict.fromkeys(self._partitions, 0.0)  # by that clock
-        self._heard_at: dict[str, float] = {}
+        self._active_at: dict[str, float] = {}
         self._batch_bytes = Budget.of(settings.memory).batch_bytes
         self._records_a_call = 1
         self.offsets: Offsets = {}
@@ -96,7 +97,7 @@ class Source:
                     "lost offsets %d to %d of %s: they were deleted before they were read",
                     *(offset, earliest[name] - 1, name),
                 )
-        self._heard_at = {name: time.monotonic() for name in offsets if self.offsets[name]}
+        self._active_at = {name: time.monotonic() for name in offsets if self.offsets[name]}
         self._fetched = dict(self.offsets)
         self._consumer.incremental_assign(as_partitions(self.offsets))
         return sum(self.offsets.values()) - sum(offsets.values())
@@ -104,30 +105,30 @@ class Source:
     def poll(
         self,
         awaited: Callable[[], bool],
-        times_of: Callable[[list[Record]], list[int]],
+        parse: Callable[[Records], Parsed],
         limit: int | None = None,
-    ) -> list[Record]:
+    ) -> Parsed:
         """A full batch, or what is due once it is awaited. `offsets` then lie just past it.
 
         So batches grow when commits are slow, and a record never queues behind a half-empty one.
-        A batch has at most `limit` bytes, or one record.
+        A batch has at most `limit` bytes, or one record. `parse` gives the times to merge by.
         """
         size = self._batch_bytes if limit is None else min(limit, self._batch_bytes)
         deadline = time.monotonic() + GATHER
-        ends, hurried = self.ends(), False
+        ends, timed_out = self.ends(), False
         while True:
-            self._park()
-            self._unpark(ends)
+            self._pause_partitions()
+            self._resume_partitions(ends)
             due = self._merge.due(self._unread(ends))
             batch = self._merge.fitting(due[:BATCH_RECORDS], size)
-            if hurried or len(batch) < len(due):
+            if timed_out or len(batch) < len(due):
                 break
             ends = self.ends()  # before consuming, so a live stream is not found to be behind them
-            messages, hurried = self._gather(lambda: time.monotonic() > deadline and awaited())
-            self._receive(messages, times_of)
-        records = self._merge.take(batch)
+            messages, timed_out = self._gather(lambda: time.monotonic() > deadline and awaited())
+            self._receive(messages, parse)
+        taken = self._merge.take(batch)
         self.offsets = self._fetched | self._merge.heads()
-        return records
+        return taken
 
     def ends(self) -> Offsets:
         """The end of each partition that has been fetched from, as of that fetch."""
@@ -135,16 +136,16 @@ class Source:
         ends = {name: watermarks(at, cached=True)[1] for name, at in self._partitions.items()}
         return {name: end for name, end in ends.items() if end >= 0}
 
-    def not_idle(self, ends: Offsets, heard: set[str]) -> list[str]:
-        """`heard` are the partitions that have just brought an event for this shard to compare."""
-        self._heard_at |= dict.fromkeys(heard, time.monotonic())
+    def not_idle(self, ends: Offsets, active: set[str]) -> list[str]:
+        """`active` are the partitions that have just brought an event for this shard to compare."""
+        self._active_at |= dict.fromkeys(active, time.monotonic())
         long_ago = time.monotonic() - IDLE_AFTER
         return [
             name
             for name, offset in self.offsets.items()
             if name not in ends
             or offset < ends[name]
-            or self._heard_at.get(name, long_ago) > long_ago
+            or self._active_at.get(name, long_ago) > long_ago
         ]
 
     def _unread(self, ends: Offsets) -> list[str]:
@@ -157,22 +158,22 @@ class Source:
             and self._waited - self._moved_at[name] < LATE_PARTITION_WAIT
         ]
 
-    def _park(self) -> None:
-        if dropped := self._merge.park():
+    def _pause_partitions(self) -> None:
+        if dropped := self._merge.make_room():
             assigned = self._consumer.assignment()
             self._consumer.incremental_unassign(
                 [at for at in assigned if partition_name(at.topic, at.partition) in dropped]
             )
             self._fetched |= dropped
-            self._unsettled.update(dropped)
+            self._stale_positions.update(dropped)
 
-    def _unpark(self, ends: Offsets) -> None:
-        if names := self._merge.unpark(self._unread(ends)):
+    def _resume_partitions(self, ends: Offsets) -> None:
+        if names := self._merge.resume(self._unread(ends)):
             self._consumer.incremental_assign(as_partitions({n: self._fetched[n] for n in names}))
             self._moved_at |= dict.fromkeys(names, self._waited)
 
-    def _gather(self, hurry: Callable[[], bool]) -> tuple[list[Message], bool]:
-        """About a batch of messages, and whether it is less because of the hurry."""
+    def _gather(self, time_is_up: Callable[[], bool]) -> tuple[list[Message], bool]:
+        """About a batch of messages, and whether it is less because the time was up."""
         messages: list[Message] = []
         size = 0
         while len(messages) < BATCH_RECORDS and size < self._batch_bytes:
@@ -188,29 +189,28 @@ class Source:
                 self._records_a_call = min(1000, 2 * wanted)
             if len(some) < wanted:
                 self._waited += min(time.monotonic() - began, GATHER / 4)
-                if hurry():
+                if time_is_up():
                     return messages, True
         return messages, False
 
-    def _receive(
-        self, messages: list[Message], times_of: Callable[[list[Record]], list[int]]
-    ) -> None:
+    def _receive(self, messages: list[Message], parse: Callable[[Records], Parsed]) -> None:
         reached: Offsets = {}
         if errors := list(filter(Message.error, messages)):
             messages = list(filterfalse(Message.error, messages))
             reached = dict(map(self._end_or_failure, errors))
             self._exhausted |= reached
-        if records := as_records(messages):
-            times = times_of(records) if len(self._partitions) > 1 else [0] * len(records)
-            self._merge.add(records, times, time.time_ns() // 10**6)
-            self._advance({record.partition: record.offset + 1 for record in records})
+        if messages:
+            records = as_records(messages)
+            self._merge.add(parse(records), time.time_ns() // 10**6)
+            lasts = dict(zip(records.partitions, records.offsets, strict=True))
+            self._advance({name: offset + 1 for name, offset in lasts.items()})
         self._advance(reached)
         # Unlike the records, the position passes commit markers and aborted transactions.
-        settled = [at for name, at in self._partitions.items() if name not in self._unsettled]
-        self._advance(self._offsets(self._consumer.position(settled)))
+        current = [at for name, at in self._partitions.items() if name not in self._stale_positions]
+        self._advance(self._offsets(self._consumer.position(current)))
 
     def _advance(self, offsets: Offsets) -> None:
-        self._unsettled.difference_update(offsets)
+        self._stale_positions.difference_update(offsets)
         for name, offset in offsets.items():
             if offset > self._fetched[name]:
                 self._fetched[name], self._moved_at[name] = offset, self._waited

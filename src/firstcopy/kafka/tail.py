@@ -107,7 +107,7 @@ class Tail:
         if messages or timeout:
             # Transaction markers move the position too.
             self._advance(by_partition(self._consumer.position(self._consumer.assignment())))
-        return as_records(messages)
+        return list(as_records(messages))
 
     def _advance(self, offsets: Offsets) -> None:
         for partition, offset in offsets.items():

@@ -21,18 +21,18 @@ class TextGuard:
     A few bad records with nothing behind them are let go, so that they do not stall a partition.
     """
 
-    def __init__(self, settings: ServiceSettings, decoder: Decoder, proven: int) -> None:
+    def __init__(self, settings: ServiceSettings, decoder: Decoder, checked_settings: int) -> None:
         self._settings_hash = reading_hash(settings)
         self._most_bytes = settings.memory // 16
         self._guard = Guard(settings, decoder)
         self._held: list[Event] = []
         self._held_since = 0.0
         self._warned = False
-        self.proven = proven
+        self.checked_settings = checked_settings
 
     @property
     def passed(self) -> bool:
-        return self.proven == self._settings_hash
+        return self.checked_settings == self._settings_hash
 
     def examine(self, events: Sequence[Event]) -> list[Event] | None:
         """The events that may go on, or None while they are held. May raise RefusalError."""
@@ -44,7 +44,7 @@ class TextGuard:
             if warning := self._guard.missing_time():
                 log.warning("%s Meanwhile the records' timestamps stand in.", warning)
             if warning or self._guard.timed:
-                self.proven = self._settings_hash
+                self.checked_settings = self._settings_hash
         elif failure := self._guard.failure():
             raise RefusalError(failure)
         elif self._worth_holding(more_may_come=bool(events)):

@@ -1,45 +1,57 @@
 """The evidence that goes out with an event: where it came from, and what it resembles."""
 
 from collections.abc import Iterator
+from functools import lru_cache
+from itertools import repeat
 from typing import Any
 
 import numpy as np
 
-from firstcopy.events.columnar import Events, places
+from firstcopy.events.columnar import Events, picked, places
 from firstcopy.events.model import name_of
 from firstcopy.kernels.compiling import Bools
-from firstcopy.matching.verdict import Original, Verdicts
+from firstcopy.matching.verdict import REASONS, Original, Verdicts
 from firstcopy.settings.engine import EngineSettings
 
 Lineage = dict[str, str | float]
 Lineages = dict[str, list[Any]]  # a column for each name, with None where an event lacks it
 
-_NO_ORIGINAL = Original(None, "", 0, 0)
+_REASONS = np.array([*REASONS, None], object)  # by code, and None for -1
 _FIRST, _END = np.datetime64("0001", "ms"), np.datetime64("10000", "ms")
 
 
 def lineages(events: Events, verdicts: Verdicts, settings: EngineSettings, scheme: str) -> Lineages:
-    threshold = settings.threshold
-    originals = [original or _NO_ORIGINAL for original in verdicts.originals]
-    resembling = np.array([original is not None for original in verdicts.originals], bool)
+    threshold, count = settings.threshold, len(verdicts)
+    resembling = places(verdicts.originals)
+    originals: list[Original] = picked(verdicts.originals, resembling)
 
-    def where(present: Any, column: Any) -> list[Any]:
-        found: list[Any] = np.where(present, np.array(column, object), np.array(None)).tolist()
-        return found
+    def spread(values: list[Any]) -> list[Any]:
+        """From a value for each event that has an original."""
+        if len(values) == count:
+            return values
+        column: list[Any] = [None] * count
+        for index, value in zip(resembling, values, strict=True):
+            column[index] = value
+        return column
 
+    def reasons(present: Bools) -> list[Any]:
+        column: list[Any] = _REASONS.take(np.where(present, verdicts.codes, -1)).tolist()
+        return column
+
+    similarities = [one.similarity for one in originals]
     columns: Lineages = {
         "source": events.records.sources,
         "error": verdicts.errors,
-        "reason": where(in_clean(verdicts, settings), verdicts.reasons),
-        "id": where(resembling, events.names),
-        "original_id": where(resembling, [name_of(one.id, one.source) for one in originals]),
-        "original_source": where(resembling, [one.source for one in originals]),
-        "original_time": where(resembling, _as_texts([one.time for one in originals])),
-        "similarity": where(resembling, [rounded(one.similarity, threshold) for one in originals]),
-        "match": where(verdicts.have("duplicate"), verdicts.reasons),
+        "reason": reasons(in_clean(verdicts, settings)),
+        "id": spread(picked(events.names, resembling)),
+        "original_id": spread([name_of(one.id, one.source) for one in originals]),
+        "original_source": spread([one.source for one in originals]),
+        "original_time": spread(_as_texts([one.time for one in originals])),
+        "similarity": spread(list(map(rounded, similarities, repeat(threshold)))),
+        "match": reasons(verdicts.have("duplicate")),
         "difference": verdicts.differences,
-        "threshold": where(resembling, threshold),
-        "scheme": where(resembling, scheme),
+        "threshold": spread([threshold] * len(originals)),
+        "scheme": spread([scheme] * len(originals)),
     }
     if settings.stories == "on":
         # No threshold or shingle has a part in a link's score.
@@ -71,6 +83,7 @@ def _as_texts(milliseconds: list[int]) -> list[str]:
     return texts
 
 
+@lru_cache(maxsize=2**14, typed=True)  # ratios of small counts recur, and `round` is slow
 def rounded(similarity: float, threshold: float) -> float:
     """To four places, yet never up to 1 or down past the threshold."""
     least = threshold if similarity >= threshold else 0.0

@@ -4,16 +4,15 @@ import shutil
 import time
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
-from itertools import compress
 from pathlib import Path
 from typing import Literal, get_args
 
 import numpy as np
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 
-from firstcopy.events.columnar import Events, places
+from firstcopy.events.columnar import Events, picked, places
 from firstcopy.events.model import Event
-from firstcopy.matching.verdict import MATCHES, Outcome, Reason, Relation, Verdict, Verdicts
+from firstcopy.matching.verdict import OUTCOMES, REASONS, Outcome, Relation, Verdict, Verdicts
 from firstcopy.observe.backlog import Backlog
 from firstcopy.observe.collectors import BatchHistogram, Labelled
 from firstcopy.settings.service import ServiceSettings
@@ -24,13 +23,8 @@ Step = Literal["prepare", "follow", "fence", "resume", "read", "index", "commit"
 Stage = Literal["decode", "sign", "judge", "commit", "apply"]
 Failure = Literal["failed", "fenced"]
 
-OUTCOMES: dict[Reason, Outcome] = {
-    **dict.fromkeys(get_args(Reason), "clean"),
-    **dict.fromkeys(MATCHES, "duplicate"),
-    "error": "dead_letter",
-}
-COPIES = {"exact", "near"}  # the others' scores are not held to the threshold
-_CODES = {reason: code for code, reason in enumerate(OUTCOMES)}
+# By code. The other matches' scores are not held to the threshold.
+_IS_COPY = np.isin(REASONS, ("exact", "near"))
 SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30)
 SIMILARITIES = (0.55, 0.6, 0.65, 0.7, 0.75, 0.8, 0.85, 0.9, 0.95, 0.99, 1)
 
@@ -84,15 +78,13 @@ class Metrics:
     def committed(self, events: Sequence[Event], verdicts: Sequence[Verdict]) -> None:
         """Count a batch once its transaction has committed, so that no retry counts twice."""
         events, verdicts = Events.of(events), Verdicts.of(verdicts)
-        ours, sizes = ~np.array(events.foreign, bool), np.array(events.records.sizes, np.int64)
-        reasons = np.fromiter(map(_CODES.__getitem__, verdicts.reasons), np.int64, len(sizes))[ours]
-        totals = zip(
-            OUTCOMES, np.bincount(reasons), np.bincount(reasons, sizes[ours]), strict=False
-        )
-        for reason, count, size in totals:
-            self._events.labels(OUTCOMES[reason], reason).inc(count)
-            self._bytes.labels(OUTCOMES[reason]).inc(size)
-        copies = compress(verdicts.originals, map(COPIES.__contains__, verdicts.reasons))
+        ours, sizes = ~np.array(events.foreign, bool), events.records.buffer.sizes
+        codes = verdicts.codes[ours]
+        counts, totals = np.bincount(codes).tolist(), np.bincount(codes, sizes[ours]).tolist()
+        for code in places(counts):
+            self._events.labels(OUTCOMES[code], REASONS[code]).inc(counts[code])
+            self._bytes.labels(OUTCOMES[code]).inc(totals[code])
+        copies = picked(verdicts.originals, np.flatnonzero(_IS_COPY[verdicts.codes]).tolist())
         self._similarity.observe([original.similarity for original in copies if original])
         for place in places(verdicts.relations):
             self._links.labels(verdicts.relations[place]).inc(verdicts.outcomes[place] == "clean")
@@ -165,7 +157,7 @@ class Metrics:
             ("outcome", "reason"),
             registry=self._registry,
         )
-        for reason, outcome in OUTCOMES.items():
+        for reason, outcome in zip(REASONS, OUTCOMES, strict=True):
             self._events.labels(outcome, reason)
         self._bytes = self._counter(
             "event_bytes", "Bytes in the values of those events.", outcome=get_args(Outcome)
