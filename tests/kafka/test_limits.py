@@ -126,7 +126,9 @@ def test_a_limit_that_is_lowered_under_a_running_owner_is_heeded(kafka, start, o
     topic = kafka.topic()
     replica = start(topic).becomes("owner")
     operator.configure(f"{topic}.clean", "max.message.bytes", "4096")
-    kafka.produce(topic, [padded(story(1), 5000), story(2)])
+    # It must not compress to less than the limit, or the broker could take it before we know.
+    noise = random.Random(1).randbytes(10_000).hex()
+    kafka.produce(topic, [story(1) | {"padding": noise}, story(2)])
     replica.judges(2)
 
     clean, letter = kafka.read(*outputs_of(topic))
