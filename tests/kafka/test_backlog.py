@@ -121,9 +121,8 @@ def test_a_limit_bounds_the_bytes_of_each_batch(kafka, start, monkeypatch):
     topic = kafka.topic(2)
     kafka.produce(topic, [story(21)])
     replica = start(topic).judges(1)
-    for count in (2, 3):  # by the batches that were begun without the limit
-        kafka.produce(topic, [story(20 + count)])
-        replica.judges(count)
+    kafka.produce(topic, [story(22)])
+    replica.judges(2)  # by the last batch that was begun without the limit
     kafka.produce(topic, [*map(story, range(20)), story(20, words=1000)])
 
     assert_exactly_once(kafka, topic)

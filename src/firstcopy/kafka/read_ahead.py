@@ -1,11 +1,7 @@
-"""Reads, decodes and signs batches on a thread, while the owner judges and commits.
-
-Reading is one batch further ahead than signing. It holds the GIL, so it is best done while the
-owner waits for Kafka; and signing, which seldom does, while the owner judges.
-"""
+"""Reads, decodes and signs the next batch on a thread, while the owner commits the last."""
 
 import threading
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass, replace
 from itertools import compress
 
@@ -25,12 +21,11 @@ from firstcopy.settings.service import ServiceSettings
 
 @dataclass(frozen=True)
 class PendingBatch:
-    events: Events | None  # None if the input has not moved
+    batch: Batch | None  # None if the input has not moved
     progress: Progress  # once the batch is committed
     behind: list[str]  # partitions that hold expiry back
     end: int  # the input's end offsets, summed
     skipped: int  # records of other shards
-    batch: Batch | None = None  # the events, once they are signed
 
 
 class ReadAhead:
@@ -58,8 +53,7 @@ class ReadAhead:
         self._guard = TextGuard(settings, self._decoder, committed.checked_settings)
         self._offsets = committed.offsets
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="read-ahead")
-        self._reading = self._thread.submit(self._read)
-        self._begin_next()
+        self._next = self._thread.submit(self._read)
 
     def poll(self) -> PendingBatch | None:
         """None if nothing is ready in a moment. Raises what the thread raised."""
@@ -68,7 +62,7 @@ class ReadAhead:
             return None
         work = self._next.result()
         self._awaited.clear()
-        self._begin_next()
+        self._next = self._thread.submit(self._read)
         return work
 
     def limit(self, size: int | None) -> None:
@@ -79,11 +73,7 @@ class ReadAhead:
         """What was read ahead is dropped; the next owner reads it again."""
         self._closing.set()
         self._awaited.set()
-        self._thread.shutdown(cancel_futures=True)
-
-    def _begin_next(self) -> None:
-        self._next = self._thread.submit(self._sign, self._reading)
-        self._reading = self._thread.submit(self._read)
+        self._thread.shutdown()
 
     def _read(self) -> PendingBatch | None:
         taken = self._source.poll(self._awaited.is_set, self._with_times, self._limit)
@@ -99,7 +89,7 @@ class ReadAhead:
         moved, self._offsets = self._source.offsets != self._offsets, self._source.offsets
         ends = self._source.ends()
         return PendingBatch(
-            self._outputs.mark_rejected(events) if moved else None,
+            self._sign(events) if moved else None,
             Progress(self._offsets, self._guard.checked_settings),
             self._source.not_idle(ends, _active_partitions(events)),
             sum(max(offset, ends.get(name, 0)) for name, offset in self._offsets.items()),
@@ -114,12 +104,9 @@ class ReadAhead:
                 taken = self._router.select(taken, self._decoder)
             return self._decoder.events(self._decoder.ensure_parsed(taken))
 
-    def _sign(self, reading: Future[PendingBatch | None]) -> PendingBatch | None:
-        work = reading.result()
-        if work is None or work.events is None:
-            return work
+    def _sign(self, events: Events) -> Batch:
         with self._metrics.timed("sign"):
-            return replace(work, batch=self._engine.sign(work.events))
+            return self._engine.sign(self._outputs.mark_rejected(events))
 
     def _with_times(self, records: Records) -> Parsed:
         """Records wait in the merge unparsed, unless it needs a field of theirs."""
