@@ -218,9 +218,9 @@ class Deduplicator:
         events = self._decoder.decode(
             Records.numbered(readable, "python", range(first, first + len(values)))
         )
-        for place, value in enumerate(values):
+        for index, value in enumerate(values):
             if isinstance(value, Unreadable):
-                events.errors[place] = str(value)
+                events.errors[index] = str(value)
         return events
 
 

@@ -1,9 +1,10 @@
-"""Work through batches on threads, ahead of the caller."""
+"""Use more than one core: for batches ahead of the caller, or for the halves of one task."""
 
 import os
 import queue
 import threading
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import Generic, TypeVar
 
@@ -95,6 +96,15 @@ def side_by_side(
 
 def ahead(items: Iterable[Item]) -> AbstractContextManager[Iterator[Item]]:
     return side_by_side(items, lambda item: item, lambda item: item, 1)
+
+
+def on_two_threads(work: Callable[[slice], Result], count: int, least: int) -> list[Result]:
+    """For work that releases the GIL. Fewer than `least` items are not worth a thread."""
+    if count < least:
+        return [work(slice(0, count))]
+    with ThreadPoolExecutor(1, "second-half") as helper:
+        second = helper.submit(work, slice(count // 2, count))
+        return [work(slice(0, count // 2)), second.result()]
 
 
 def signing_threads() -> int:

@@ -80,7 +80,7 @@ class BlockingEngine(Engine):
         return blocked, [first, *(one for one in originals if one.source != first.source)][:k]
 
     def _look_up(self, batch: Batch) -> tuple[dict[int, Verdict], list[BlockedEdit]]:
-        """By place. Of several blocks, the one that is most like the event is named."""
+        """By index. Of several blocks, the one that is most like the event is named."""
         found: dict[int, list[tuple[Original, TakeDown]]] = defaultdict(list)
         edits = []
         for blocklist in self._lists:

@@ -58,18 +58,18 @@ class SharedWording(NamedTuple):
 def overlaps(
     text: ShingledText, originals: Columns, eligible: Bools, passage: int
 ) -> Iterator[tuple[int, SharedWording]]:
-    """By place, the eligible originals that share more with the text than stock phrases."""
+    """By index, the eligible originals that share more with the text than stock phrases."""
     shingles, bounds = originals.texts[:2]
     sieve = sieve_of(text.shingles)
     hits = np.flatnonzero(sieve[shingles & len(sieve) - 1])
     hits = hits[np.isin(shingles[hits], text.shingles)]
     shared = np.diff(np.searchsorted(hits, bounds)) * eligible
     much = RELATED * np.minimum(np.diff(bounds), len(text.shingles))
-    for place in np.argsort(-shared, kind="stable")[:CLOSEST].tolist():
-        if shared[place] >= max(2, min(passage, much[place])):
-            overlap = SharedWording.of(text, ShingledText.of(originals, place), passage)
-            if shared[place] >= much[place] or _longest_run(overlap.ours) >= passage:
-                yield place, overlap
+    for index in np.argsort(-shared, kind="stable")[:CLOSEST].tolist():
+        if shared[index] >= max(2, min(passage, much[index])):
+            overlap = SharedWording.of(text, ShingledText.of(originals, index), passage)
+            if shared[index] >= much[index] or _longest_run(overlap.ours) >= passage:
+                yield index, overlap
 
 
 def common_wording(text: ShingledText, found: dict[str, SharedWording]) -> tuple[Bools, list[str]]:
@@ -109,12 +109,12 @@ class Measurement(NamedTuple):
 
 
 def unmeasured(
-    batch: Batch, place: int, digest: str, story: str | None, id_is_label: bool
+    batch: Batch, index: int, digest: str, story: str | None, id_is_label: bool
 ) -> TakeDown:
     events = batch.columns
-    names = events.sources[place], digest, events.ids[place], events.scopes[place], story
+    names = events.sources[index], digest, events.ids[index], events.scopes[index], story
     scheme = batch.shingled.scheme.fingerprint
-    return TakeDown(*names, scheme, batch.entries[place], id_is_label=id_is_label)
+    return TakeDown(*names, scheme, batch.entries[index], id_is_label=id_is_label)
 
 
 def measured(
@@ -135,12 +135,12 @@ def measured(
         eligible = (
             np.array([scope == takedown.scope for scope in piece.scopes], bool) & ~piece.tagged
         )
-        for place, overlap in overlaps(text, piece, eligible, least):
-            source, id = piece.sources[place], None if takedown.id_is_label else piece.ids[place]
+        for index, overlap in overlaps(text, piece, eligible, least):
+            source, id = piece.sources[index], None if takedown.id_is_label else piece.ids[index]
             if takedown.is_of(Identity(source), id) or source in taken_down:
                 continue
             if source in released or id in released:
-                copies[Spared(source, id, int(piece.contents[place]))] = overlap
+                copies[Spared(source, id, int(piece.contents[index]))] = overlap
             else:
                 others[name_of(id, source)] = overlap
     common, shared_with = common_wording(text, others)

@@ -125,9 +125,9 @@ class Join:
             yield from postings.bundles(postings.buckets_in(part, self._across), self._room)
 
     def _search(self, buckets: Int64s) -> Search:
-        events, places = np.unique(buckets[:, EVENT], return_index=True)
+        events, indexes = np.unique(buckets[:, EVENT], return_index=True)
         spans = zip(
-            buckets[places, SIZE].tolist(), postings.unflipped(events).tolist(), strict=True
+            buckets[indexes, SIZE].tolist(), postings.unflipped(events).tolist(), strict=True
         )
         descriptor = self._entries.fileno()
         return Search(buckets, (os.pread(descriptor, *span) for span in spans), self._measure)

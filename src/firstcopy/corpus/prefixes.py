@@ -18,7 +18,7 @@ _END = -1
 
 
 class _Index(NamedTuple):
-    heads: Int32s  # by side and slot: the newest of the prefixes' items, which is its place
+    heads: Int32s  # by side and slot: the newest of the prefixes' items, which is its index
     older: Int32s  # by item
     owners: Int32s  # by item: its text
     met: Int32s  # by text: the last one that found it

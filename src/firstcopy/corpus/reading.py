@@ -10,7 +10,7 @@ from typing import TypeVar
 from firstcopy.corpus.search import Measure
 from firstcopy.corpus.signer import Signer
 from firstcopy.errors import FirstcopyError
-from firstcopy.events.columnar import Events, places
+from firstcopy.events.columnar import Events, indexes_of
 from firstcopy.events.guard import Guard
 from firstcopy.files.guarding import guarded
 from firstcopy.files.inputs import Inputs
@@ -79,8 +79,8 @@ class CorpusReader:
                 yield result
 
     def _count(self, events: Events) -> None:
-        faults = places(events.errors)
-        for place in faults[: max(0, DEAD_LETTERS_NAMED - self._unreadable)]:
-            say(printable(f"{events.records.sources[place]}: {events.errors[place]}"))
+        faults = indexes_of(events.errors)
+        for index in faults[: max(0, DEAD_LETTERS_NAMED - self._unreadable)]:
+            say(printable(f"{events.records.sources[index]}: {events.errors[index]}"))
         self._events += len(events)
         self._unreadable += len(faults)

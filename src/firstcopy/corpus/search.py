@@ -43,7 +43,7 @@ class Measure:
 
 
 class Pairs(NamedTuple):
-    """The events are places among a search's entries."""
+    """The events are indexes among a search's entries."""
 
     later: Int64s
     earlier: Int64s
@@ -56,7 +56,7 @@ class Search:
     def __init__(self, buckets: Int64s, entries: Iterable[bytes], measure: Measure) -> None:
         columns = Columns.of(list(entries), measure.scheme)
         self.ids, self.sources = columns.ids, columns.sources
-        self.events, self._places = np.unique(buckets[:, EVENT], return_inverse=True)
+        self.events, self._indexes = np.unique(buckets[:, EVENT], return_inverse=True)
         self._keys, self._earlier = buckets[:, KEY], buckets[:, EVENT] < 0
         self._shingles, self._bounds = columns.texts.shingles, columns.texts.shingle_bounds
         self._bands = band_keys(self._shingles, self._bounds, measure.banding)
@@ -81,7 +81,7 @@ class Search:
                 return
             if earlier.any():
                 at = at[earlier[at] != earlier[at + gap]]
-            yield self._places[at], self._places[at + gap], keys[at] & BAND
+            yield self._indexes[at], self._indexes[at + gap], keys[at] & BAND
 
     def _in_crowd(self) -> Iterator[tuple[Int64s, Int64s, Int64s]]:
         band = self._keys[0] & BAND

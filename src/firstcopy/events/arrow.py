@@ -65,4 +65,4 @@ def _taken(batch: pa.RecordBatch, at: Sequence[int]) -> pa.RecordBatch:
     try:
         return batch.take(np.array(at, np.int64))
     except pa.ArrowNotImplementedError:  # for views of strings
-        return pa.concat_batches([batch.slice(place, 1) for place in at])
+        return pa.concat_batches([batch.slice(index, 1) for index in at])

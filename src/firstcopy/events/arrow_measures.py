@@ -54,8 +54,8 @@ def _hashes(column: pa.Array) -> Uint64s:
         return row_hashes(column.flatten(), count)
     if is_list(kind):
         items, counts = column.flatten(), _counts(pc.list_value_length(column))
-        places = np.arange(len(items)) - np.repeat(counts.cumsum() - counts, counts)
-        each = _mixed(row_hashes([items], len(items)) + places.astype(np.uint64))
+        indexes = np.arange(len(items)) - np.repeat(counts.cumsum() - counts, counts)
+        each = _mixed(row_hashes([items], len(items)) + indexes.astype(np.uint64))
         hashes: Uint64s = _summed(each, counts)
         return hashes
     if types.is_boolean(kind):

@@ -8,7 +8,7 @@ from typing import Any, Self
 import msgspec
 
 from firstcopy.events.batches import BATCH_BYTES, batches
-from firstcopy.events.columnar import Faults, Records, places
+from firstcopy.events.columnar import Faults, Records, indexes_of
 from firstcopy.events.model import Unreadable
 from firstcopy.kernels.compiling import Uint64s
 from firstcopy.kernels.strings import ByteStrings, Strings
@@ -58,11 +58,11 @@ class Cells(Sequence[bytes]):
         lists = [column for column in columns if isinstance(column, list)]
         for column in lists:
             if any(issubclass(kind, Unreadable) for kind in set(map(type, column))):
-                for place in places(isinstance(cell, Unreadable) for cell in column):
-                    faults.setdefault(place, str(column[place]))
-        for place in faults:
+                for index in indexes_of(isinstance(cell, Unreadable) for cell in column):
+                    faults.setdefault(index, str(column[index]))
+        for index in faults:
             for column in lists:
-                column[place] = None
+                column[index] = None
         absent = dict.fromkeys(faults)
         return [one.with_items(absent) if isinstance(one, Strings) else one for one in columns]
 
@@ -84,7 +84,7 @@ class Cells(Sequence[bytes]):
 
 class _Chosen(Cells):
     def __init__(self, whole: Cells, at: Sequence[int]) -> None:
-        super().__init__(whole.names, [whole.sizes[place] for place in at])
+        super().__init__(whole.names, [whole.sizes[index] for index in at])
         self._whole, self._at = whole, at
 
     def _read(self, name: str) -> list[Any]:

@@ -17,7 +17,7 @@ Row = TypeVar("Row", bound=Struct)
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-Faults = dict[int, str | None]  # by place: why a record is unreadable, or None for a tombstone
+Faults = dict[int, str | None]  # by index: why a record is unreadable, or None for a tombstone
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,14 +42,14 @@ class Columnar(Sequence[Row]):
     def _row_columns(self) -> list[Any]:
         return self._columns
 
-    def take(self, places: Sequence[int]) -> Self:
-        return type(self)(*(picked(column, places) for column in self._columns))
+    def take(self, indexes: Sequence[int]) -> Self:
+        return type(self)(*(picked(column, indexes) for column in self._columns))
 
     def with_rows(self, rows: dict[int, Row]) -> Self:
-        """A copy, with other rows at these places."""
+        """A copy, with other rows at these indexes."""
         whole = list(self)
-        for place, row in rows.items():
-            whole[place] = row
+        for index, row in rows.items():
+            whole[index] = row
         return self.of(whole)
 
     def __len__(self) -> int:
@@ -137,15 +137,15 @@ class Events(Columnar[Event]):
         return list(map(name_of, self.ids, self.records.sources))
 
 
-def places(flags: Iterable[object]) -> list[int]:
-    """Of those that are true."""
+def indexes_of(flags: Iterable[object]) -> list[int]:
+    """Those that are true."""
     return list(compress(count(), flags))
 
 
 def picked(column: Any, at: Sequence[int]) -> Any:
     if hasattr(column, "take"):
         return column.take(at)
-    return list(itemgetter(*at)(column)) if len(at) > 1 else [column[place] for place in at]
+    return list(itemgetter(*at)(column)) if len(at) > 1 else [column[index] for index in at]
 
 
 def read_each(

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from firstcopy.events import paths
-from firstcopy.events.columnar import Faults, Records, places
+from firstcopy.events.columnar import Faults, Records, indexes_of
 from firstcopy.events.debezium import PLACEHOLDERS
 from firstcopy.events.formats import WHOLE_VALUE, Column, Format
 from firstcopy.events.markup import may_have_markup, read_markup, without_entities
@@ -76,7 +76,7 @@ class ContentReader:
         Adds to `unusual` each that is not plain text.
         """
         if not isinstance(column, Strings):
-            unusual.update(places(type(cell) not in (str, NoneType) for cell in column))
+            unusual.update(indexes_of(type(cell) not in (str, NoneType) for cell in column))
             column = Strings.of([cell if type(cell) is str else None for cell in column])
         spans, found, suspects = _sift(
             column.data, column.spans, self._placeholders.data, self._placeholders.spans,

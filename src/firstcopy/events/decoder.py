@@ -9,7 +9,7 @@ from functools import partial
 
 from firstcopy.errors import SettingsError
 from firstcopy.events import paths
-from firstcopy.events.columnar import Events, Faults, Records, places, read_each
+from firstcopy.events.columnar import Events, Faults, Records, indexes_of, read_each
 from firstcopy.events.content import ContentReader
 from firstcopy.events.formats import Column, Format, Json, TextFormat
 from firstcopy.events.model import Record, Unreadable
@@ -68,9 +68,9 @@ class Decoder:
         scopes = [*_names(self.scopes, columns)] or [""] * count
         content = self._content.read(records, list(columns), faults)
         errors: list[str | None] = [None] * count
-        for place, cause in faults.items():
-            errors[place], scopes[place] = cause, self.scope_of(records[place])
-        if deletes := [place for place, cause in faults.items() if cause is None]:
+        for index, cause in faults.items():
+            errors[index], scopes[index] = cause, self.scope_of(records[index])
+        if deletes := [index for index, cause in faults.items() if cause is None]:
             ids = Strings.of(ids).with_items({at: self._deleted_id(records[at]) for at in deletes})
         return Events(
             records, times, ids, scopes, *content, errors, [False] * count, [False] * count
@@ -85,10 +85,10 @@ class Decoder:
         sizes, most = records.sizes, self._settings.max_event_size
         faults: Faults = {}
         if not all(sizes):
-            faults |= dict.fromkeys(places(value is None for value in records.values))
+            faults |= dict.fromkeys(indexes_of(value is None for value in records.values))
         if max(sizes, default=0) > most:
             cause = f"larger than --max-event-size ({format_size(most)})"
-            faults |= dict.fromkeys(places(size > most for size in sizes), cause)
+            faults |= dict.fromkeys(indexes_of(size > most for size in sizes), cause)
         return faults
 
     def _times(self, records: Records, column: Column, faults: Faults) -> list[int]:
@@ -123,7 +123,9 @@ class Decoder:
         if not self._settings.time:
             return []
         [column] = self._read_times(Records.of(records), {})
-        return [records[at] for at in places(one is None for one in self._own_times(column, {}))]
+        return [
+            records[at] for at in indexes_of(one is None for one in self._own_times(column, {}))
+        ]
 
     def no_text_message(self, records: Sequence[Record]) -> str:
         """Why none of these records could be compared, and what to set."""

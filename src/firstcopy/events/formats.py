@@ -41,17 +41,17 @@ class Format(Protocol):
         """A function that gives just these top-level fields, with None where one is absent."""
 
         def pick(records: Records, faults: Faults) -> list[Column]:
-            rows = [self._row(records, place, names, faults) for place in range(len(records))]
+            rows = [self._row(records, position, names, faults) for position in range(len(records))]
             return [[row[column] for row in rows] for column in range(len(names))]
 
         return pick
 
-    def _row(self, records: Records, place: int, names: Sequence[str], faults: Faults) -> Column:
+    def _row(self, records: Records, position: int, names: Sequence[str], faults: Faults) -> Column:
         try:
-            if place not in faults:
-                return list(map(self.parse(records[place]).get, names))
+            if position not in faults:
+                return list(map(self.parse(records[position]).get, names))
         except Unreadable as cause:
-            faults[place] = str(cause)
+            faults[position] = str(cause)
         return [None] * len(names)
 
 

@@ -47,14 +47,14 @@ class _Pandas(Frame):
 
     def __init__(self, table: Any) -> None:
         super().__init__(table)
-        self._places = {name: place for place, name in enumerate(self.names)}
+        self._indexes = {name: index for index, name in enumerate(self.names)}
         self._levels = {str(name): at for at, name in enumerate(table.index.names) if name}
         self.names = list(dict.fromkeys([*self._levels, *self.names]))
 
     def _column(self, name: str, start: int, count: int) -> list[Any]:
         rows = slice(start, start + count)
-        if name in self._places:
-            column = self._table.iloc[rows, self._places[name]]
+        if name in self._indexes:
+            column = self._table.iloc[rows, self._indexes[name]]
         else:
             column = self._table.index[rows].get_level_values(self._levels[name])
         cells: list[Any] = column.astype(object).tolist()

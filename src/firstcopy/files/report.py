@@ -10,7 +10,7 @@ from operator import eq, not_
 
 import numpy as np
 
-from firstcopy.events.columnar import Events, places
+from firstcopy.events.columnar import Events, indexes_of
 from firstcopy.matching import codes
 from firstcopy.matching.verdict import OUTCOMES, REASONS, Verdicts
 from firstcopy.settings.files import FileSettings
@@ -58,12 +58,12 @@ class Tally:
         self._name_unreadable(events)
 
     def _name_unreadable(self, events: Events) -> None:
-        faults, before = places(events.errors), self.unreadable
+        faults, before = indexes_of(events.errors), self.unreadable
         self.unreadable += len(faults)
         if self._settings.dead_letter:  # which has the rest
             del faults[max(0, DEAD_LETTERS_NAMED - before) :]
-        for place in faults:
-            say(printable(f"{events.records.sources[place]}: {events.errors[place]}"))
+        for index in faults:
+            say(printable(f"{events.records.sources[index]}: {events.errors[index]}"))
 
     def summary(self) -> str:
         settings, seconds = self._settings, time.monotonic() - self._started
@@ -102,8 +102,8 @@ class Tally:
     def _row(self, outcome: str, count: int, path: str | None, reasons: dict[str, int]) -> str:
         width = len(f"{self.events:,}")
         detail = ", ".join(f"{n:,} {name}" for name, n in reasons.items() if n)
-        place = "stdout" if path == "-" else printable(path or "")
-        row = f"  {outcome:<12} {count:>{width},} {count / max(1, self.events):>6.1%}  {place}"
+        target = "stdout" if path == "-" else printable(path or "")
+        row = f"  {outcome:<12} {count:>{width},} {count / max(1, self.events):>6.1%}  {target}"
         return f"{row.rstrip()}  ({detail})" if detail else row.rstrip()
 
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from firstcopy.events.columnar import Records, places
+from firstcopy.events.columnar import Records, indexes_of
 from firstcopy.events.formats import decode_json, parse_json
 from firstcopy.events.model import Record, Unreadable
 from firstcopy.files.formats.csv_writer import unescaped
@@ -89,7 +89,7 @@ def _rows_containing(rows: Records, endings: Collection[str]) -> list[int]:
     values, found = [value or b"" for value in rows.values], {0}
     for ending in endings:
         needle = msgspec.json.encode(ending.encode(errors="replace").decode())[1:]
-        found.update(places(map(contains, values, repeat(needle))))
+        found.update(indexes_of(map(contains, values, repeat(needle))))
     return sorted(found)
 
 

@@ -1,4 +1,4 @@
-"""The changelog's records, and a replica's place among them."""
+"""The changelog's records, and a replica's index among them."""
 
 from typing import Self
 
@@ -19,9 +19,7 @@ class Progress(Struct, frozen=True, array_like=True):
     """How far the input has been read."""
 
     offsets: Offsets = {}
-    checked_settings: int = (
-        0  # hash of the settings with which an event was last found to have text
-    )
+    checked_settings: int = 0  # hash of the settings that last found text in an event
 
     def since(self, recorded: Offsets) -> "Progress":
         """For a change: only the offsets that have moved, where that saves much. Never none."""

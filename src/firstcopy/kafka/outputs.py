@@ -14,7 +14,7 @@ import numpy as np
 from msgspec import json
 
 from firstcopy.actions.records import ActionRecord, encode_action
-from firstcopy.events.columnar import Events, Records, places
+from firstcopy.events.columnar import Events, Records, indexes_of
 from firstcopy.events.model import Headers, Record
 from firstcopy.events.published import PREFIX
 from firstcopy.kafka.records import UNREADABLE_HEADERS, partition_of
@@ -143,7 +143,7 @@ class Outputs:
             self._add_stories(records, largest, verdicts.stories, headers, now)
 
         # Those that resemble an original get their whole lineage, where there is room for it.
-        indexes = places(verdicts.originals)
+        indexes = indexes_of(verdicts.originals)
         resembling = events.take(indexes)
         whole, size = _lineage_headers(self._lineages(resembling, verdicts.take(indexes)))
         checked = resembling.records, _after_theirs(resembling.records, whole), largest + size, now
@@ -160,10 +160,10 @@ class Outputs:
         verdicts = verdicts.with_rows(refused) if refused else verdicts
         letters = [
             self._to_dead_letter(records[index], verdicts.errors[index] or "", now)
-            for index in places(verdicts.errors)
+            for index in indexes_of(verdicts.errors)
             if not events.foreign[index]
         ]
-        to_clean[places(events.foreign)] = False
+        to_clean[indexes_of(events.foreign)] = False
         clean = compress(_outputs(self._clean, records, headers), to_clean.tolist())
         duplicates = compress(_outputs(self._duplicates, resembling.records, whole), to_duplicates)
         return chain(clean, duplicates, letters), verdicts
@@ -174,7 +174,7 @@ class Outputs:
     ) -> None:  # fmt: skip
         """Where there is room. A story is another event's id, so its size was not known before."""
         names = [story.encode() if story else b"" for story in stories]
-        for index in places(names):
+        for index in indexes_of(names):
             headers[index].append((STORY_HEADER, names[index]))
         more = _least_size(records) + len(STORY_HEADER) + max(map(len, names)) + HEADER_OVERHEAD
         for index in self._clean.rejections(records, headers, largest + more, now):
@@ -273,7 +273,7 @@ def _lineage_headers(lineages: Lineages) -> tuple[list[Headers], int]:
 
 def _after_theirs(records: Records, headers: list[Headers]) -> list[Headers]:
     """Puts each record's own headers in front of ours."""
-    for index in places(records.headers):
+    for index in indexes_of(records.headers):
         headers[index][:0] = _theirs(records.headers[index])
     return headers
 

@@ -117,9 +117,8 @@ class Owner:
         """Having nothing to read is as good as progress."""
         offsets = self._progress.offsets
         if all(offset >= ends.get(name, 0) for name, offset in offsets.items()):
-            if (
-                self._offsets_in_changelog
-            ):  # offsets in the group alone would tell of a lost changelog
+            # Offsets in the group alone would tell of a lost changelog.
+            if self._offsets_in_changelog:
                 self._transactions.renew(offsets)
             self._watchdog.progress()
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from confluent_kafka import Message
 
-from firstcopy.events.columnar import Records, places
+from firstcopy.events.columnar import Records, indexes_of
 from firstcopy.events.model import Headers, Record, parse_source
 from firstcopy.events.published import PREFIX, Output, Published
 from firstcopy.kernels.compiling import Int64s
@@ -37,7 +37,7 @@ def sizes_of(records: Records) -> Int64s:
     sizes = [len(value) if value else 0 for value in records.values]
     if any(records.keys):
         sizes = [size + len(key or b"") for size, key in zip(sizes, records.keys, strict=True)]
-    for index in places(records.headers):
+    for index in indexes_of(records.headers):
         for name, value in records.headers[index] or ():
             sizes[index] += len(name) + len(value or b"")
     return np.array(sizes, np.int64)

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from xxhash import xxh3_64_intdigest
 
-from firstcopy.events.columnar import Events, Records, places
+from firstcopy.events.columnar import Events, Records, indexes_of
 from firstcopy.events.decoder import Decoder
 from firstcopy.events.model import Record, parse_source
 from firstcopy.events.parsed import Parsed
@@ -79,7 +79,7 @@ class Router:
         """Of events that are judged here, mark those that another shard publishes."""
         if not self._by_scope:
             return events
-        deletes = places([value is None for value in events.records.values])
+        deletes = indexes_of([value is None for value in events.records.values])
         foreign = events.foreign.copy()
         for index, shard in zip(deletes, self.shards_of(events.records.take(deletes)), strict=True):
             foreign[index] = shard != self._shard
@@ -89,7 +89,7 @@ class Router:
         """A delete without a scope concerns every shard."""
         rows = zip(self._shards_of(scopes), scopes, records.values, strict=True)
         ours = self._shard
-        return places(
+        return indexes_of(
             [shard == ours or (scope is None and value is None) for shard, scope, value in rows]
         )
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cmp_to_key
 from typing import get_args
 
-from firstcopy.events.columnar import Events, places
+from firstcopy.events.columnar import Events, indexes_of
 from firstcopy.events.model import Event
 from firstcopy.events.published import Output, Published
 from firstcopy.lineage.reader.base import RunReader
@@ -103,7 +103,7 @@ def supersessions(
     causes: dict[str, str] = {}
     for batch in batches:
         names = zip(batch.ids, batch.records.keys, strict=True)
-        for other in batch.take(places(id in named or key in named for id, key in names)):
+        for other in batch.take(indexes_of(id in named or key in named for id, key in names)):
             for event in (*named.get(other.id, ()), *named.get(other.record.key, ())):
                 if run.is_later(other, event) and (why := run.versions.superseded(event, [other])):
                     causes.setdefault(event.record.source, why)

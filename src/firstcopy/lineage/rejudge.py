@@ -4,7 +4,7 @@ from collections.abc import Collection
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from firstcopy.events.columnar import Events, Records, places
+from firstcopy.events.columnar import Events, Records, indexes_of
 from firstcopy.events.model import parse_source
 from firstcopy.lineage.reader.files import FileRunReader
 from firstcopy.matching.engine import HOLD_EXPIRY, Batch, Engine
@@ -29,7 +29,7 @@ def resemblances(run: FileRunReader, sources: Collection[str]) -> dict[str, dict
         side_by_side(inputs, sign, judge, signing_threads(), inputs.is_large) as judged,
     ):
         for events, verdicts in judged:
-            for at in places(map(numbers.__contains__, events.records.offsets)):
+            for at in indexes_of(map(numbers.__contains__, events.records.offsets)):
                 event, verdict = events[at], verdicts[at]
                 if (place := (event.record.partition, event.record.offset)) not in waiting:
                     continue

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from firstcopy.events.columnar import Events, places
+from firstcopy.events.columnar import Events, indexes_of
 from firstcopy.events.model import Event
 from firstcopy.kernels.compiling import Bools, Int64s, Uint64s
 from firstcopy.kernels.sets import SALT
@@ -68,7 +68,7 @@ def sign(
     """With `table`, ids count across scopes. With `labels`, only a delete looks for its id."""
     records, titles, texts, scopes = events.records, events.titles, events.texts, events.scopes
     if any(events.errors) or None in scopes:
-        unread = places(events.errors) + places(scope is None for scope in scopes)
+        unread = indexes_of(events.errors) + indexes_of(scope is None for scope in scopes)
         titles, texts = (
             Strings.of(one).with_items(dict.fromkeys(unread, "")) for one in (titles, texts)
         )
@@ -86,7 +86,7 @@ def sign(
     reasons, indexable = np.zeros(len(rows), np.int64), rows[:, SIZE] > 0
     any_scope = np.full(len(rows), table)
     samples: list[Sample] = list(zip(records.partitions, events.times, strict=True))
-    for index in places(events.released) if any(events.released) else ():
+    for index in indexes_of(events.released) if any(events.released) else ():
         reasons[index], samples[index] = codes.RELEASED, None
     for index in (~indexable).nonzero()[0].tolist():
         event = events[index]

@@ -69,7 +69,7 @@ class BatchJudge:
             self._own[:, ID_COLUMN], self._own[:, SOURCE] = NOTHING, 0
         # The rest are known once it has its verdicts.
         self.indexed = batch.indexable & (not apart)  # even if forgotten since
-        self.forgotten: dict[int, int] = {}  # by number, the place of the event that did it
+        self.forgotten: dict[int, int] = {}  # by number, the index of the event that did it
         self.tagged, self.id_uses = self._own[:, TAGGED], self._own[:, ID_USE]
 
     @property
@@ -121,8 +121,8 @@ class BatchJudge:
             words = quoter.words(row[codes.START], row[codes.END])
         return structs.replace(verdict, words=words or None)
 
-    def _entry(self, place: int) -> Entry:
-        return decode_entry(entry) if (entry := self._loader.entries[place]) else FORGOTTEN
+    def _entry(self, index: int) -> Entry:
+        return decode_entry(entry) if (entry := self._loader.entries[index]) else FORGOTTEN
 
     def _judge(self) -> None:
         rules, batch, shingled = self._rules, self._batch, self._batch.shingled

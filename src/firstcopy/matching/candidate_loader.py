@@ -17,11 +17,11 @@ from firstcopy.matching.pool import (
     DUE,
     FLOOR,
     ID_SPACE,
+    INDEX,
     LINKS,
     NUMBER,
     OLDER,
     PARTITION,
-    PLACE,
     Pool,
     rows_of_pool,
 )
@@ -58,7 +58,7 @@ class CandidateLoader:
             stored,
             buckets.of_events,
             heads=np.empty(len(buckets.keys), np.int32),
-            links=np.empty((len(posted.places) + batch.keys.size, 2), np.int32),
+            links=np.empty((len(posted.indexes) + batch.keys.size, 2), np.int32),
             pairs=np.empty((batch.keys.shape[1] * BUCKET_CAP + len(self.entries), 4), np.int64),
             counters=np.zeros(3, np.int64),
         )
@@ -68,8 +68,8 @@ class CandidateLoader:
         if unread:
             self._note_rewind(batch, unread)
 
-    def head(self, place: int) -> EntryHead:
-        return decode_head(entry) if (entry := self.entries[place]) else FORGOTTEN
+    def head(self, index: int) -> EntryHead:
+        return decode_head(entry) if (entry := self.entries[index]) else FORGOTTEN
 
     def chunks(self, window: int, threshold: float) -> Iterator[tuple[Pool, int]]:
         """A pool with the texts that the next events need, and where those events end.
@@ -113,31 +113,31 @@ class CandidateLoader:
         repeated = asked[counts[asked] > 1]
         if not len(repeated):
             return
-        stored = self._own + posted.places[np.isin(posted.keys, repeated)]
-        for place in np.flatnonzero(np.isin(own, repeated).any(axis=1)).tolist() + stored.tolist():
-            head = self.head(place)
-            self.pool.table[place, ID_SPACE] = hash(id_space(head.source, head.id))
+        stored = self._own + posted.indexes[np.isin(posted.keys, repeated)]
+        for index in np.flatnonzero(np.isin(own, repeated).any(axis=1)).tolist() + stored.tolist():
+            head = self.head(index)
+            self.pool.table[index, ID_SPACE] = hash(id_space(head.source, head.id))
 
     def _note_rewind(self, batch: Batch, unread: Offsets) -> None:
         """Mark the stored entries whose records are yet to be read, as after a rewind."""
         table, stored = self.pool.table, range(self._own, len(self.entries))
-        sources = (self.head(place).source.rpartition(":") for place in stored)
+        sources = (self.head(index).source.rpartition(":") for index in stored)
         ahead = [
-            (place, partition, int(offset))
-            for place, (partition, _, offset) in zip(stored, sources, strict=True)
+            (index, partition, int(offset))
+            for index, (partition, _, offset) in zip(stored, sources, strict=True)
             if partition in unread and int(offset) >= unread[partition]
         ]
         if not ahead:
             return
-        records, places = batch.events.records, defaultdict(list)
-        for place, partition in enumerate(records.partitions):
-            table[place, PARTITION] = hash(partition)
-            places[partition].append(place)
-        for place, partition, offset in ahead:
-            within = places[partition]
+        records, indexes = batch.events.records, defaultdict(list)
+        for index, partition in enumerate(records.partitions):
+            table[index, PARTITION] = hash(partition)
+            indexes[partition].append(index)
+        for index, partition, offset in ahead:
+            within = indexes[partition]
             at = bisect_left(within, offset, key=records.offsets.__getitem__)
-            table[place, PARTITION] = hash(partition)
-            table[place, DUE] = within[at] if at < len(within) else self._own
+            table[index, PARTITION] = hash(partition)
+            table[index, DUE] = within[at] if at < len(within) else self._own
 
 
 @brief_kernel
@@ -154,7 +154,10 @@ def _start(
         table[own + stored, NUMBER] = posted.numbers[stored]
     for bucket in range(len(heads)):
         heads[bucket] = NOTHING
-    for link in range(len(posted.places) - 1, -1, -1):
-        links[link, PLACE], links[link, OLDER] = own + posted.places[link], heads[posted.keys[link]]
+    for link in range(len(posted.indexes) - 1, -1, -1):
+        links[link, INDEX], links[link, OLDER] = (
+            own + posted.indexes[link],
+            heads[posted.keys[link]],
+        )
         heads[posted.keys[link]] = link
-    counters[LINKS] = len(posted.places)
+    counters[LINKS] = len(posted.indexes)

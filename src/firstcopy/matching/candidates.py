@@ -12,11 +12,11 @@ from firstcopy.matching.pool import (
     DUE,
     FLOOR,
     ID_COLUMN,
+    INDEX,
     LINKS,
     NUMBER,
     OLDER,
     PARTITION,
-    PLACE,
     SIZE,
     TAGGED,
     TIME,
@@ -31,7 +31,7 @@ from firstcopy.store.rows import BUCKET_CAP, EXACT, FIRST_BAND
 COMPARISON_CAP = 64  # candidates an event; those that share the most bands go first
 SHINGLE_CAP = 2**22  # of all an event's candidates together, which are in memory at once
 
-# The columns of a pair, after its PLACE in the pool. SHARED counts shingles.
+# The columns of a pair, after its INDEX in the pool. SHARED counts shingles.
 FOUND_BY, SHARED, RANK = 1, 2, 3
 BY_ID, BY_TOKENS, BY_BANDS = range(3)
 
@@ -45,7 +45,7 @@ def post(
     for column in range(buckets.shape[1]):
         bucket, link = buckets[event, column], counters[LINKS]
         if bucket != NOTHING and (EXACT < column < FIRST_BAND or not table[event, TAGGED]):
-            links[link, PLACE], links[link, OLDER] = event, heads[bucket]
+            links[link, INDEX], links[link, OLDER] = event, heads[bucket]
             heads[bucket] = link
             counters[LINKS] += 1
 
@@ -64,36 +64,36 @@ def gather(
             continue
         link, depth = heads[buckets[event, column]], 0
         while link != NOTHING and (by_id or depth < BUCKET_CAP):
-            place, link = links[link, PLACE], links[link, OLDER]
-            if table[place, NUMBER] < table[event, FLOOR]:
+            index, link = links[link, INDEX], links[link, OLDER]
+            if table[index, NUMBER] < table[event, FLOOR]:
                 break
             depth += 1
             # An edit or a delete reaches its entry however far apart their times are.
-            apart = not by_id and abs(table[place, TIME] - table[event, TIME]) > window
-            if apart or not table[place, ALIVE] or _is_yet_to_come(table, place, event, by_id):
+            apart = not by_id and abs(table[index, TIME] - table[event, TIME]) > window
+            if apart or not table[index, ALIVE] or _is_yet_to_come(table, index, event, by_id):
                 continue
             if column < FIRST_BAND:
-                pairs[count, PLACE], pairs[count, SHARED] = place, table[place, SIZE]
+                pairs[count, INDEX], pairs[count, SHARED] = index, table[index, SIZE]
                 pairs[count, FOUND_BY] = BY_ID if by_id else BY_TOKENS
                 named = count = count + 1
                 continue
-            if not table[place, VOTES]:
-                pairs[count, PLACE], pairs[count, FOUND_BY] = place, BY_BANDS
+            if not table[index, VOTES]:
+                pairs[count, INDEX], pairs[count, FOUND_BY] = index, BY_BANDS
                 count += 1
-            table[place, VOTES] += 1
+            table[index, VOTES] += 1
         full |= depth == BUCKET_CAP and not by_id
     counters[CAPPED_BUCKETS] += full
     return named, count
 
 
 @routine
-def _is_yet_to_come(table: Int64s, place: int, event: int, by_id: bool) -> bool:
+def _is_yet_to_come(table: Int64s, index: int, event: int, by_id: bool) -> bool:
     """After a rewind, the store knows events that the first reading of this one could not meet.
 
     An original in another partition counts all the same: it may have been read first, that time.
     """
-    unread = table[place, DUE] > event
-    return bool(unread and (by_id or table[place, PARTITION] == table[event, PARTITION]))
+    unread = table[index, DUE] > event
+    return bool(unread and (by_id or table[index, PARTITION] == table[event, PARTITION]))
 
 
 @routine
@@ -121,13 +121,13 @@ def shortlist(
     """Keep the candidates whose size allows a match, and of too many, those with most votes."""
     for pair in range(named):
         if gathered[pair, FOUND_BY] == BY_TOKENS:
-            table[gathered[pair, PLACE], VOTES] = 0  # listed already
+            table[gathered[pair, INDEX], VOTES] = 0  # listed already
     pairs, count = gathered[named:end], 0
     for candidate in range(len(pairs)):
-        place = pairs[candidate, PLACE]
-        votes, table[place, VOTES] = table[place, VOTES], 0
-        if votes and sizes_allow(table[event, SIZE], table[place, SIZE], threshold):
-            pairs[count, PLACE], pairs[count, SHARED] = place, votes
+        index = pairs[candidate, INDEX]
+        votes, table[index, VOTES] = table[index, VOTES], 0
+        if votes and sizes_allow(table[event, SIZE], table[index, SIZE], threshold):
+            pairs[count, INDEX], pairs[count, SHARED] = index, votes
             count += 1
     most = max(1, min(COMPARISON_CAP, SHINGLE_CAP // max(table[event, SIZE], 1)))
     if count <= most:
@@ -159,15 +159,15 @@ def _count_all(
 ) -> int:
     matches = 0
     for candidate in range(len(pairs)):
-        place = pairs[candidate, PLACE]
-        at = place - own_count(own)
-        texts, at = (own, place) if at < 0 else (stored, at)
+        index = pairs[candidate, INDEX]
+        at = index - own_count(own)
+        texts, at = (own, index) if at < 0 else (stored, at)
         theirs = texts.shingles[texts.shingle_bounds[at] : texts.shingle_bounds[at + 1]]
         needed = int((size + len(theirs)) * threshold / (1 + threshold))
         shared = _count_shared(ours, theirs, needed, salt)
         # One shared 32-bit hash may be chance. Texts that short match by their tokens alone.
         if shared >= 2 and shared / (size + len(theirs) - shared) >= threshold:
-            pairs[matches, PLACE], pairs[matches, SHARED] = place, shared
+            pairs[matches, INDEX], pairs[matches, SHARED] = index, shared
             matches += 1
     return matches
 
@@ -187,14 +187,14 @@ def _count_shared(ours: Uint32s, shingles: Uint32s, needed: int, salt: int) -> i
 def _rank(event: int, table: Int64s, pairs: Int64s) -> None:
     """By how they were found; then the same tokens first, the most similar, and the earliest."""
     for pair in range(len(pairs)):
-        place = pairs[pair, PLACE]
-        closeness = similarity(table, event, place, pairs[pair, SHARED])
-        closeness += same_tokens(table, event, place)
+        index = pairs[pair, INDEX]
+        closeness = similarity(table, event, index, pairs[pair, SHARED])
+        closeness += same_tokens(table, event, index)
         pairs[pair, RANK] = (pairs[pair, FOUND_BY] << 60) - int(closeness * 2.0**56)
     for pair in range(len(pairs) - 1):
-        best, rank, number = pair, pairs[pair, RANK], table[pairs[pair, PLACE], NUMBER]
+        best, rank, number = pair, pairs[pair, RANK], table[pairs[pair, INDEX], NUMBER]
         for other in range(pair + 1, len(pairs)):
-            its_rank, its_number = pairs[other, RANK], table[pairs[other, PLACE], NUMBER]
+            its_rank, its_number = pairs[other, RANK], table[pairs[other, INDEX], NUMBER]
             if its_rank < rank or (its_rank == rank and its_number < number):
                 best, rank, number = other, its_rank, its_number
         _swap(pairs, pair, best)
@@ -207,13 +207,13 @@ def _swap(pairs: Int64s, one: int, other: int) -> None:
 
 
 @routine
-def similarity(table: Int64s, event: int, place: int, shared: int) -> float:
-    return float(shared / max(table[event, SIZE] + table[place, SIZE] - shared, 1))
+def similarity(table: Int64s, event: int, index: int, shared: int) -> float:
+    return float(shared / max(table[event, SIZE] + table[index, SIZE] - shared, 1))
 
 
 @routine
-def same_tokens(table: Int64s, event: int, place: int) -> bool:
+def same_tokens(table: Int64s, event: int, index: int) -> bool:
     return bool(
-        table[event, DIGEST] == table[place, DIGEST]
-        and table[event, DIGEST_CHECK] == table[place, DIGEST_CHECK]
+        table[event, DIGEST] == table[index, DIGEST]
+        and table[event, DIGEST_CHECK] == table[index, DIGEST_CHECK]
     )

@@ -61,8 +61,8 @@ class ChangeFinder:
         rows = [(name, span) for *span, code in table if (name := kinds.DIFFERENCE_OF[code])]
         rows.sort(key=lambda row: row[0] in self._allowed)
         after, before = (
-            Quoter(signed, place, [one.title, one.text], self._shingler.patterns)
-            for place, one in enumerate(pair)
+            Quoter(signed, index, [one.title, one.text], self._shingler.patterns)
+            for index, one in enumerate(pair)
         )
         changes = [
             Change(

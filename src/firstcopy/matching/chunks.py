@@ -3,7 +3,7 @@
 from firstcopy.kernels.compiling import Bools, Int64s, kernel, routine
 from firstcopy.matching.buckets import NOTHING
 from firstcopy.matching.candidates import gather, shortlist, sizes_allow
-from firstcopy.matching.pool import ID_COLUMN, OLDER, PLACE, SIZE, Pool
+from firstcopy.matching.pool import ID_COLUMN, INDEX, OLDER, SIZE, Pool
 from firstcopy.store.rows import BUCKET_CAP, EXACT, FIRST_BAND
 
 
@@ -11,7 +11,7 @@ from firstcopy.store.rows import BUCKET_CAP, EXACT, FIRST_BAND
 def next_chunk(
     pool: Pool, start: int, sizes: Int64s, room: int, window: int, threshold: float, wanted: Bools
 ) -> int:
-    """Mark the places that are `wanted` for the events from `start` on. Gives where those end.
+    """Mark the indexes that are `wanted` for the events from `start` on. Gives where those end.
 
     The first event's candidates are known. The others' depend on verdicts that are yet to come,
     so they get all that they could have, for as long as the `sizes` of those fit the `room`.
@@ -22,22 +22,22 @@ def next_chunk(
     count = named + shortlist(start, table, pairs, named, count, counters, threshold)
     for pair in range(count):
         if table[start, SIZE]:
-            wanted[pairs[pair, PLACE]] = True
-            room -= sizes[pairs[pair, PLACE]]
+            wanted[pairs[pair, INDEX]] = True
+            room -= sizes[pairs[pair, INDEX]]
     for event in range(start + 1, len(buckets)):
         count = _want_all(event, pool, threshold, wanted)
         for pair in range(count):
-            room -= sizes[pairs[pair, PLACE]]
+            room -= sizes[pairs[pair, INDEX]]
         if count and room < 0:
             for pair in range(count):
-                wanted[pairs[pair, PLACE]] = False
+                wanted[pairs[pair, INDEX]] = False
             return event
     return len(buckets)
 
 
 @routine
 def _want_all(event: int, pool: Pool, threshold: float, wanted: Bools) -> int:
-    """List in the pool's pairs the places that were not wanted before. Gives their count."""
+    """List in the pool's pairs the indexes that were not wanted before. Gives their count."""
     table, _, _, buckets, heads, links, pairs, _ = pool
     count = 0
     for column in range(buckets.shape[1]):
@@ -46,9 +46,9 @@ def _want_all(event: int, pool: Pool, threshold: float, wanted: Bools) -> int:
             continue
         link, depth = heads[buckets[event, column]], 0
         while link != NOTHING and table[event, SIZE] and (by_id or depth < BUCKET_CAP):
-            place, link, depth = links[link, PLACE], links[link, OLDER], depth + 1
-            fits = by_id or sizes_allow(table[event, SIZE], table[place, SIZE], threshold)
-            if fits and not wanted[place]:
-                wanted[place], pairs[count, PLACE] = True, place
+            index, link, depth = links[link, INDEX], links[link, OLDER], depth + 1
+            fits = by_id or sizes_allow(table[event, SIZE], table[index, SIZE], threshold)
+            if fits and not wanted[index]:
+                wanted[index], pairs[count, INDEX] = True, index
                 count += 1
     return count

@@ -25,9 +25,9 @@ class ShingledText(NamedTuple):
     title: int  # about so many of the first are the headline's
 
     @classmethod
-    def of(cls, columns: Columns, place: int) -> "ShingledText":
-        start, end = columns.texts.shingle_bounds[place : place + 2]
-        return cls(columns.texts.shingles[start:end], int(columns.title_lengths[place]))
+    def of(cls, columns: Columns, position: int) -> "ShingledText":
+        start, end = columns.texts.shingle_bounds[position : position + 2]
+        return cls(columns.texts.shingles[start:end], int(columns.title_lengths[position]))
 
 
 class Index(NamedTuple):
@@ -51,7 +51,7 @@ class Index(NamedTuple):
         )
 
     def matches(self, events: Columns, threshold: float, scheme: Scheme) -> list[tuple[int, int]]:
-        """Pairs of an event's place and a text's."""
+        """Pairs of an event's index and a text's."""
         shingles, bounds = events.texts[:2]
         return _matches(
             self, shingles, bounds, events.title_lengths, float(threshold), passage(scheme)

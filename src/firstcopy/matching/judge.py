@@ -29,7 +29,7 @@ from firstcopy.matching.pool import (
     ALIVE,
     CONTENT,
     ID_COLUMN,
-    PLACE,
+    INDEX,
     SCOPE,
     SIZE,
     SOURCE,
@@ -51,7 +51,7 @@ def judge_all(
 
     `verdicts` and `keep` come with what each event is by itself. Its id counts in every scope if
     it is marked in `anywhere`. If `copies` has several rows, they are left with the originals
-    that the last event copies, whatever its verdict. A place that is `forgotten` gets the count of
+    that the last event copies, whatever its verdict. An index that is `forgotten` gets the count of
     events up to the one that did it. With `rules.tags`, a duplicate that has an id is left
     TAGGED, and found by its id alone.
     """
@@ -90,7 +90,7 @@ def judge_all(
 @routine
 def _has_kept_version(table: Int64s, pairs: Int64s) -> bool:
     for pair in range(len(pairs)):
-        if pairs[pair, FOUND_BY] == BY_ID and not table[pairs[pair, PLACE], TAGGED]:
+        if pairs[pair, FOUND_BY] == BY_ID and not table[pairs[pair, INDEX], TAGGED]:
             return True
     return False
 
@@ -98,7 +98,7 @@ def _has_kept_version(table: Int64s, pairs: Int64s) -> bool:
 @routine
 def _forget_versions(event: int, table: Int64s, pairs: Int64s, forgotten: Int64s) -> None:
     for pair in range(len(pairs)):
-        version = pairs[pair, PLACE]
+        version = pairs[pair, INDEX]
         if pairs[pair, FOUND_BY] == BY_ID and not _is_same_record(table, event, version):
             table[version, ALIVE], forgotten[version] = False, event + 1
 
@@ -107,7 +107,7 @@ def _forget_versions(event: int, table: Int64s, pairs: Int64s, forgotten: Int64s
 def _within_scope(event: int, table: Int64s, pairs: Int64s, id_anywhere: bool) -> int:
     count = 0
     for pair in range(len(pairs)):
-        same = table[pairs[pair, PLACE], SCOPE] == table[event, SCOPE]
+        same = table[pairs[pair, INDEX], SCOPE] == table[event, SCOPE]
         if same or (id_anywhere and pairs[pair, FOUND_BY] == BY_ID):
             for column in range(pairs.shape[1]):
                 pairs[count, column] = pairs[pair, column]
@@ -121,13 +121,13 @@ def _by_history(
 ) -> bool:
     """Whether the event's source or id settles its verdict. The first rule that fits decides."""
     for pair in range(len(pairs)):
-        if _is_same_record(table, event, pairs[pair, PLACE]):
-            verdict[REASON], verdict[ORIGINAL] = REPLAY, pairs[pair, PLACE]
+        if _is_same_record(table, event, pairs[pair, INDEX]):
+            verdict[REASON], verdict[ORIGINAL] = REPLAY, pairs[pair, INDEX]
             return True
     if verdict[REASON] == RELEASED:
         return True
     for pair in range(len(pairs)):
-        version = pairs[pair, PLACE]
+        version = pairs[pair, INDEX]
         if pairs[pair, FOUND_BY] != BY_ID:
             break
         # While the mode is tag, verdicts are those that split would have given all along.

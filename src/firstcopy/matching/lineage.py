@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from firstcopy.events.columnar import Events, picked, places
+from firstcopy.events.columnar import Events, indexes_of, picked
 from firstcopy.events.model import name_of
 from firstcopy.kernels.compiling import Bools
 from firstcopy.matching.verdict import REASONS, Original, Verdicts
@@ -22,7 +22,7 @@ _FIRST, _END = np.datetime64("0001", "ms"), np.datetime64("10000", "ms")
 
 def lineages(events: Events, verdicts: Verdicts, settings: EngineSettings, scheme: str) -> Lineages:
     threshold, count = settings.threshold, len(verdicts)
-    resembling = places(verdicts.originals)
+    resembling = indexes_of(verdicts.originals)
     originals: list[Original] = picked(verdicts.originals, resembling)
 
     def spread(values: list[Any]) -> list[Any]:
@@ -55,8 +55,8 @@ def lineages(events: Events, verdicts: Verdicts, settings: EngineSettings, schem
     }
     if settings.stories == "on":
         # No threshold or shingle has a part in a link's score.
-        for place in places(verdicts.relations):
-            columns["threshold"][place] = columns["scheme"][place] = None
+        for position in indexes_of(verdicts.relations):
+            columns["threshold"][position] = columns["scheme"][position] = None
         columns |= {"story": verdicts.stories, "relation": verdicts.relations}
     return columns
 
@@ -78,8 +78,8 @@ def _as_texts(milliseconds: list[int]) -> list[str]:
     """A record may be stamped with any 64-bit number. One that is no date stays a number."""
     moments = np.array(milliseconds, "datetime64[ms]")
     texts: list[str] = np.datetime_as_string(moments, timezone="UTC").tolist()
-    for place in np.flatnonzero(~((moments >= _FIRST) & (moments < _END))):
-        texts[place] = str(milliseconds[place])
+    for position in np.flatnonzero(~((moments >= _FIRST) & (moments < _END))):
+        texts[position] = str(milliseconds[position])
     return texts
 
 

@@ -24,20 +24,20 @@ from firstcopy.store.rows import ID, SCOPED_ID
 
 # The columns of the pool's table. SCOPE, SOURCE, PARTITION and ID_SPACE are hashes that no one
 # stores. ID_SPACE is 0, the hash of EVERYWHERE, in a table. For ID_USE, see versions.py.
-# After a rewind, an entry is DUE at the place of the event with which it is read again.
+# After a rewind, an entry is DUE at the index of the event with which it is read again.
 (
     NUMBER, TIME, SIZE, ALIVE, VOTES, FLOOR, ID_COLUMN, TITLE_LENGTH,
     SCOPE, SOURCE, CONTENT, DIGEST, DIGEST_CHECK, FIGURES, PARTITION, DUE, ID_SPACE, ID_USE, TAGGED,
     WIDTH,
 ) = range(20)  # fmt: skip
-# A link of a bucket's chain has a place in the pool, and the next link.
-PLACE, OLDER = range(2)
+# A link of a bucket's chain has an index in the pool, and the next link.
+INDEX, OLDER = range(2)
 # The counters.
 LINKS, CAPPED_BUCKETS, CAPPED_COMPARISONS = range(3)
 
 
 class Pool(NamedTuple):
-    """The batch's own entries have the first places, in order. The stored ones follow."""
+    """The batch's own entries have the first indexes, in order. The stored ones follow."""
 
     table: Int64s
     own: Texts
@@ -54,12 +54,12 @@ def rows_of_pool(columns: Columns, salt: int) -> Int64s:
     """With all that the entries themselves tell."""
     data, fields, texts = columns
     table = np.zeros((len(fields), WIDTH), np.int64)
-    for place in range(len(table)):
-        row, own = table[place], fields[place]
+    for index in range(len(table)):
+        row, own = table[index], fields[index]
         if own[entry.DIGEST] < 0:
             continue  # it has been forgotten
         row[ALIVE], row[TIME] = True, min(max(own[entry.TIME], -FAR_TIME), FAR_TIME)
-        row[SIZE] = texts.shingle_bounds[place + 1] - texts.shingle_bounds[place]
+        row[SIZE] = texts.shingle_bounds[index + 1] - texts.shingle_bounds[index]
         row[TITLE_LENGTH], row[TAGGED] = own[entry.TITLE_LENGTH], own[entry.TAGGED]
         row[SCOPE] = _hash(data, own[entry.SCOPE], own[entry.SCOPE + 1], salt)
         row[SOURCE] = _hash(data, own[entry.SOURCE], own[entry.SOURCE + 1], salt)
@@ -85,27 +85,27 @@ def own_count(own: Texts) -> int:
 
 
 @owning_routine
-def _texts(own: Texts, stored: Texts, place: int) -> tuple[Texts, int]:
+def _texts(own: Texts, stored: Texts, index: int) -> tuple[Texts, int]:
     count = own_count(own)
-    return (own, place) if place < count else (stored, place - count)
+    return (own, index) if index < count else (stored, index - count)
 
 
 @owning_routine
-def shingles_at(own: Texts, stored: Texts, place: int) -> Uint32s:
-    texts, at = _texts(own, stored, place)
+def shingles_at(own: Texts, stored: Texts, index: int) -> Uint32s:
+    texts, at = _texts(own, stored, index)
     return texts.shingles[texts.shingle_bounds[at] : texts.shingle_bounds[at + 1]]
 
 
 @owning_routine
-def tokens_at(own: Texts, stored: Texts, place: int) -> Int64s:
-    texts, at = _texts(own, stored, place)
+def tokens_at(own: Texts, stored: Texts, index: int) -> Int64s:
+    texts, at = _texts(own, stored, index)
     return texts.tokens[texts.token_bounds[at] : texts.token_bounds[at + 1]]
 
 
 @owning_routine
-def text_at(own: Texts, stored: Texts, place: int) -> tuple[Int64s, Uint32s, Uint32s]:
+def text_at(own: Texts, stored: Texts, index: int) -> tuple[Int64s, Uint32s, Uint32s]:
     """Its tokens, links and operators."""
-    texts, at = _texts(own, stored, place)
+    texts, at = _texts(own, stored, index)
     links = texts.links[texts.link_bounds[at] : texts.link_bounds[at + 1]]
     operators = texts.operators[texts.operator_bounds[at] : texts.operator_bounds[at + 1]]
-    return tokens_at(own, stored, place), links, operators
+    return tokens_at(own, stored, index), links, operators

@@ -4,7 +4,7 @@ from firstcopy.events.ids import RELATED
 from firstcopy.kernels.compiling import Int64s, owning_routine, routine
 from firstcopy.kernels.sets import find_slot, set_of
 from firstcopy.matching.candidates import BY_ID, FOUND_BY, SHARED, same_tokens
-from firstcopy.matching.pool import ID_SPACE, ID_USE, PLACE, SIZE, Pool, shingles_at
+from firstcopy.matching.pool import ID_SPACE, ID_USE, INDEX, SIZE, Pool, shingles_at
 
 # How an event used its id. It is a LABEL if it replaced an unrelated text, or very many have it.
 UNKNOWN, EDIT, LABEL = range(3)
@@ -23,16 +23,16 @@ def only_versions(event: int, pool: Pool, count: int, is_delete: bool, salt: int
     for pair in range(count):
         if pairs[pair, FOUND_BY] != BY_ID:
             continue
-        place, shared = pairs[pair, PLACE], 0
-        shorter = min(table[event, SIZE], table[place, SIZE])
+        index, shared = pairs[pair, INDEX], 0
+        shorter = min(table[event, SIZE], table[index, SIZE])
         if shorter:
-            for shingle in shingles_at(pool.own, pool.stored, place):
+            for shingle in shingles_at(pool.own, pool.stored, index):
                 shared += ours[find_slot(ours, shingle, salt)] != 0
         pairs[pair, SHARED] = shared
         related = shorter > 0 and shared >= RELATED * shorter
-        if related or _share_ids(table[event, ID_SPACE], table[place, ID_SPACE]):
+        if related or _share_ids(table[event, ID_SPACE], table[index, ID_SPACE]):
             versions += 1
-            if shorter >= SHORT and not same_tokens(table, event, place):
+            if shorter >= SHORT and not same_tokens(table, event, index):
                 table[event, ID_USE] = EDIT if related else LABEL
         else:
             others += 1

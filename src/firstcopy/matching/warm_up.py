@@ -37,8 +37,8 @@ def warm_up(settings: EngineSettings, scratch: Path) -> None:
     with Engine(settings, scratch, budget=budget) as engine:
         for turn in range(FAN_IN + 1):
             events = [
-                Event(Record(b"", "warm-up", turn), 1, title=f"Headline {place}", text=text)
-                for place, text in enumerate([*TEXTS, f"turn {turn}"])
+                Event(Record(b"", "warm-up", turn), 1, title=f"Headline {position}", text=text)
+                for position, text in enumerate([*TEXTS, f"turn {turn}"])
             ]
             engine.store.apply(Delta.decode(engine.judge(engine.sign(events)).delta.encode()))
         edits = [

@@ -22,7 +22,7 @@ from firstcopy.matching.pool import (
     CAPPED_COMPARISONS,
     CONTENT,
     FIGURES,
-    PLACE,
+    INDEX,
     TITLE_LENGTH,
     Pool,
     own_count,
@@ -84,7 +84,7 @@ def by_wording(
     new, ours = Text(*text_at(own, stored, event)), np.empty(0, np.int64)
     copies = read = unrelated = start = end = 0
     for pair in range(count):
-        other, shared = pairs[pair, PLACE], pairs[pair, SHARED]
+        other, shared = pairs[pair, INDEX], pairs[pair, SHARED]
         same_figures = table[event, FIGURES] == table[other, FIGURES]
         if pairs[pair, FOUND_BY] == BY_ID or (rules.strict_numbers and not same_figures):
             continue
@@ -122,7 +122,7 @@ def by_wording(
             if found and rows[0, REASON] == NEW:
                 rows[0, START], rows[0, END] = first, last
             if last and start == end and not copies:
-                # With the token after it, since a template has a single word in many places.
+                # With the token after it, since a template has a single word in many indexs.
                 start, end = first - (first == last), min(last, first + LONGEST_REPLACEMENT) + 1
         if not found:
             write_row(rows[copies], EXACT if exact else NEAR, other, shared, found)
@@ -135,9 +135,9 @@ def by_wording(
 
 
 @routine
-def _lacks(own: Texts, stored: Texts, place: int, ours: Int64s, start: int, end: int) -> bool:
-    at = place - own_count(own)
-    texts, at = (own, place) if at < 0 else (stored, at)
+def _lacks(own: Texts, stored: Texts, index: int, ours: Int64s, start: int, end: int) -> bool:
+    at = index - own_count(own)
+    texts, at = (own, index) if at < 0 else (stored, at)
     tokens = texts.tokens[texts.token_bounds[at] : texts.token_bounds[at + 1]]
     return len(tokens) > 0 and not marks.occurs(ours[start:end], tokens)
 
@@ -164,7 +164,7 @@ def _unrelated_headlines(
     unrelated = 0
     if len(pairs) >= OFTEN and ours[0] & marks.TITLE:
         for pair in range(min(len(pairs), READING_CAP)):
-            other = pairs[pair, PLACE]
+            other = pairs[pair, INDEX]
             title = tokens_at(own, stored, other)[: table[other, TITLE_LENGTH]]
             unrelated += pairs[pair, FOUND_BY] != BY_ID and has_unrelated_headline(ours, title)
     return unrelated

@@ -10,7 +10,7 @@ from typing import Literal, get_args
 import numpy as np
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 
-from firstcopy.events.columnar import Events, picked, places
+from firstcopy.events.columnar import Events, indexes_of, picked
 from firstcopy.events.model import Event
 from firstcopy.matching.verdict import OUTCOMES, REASONS, Outcome, Relation, Verdict, Verdicts
 from firstcopy.observe.backlog import Backlog
@@ -81,13 +81,13 @@ class Metrics:
         ours, sizes = ~np.array(events.foreign, bool), events.records.buffer.sizes
         codes = verdicts.codes[ours]
         counts, totals = np.bincount(codes).tolist(), np.bincount(codes, sizes[ours]).tolist()
-        for code in places(counts):
+        for code in indexes_of(counts):
             self._events.labels(OUTCOMES[code], REASONS[code]).inc(counts[code])
             self._bytes.labels(OUTCOMES[code]).inc(totals[code])
         copies = picked(verdicts.originals, np.flatnonzero(_IS_COPY[verdicts.codes]).tolist())
         self._similarity.observe([original.similarity for original in copies if original])
-        for place in places(verdicts.relations):
-            self._links.labels(verdicts.relations[place]).inc(verdicts.outcomes[place] == "clean")
+        for index in indexes_of(verdicts.relations):
+            self._links.labels(verdicts.relations[index]).inc(verdicts.outcomes[index] == "clean")
         self._transactions.labels("committed").inc()
 
     def transaction_lost(self, failure: Failure) -> None:

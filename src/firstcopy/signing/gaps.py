@@ -5,7 +5,7 @@ import numpy as np
 from firstcopy.kernels.compiling import Bytes, Int64s, Uint32s, inlined_routine, routine
 from firstcopy.kernels.scanning import EVERY_BIT, find_first
 from firstcopy.signing.alphabet import ALPHANUMERIC, CODE_POINT, SPACE
-from firstcopy.signing.operators import HASH_BITS, LAST_PLACE, operator_in
+from firstcopy.signing.operators import HASH_BITS, LAST_INDEX, operator_in
 from firstcopy.signing.traits import (
     BLANK,
     CAPITAL,
@@ -76,7 +76,7 @@ def add_gaps(
             between, quoted = _gap(characters[after:start], last, token, quoted)
             token |= between << GAP_SHIFT | quoted
             operator = operator_in(characters[after:start], token) if last else 0
-            if operator and first + int(np.int64(at)) <= LAST_PLACE:
+            if operator and first + int(np.int64(at)) <= LAST_INDEX:
                 operators[count] = first + int(np.int64(at)) << HASH_BITS | operator
                 count += 1
             if kind(token) == NUMBER and characters[start - 1] in (_MINUS, _EN_DASH):
@@ -177,6 +177,6 @@ def mark_quote_tags(characters: Uint32s, opening: int, ends: Uint32s, described:
 def _follows(characters: Uint32s, start: int, mark: int) -> bool:
     """Whether the tag's name starts there, right after the mark."""
     found = start > 0 and characters[start - 1] == mark
-    for place in range(len(_QUOTE_TAG) * found):
-        found &= characters[start + place] & CODE_POINT == _QUOTE_TAG[place]
+    for position in range(len(_QUOTE_TAG) * found):
+        found &= characters[start + position] & CODE_POINT == _QUOTE_TAG[position]
     return bool(found)

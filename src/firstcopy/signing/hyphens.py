@@ -13,14 +13,14 @@ _BLANK = ord(" ") | SPACE
 @kernel
 def join_hyphenated(characters: Uint32s, bounds: Int64s) -> None:
     """In place: the second half moves up, and leaves white space behind."""
-    places = np.empty(longest(bounds), np.int64)
+    indexes = np.empty(longest(bounds), np.int64)
     for part in range(len(bounds) - 1):
-        _join(characters[bounds[part] : bounds[part + 1]], places)
+        _join(characters[bounds[part] : bounds[part + 1]], indexes)
 
 
 @routine
-def _join(text: Uint32s, places: Int64s) -> None:
-    for newline in places[: find_all(text[:-1], EVERY_BIT, NEWLINE, places)]:
+def _join(text: Uint32s, indexes: Int64s) -> None:
+    for newline in indexes[: find_all(text[:-1], EVERY_BIT, NEWLINE, indexes)]:
         at = newline - 1
         while at > 0 and text[at] & SPACE and text[at] != NEWLINE:
             at -= 1

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from xxhash import xxh32_digest, xxh32_intdigest
 
-from firstcopy.events.columnar import places
+from firstcopy.events.columnar import indexes_of
 from firstcopy.kernels.compiling import Bools, Int64s, Uint32s, kernel, routine
 from firstcopy.kernels.intrinsics import borrowed
 from firstcopy.kernels.scanning import EVERY_BIT, find_all, longest
@@ -73,7 +73,7 @@ def take_links(folded: Folded, marked_up: Sequence[Sequence[str]], blank: bool) 
 def _addresses(folded: Folded, spans: Int64s, marked_up: Sequence[Sequence[str]]) -> Addresses:
     text = _spell(folded.characters, spans).tobytes().decode("utf-32-le", "replace")
     written, events = text.split("\n")[:-1], spans[:, 0]
-    if having := places(marked_up):
+    if having := indexes_of(marked_up):
         written += [address[:LONGEST_ADDRESS] for event in having for address in marked_up[event]]
         events = np.append(events, np.repeat(having, [len(marked_up[event]) for event in having]))
     if not having and not _REDIRECT.search(text):
@@ -155,13 +155,13 @@ def _is_wordless(characters: Uint32s, bounds: Int64s, spans: Int64s) -> Bools:
 def _find_addresses(characters: Uint32s, bounds: Int64s, blank: bool) -> Int64s:
     """A row for each address: its event, its start and its end."""
     spans, count = np.empty((len(bounds), 3), np.int64), 0
-    places, characters = np.empty(longest(bounds), np.int64), borrowed(characters)
+    indexes, characters = np.empty(longest(bounds), np.int64), borrowed(characters)
     for part in range(len(bounds) - 1):
         text, end = characters[bounds[part] : bounds[part + 1]], 2
         if not _may_have_address(text):
             continue
-        for mark in range(find_all(text[:-3], _COLON_OR_POINT, _COLON & _POINT, places)):
-            at = places[mark]
+        for mark in range(find_all(text[:-3], _COLON_OR_POINT, _COLON & _POINT, indexes)):
+            at = indexes[mark]
             start = _start(text, at) if at > end and _may_be_in_address(text, at) else -1
             if start < 0:
                 continue

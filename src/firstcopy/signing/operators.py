@@ -1,6 +1,6 @@
 """Operators between two tokens, as in `a < b`. They are in no shingle, but the rules read them.
 
-An operator is stored as 32 bits: the place of the token after it, and below that a hash.
+An operator is stored as 32 bits: the index of the token after it, and below that a hash.
 """
 
 import numpy as np
@@ -10,7 +10,7 @@ from firstcopy.signing.alphabet import CODE_POINT, SPACE
 from firstcopy.signing.traits import WORD, is_number, kind
 
 HASH_BITS = 8
-LAST_PLACE = 2**24 - 1
+LAST_INDEX = 2**24 - 1
 NOT_RECORDED = bytes(4)  # stands for the operators of an entry from before they were stored
 LONGEST = 3  # characters; any more are a line or a decoration
 
@@ -50,9 +50,9 @@ def operator_in(between: Uint32s, token: int) -> int:
 @routine
 def _followed_by(state: int, mark: int) -> int:
     """≤ is <= in another form."""
-    for place in range(len(_WITH_EQUALS)):
-        if mark == _WITH_EQUALS[place]:
-            return ((state * 31 + _BEFORE_EQUALS[place]) * 31 + _EQUALS) & 0xFFFFFF
+    for index in range(len(_WITH_EQUALS)):
+        if mark == _WITH_EQUALS[index]:
+            return ((state * 31 + _BEFORE_EQUALS[index]) * 31 + _EQUALS) & 0xFFFFFF
     return (state * 31 + mark) & 0xFFFFFF
 
 

@@ -17,19 +17,19 @@ LONGEST_QUOTATION = 300  # characters
 class Quoter:
     """For one event of those that were signed."""
 
-    def __init__(self, signed: Shingled, place: int, parts: list[str], patterns: Patterns) -> None:
+    def __init__(self, signed: Shingled, index: int, parts: list[str], patterns: Patterns) -> None:
         """`parts` are its title and its text."""
         kept = patterns.removed_from(Strings.of(parts), np.zeros(len(parts), np.bool_))
-        self._signed, self._place = signed, place
+        self._signed, self._index = signed, index
         self._text = "".join(f"{normalise(part)}\n" for part in kept)
-        self._ends = self._folded_lengths().cumsum() + signed.folded.bounds[2 * place]
+        self._ends = self._folded_lengths().cumsum() + signed.folded.bounds[2 * index]
 
     def words(self, start: int, end: int) -> str:
         """Of its tokens from `start` up to `end`."""
         if start == end:
             return ""
         signed = self._signed
-        ends = signed.ends[signed.texts.token_bounds[self._place] :]
+        ends = signed.ends[signed.texts.token_bounds[self._index] :]
         bounds = token_start(signed.folded.characters, int(ends[start])), ends[end - 1]
         first, last = np.searchsorted(self._ends, bounds, "right")
         return _shortened(" ".join(self._text[first : last + 1].split()))
@@ -38,7 +38,7 @@ class Quoter:
         """Those whose hashes are not among the others."""
         known = {others[at : at + 4] for at in range(0, len(others), 4)}
         written, events = self._signed.addresses
-        addresses = dict.fromkeys(compress(written, events == self._place))
+        addresses = dict.fromkeys(compress(written, events == self._index))
         return _shortened(" ".join(one for one in addresses if link_hash(one) not in known))
 
     def _folded_lengths(self) -> Int64s:

@@ -23,10 +23,10 @@ JOBS = "job long, event long, key long"
 GROUPS_A_TASK = 4  # they are shared out by a hash, which would leave tasks idle if there were fewer
 
 
-def packed(rows: Int64s, places: Int64s, count: int) -> pa.Array:
-    """The postings of each of so many places. As rows of Spark's, they would cost far more."""
-    order = np.argsort(places, kind="stable")
-    bounds = np.searchsorted(places[order], np.arange(count + 1)) * WIDTH * rows.itemsize
+def packed(rows: Int64s, indexes: Int64s, count: int) -> pa.Array:
+    """The postings of each of so many indexs. As rows of Spark's, they would cost far more."""
+    order = np.argsort(indexes, kind="stable")
+    bounds = np.searchsorted(indexes[order], np.arange(count + 1)) * WIDTH * rows.itemsize
     buffers = bounds.astype(np.int32), rows.take(order, axis=0).ravel()
     return pa.Array.from_buffers(pa.binary(), count, [None, *map(pa.py_buffer, buffers)])
 

@@ -41,8 +41,8 @@ def contract(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
     if not (batches := list(batches)):
         return
     edges = pa.Table.from_batches(batches)
-    events, places = np.unique([edges["later"], edges["earlier"]], return_inverse=True)
-    later, earlier = ends = places.reshape(2, -1)
+    events, indexes = np.unique([edges["later"], edges["earlier"]], return_inverse=True)
+    later, earlier = ends = indexes.reshape(2, -1)
     roots = _roots(later, earlier, len(events))
     moved, owed = np.zeros((2, len(events)), np.bool_)
     moved[later[roots[later] != earlier]] = True

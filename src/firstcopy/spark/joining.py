@@ -65,8 +65,8 @@ def _describe(batch: Batch, events: Int64s) -> dict[str, object]:
     signed, events = batch.has_text, events.copy()
     events[events >= REFERENCE] = postings.flipped(events[events >= REFERENCE])
     posted = postings.band_postings(batch, events, signed)
-    places = np.flatnonzero(signed).repeat(postings.bands_in(batch))
-    return {"entry": batch.entries, "postings": buckets.packed(posted, places, len(events))}
+    indexes = np.flatnonzero(signed).repeat(postings.bands_in(batch))
+    return {"entry": batch.entries, "postings": buckets.packed(posted, indexes, len(events))}
 
 
 def _jobs(across: bool, parts: int, room: int, posted: Int64s) -> pa.Table:

@@ -39,10 +39,10 @@ def folded(batch: Batch, events: Int64s) -> dict[str, object]:
     by_id = np.column_stack([ids[named] | BY_ID, events[heads[named]], np.zeros_like(named)])
     by_id, distinct = np.unique(by_id, axis=0, return_index=True)
     posted = np.concatenate([postings.band_postings(batch, events, wanted), by_id])
-    places = np.concatenate([own[wanted].repeat(postings.bands_in(batch)), named[distinct]])
+    indexes = np.concatenate([own[wanted].repeat(postings.bands_in(batch)), named[distinct]])
     return {
         "entry": [one if kept else b"" for one, kept in zip(batch.entries, wanted, strict=True)],
-        "postings": buckets.packed(posted, places, len(events)),
+        "postings": buckets.packed(posted, indexes, len(events)),
         "wording": wordings,
         "head": events[heads],
         "repeats": np.bincount(heads, minlength=len(events)) - 1,

@@ -23,24 +23,24 @@ class Thinner:
     def needed(self, rows: Uint32s) -> Bools:
         """Each key's newest postings, and under an id, every older one whose entry is alive."""
         keys = rows[:, HIGH].astype(np.uint64) << np.uint64(32) | rows[:, LOW]
-        places = (rows[:, NUMBER].astype(np.int64) - self._first) & 0xFFFFFFFF
+        indexes = (rows[:, NUMBER].astype(np.int64) - self._first) & 0xFFFFFFFF
         order, keep = np.argsort(keys, kind="stable"), np.ones(len(rows), bool)
         distinct, starts, counts = np.unique(keys[order], return_index=True, return_counts=True)
         if not (full := counts > BUCKET_CAP).any():
             return keep
         distinct, starts, ends = distinct[full], starts[full], (starts + counts - BUCKET_CAP)[full]
         # Few keys are ids, and one read tells so of all the others.
-        firsts = self._keys_of(places[order[starts]] + self._first)
+        firsts = self._keys_of(indexes[order[starts]] + self._first)
         maybe_ids = ~firsts.any(axis=1) | _has_id(firsts, distinct[:, None])
         for key, start, end, maybe_id in zip(distinct, starts, ends, maybe_ids, strict=True):
             older = order[start:end]
-            is_id = maybe_id and self._is_id(key, places[older])
-            keep[older] = is_id and ~self._forgotten[places[older]]
+            is_id = maybe_id and self._is_id(key, indexes[older])
+            keep[older] = is_id and ~self._forgotten[indexes[older]]
         return keep
 
-    def _is_id(self, key: np.uint64, places: Int64s) -> bool:
+    def _is_id(self, key: np.uint64, indexes: Int64s) -> bool:
         """Only an entry can tell, and the first that is alive does. Of an id's, all are read."""
-        unread, count = places[~self._forgotten[places]], 1
+        unread, count = indexes[~self._forgotten[indexes]], 1
         while len(unread):
             asked, unread = unread[:count], unread[count:]
             keys = self._keys_of(asked + self._first)

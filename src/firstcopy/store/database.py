@@ -14,8 +14,8 @@ from rocksdict import ColumnFamily, Options, Rdict, WriteBatch
 
 from firstcopy.errors import DiskFullError, FirstcopyError, StateCorruptError
 from firstcopy.kernels.compiling import Int64s
-from firstcopy.kernels.two_threads import on_two_threads
 from firstcopy.store.sizing import Budget
+from firstcopy.threads import on_two_threads
 
 META, ENTRIES = "default", "entries"
 INFO_LOG, INFO_LOG_BYTES = "LOG", 2**18

@@ -57,8 +57,8 @@ class Lookup:
         found = self.found
         if self._askers is None:
             present = bloom.occurrences(blocks, self.halves) != bloom.ABSENT
-            places = np.flatnonzero(present & (found.counts < found.cap))
-            self._read(run, places[np.argsort(self.halves[places, HIGH])])
+            indexes = np.flatnonzero(present & (found.counts < found.cap))
+            self._read(run, indexes[np.argsort(self.halves[indexes, HIGH])])
             return
         leading, others, frequent = _sort_out(blocks, self.halves, self._askers, found)
         start = found.total[0]
@@ -69,9 +69,9 @@ class Lookup:
             others = _infer(self._keys, self._askers, others, start, lead_keys, found)
         self._read(run, np.concatenate([frequent, others]))
 
-    def _read(self, run: PostingRun, places: Int64s) -> None:
-        for start in range(0, len(places), PAGES_A_READ):
-            asked = places[start : start + PAGES_A_READ]
+    def _read(self, run: PostingRun, indexes: Int64s) -> None:
+        for start in range(0, len(indexes), PAGES_A_READ):
+            asked = indexes[start : start + PAGES_A_READ]
             numbers, of_keys = _pages_of(self.halves, asked, run.pages)
             pages = runs.read(self._database, run, number_keys(numbers))
             ends = np.fromiter(accumulate(map(len, pages), initial=0), np.int64) // POSTING_BYTES
@@ -102,12 +102,12 @@ def _sort_out(
 
 @brief_kernel
 def _pages_of(keys: Uint32s, asked: Int64s, pages: int) -> tuple[Int64s, Int64s]:
-    """The pages to read, and each key's place among them. Neighbours may share one."""
+    """The pages to read, and each key's index among them. Neighbours may share one."""
     numbers, of_keys, count = np.empty(len(asked), np.int64), np.empty(len(asked), np.int64), 0
-    for place, key in enumerate(asked):
+    for index, key in enumerate(asked):
         numbers[count] = share(keys[key, HIGH], pages)
         count += not count or numbers[count] != numbers[count - 1]
-        of_keys[place] = count - 1
+        of_keys[index] = count - 1
     return numbers[:count], of_keys
 
 
@@ -117,9 +117,9 @@ def _scan(
     end: int, found: Found,
 ) -> None:  # fmt: skip
     starts, ends = spans
-    for place, key in enumerate(asked):
+    for index, key in enumerate(asked):
         high, low = keys[key, HIGH], keys[key, LOW]
-        for row in range(ends[place] - 1, starts[place] - 1, -1):
+        for row in range(ends[index] - 1, starts[index] - 1, -1):
             if rows[row, LOW] == low and rows[row, HIGH] == high:
                 number = whole_number(rows[row, NUMBER], end)
                 if number < floor or found.counts[key] == found.cap:

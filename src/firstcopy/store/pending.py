@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from firstcopy.kernels.compiling import Int32s, Int64s, Uint32s, Uint64s
-from firstcopy.kernels.two_threads import on_two_threads
 from firstcopy.store.anchor_cache import ANCHOR_CAP, AnchorCache
 from firstcopy.store.database import Database, explained
 from firstcopy.store.delta import Delta
@@ -16,6 +15,7 @@ from firstcopy.store.postings import Postings
 from firstcopy.store.reader import Reader
 from firstcopy.store.recent import Recent
 from firstcopy.store.rows import BUCKET_CAP, Found
+from firstcopy.threads import on_two_threads
 
 UNWRITTEN_POSTINGS = 2**16  # to begin with
 WORTH_A_THREAD = 10_000  # anchors
@@ -23,8 +23,8 @@ DEEPER = 8  # how many times as far each look into a full bucket goes
 
 
 class Posted(NamedTuple):
-    keys: Int32s  # for each posting, newest first, its key's place among those asked for
-    places: Int64s  # and its entry's place among the numbers
+    keys: Int32s  # for each posting, newest first, its key's index among those asked for
+    indexes: Int64s  # and its entry's index among the numbers
     numbers: Int64s
 
 
@@ -84,18 +84,18 @@ class PendingDelta:
         """
         self._catch_up()
         found = self._search(keys, askers, BUCKET_CAP)
-        places, numbers = found.postings()
+        indexes, numbers = found.postings()
         if not len(numbers):
-            return Posted(places, numbers, numbers)
+            return Posted(indexes, numbers, numbers)
         if len(numbers) >= BUCKET_CAP and len(
             full := np.unique(ids[found.counts[ids] == BUCKET_CAP])
         ):
-            others = ~np.isin(places, full)
-            more_places, more_numbers = self._all_alive(keys, full)
-            places = np.concatenate([places[others], more_places])
+            others = ~np.isin(indexes, full)
+            more_indexes, more_numbers = self._all_alive(keys, full)
+            indexes = np.concatenate([indexes[others], more_indexes])
             numbers = np.concatenate([numbers[others], more_numbers])
         distinct, entries = np.unique(numbers, return_inverse=True)
-        return Posted(places, entries, distinct)
+        return Posted(indexes, entries, distinct)
 
     def find_anchors(self, keys: Uint64s, cap: int = ANCHOR_CAP) -> tuple[Int32s, Int64s]:
         """Each one's newest postings, newest first: their keys' indexes, and their numbers."""
@@ -118,12 +118,12 @@ class PendingDelta:
         return np.concatenate(indexes), np.concatenate(numbers)
 
     def _all_alive(self, keys: Uint64s, asked: Int32s) -> tuple[Int32s, Int64s]:
-        all_places, all_numbers, cap = [], [], BUCKET_CAP
+        all_indexes, all_numbers, cap = [], [], BUCKET_CAP
         while len(asked):
             cap *= DEEPER
             found = self._search(keys[asked], np.arange(len(asked), dtype=np.int32), cap)
-            (places, numbers), full = found.postings(), found.counts == cap
-            places, numbers = asked[places[~full[places]]], numbers[~full[places]]
+            (indexes, numbers), full = found.postings(), found.counts == cap
+            indexes, numbers = asked[indexes[~full[indexes]]], numbers[~full[indexes]]
             alive = np.fromiter(
                 map(bool, chain.from_iterable(self.reader.stored(numbers.tolist()))),
                 bool,
@@ -131,10 +131,10 @@ class PendingDelta:
             )
             alive |= numbers >= self.delta.first
             self._postings.drop(keys[asked[~full]], numbers[~alive])
-            all_places.append(places[alive])
+            all_indexes.append(indexes[alive])
             all_numbers.append(numbers[alive])
             asked = asked[full]
-        return np.concatenate(all_places), np.concatenate(all_numbers)
+        return np.concatenate(all_indexes), np.concatenate(all_numbers)
 
     def _search(self, keys: Uint64s, askers: Int32s | None, cap: int) -> Found:
         floor = self.clock.floor

@@ -37,8 +37,8 @@ class Anchors(NamedTuple):
     starts: Int64s
     ends: Int64s
 
-    def take(self, places: Int64s) -> "Anchors":
-        return Anchors(self.keys, self.starts[places], self.ends[places])
+    def take(self, indexes: Int64s) -> "Anchors":
+        return Anchors(self.keys, self.starts[indexes], self.ends[indexes])
 
 
 _NO_ANCHORS = Anchors(np.empty(0, np.uint64), np.empty(0, np.int64), np.empty(0, np.int64))
@@ -48,7 +48,7 @@ class Found(NamedTuple):
     """Postings collected for a list of keys, newest first within each key."""
 
     counts: Int32s  # for each key
-    keys: Int32s  # for each posting, its key's place in the list
+    keys: Int32s  # for each posting, its key's index in the list
     numbers: Int64s
     total: Int64s  # of one element, so that kernels can raise it
     cap: int  # for each key

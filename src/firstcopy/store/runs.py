@@ -92,8 +92,8 @@ def _thinned(rows: Uint32s, bounds: Int64s, thinner: Thinner) -> tuple[Uint32s, 
     sizes = np.diff(bounds)
     if not (crowded := sizes > 2 * PAGE_POSTINGS).any():
         return rows, bounds
-    places = np.flatnonzero(crowded.repeat(sizes))
-    spare = places[~thinner.needed(rows[places])]
+    indexes = np.flatnonzero(crowded.repeat(sizes))
+    spare = indexes[~thinner.needed(rows[indexes])]
     rest = np.delete(rows.view(f"V{POSTING_BYTES}"), spare)  # as whole rows, which is far quicker
     return rest.view(np.uint32).reshape(-1, 3), bounds - np.searchsorted(spare, bounds)
 

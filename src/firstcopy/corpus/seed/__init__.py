@@ -8,7 +8,7 @@ from contextlib import closing
 from firstcopy.actions.records import now
 from firstcopy.corpus.seed.archive import Archive, for_files
 from firstcopy.corpus.seed.seeder import Seeder
-from firstcopy.events.columnar import Events, places
+from firstcopy.events.columnar import Events, indexes_of
 from firstcopy.files.report import DEAD_LETTERS_NAMED, counted, progress_bar, say
 from firstcopy.kafka.clients import connected
 from firstcopy.kafka.cluster import Cluster
@@ -64,8 +64,8 @@ class SeedCounts:
 
     def add(self, events: Events, verdicts: Verdicts) -> None:
         room = max(0, DEAD_LETTERS_NAMED - self.counts["unreadable"])
-        for place in places(verdicts.errors)[:room]:
-            say(printable(f"{events.records.sources[place]}: {verdicts.errors[place]}"))
+        for index in indexes_of(verdicts.errors)[:room]:
+            say(printable(f"{events.records.sources[index]}: {verdicts.errors[index]}"))
         horizon = now() - self._settings.window
         for outcome, reason, time in zip(
             verdicts.outcomes, verdicts.reasons, events.times, strict=True

@@ -14,7 +14,7 @@ from firstcopy.actions.blocking import BlockingEngine
 from firstcopy.actions.log import ActionLog
 from firstcopy.actions.records import Seed, decode_actions
 from firstcopy.corpus.seed.archive import Archive, Part
-from firstcopy.events.columnar import Events, places
+from firstcopy.events.columnar import Events, indexes_of
 from firstcopy.events.model import Stopped
 from firstcopy.kafka.changelog import Progress
 from firstcopy.kafka.clients import Clients
@@ -169,7 +169,7 @@ class Seeder:
         # Only the producer knows a scope's partition. So then each shard gets every scope.
         if settings.shards > 1 and not settings.partitioned_by_scope:
             shards = (shard_of_scope(scope, settings.shards) for scope in events.scopes)
-            events = events.take(places(shard == settings.shard_index for shard in shards))
+            events = events.take(indexes_of(shard == settings.shard_index for shard in shards))
         seed = Seed(self._layout.changelog_id, archive.name, part.end, part.digest)
         return engine.sign(events), seed
 

@@ -31,14 +31,14 @@ class Remedies:
     def __init__(self, sample: Sample, trials: list[Trial], finder: ChangeFinder) -> None:
         """The trials are those of the thresholds, in rising order."""
         self._sample, self._trials, events = sample, trials, sample.events
-        self._places = {event.record.source: at for at, event in enumerate(events)}
+        self._indexes = {event.record.source: at for at, event in enumerate(events)}
         self._passages = SharedPassages()
         self._verdicts = cache(partial(_verdicts, sample))
         self._compared = cache(lambda one, other: finder.compare(events[one], events[other]))
 
     def to_set_aside(self, pair: ExamplePair) -> list[str]:
         """Flags that would each make a copy of an event that was kept though it is similar."""
-        original, later = (self._places[each.source] for each in (pair.original, pair.later))
+        original, later = (self._indexes[each.source] for each in (pair.original, pair.later))
         settings, found = self._sample.settings, self._compared(original, later)
         needed = found.kinds - settings.allowed if settings.differences == "keep" else frozenset()
         always: Settings = (("boilerplate", "off"),) if found.boilerplate else ()
@@ -57,8 +57,8 @@ class Remedies:
 
     def to_keep(self, family: Family, threshold: float) -> list[Remedy]:
         """For the members that the page lists. Those that keep the most come first."""
-        original = self._places[family.original.source]
-        members = tuple(self._places[member.copy.source] for member in family.members)
+        original = self._indexes[family.original.source]
+        members = tuple(self._indexes[member.copy.source] for member in family.members)
         found = [self._higher_threshold(members, threshold)]
         for changed, remedy in self._stricter(original, members):
             kept = _kept(self._verdicts(original, members, threshold, changed))

@@ -61,7 +61,7 @@ def build_report(sample: Sample, trials: list[Trial], command: str) -> Report:
 class _Steps:
     def __init__(self, sample: Sample, trials: list[Trial], in_window: int) -> None:
         self._sample, self._events = sample, sample.events
-        self._places = {event.record.source: place for place, event in enumerate(sample.events)}
+        self._indexes = {event.record.source: index for index, event in enumerate(sample.events)}
         self._copies = {trial.threshold: list(_copies(sample, trial)) for trial in trials}
         self._bytes = _bytes(sample.events)
         self._in_window = in_window
@@ -111,8 +111,8 @@ class _Steps:
             for copies in lower
             for event, original in copies
             if original.similarity < trial.threshold
-            and trial.verdicts[self._places[event.record.source]].reason == "new"
-            and trial.verdicts[self._places[original.source]].outcome == "clean"
+            and trial.verdicts[self._indexes[event.record.source]].reason == "new"
+            and trial.verdicts[self._indexes[original.source]].outcome == "clean"
         )
 
     def _nearest(self, copies: Iterable[Copy], threshold: float) -> list[ExamplePair]:
@@ -154,8 +154,8 @@ class _Steps:
         return [self._family(own, trial) for own in largest]
 
     def _family(self, copies: list[Copy], trial: Trial) -> Family:
-        first = self._events[self._places[copies[0][1].source]]
-        verdicts = (trial.verdicts[self._places[event.record.source]] for event, _ in copies)
+        first = self._events[self._indexes[copies[0][1].source]]
+        verdicts = (trial.verdicts[self._indexes[event.record.source]] for event, _ in copies)
         members = [
             FamilyMember(original.similarity, _story(event), _other_headline(first, event))
             for event, original in copies
@@ -171,7 +171,7 @@ class _Steps:
         )
 
     def _story(self, source: str) -> Story:
-        return _story(self._events[self._places[source]])
+        return _story(self._events[self._indexes[source]])
 
 
 def _story(event: Event) -> Story:

@@ -48,8 +48,8 @@ def read_csv(
     top = list(islice(lines, LINES_ABOVE_HEADER))
     if not "".join(top).strip(f"{MARK} \r\n"):
         return Opened(Layout(()), iter(()))
-    place, delimiter = _find_header(top, reading.fields, "\t" if named == "tsv" else ",")
-    cursor = _Cursor(chain(top[place:], lines), delimiter, longest, place + 1)
+    index, delimiter = _find_header(top, reading.fields, "\t" if named == "tsv" else ",")
+    cursor = _Cursor(chain(top[index:], lines), delimiter, longest, index + 1)
     header, written = cursor.row(None)
     titles = _titles(header, reading.fields)
     columns = _as_fields(titles, [*reading.fields, *reading.labels])
@@ -57,7 +57,7 @@ def read_csv(
     ending = written[len(written.rstrip("\r\n")) :] or "\n"
     spelled = tuple(zip(columns, titles, strict=True))
     dialect = Dialect(delimiter, ending, top[0].startswith(MARK), named, spelled)
-    heading = "".join(top[:place]) + written.rstrip("\r\n") + ending
+    heading = "".join(top[:index]) + written.rstrip("\r\n") + ending
     layout = Layout((*columns, *keys), dialect=dialect, heading=None if keys else heading)
     rows = _rows(cursor, header, columns, keys, name, ending)
     sized = batches(rows, lambda row: len(row.value or b""), reading.block_bytes)
@@ -95,22 +95,22 @@ def names_a_field(cells: Iterable[str], fields: Sequence[str]) -> bool:
 def _find_header(lines: list[str], fields: Sequence[str], usual: str) -> tuple[int, str]:
     """The first line that names a field, and the delimiter with which it does."""
     ranked = []
-    for place, line in enumerate(lines):
+    for index, line in enumerate(lines):
         for delimiter in usual + DELIMITERS:
             cells = next(csv.reader([line.removeprefix(MARK)], delimiter=delimiter), [])
             names = [name for cell in cells if (name := cell.strip().strip('"'))]
             has_field = names_a_field(names, fields)
             # Above the header, "Content" is a title. Below "text", "a,title" is a row.
             is_sure = has_field and (len(names) > 1 or names[0] in fields)
-            rank = has_field, is_sure, is_sure or min(len(names), 2), -place, len(names)
-            ranked.append((rank, place, delimiter, names))
-    (has_field, *_), place, delimiter, names = max(ranked, key=lambda candidate: candidate[0])
+            rank = has_field, is_sure, is_sure or min(len(names), 2), -index, len(names)
+            ranked.append((rank, index, delimiter, names))
+    (has_field, *_), index, delimiter, names = max(ranked, key=lambda candidate: candidate[0])
     if not has_field:
         raise Broken(
-            f"no header names any of {', '.join(fields)}; line {place + 1} has "
+            f"no header names any of {', '.join(fields)}; line {index + 1} has "
             f"{excerpt(', '.join(names), 200)}. Set --text, or add a header."
         )
-    return place, delimiter
+    return index, delimiter
 
 
 def _titles(header: list[str], fields: Sequence[str]) -> list[str]:

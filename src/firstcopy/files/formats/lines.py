@@ -91,11 +91,11 @@ def with_keys(records: Records, keys: Keys) -> Records:
     if not keys:
         return records
     values = [*records.values]
-    for place, value in enumerate(values):
+    for index, value in enumerate(values):
         with suppress(Unreadable):
             own, value = parse_json(value or b""), (value or b"").rstrip()
             added = {name: key for name, key in keys.items() if name not in own}
             if added and value.endswith(b"}"):
                 comma = b"," if own else b""
-                values[place] = value[:-1] + comma + msgspec.json.encode(added)[1:]
+                values[index] = value[:-1] + comma + msgspec.json.encode(added)[1:]
     return replace(records, values=values)

@@ -19,7 +19,7 @@ from firstcopy.actions.blocking import BlockingEngine
 from firstcopy.actions.log import ActionLog, actions_path, recording
 from firstcopy.actions.records import Action, ActionResult, Block, Lift, Request
 from firstcopy.errors import FirstcopyError
-from firstcopy.events.columnar import Events, Records, places
+from firstcopy.events.columnar import Events, Records, indexes_of
 from firstcopy.events.model import Event, parse_source
 from firstcopy.files.amending import append, mark_released
 from firstcopy.files.output import claimed
@@ -100,7 +100,7 @@ class Duplicates:
 
     def _chosen(self, sources: Collection[str]) -> Iterator[Records]:
         for rows in self._rows:
-            if chosen := places(source in sources for source in rows.sources):
+            if chosen := indexes_of(source in sources for source in rows.sources):
                 yield rows.take(chosen)
 
     def _is_copied(self, event: Event) -> bool:

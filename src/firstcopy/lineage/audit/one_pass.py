@@ -76,17 +76,17 @@ class _Pass:
             keys += records.offsets
             _require(keys[0] > last)
             last, values = int(keys[-1]), list(records.values)
-            entries, places = self._duplicates_among(keys)
+            entries, indexes = self._duplicates_among(keys)
             kept = ~_among(keys, dead)
-            _require(kept[places].all())
-            kept[places] = False
-            self._compare_with_clean(values, kept, entries, places)
+            _require(kept[indexes].all())
+            kept[indexes] = False
+            self._compare_with_clean(values, kept, entries, indexes)
             kept &= ~_among(keys, left)
             self._count(int(kept.sum()), "records", "clean")
             named = np.flatnonzero(kept & _among(keys, originals)).tolist()
             rows = ((int(keys[at]), values[at]) for at in named)
             self._database.executemany("INSERT INTO originals VALUES (?, ?)", rows)
-            self._check_duplicates(entries, [values[at] for at in places.tolist()])
+            self._check_duplicates(entries, [values[at] for at in indexes.tolist()])
         _require(not self._waiting and not any(self._duplicates))
         added = self._run.digests(islice(self._clean, len(self._released) + 1))
         _require(sorted(added) == sorted(self._run.digests(self._released)))
@@ -116,7 +116,7 @@ class _Pass:
                 self._database.execute("INSERT OR REPLACE INTO stories VALUES (?, ?)", row)
 
     def _duplicates_among(self, keys: Int64s) -> tuple[list[Published], Int64s]:
-        """Those up to the last of the keys, and their places among them."""
+        """Those up to the last of the keys, and their indexes among them."""
         waiting, last = self._waiting, int(keys[-1])
         while (not waiting or waiting[-1][0] <= last) and (more := next(self._duplicates, None)):
             waiting.extend((self._key(e.record.partition, e.record.offset), e) for e in more)
@@ -125,15 +125,15 @@ class _Pass:
         while waiting and waiting[0][0] <= last:
             taken.append(waiting.popleft())
         theirs = np.array([key for key, _ in taken], np.int64)
-        places = np.searchsorted(keys, theirs)
-        _require((keys[places] == theirs).all() and (np.diff(places) > 0).all())
-        return [entry for _, entry in taken], places
+        indexes = np.searchsorted(keys, theirs)
+        _require((keys[indexes] == theirs).all() and (np.diff(indexes) > 0).all())
+        return [entry for _, entry in taken], indexes
 
     def _compare_with_clean(
-        self, values: list[bytes | None], kept: Bools, entries: list[Published], places: Int64s
+        self, values: list[bytes | None], kept: Bools, entries: list[Published], indexes: Int64s
     ) -> None:
         due = kept.copy()
-        for entry, at in zip(entries, places.tolist(), strict=True):
+        for entry, at in zip(entries, indexes.tolist(), strict=True):
             if is_released(entry):
                 self._released.append(values[at])
             elif "reason" in entry.lineage:  # --mode tag published it

@@ -13,7 +13,7 @@ from xxhash import xxh3_64, xxh3_128_digest
 
 from firstcopy.actions.log import actions_path
 from firstcopy.errors import FirstcopyError, SettingsError
-from firstcopy.events.columnar import Records, places
+from firstcopy.events.columnar import Records, indexes_of
 from firstcopy.events.model import Event, Record, parse_source
 from firstcopy.events.published import Output, Published
 from firstcopy.files.inputs import Inputs
@@ -89,7 +89,7 @@ class FileRunReader(RunReader):
             wanted[name].add(number)
         for name in filter(wanted.__contains__, self._files):
             for batch in self.input_files.read(self._files[name]):
-                if found := places(map(wanted[name].__contains__, batch.offsets)):
+                if found := indexes_of(map(wanted[name].__contains__, batch.offsets)):
                     yield batch.take(found)
                 if batch.offsets[-1] >= max(wanted[name]):
                     break
@@ -181,8 +181,10 @@ class FileRunReader(RunReader):
 
     def _wanted_among(self, records: Records, wanted: Wanted) -> Records:
         if not self._has_tables:  # then the same line has the same size, which is quicker to see
-            records = records.take(places(map({*wanted.values()}.__contains__, _sizes(records))))
-        return records.take(places(map(wanted.__contains__, self.digests(records.values))))
+            records = records.take(
+                indexes_of(map({*wanted.values()}.__contains__, _sizes(records)))
+            )
+        return records.take(indexes_of(map(wanted.__contains__, self.digests(records.values))))
 
     @cached_property
     def _all_lines(self) -> CleanLineMatcher:
@@ -305,7 +307,7 @@ class _FileSelection:
         yield from self._run.rows_at(self._sources)
         for records in self._run.input_files if self._ids else ():
             yield records.take(
-                places(map(self._ids.__contains__, self._run.decoder.ids_in(records)))
+                indexes_of(map(self._ids.__contains__, self._run.decoder.ids_in(records)))
             )
 
     def _is_selected(self, entry: Published) -> bool:

@@ -123,18 +123,18 @@ def _index_phrases(theirs: Int64s, first: int) -> Int32s:
 def _anywhere(ours: Int64s, theirs: Int64s, i: int, j: int, phrases: Int32s) -> tuple[int, int]:
     """The next of our phrases that they have, where it goes on longest."""
     for at in range(i, len(ours)):
-        place = int(phrases[len(theirs) + _phrase(ours, at, 2 * len(theirs) + 1)])
-        best, best_place = 0, j
+        index = int(phrases[len(theirs) + _phrase(ours, at, 2 * len(theirs) + 1)])
+        best, best_index = 0, j
         for _ in range(MOST_TRIED):
-            if place < 0:
+            if index < 0:
                 break
-            ahead = j <= place <= j + 4 * NEARBY
-            run = _run(ours, theirs, at, place, 2 * SURE) + WORD_WIDTH * ahead
+            ahead = j <= index <= j + 4 * NEARBY
+            run = _run(ours, theirs, at, index, 2 * SURE) + WORD_WIDTH * ahead
             if run > best:
-                best, best_place = run, place
-            place = int(phrases[place])
+                best, best_index = run, index
+            index = int(phrases[index])
         if best >= 4 * WORD_WIDTH:
-            return at, best_place
+            return at, best_index
     ending, end = len(ours), len(theirs)
     while ending > i and end > j and _same(ours[ending - 1], theirs[end - 1]):
         ending, end = ending - 1, end - 1

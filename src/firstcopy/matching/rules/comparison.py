@@ -136,7 +136,7 @@ def is_from_older_release(text: Text) -> bool:
 def _other_operator(new: Text, old: Text, runs: Int64s) -> Span:
     """The first two shared tokens that have another operator between them."""
     if len(new.operators) or len(old.operators):
-        ours, theirs = _by_place(new), _by_place(old)
+        ours, theirs = _by_index(new), _by_index(old)
         for run in range(len(runs)):
             for step in range(1, runs[run, 2]):
                 i, j = runs[run, 0] + step, runs[run, 1] + step
@@ -146,7 +146,7 @@ def _other_operator(new: Text, old: Text, runs: Int64s) -> Span:
 
 
 @owning_routine
-def _by_place(text: Text) -> Uint32s:
+def _by_index(text: Text) -> Uint32s:
     operators = np.zeros(len(text.tokens), np.uint32)
     for operator in text.operators:
         if operator >> HASH_BITS < len(operators):

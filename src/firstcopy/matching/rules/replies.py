@@ -91,9 +91,9 @@ def _tells_the_time(tokens: Int64s, at: int) -> bool:
     while end < min(len(tokens), start + LONGEST_HEADER) and gap(tokens[end]) != LINE:
         end += 1
     timed = False
-    for place in range(start + 1, end):
-        minutes = tokens[place] & LETTERS == 2 and gap(tokens[place]) == GLUE
-        timed |= minutes and is_number(tokens[place - 1]) and is_number(tokens[place])
+    for index in range(start + 1, end):
+        minutes = tokens[index] & LETTERS == 2 and gap(tokens[index]) == GLUE
+        timed |= minutes and is_number(tokens[index - 1]) and is_number(tokens[index])
     return timed and end - start < LONGEST_HEADER and is_dated(tokens[start:end])
 
 

@@ -89,36 +89,36 @@ def is_mistyped(spelling: Spelling, at: int, ours: int, theirs: int, wrong_lette
     first, end = 0, min(max(size, their_size), STEM_LETTERS + 1)
     if stem(ours) == stem(theirs):
         first, end = STEM_LETTERS, max(size, their_size)
-    for place in range(first, end):
-        # The word with a hole at `place`, or closed up there.
+    for index in range(first, end):
+        # The word with a hole at `index`, or closed up there.
         for to in range(their_size):
-            trial[to] = word[min(to + (size - their_size) * (to >= place), size - 1)]
+            trial[to] = word[min(to + (size - their_size) * (to >= index), size - 1)]
         if their_size < size and identity(trial) == theirs & IDENTITY:
             return True
-        if size == their_size and place:
-            trial[place - 1], trial[place] = word[place], word[place - 1]
+        if size == their_size and index:
+            trial[index - 1], trial[index] = word[index], word[index - 1]
             if identity(trial) == theirs & IDENTITY:
                 return True
-            trial[place - 1] = word[place - 1]
-        if fills and _fills(spelling, at, trial, place, theirs & IDENTITY):
+            trial[index - 1] = word[index - 1]
+        if fills and _fills(spelling, at, trial, index, theirs & IDENTITY):
             return True
     return False
 
 
 @routine
-def _fills(spelling: Spelling, at: int, trial: Uint32s, place: int, wanted: int) -> bool:
+def _fills(spelling: Spelling, at: int, trial: Uint32s, index: int, wanted: int) -> bool:
     """With a Latin letter; or in another script, with one that the text has nearby."""
     end, tried = int(np.int64(spelling.ends[at])), 0
     if spelling.characters[end] & CODE_POINT < _FIRST_GREEK:
         for letter in range(_A, _A + 26):
-            trial[place] = letter | _LETTER
+            trial[index] = letter | _LETTER
             if identity(trial) == wanted:
                 return True
         return False
     for letter in spelling.characters[max(end - LETTERS_AROUND, 0) : end + LETTERS_AROUND]:
         if letter & JOINS and not letter & DIGIT and not tried >> (letter & 63) & 1:
             tried |= 1 << (letter & 63)
-            trial[place] = letter
+            trial[index] = letter
             if identity(trial) == wanted:
                 return True
     return False
@@ -183,8 +183,8 @@ def _becomes(word: Uint32s, old: Uint32s, new: Uint32s, theirs: int) -> bool:
     """With one part put for another. If either is empty, the other is a prefix."""
     for start in range(1, len(word) - len(old) + 1) if len(old) and len(new) else range(1):
         fits = True
-        for place in range(len(old)):
-            fits &= word[start + place] & UPPER - 1 == old[place]
+        for index in range(len(old)):
+            fits &= word[start + index] & UPPER - 1 == old[index]
         if not fits:
             continue
         trial = np.empty(len(word) - len(old) + len(new), np.uint32)

@@ -39,7 +39,7 @@ def cross_refer(ours: Int64s, theirs: Int64s, salt: int) -> None:
     while size < 2 * own:
         size *= 2
     table, sieve = np.zeros((size, 3), np.int64), np.zeros(_SIEVE, np.bool_)
-    places = np.empty(max(len(ours), len(theirs)), np.int64)
+    indexes = np.empty(max(len(ours), len(theirs)), np.int64)
     for tokens in (ours, theirs):
         for at in range(len(tokens)):
             if not tokens[at] & SHARED:
@@ -49,9 +49,9 @@ def cross_refer(ours: Int64s, theirs: Int64s, salt: int) -> None:
     for side, tokens in enumerate((ours, theirs)):
         count = 0
         for at in range(len(tokens)):  # without a branch, which could not be predicted
-            places[count] = at
+            indexes[count] = at
             count += sieve[tokens[at] & _SIEVE - 1]
-        for at in places[:count]:
+        for at in indexes[:count]:
             slot, column = _slot(table, _word(tokens, at), salt), _OURS + side
             if table[slot, _WORD]:
                 table[slot, column] |= _evidence(tokens[at]) | TWICE * (table[slot, column] != 0)

@@ -9,7 +9,6 @@ import numpy as np
 from firstcopy.events.model import parse_source
 from firstcopy.kernels.compiling import Bools, Int32s, Int64s, Uint64s
 from firstcopy.kernels.strings import ABSENT, ByteStrings
-from firstcopy.kernels.two_threads import on_two_threads
 from firstcopy.matching.batch import Batch
 from firstcopy.matching.candidate_loader import Offsets
 from firstcopy.matching.stories.relation import RELATION, WIDTH, relate, tokenised
@@ -31,6 +30,7 @@ from firstcopy.store.entry import (
 )
 from firstcopy.store.pending import PendingDelta
 from firstcopy.store.reader import Piece
+from firstcopy.threads import on_two_threads
 
 UNAVAILABLE = -1  # in place of a relation: forgotten, or outside the window
 WORTH_A_THREAD = 256  # pairs

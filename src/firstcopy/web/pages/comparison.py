@@ -59,22 +59,22 @@ def _rows(passages: list[Passage]) -> list[DiffRow]:
 
 def _parted(rows: list[DiffRow]) -> tuple[list[DiffRow], list[DiffRow]]:
     """About a screenful, and the rest."""
-    if sum(_length(passage) for _, _, passage in _places(rows)) < 1.5 * SHOWN_CHARACTERS:
+    if sum(_length(passage) for _, _, passage in _indexes(rows)) < 1.5 * SHOWN_CHARACTERS:
         return rows, []
     room = SHOWN_CHARACTERS
-    for number, place, passage in _places(rows):
+    for number, index, passage in _indexes(rows):
         if _length(passage) > room:
             row, (start, end) = rows[number], _cut(passage, room)
-            shown = DiffRow([*row.passages[:place], start])
-            rest = DiffRow([end, *row.passages[place + 1 :]], row.folded)
+            shown = DiffRow([*row.passages[:index], start])
+            rest = DiffRow([end, *row.passages[index + 1 :]], row.folded)
             return [*rows[:number], shown], [rest, *rows[number + 1 :]]
         room -= _length(passage)
     return rows, []
 
 
-def _places(rows: list[DiffRow]) -> Iterator[tuple[int, int, Passage]]:
+def _indexes(rows: list[DiffRow]) -> Iterator[tuple[int, int, Passage]]:
     for number, row in enumerate(rows):
-        yield from ((number, place, passage) for place, passage in enumerate(row.passages))
+        yield from ((number, index, passage) for index, passage in enumerate(row.passages))
 
 
 def _length(passage: Passage) -> int:

@@ -50,15 +50,15 @@ class BlockedTextFinder:
     def found_in(self, arrivals: Iterable[RowWithContent]) -> Iterator[Row]:
         for piece in batches(arrivals if self._lists else (), lambda each: len(each[1].text)):
             events = Events.of([_event(content.title, content.text) for _, content in piece])
-            places = {
-                place
+            indexes = {
+                index
                 for takedowns, blocklist, shingler in self._lists
-                for place, number in blocklist.by_wording(
+                for index, number in blocklist.by_wording(
                     sign(events, shingler, self._banding, False).columns
                 )
-                if piece[place][0].scope in (None, takedowns[number].scope)
+                if piece[index][0].scope in (None, takedowns[number].scope)
             }
-            yield from (piece[place][0] for place in places)
+            yield from (piece[index][0] for index in indexes)
 
 
 def _event(title: str, value: str) -> Event:

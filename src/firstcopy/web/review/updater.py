@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from firstcopy.events import paths
-from firstcopy.events.columnar import Faults, Records, places
+from firstcopy.events.columnar import Faults, Records, indexes_of
 from firstcopy.events.decoder import open_format
 from firstcopy.events.markup import without_markup
 from firstcopy.events.model import Event, Unreadable
@@ -38,7 +38,9 @@ class RowBuilder:
         entries = [entry for entry in found if entry.record.partition]
         records = Records.of([entry.record for entry in entries])
         events = list(self._run.decoder.decode(records))
-        unread: Faults = dict.fromkeys(places(e.error or e.record.value is None for e in events))
+        unread: Faults = dict.fromkeys(
+            indexes_of(e.error or e.record.value is None for e in events)
+        )
         links, titles = self._read(records, unread)
         return [
             (

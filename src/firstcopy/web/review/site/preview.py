@@ -48,9 +48,9 @@ def preview(
     labels, sources = settings.revisions == "ignore", {row.source for row in chosen}
     released = {source for source, (row, _) in kept.items() if row.released}
     found = [
-        measured(unmeasured(ours, place, row.digest, None, labels), originals, sources, released)
-        for place, row in enumerate(chosen)
-        if ours.has_text[place]
+        measured(unmeasured(ours, index, row.digest, None, labels), originals, sources, released)
+        for index, row in enumerate(chosen)
+        if ours.has_text[index]
     ]
     blocklist = Blocklist([one.takedown for one in found], settings.threshold, table=False)
     matched = {each.sources[at] for each in originals for at, _ in blocklist.by_wording(each)}
