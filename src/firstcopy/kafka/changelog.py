@@ -1,4 +1,4 @@
-"""The changelog's records, and a replica's index among them."""
+"""The changelog's records, and a replica's position among them."""
 
 from typing import Self
 
