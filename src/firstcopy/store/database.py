@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
-from itertools import chain
 from pathlib import Path
 from typing import Any, Literal, cast
 
@@ -15,11 +14,9 @@ from rocksdict import ColumnFamily, Options, Rdict, WriteBatch
 from firstcopy.errors import DiskFullError, FirstcopyError, StateCorruptError
 from firstcopy.kernels.compiling import Int64s
 from firstcopy.store.sizing import Budget
-from firstcopy.threads import on_two_threads
 
 META, ENTRIES = "default", "entries"
 INFO_LOG, INFO_LOG_BYTES = "LOG", 2**18
-WORTH_A_THREAD = 256  # keys
 FULL = ("No space left", "quota exceeded", "File too large")
 UNHARMED = ("Permission denied", "Read-only file system", "Too many open files")
 
@@ -86,10 +83,7 @@ class Database:
         self._root.drop_column_family(family)
 
     def get(self, family: str, keys: list[bytes]) -> list[bytes | None]:
-        """Batches are judged one at a time, so a second core can help with many keys."""
-        read: Any = self[family].get
-        parts = on_two_threads(lambda part: read(keys[part]), len(keys), WORTH_A_THREAD)
-        return list(chain.from_iterable(parts))
+        return cast(list[bytes | None], self[family].get(cast(Any, keys))) if keys else []
 
     def scan(self, family: str, start: bytes, end: bytes) -> Iterator[tuple[bytes, bytes]]:
         cursor = self[family].iter()
