@@ -184,10 +184,8 @@ class Deduplicator:
             number += len(batch)
 
     def _read_rows(self, frame: Frame) -> Iterator[Events]:
-        texts, number = (
-            set(roots_of([*self._settings.text, self._settings.title])),
-            self._next_number,
-        )
+        texts = set(roots_of([*self._settings.text, self._settings.title]))
+        number = self._next_number
         for cells in frame.cells(texts.intersection(frame.names)):
             numbered = Rows.numbered(cells, "python", range(number, number + len(cells)))
             yield from map(self._row_decoder.decode, numbered.in_batches())

@@ -27,6 +27,7 @@ DIGIT = 1 << 25
 SPACE = 1 << 26
 VALUE_SHIFT = 27  # four bits: a digit's value
 UPPER = 1 << 31  # was a capital; no hash takes this in
+UNCASED = np.uint64(UPPER - 1)
 NEWLINE = ord("\n") | SPACE
 HYPHEN = ord("-")
 

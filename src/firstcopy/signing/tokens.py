@@ -18,7 +18,7 @@ from firstcopy.kernels.compiling import (
     kernel,
     routine,
 )
-from firstcopy.kernels.hashing import SEED, absorb, avalanche
+from firstcopy.kernels.hashing import SEED, absorb
 from firstcopy.kernels.intrinsics import LANES
 from firstcopy.kernels.scanning import (
     SPARE,
@@ -35,12 +35,14 @@ from firstcopy.signing.alphabet import (
     HYPHEN,
     JOINS,
     SPACE,
+    UNCASED,
     UPPER,
     VALUE_SHIFT,
     WIDTH,
     WIDTH_SHIFT,
     token_start,
 )
+from firstcopy.signing.digests import fill_digests
 from firstcopy.signing.figures import read_figures
 from firstcopy.signing.folding import PADDING
 from firstcopy.signing.gaps import KNOWN_GAPS, add_gaps, mark_quote_tags
@@ -48,15 +50,12 @@ from firstcopy.signing.scheme import WORD_WIDTH
 from firstcopy.signing.signed import Folded
 from firstcopy.signing.traits import CAPITAL, CASELESS, KIND_SHIFT, NUMBER, STEM_LETTERS, WORD
 
-_UNCASED = np.uint64(UPPER - 1)
 _STRIDE = PADDING  # characters of a token that are hashed in its lane
 _AT_ONCE = 128  # tokens, whose characters stay in the first-level cache
 # What a token needs beyond its lane, as bits: more hashing, a kind, or a look at the gap before it.
 _LONG, _UNUSUAL, _GAP = 1, 2, 4
 _FIRST_CASELESS, _HANGUL, _EXTENDED_LATIN_GREEK = 0x590, 0xAC00, 0x1E00
 _BLANK = ord(" ")
-
-_Lane = tuple[int, int, np.uint64]
 
 
 class Tokens(NamedTuple):
@@ -134,8 +133,7 @@ def _tokenise_all(
     )  # fmt: skip
     for event in range(len(trimmed)):
         _tokenise(characters, parts, event, trimmed[event], tokens, summaries, room)
-    _hash_spellings(characters, parts, summaries.digests)
-    _finish_digests(tokens, summaries.digests)
+    fill_digests(characters, parts, tokens.hashes, tokens.bounds, summaries.digests)
 
 
 @routine
@@ -172,17 +170,6 @@ def _tokenise(
             mark_quote_tags(characters, start, ends[:count], described[:count])
         tokens.bounds[part + 1] = at + count
     operator_bounds[event + 1] = operator_count
-
-
-@routine
-def _finish_digests(tokens: Tokens, digests: Uint64s) -> None:
-    for event in range(len(digests)):
-        state, first = SEED, tokens.bounds[2 * event]
-        for token_hash in tokens.hashes[first : tokens.bounds[2 * event + 2]]:
-            state = absorb(state, token_hash)
-        is_punctuation = digests[event, 1] == SEED and state != SEED
-        digests[event, 0] = avalanche(state)
-        digests[event, 1] = avalanche(tokens.hashes[first] if is_punctuation else digests[event, 1])
 
 
 @routine
@@ -234,7 +221,7 @@ def _read_lane(lanes: Uint64s, lane: int) -> tuple[np.uint64, int, int]:
     state = stem = SEED
     value, in_any, in_all = 0, 0, -1
     for step in range(_STRIDE):
-        character = lanes[step // 2 * _AT_ONCE + lane] >> np.uint64(step % 2 * 32) & _UNCASED
+        character = lanes[step // 2 * _AT_ONCE + lane] >> np.uint64(step % 2 * 32) & UNCASED
         inside, bits = step < length, int(np.int64(character))
         state = absorb(state, character) if inside else state
         stem = state if step < STEM_LETTERS else stem
@@ -265,7 +252,7 @@ def _finish(
         for first in range(starts[at] + _STRIDE, ends[at] + 1, _STRIDE):
             for step in range(_STRIDE):
                 index = np.uint64(first + step)
-                character = np.uint64(characters[min(index, last)]) & _UNCASED
+                character = np.uint64(characters[min(index, last)]) & UNCASED
                 outside = np.uint64(0) - np.uint64(index > last)  # every bit, or none
                 state = absorb(state, character) & ~outside | state & outside
                 in_any |= character
@@ -277,67 +264,12 @@ def _finish(
 
 
 @routine
-def _hash_spellings(characters: Uint32s, parts: Int64s, digests: Uint64s) -> None:
-    """Put a hash of the characters of each event's tokens in the second half of its digest.
-
-    Each step of a hash waits for the one before, so four events are hashed side by side.
-    """
-    taken = 0
-    a = b = c = d = (-1, 0, SEED)  # an event, its next character, and its hash so far
-    while len(digests):
-        a, taken = _with_work(a, taken, parts, digests)
-        b, taken = _with_work(b, taken, parts, digests)
-        c, taken = _with_work(c, taken, parts, digests)
-        d, taken = _with_work(d, taken, parts, digests)
-        if max(a[0], b[0], c[0], d[0]) < 0:
-            return
-        busy = a if a[0] >= 0 else b if b[0] >= 0 else c if c[0] >= 0 else d
-        # At the end there are fewer events than lanes, and an idle lane repeats a busy one.
-        a, b = busy, b if b[0] >= 0 else busy
-        c, d = c if c[0] >= 0 else busy, d if d[0] >= 0 else busy
-        steps = min(_left(a, parts), _left(b, parts), _left(c, parts), _left(d, parts))
-        one, two, three, four = a[2], b[2], c[2], d[2]
-        for step in range(steps):
-            one = _with_character(one, characters[np.uint64(a[1] + step)])
-            two = _with_character(two, characters[np.uint64(b[1] + step)])
-            three = _with_character(three, characters[np.uint64(c[1] + step)])
-            four = _with_character(four, characters[np.uint64(d[1] + step)])
-        a, b = (a[0], a[1] + steps, one), (b[0], b[1] + steps, two)
-        c, d = (c[0], c[1] + steps, three), (d[0], d[1] + steps, four)
-
-
-@routine
-def _left(lane: _Lane, parts: Int64s) -> int:
-    return int(parts[2 * lane[0] + 2] - lane[1])
-
-
-@routine
-def _with_work(lane: _Lane, taken: int, parts: Int64s, digests: Uint64s) -> tuple[_Lane, int]:
-    """A lane that has ended its event takes the next one, or else is idle."""
-    if lane[0] >= 0:
-        if _left(lane, parts):
-            return lane, taken
-        digests[lane[0], 1] = lane[2]
-    return (
-        taken if taken < len(digests) else -1,
-        parts[2 * min(taken, len(digests))],
-        SEED,
-    ), taken + 1
-
-
-@routine
-def _with_character(state: np.uint64, character: np.uint32) -> np.uint64:
-    absorbed = absorb(state, np.uint64(character) & _UNCASED)
-    return absorbed if character & np.uint32(WIDTH) else state
-
-
-@routine
 def _hash_stripped(characters: Uint32s) -> np.uint64:
     """Hash all but the white space at either end. SEED if that is all there is."""
     state = stripped = SEED
     for character in characters:
         if stripped != SEED or not character & SPACE:
-            state = absorb(state, character & _UNCASED)
+            state = absorb(state, character & UNCASED)
         if not character & SPACE:
             stripped = state
     return stripped
@@ -360,7 +292,7 @@ def _spell_out_all(characters: Uint32s, tokens: Tokens, letters: Tokens) -> None
                 elif start == end:  # also the one token of a text that is only punctuation
                     letters.hashes[count] = tokens.hashes[token]
                 else:
-                    letters.hashes[count] = absorb(SEED, characters[at] & _UNCASED)
+                    letters.hashes[count] = absorb(SEED, characters[at] & UNCASED)
                 letters.widths[count], letters.ends[count] = WORD_WIDTH, at
                 count += 1
         letters.bounds[part + 1] = count
