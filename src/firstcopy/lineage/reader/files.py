@@ -88,10 +88,11 @@ class FileRunReader(RunReader):
         for name, number in map(parse_source, sources):
             wanted[name].add(number)
         for name in filter(wanted.__contains__, self._files):
+            last = max(wanted[name])
             for batch in self.input_files.read(self._files[name]):
                 if found := indexes_of(map(wanted[name].__contains__, batch.offsets)):
                     yield batch.take(found)
-                if batch.offsets[-1] >= max(wanted[name]):
+                if batch.offsets[-1] >= last:
                     break
 
     def output(self, output: Output) -> InputFile:
