@@ -46,6 +46,8 @@ _PROPERTIES = {
     # Retention is checked at the start only, so that old timestamps do not vanish under a test.
     "log.initial.task.delay.ms": 100,
     "log.retention.check.interval.ms": 86_400_000,
+    # Nor does compaction remove records that a test is about to read, unless the test asks for it.
+    "log.cleaner.backoff.ms": 86_400_000,
     "log.cleaner.dedupe.buffer.size": 8 << 20,
     "log.index.size.max.bytes": 1 << 20,
 }
