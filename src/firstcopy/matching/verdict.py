@@ -15,9 +15,11 @@ from firstcopy.settings.differences import Difference as Difference
 Outcome = Literal["clean", "duplicate", "dead_letter"]
 Reason = Literal[
     "new", "error", "tombstone", "unchecked", "released", "replay", "revision", "boilerplate",
-    "differs", "exact", "near", "excerpt", "rewrite", "blocked",
+    "differs", "exact", "near", "excerpt", "rewrite", "blocked", "overlap",
 ]  # fmt: skip
-MATCHES: tuple[Reason, ...] = ("exact", "near", "excerpt", "rewrite", "blocked")  # of a duplicate
+# Those of a duplicate.
+MATCHES: tuple[Reason, ...] = ("exact", "near", "excerpt", "rewrite", "blocked", "overlap")
+NOT_OF_THE_SERVICE: tuple[Reason, ...] = ("overlap",)  # it has no reference to compare with
 Relation = Literal["excerpt", "extension", "rewrite"]
 
 # By code.

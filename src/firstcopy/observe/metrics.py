@@ -12,7 +12,15 @@ from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, Proc
 
 from firstcopy.events.columnar import Events, indexes_of, picked
 from firstcopy.events.model import Event
-from firstcopy.matching.verdict import OUTCOMES, REASONS, Outcome, Relation, Verdict, Verdicts
+from firstcopy.matching.verdict import (
+    NOT_OF_THE_SERVICE,
+    OUTCOMES,
+    REASONS,
+    Outcome,
+    Relation,
+    Verdict,
+    Verdicts,
+)
 from firstcopy.observe.backlog import Backlog
 from firstcopy.observe.collectors import BatchHistogram, Labelled
 from firstcopy.settings.service import ServiceSettings
@@ -158,7 +166,8 @@ class Metrics:
             registry=self._registry,
         )
         for reason, outcome in zip(REASONS, OUTCOMES, strict=True):
-            self._events.labels(outcome, reason)
+            if reason not in NOT_OF_THE_SERVICE:
+                self._events.labels(outcome, reason)
         self._bytes = self._counter(
             "event_bytes", "Bytes in the values of those events.", outcome=get_args(Outcome)
         )

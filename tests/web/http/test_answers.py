@@ -5,7 +5,7 @@ from typing import get_args
 import pytest
 
 from firstcopy.kafka.shards import shard_of_scope
-from firstcopy.matching.verdict import MATCHES, Difference
+from firstcopy.matching.verdict import MATCHES, NOT_OF_THE_SERVICE, Difference
 from tests.support.processes import free_port
 from tests.web.http.replica import DESCRIPTION, STORIES
 
@@ -63,7 +63,7 @@ def test_the_description_has_every_kind_of_difference():
 
 def test_the_description_has_every_reason_of_a_duplicate():
     described = DESCRIPTION["components"]["schemas"]["Answer"]["properties"]["reason"]
-    assert set(described["enum"]) > set(MATCHES)
+    assert set(described["enum"]) > set(MATCHES) - set(NOT_OF_THE_SERVICE)
 
 
 def test_names_the_k_most_similar_best_first(start):
