@@ -8,10 +8,12 @@ import pytest
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "firstcopy-tests"
 _INSTALLED = [CACHE / "conda/bin", CACHE / "debian/usr/bin"]
+SEARCH_PATH = os.pathsep.join([*map(str, _INSTALLED), *os.get_exec_path()])
 _PACKAGES = {
     "java": "Debian's default-jre-headless (17 or later)",
     "mvn": "Debian's maven",
     "openssl": "Debian's openssl",
+    "kcat": "Debian's kcat",
     "chromium": "Debian's chromium",
     "prometheus": "Debian's prometheus",
     "promtool": "Debian's prometheus",
@@ -25,9 +27,8 @@ _PACKAGES = {
 
 def require(tool):
     """The path of a program. Without it the test is skipped, or fails under CI=true."""
-    places = os.pathsep.join([*map(str, _INSTALLED), *os.get_exec_path()])
     advice = f"{tool} is missing: run scripts/install-test-tools, or install {_PACKAGES[tool]}"
-    return shutil.which(tool, path=places) or unavailable(advice)
+    return shutil.which(tool, path=SEARCH_PATH) or unavailable(advice)
 
 
 def unavailable(advice):
