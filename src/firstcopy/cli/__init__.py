@@ -74,7 +74,17 @@ class Commands(click.Group):
             raise
 
 
-@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=Commands,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    epilog="`firstcopy COMMAND --help` shows a command's flags, with an example.",
+)
 @click.version_option(VERSION)
 def main() -> None:
-    """Keep the first copy of each piece of content, and set later near-copies aside."""
+    """Keep the first copy of each piece of content, and set later near-copies aside.
+
+    \b
+        firstcopy demo
+        firstcopy run --bootstrap-servers localhost:9092 --input news
+        firstcopy file news.jsonl --clean clean.jsonl --duplicates duplicates.jsonl
+    """

@@ -10,6 +10,7 @@ import click
 from click.core import ParameterSource
 
 from firstcopy.cli.file import interruptible
+from firstcopy.cli.help import KAFKA, OTHER_SETTINGS, READING, Command
 from firstcopy.cli.interpreter import tune_interpreter
 from firstcopy.cli.lineage import ToolCommand, print_json
 from firstcopy.cli.options import settings_options
@@ -48,18 +49,18 @@ def only(used: Collection[str], settings: Model) -> Model:
     return type(settings)(**{name: value for name, value in settings if name not in unused})
 
 
-@click.command("pairs")
+@click.command("pairs", cls=Command)
 @click.argument("inputs", nargs=-1, required=True, metavar="INPUT...")
 @settings_options(PairsSettings, hidden=all_but(FOR_PAIRS))
 def pairs_command(inputs: tuple[str, ...], settings: PairsSettings) -> None:
     """List every pair of events whose Jaccard similarity reaches the threshold.
 
-    Each row has id, other_id and similarity. The other event is the earlier one, or with --against
-    the reference's. An INPUT is whatever `firstcopy file` reads.
-
     \b
         firstcopy pairs articles.jsonl --output pairs.csv
         firstcopy pairs test.parquet --against train/ --output leaks.csv
+
+    Each row has id, other_id and similarity. The other event is the earlier one, or with --against
+    the reference's. An INPUT is whatever `firstcopy file` reads.
     """
     with interruptible():
         from firstcopy.corpus.commands import write_pairs
@@ -68,17 +69,17 @@ def pairs_command(inputs: tuple[str, ...], settings: PairsSettings) -> None:
         write_pairs(inputs, only(FOR_PAIRS, settings))
 
 
-@click.command("sign")
+@click.command("sign", cls=Command)
 @click.argument("inputs", nargs=-1, required=True, metavar="INPUT...")
 @settings_options(SignSettings, hidden=all_but(FOR_SIGNATURES))
 def sign_command(inputs: tuple[str, ...], settings: SignSettings) -> None:
     """Write each event's MinHash and SimHash, and estimate the number of distinct texts.
 
-    Each row has id, minhash (128 numbers of 32 bits) and simhash (16 hexadecimal digits). An INPUT
-    is whatever `firstcopy file` reads.
-
     \b
         firstcopy sign articles.jsonl --output signatures.jsonl
+
+    Each row has id, minhash (128 numbers of 32 bits) and simhash (16 hexadecimal digits). An INPUT
+    is whatever `firstcopy file` reads.
     """
     with interruptible():
         from firstcopy.corpus.commands import write_signatures
@@ -87,21 +88,21 @@ def sign_command(inputs: tuple[str, ...], settings: SignSettings) -> None:
         write_signatures(inputs, only(FOR_SIGNATURES, settings))
 
 
-@click.command("learn")
+@click.command("learn", cls=Command)
 @click.argument("answers", nargs=-1, required=True, metavar="ANSWERS...")
 @settings_options(InputSettings, hidden=all_but(FOR_LEARNING))
 def learn_command(answers: tuple[str, ...], settings: InputSettings) -> None:
     """Print the settings that your answers about pairs of events suggest.
 
-    Each line of ANSWERS has an original, an event, and the label copy or distinct. The report of
-    `firstcopy tune` asks for twenty, and saves this file. The evidence goes to stderr.
-
-    \b
-        {"original": {"text": "..."}, "event": {"text": "..."}, "label": "copy"}
-
     \b
         firstcopy learn answers.jsonl > learned.yaml
         firstcopy file feed.jsonl --clean clean.jsonl --config learned.yaml
+
+    The report of `firstcopy tune` asks you about twenty pairs, and saves ANSWERS. The reasons for
+    the settings go to stderr. Each line of the file has two events, and the label copy or distinct:
+
+    \b
+        {"original": {"text": "..."}, "event": {"text": "..."}, "label": "copy"}
     """
     from firstcopy.lineage.answers import read_answers
     from firstcopy.matching.learning import learn
@@ -135,13 +136,12 @@ def tune_command(
 ) -> None:
     """Write a report that helps to choose the settings.
 
-    It judges a sample of the INPUT files, or of the --input topics, at each threshold
-    from 0.5 to 1, and asks which of twenty pairs are copies, for `firstcopy learn`.
-    It commits no offsets and touches no state.
-
     \b
         firstcopy tune news.jsonl.gz
         firstcopy tune --bootstrap-servers localhost:9092 --input news
+
+    It tries each threshold from 0.5 to 1 on a sample of your files or topics. The report then asks
+    which of twenty pairs are copies, for `firstcopy learn`. It is safe beside a running service.
     """
     from firstcopy.corpus.tune.command import sum_up, tune
     from firstcopy.corpus.tune.command_line import CommandLine
@@ -161,7 +161,7 @@ def _stand_in(typed: str) -> tuple[str, str]:
     return parse_field(name), parse_field(field)
 
 
-@click.command("seed")
+@click.command("seed", cls=Command, epilog=OTHER_SETTINGS)
 @click.argument("archives", nargs=-1, required=True, metavar="ARCHIVE...")
 @click.option(
     "--field",
@@ -171,17 +171,17 @@ def _stand_in(typed: str) -> tuple[str, str]:
     metavar="@NAME=FIELD",
     help="The archive's field for what the service reads from @key or @header.NAME.  [repeatable]",
 )
-@settings_options(ServiceSettings, hidden={*SERVICE_ONLY, "state_dir"} - {"shard"})
+@settings_options(ServiceSettings, shown=("input", *KAFKA, *READING, "shards", "shard", "memory"))
 def seed_command(
     archives: tuple[str, ...], stand_ins: tuple[tuple[str, str], ...], settings: ServiceSettings
 ) -> None:
     """Put an archive into the service's index, and publish nothing.
 
-    Give it the settings of `run`, before the service first runs. Later copies of the archive's
-    events are then set aside. If it is interrupted, the same command goes on where it stopped.
-
     \b
         firstcopy seed archive.jsonl.gz --bootstrap-servers localhost:9092 --input news
+
+    Run it before the service first starts. Later copies of the archive's events are then set aside.
+    If it is interrupted, the same command goes on where it stopped.
     """
     from firstcopy.corpus.seed import seed
     from firstcopy.events.model import Stopped

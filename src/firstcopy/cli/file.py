@@ -6,25 +6,26 @@ from contextlib import contextmanager
 
 import click
 
+from firstcopy.cli.help import Command
 from firstcopy.cli.interpreter import tune_interpreter
 from firstcopy.cli.options import settings_options
 from firstcopy.settings.files import FileSettings
 
 
-@click.command("file")
+@click.command("file", cls=Command)
 @click.argument("inputs", nargs=-1, required=True, metavar="INPUT...")
 @settings_options(FileSettings, hidden=("schema_registry", "schema_registry_option"))
 def file_command(inputs: tuple[str, ...], settings: FileSettings) -> None:
     """Remove near-duplicates from files.
 
+    \b
+        firstcopy file news.jsonl.gz --clean clean.jsonl --duplicates duplicates.jsonl
+        firstcopy file test.csv --against train.parquet --duplicates leaks.csv
+
     Each INPUT is JSON Lines, a JSON array, CSV, TSV or Parquet, or a folder of those or of text
     files; - is stdin. They are read in the order given. An output's name gives its format, and
     without outputs it only counts. With --state-dir, a later run knows the events that this one
     kept.
-
-    \b
-        firstcopy file news.jsonl.gz --clean clean.jsonl --duplicates duplicates.jsonl
-        firstcopy file test.csv --against train.parquet --duplicates leaks.csv
     """
     with interruptible():
         from firstcopy.files.run import deduplicate

@@ -8,16 +8,18 @@ from typing import TYPE_CHECKING
 
 import click
 
+from firstcopy.cli.help import KAFKA, OTHER_SETTINGS, OUTPUTS, Command
 from firstcopy.cli.interpreter import tune_interpreter
 from firstcopy.cli.options import Callback, settings_options
 from firstcopy.errors import FirstcopyError
-from firstcopy.settings.tools import SERVICE_ONLY, ToolSettings
+from firstcopy.settings.tools import ToolSettings
 from firstcopy.terminal import printable
 
 if TYPE_CHECKING:
     from firstcopy.actions.records import Action
 
 STATUSES = {"refused": 1, "pending": 3}
+TO_FIND_A_RUN = ("input", *OUTPUTS, *KAFKA, "shards", "state_dir")
 
 
 class CommandError(click.ClickException):
@@ -26,7 +28,7 @@ class CommandError(click.ClickException):
     exit_code = 2
 
 
-class ToolCommand(click.Command):
+class ToolCommand(Command):
     def invoke(self, ctx: click.Context) -> object:
         try:
             return super().invoke(ctx)
@@ -36,7 +38,7 @@ class ToolCommand(click.Command):
 
 def tool_options(function: Callback) -> Callback:
     """The command receives `files`, `as_json` and `settings`."""
-    function = settings_options(ToolSettings, hidden=SERVICE_ONLY)(function)
+    function = settings_options(ToolSettings, shown=TO_FIND_A_RUN)(function)
     function = click.option("--json", "as_json", is_flag=True, help="Print JSON.")(function)
     return click.argument("files", nargs=-1, metavar="[INPUT]...")(function)
 
@@ -59,7 +61,10 @@ def action_options(function: Callback) -> Callback:
         help="How long to wait for the service's answer.",
     )(function)
     return click.option(
-        "--who", default=_login, metavar="NAME", help="Who asks, for the record. [default: you]"
+        "--who",
+        default=_login,
+        metavar="NAME",
+        help="Name to record with the request; your login unless set.",
     )(function)
 
 
@@ -102,21 +107,20 @@ def print_json(result: object) -> None:
     click.echo(json.dumps(msgspec.to_builtins(result), indent=2))
 
 
-@click.command("audit", cls=ToolCommand)
-@limit_option("Most findings of each kind to list. All are counted.")
+@click.command("audit", cls=ToolCommand, epilog=OTHER_SETTINGS)
+@limit_option("How many findings of each kind to list. All are counted.")
 @tool_options
 def audit_command(
     files: tuple[str, ...], limit: int, as_json: bool, settings: ToolSettings
 ) -> None:
     """Verify that nothing was lost or wrongly set aside.
 
-    Checks that each input record is in exactly one output, that each original is in clean, and
-    that each similarity recomputes. Give it the arguments of the `run` or `file` in question.
-    Exits with 1 on a breach, and with 2 if it could not check.
-
     \b
         firstcopy audit --bootstrap-servers localhost:9092 --input news
         firstcopy audit news.jsonl --clean clean.jsonl --duplicates duplicates.jsonl
+
+    It checks that each input record is in exactly one output, that each original is in clean, and
+    that each similarity is right. It exits with 1 if a check fails, and with 2 on an error.
     """
     from firstcopy.lineage.audit import audit
     from firstcopy.lineage.audit.display import audit_lines
@@ -133,22 +137,22 @@ def audit_command(
     raise SystemExit(0 if report.passed else 1)
 
 
-@click.command("explain", cls=ToolCommand)
+@click.command("explain", cls=ToolCommand, epilog=OTHER_SETTINGS)
 @click.argument("which", metavar="ID_OR_SOURCE")
-@limit_option("Most versions of an id, and most copies of each, to list.")
+@limit_option("How many versions of an id, and how many copies of each, to list.")
 @tool_options
 def explain_command(
     which: str, files: tuple[str, ...], limit: int, as_json: bool, settings: ToolSettings
 ) -> None:
     """Show why an event was kept or set aside.
 
-    A duplicate is shown with its original, their similarity and a word diff; an original, with its
-    copies. A source is TOPIC:PARTITION:OFFSET or FILE:LINE. After it come the arguments of the
-    `run` or `file` in question. Exits with 1 if there is no such event.
-
     \b
         firstcopy explain story-17 --bootstrap-servers localhost:9092 --input news
         firstcopy explain story-17 news.jsonl --clean clean.jsonl --duplicates duplicates.jsonl
+
+    Name the event by its id, or by its source: TOPIC:PARTITION:OFFSET or FILE:LINE. A duplicate is
+    shown with its original and the words that changed, and an original with its copies. It exits
+    with 1 if there is no such event.
     """
     from firstcopy.lineage.display import show
     from firstcopy.lineage.explain import explain
@@ -169,7 +173,7 @@ def explain_command(
         )
 
 
-@click.command("release", cls=ToolCommand)
+@click.command("release", cls=ToolCommand, epilog=OTHER_SETTINGS)
 @click.argument("which", metavar="ID_OR_SOURCE")
 @action_options
 @tool_options
@@ -183,20 +187,22 @@ def release_command(
 ) -> None:
     """Publish a duplicate to clean after all, once.
 
-    An id means its latest version. One that was edited or deleted since is refused. On Kafka, the
-    running service does the publishing. Exits with 0 if the event is now in clean, 1 if it was
-    refused, 2 on an error, and 3 if the service has yet to answer.
-
     \b
         firstcopy release story-17 --bootstrap-servers localhost:9092 --input news
         firstcopy release story-17 news.jsonl --clean clean.jsonl --duplicates duplicates.jsonl
+
+    An id means its latest version. An event that has since been edited or deleted is refused. On
+    Kafka, the running service does the publishing.
+
+    It exits with 0 if the event is now in clean, 1 if it was refused, 2 on an error, and 3 if the
+    service has not answered yet.
     """
     carry_out("release", which, files, who, wait, as_json, settings)
 
 
-@click.command("block", cls=ToolCommand)
+@click.command("block", cls=ToolCommand, epilog=OTHER_SETTINGS)
 @click.argument("which", metavar="ID_OR_SOURCE")
-@click.option("--lift", is_flag=True, help="End the block instead.")
+@click.option("--lift", is_flag=True, help="End the take-down.")
 @action_options
 @tool_options
 def block_command(
@@ -210,14 +216,15 @@ def block_command(
 ) -> None:
     """Take an event down, and set its later copies aside.
 
-    Its edits, copies, excerpts and longer versions are set aside as `blocked`, whatever the window,
-    until the block is lifted. A rewrite passes. An id means all its versions. What is already in
-    clean stays there. Exits with 0 if it is done, 1 if it was refused, 2 on an error, and 3 if the
-    service has yet to answer.
-
     \b
         firstcopy block story-17 --bootstrap-servers localhost:9092 --input news
         firstcopy block story-17 --lift --bootstrap-servers localhost:9092 --input news
         firstcopy block story-17 news.jsonl --clean clean.jsonl --duplicates duplicates.jsonl
+
+    Until you lift the block, its edits, copies, excerpts and longer versions are set aside as
+    `blocked`. A rewrite passes. An id means all its versions. What is already in clean stays there.
+
+    It exits with 0 if it is done, 1 if it was refused, 2 on an error, and 3 if the service has not
+    answered yet.
     """
     carry_out("lift" if lift else "block", which, files, who, wait, as_json, settings)

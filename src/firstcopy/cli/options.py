@@ -1,7 +1,6 @@
 """Flags derived from a settings model."""
 
 import functools
-import inspect
 import os
 from collections.abc import Callable, Collection
 from importlib import import_module
@@ -24,14 +23,18 @@ _models: list[type[BaseModel]] = []
 
 
 def settings_options(
-    model: type[EngineSettings], *, hidden: Collection[str] = ()
+    model: type[EngineSettings],
+    *,
+    hidden: Collection[str] = (),
+    shown: Collection[str] | None = None,
 ) -> Callable[[Callback], Callback]:
     """Add a flag for each field of `model`, and --config. The command receives `settings`.
 
-    Fields named in `hidden` are accepted but left out of --help.
+    Every field is accepted. --help leaves out those in `hidden`, or all but those in `shown`.
     """
     _models.append(model)
     fields = model.model_fields
+    listed = {*(fields if shown is None else shown)} - {*hidden}
 
     def decorate(function: Callback) -> Callback:
         @functools.wraps(function)
@@ -55,10 +58,10 @@ def settings_options(
             type=click.Path(path_type=Path),
             metavar="FILE",
             envvar=sources.CONFIG_VARIABLE,
-            help="A YAML file of settings. FIRSTCOPY_* variables override it, and flags those.",
+            help="A YAML file of settings. Flags and FIRSTCOPY_* variables override it.",
         )(with_settings)
-        for name in reversed(_own_first(model)):
-            command = _option(name, fields[name], hidden=name in hidden)(command)
+        for name in reversed(fields):
+            command = _option(name, fields[name], hidden=name not in listed)(command)
         return command
 
     return decorate
@@ -69,12 +72,6 @@ def all_names() -> set[str]:
     for module in MODULES:
         import_module(f"firstcopy.cli.{module}")
     return {name for model in _models for name in model.model_fields}
-
-
-def _own_first(model: type[BaseModel]) -> list[str]:
-    """A model's own fields say where the events are, so --help starts with those."""
-    declared = [name for kind in model.__mro__ for name in inspect.get_annotations(kind)]
-    return sorted(model.model_fields, key=declared.index)
 
 
 def _warn(message: str) -> None:

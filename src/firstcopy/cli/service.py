@@ -10,6 +10,7 @@ from threading import Event
 
 import click
 
+from firstcopy.cli.help import GROUPS, KAFKA, OTHER_SETTINGS, OUTPUTS, Command
 from firstcopy.cli.interpreter import tune_interpreter
 from firstcopy.cli.options import settings_options
 from firstcopy.errors import FirstcopyError, SettingsError
@@ -18,17 +19,26 @@ from firstcopy.settings.service import ServiceSettings
 
 STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT)
 
-# Accepted, so that the flags of `run` can be pasted, but of no effect here.
-NOT_FOR_REVIEW = ("check_listen", "check_max_size", "shard")
+SHOWN_FOR_REVIEW = (
+    "input", *OUTPUTS, *KAFKA, *GROUPS["Review pages"], "check_url", "check_token", "allow_origin",
+    "shards", "state_dir", "listen", "log_format", "log_level",
+)  # fmt: skip
 
 
-@click.command("run")
+@click.command("run", cls=Command)
 @settings_options(ServiceSettings)
 def run_command(settings: ServiceSettings) -> None:
     """Remove near-duplicates from Kafka topics, exactly once.
 
-    Start the same command again, with another --state-dir and --listen, for a standby.
-    SIGTERM or Ctrl-C finishes the batch in hand and exits with 0.
+    \b
+        firstcopy run --bootstrap-servers localhost:9092 --input news
+        firstcopy run --config firstcopy.yaml --mode tag
+
+    The first example writes what it keeps to the topic news.clean, and the copies to
+    news.duplicates. The second is a trial, which marks copies and removes none.
+
+    For a standby, start the same command again with another --state-dir and --listen.
+    On SIGTERM or Ctrl-C it finishes the current batch and exits with 0.
     """
     from firstcopy.observe.logs import configure_logs
 
@@ -83,18 +93,18 @@ def _serve(settings: ServiceSettings, stopping: Event) -> None:
         Service(settings, stopping, metrics, checker=checker).run()
 
 
-@click.command("review")
+@click.command("review", cls=Command, epilog=OTHER_SETTINGS)
 @click.argument("files", nargs=-1, metavar="[INPUT]...")
-@settings_options(ReviewSettings, hidden=NOT_FOR_REVIEW)
+@settings_options(ReviewSettings, shown=SHOWN_FOR_REVIEW)
 def review_command(files: tuple[str, ...], settings: ReviewSettings) -> None:
     """Search, release and take down events in a browser.
 
-    Give it the arguments of the `run` or `file` in question, and a token in
-    FIRSTCOPY_REVIEW_TOKEN. It serves until SIGTERM or Ctrl-C.
-
     \b
+        export FIRSTCOPY_REVIEW_TOKEN=$(openssl rand -hex 24)
         firstcopy review --bootstrap-servers localhost:9092 --input news
         firstcopy review news.jsonl --clean clean.jsonl --duplicates duplicates.jsonl
+
+    Open http://127.0.0.1:9466/ and log in with the token. It serves until SIGTERM or Ctrl-C.
     """
     from firstcopy.observe.logs import configure_logs
 
@@ -107,11 +117,11 @@ def review_command(files: tuple[str, ...], settings: ReviewSettings) -> None:
 
 
 # Not derived from the settings: variables meant for a real service must not steer the demo.
-@click.command("demo")
+@click.command("demo", cls=Command)
 @click.option(
     "--bootstrap-servers",
     metavar="HOST:PORT",
-    help="A real cluster, on which it makes topics named firstcopy-demo-* and deletes them again.",
+    help="Use a real cluster. Topics named firstcopy-demo-* are created there, and deleted again.",
 )
 @click.option(
     "--kafka-config",
@@ -123,6 +133,10 @@ def review_command(files: tuple[str, ...], settings: ReviewSettings) -> None:
 )
 def demo_command(bootstrap_servers: str | None, kafka_config: Path | None, review: bool) -> None:
     """Watch the service work on a sample feed.
+
+    \b
+        firstcopy demo
+        firstcopy demo --review
 
     It needs no broker, since it starts a small cluster inside this process.
     """

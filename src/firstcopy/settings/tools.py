@@ -1,11 +1,12 @@
 """The settings of the commands that work on files or on topics."""
 
 from pathlib import Path
-from typing import Self
+from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
 from firstcopy.errors import SettingsError
+from firstcopy.settings.base import Flag
 from firstcopy.settings.service import ServiceSettings
 from firstcopy.settings.units import Names
 
@@ -14,15 +15,19 @@ SERVICE_ONLY = (
     "listen", "log_format", "log_level", "check_listen", "check_token", "check_max_size", "shard",
 )  # fmt: skip
 
+FileOrTopic = Annotated[str | None, Flag(metavar="NAME")]
+
 
 class ToolSettings(ServiceSettings):
     """Those of `run`, except that the input and the outputs may be files."""
 
-    input: Names = Field((), description="Topics to read, when no files are named.")
-    clean: str | None = Field(None, description="File or topic of kept events.")
-    duplicates: str | None = Field(None, description="File or topic of duplicates.")
-    dead_letter: str | None = Field(None, description="File or topic of unreadable records.")
-    lineage: str | None = Field(
+    input: Annotated[Names, Flag(metavar="TOPIC")] = Field(
+        (), description="Topics to read, when no files are named."
+    )
+    clean: FileOrTopic = Field(None, description="File or topic of kept events.")
+    duplicates: FileOrTopic = Field(None, description="File or topic of duplicates.")
+    dead_letter: FileOrTopic = Field(None, description="File or topic of unreadable records.")
+    lineage: Annotated[str | None, Flag(metavar="FILE")] = Field(
         None, description="The file that `firstcopy file --lineage` wrote, if any."
     )
     state_dir: Path | None = Field(  # type: ignore[assignment]
