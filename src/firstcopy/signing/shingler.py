@@ -60,6 +60,7 @@ class Shingler:
             addresses=found.addresses,
             folded=folded,
             ends=tokens.ends,
+            hashes=tokens.hashes,
             units=Units(shingles.by_token, units.widths, units.ends, bounds, self.scheme.width),
             scheme=self.scheme,
         )  # fmt: skip

@@ -62,6 +62,7 @@ class Shingled:
     addresses: Addresses
     folded: Folded
     ends: Uint32s  # where each token's last character is
+    hashes: Uint64s  # of each token. What is stored of one has too few bits to be sure by
     units: Units
     scheme: Scheme
 
