@@ -1,6 +1,6 @@
 """The least that a CMS does to use the script: one page, and one address that gives it tokens.
 
-It prints each article that is published as a line of JSON. docs/editors.md says how to run it.
+It prints each article that is published as a line of JSON. docs/check.md says how to set it up.
 """
 
 import argparse
