@@ -8,8 +8,8 @@ from firstcopy.actions.records import ActionResult, TakeDown
 from firstcopy.events.model import Event, Record
 from firstcopy.events.published import Published
 from firstcopy.store.entry import FORGOTTEN, encode_entry
+from firstcopy.web.review.index.connections import IndexReaders
 from firstcopy.web.review.index.database import claimed, for_writing
-from firstcopy.web.review.index.reader import IndexReaders
 from firstcopy.web.review.index.rows import content_of, first_key, row_of
 from firstcopy.web.review.index.search import SearchQuery
 from firstcopy.web.review.index.takedowns import TakeDowns
@@ -44,7 +44,10 @@ class Index(ExitStack):
         self.writer = IndexWriter(self.enter_context(closing(for_writing(path))))
         self.writer.resume("news")
         self.takedowns = TakeDowns(self.writer)
-        self.snapshot = self.enter_context(closing(IndexReaders(path))).snapshot
+        self.readers = self.enter_context(closing(IndexReaders(path)))
+
+    def snapshot(self, scope=None):
+        return self.readers.snapshot(scope)
 
     def add(self, *arrivals):
         for row, _ in arrivals:

@@ -30,7 +30,18 @@ class Answer(NamedTuple):
 class Client:
     """Of a server at `address`. It follows no redirect and keeps no cookie."""
 
-    def request(self, path, form=None, headers=BEARER):
+    bearer = BEARER
+
+    def of_scope(self, scope):
+        """Another client, with the token of that scope."""
+        client = Client()
+        client.address = self.address
+        client.token = json.loads(self.request("/v1/tokens", {"scope": scope}).text)["token"]
+        client.bearer = {"Authorization": f"Bearer {client.token}"}
+        return client
+
+    def request(self, path, form=None, headers=None):
+        headers = self.bearer if headers is None else headers
         body = None if form is None else urlencode(form, doseq=True)
         with closing(HTTPConnection(self.address, timeout=30)) as connection:
             connection.request("GET" if form is None else "POST", path, body, headers)
@@ -61,7 +72,7 @@ class Client:
     def act(self, action, *sources, headers=None):
         """As the button does. Gives the page with the answer."""
         form = {"action": action, "source": sources}
-        asked = self.request("/act", form, BEARER | (headers or {}))
+        asked = self.request("/act", form, self.bearer | (headers or {}))
         assert asked.status == 303, asked.text
 
         def answer():

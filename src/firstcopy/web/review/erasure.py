@@ -78,7 +78,7 @@ class LabelUpdater:
     def erase_withheld(self) -> None:
         """Both texts of a pair go, since each is much like the other. The answer itself stays."""
         labels = self._labels
-        pairs = labels.pairs(with_texts=True) if self._takedowns.standing else []
+        pairs = labels.pairs(None, with_texts=True) if self._takedowns.standing else []
         stored = ((pair, texts) for pair in pairs if (texts := labels.texts(pair.event)))
         labels.erase_texts([pair.event for pair, texts in stored if self._withholds(pair, texts)])
 
@@ -93,12 +93,13 @@ class LabelUpdater:
         return any(map(self._takedowns.withholds, rows)) or any(by_wording)
 
     def _missing(self, reader: IndexReader) -> Iterator[tuple[LabelledPair, Texts]]:
-        erased = self._labels.pairs(with_texts=False)
+        erased = self._labels.pairs(None, with_texts=False)
         for pair in erased:
             row = reader.at(pair.event.source)
             if row and row.identity == pair.event.identity and (found := comparable(reader, row)):
                 yield replace(pair, original=found[0]), found[1]
-        known = {pair.event.identity for pair in (*erased, *self._labels.pairs(with_texts=True))}
+        whole = self._labels.pairs(None, with_texts=True)
+        known = {pair.event.identity for pair in (*erased, *whole)}
         for row in reader.released():
             if row.identity not in known and (found := comparable(reader, row)):
                 actions = reader.actions_on(row.identity)

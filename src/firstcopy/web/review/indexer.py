@@ -11,8 +11,8 @@ from firstcopy.errors import FirstcopyError, SettingsError
 from firstcopy.lineage.reader.base import FollowedBatch, OutdatedError, RunReader
 from firstcopy.settings.engine import READING
 from firstcopy.settings.review import ReviewSettings
+from firstcopy.web.review.index.connections import IndexReaders
 from firstcopy.web.review.index.database import for_writing, is_damage, set_fact, start_anew
-from firstcopy.web.review.index.reader import IndexReaders
 from firstcopy.web.review.index.writer import IndexWriter
 from firstcopy.web.review.labels import Labels
 from firstcopy.web.review.updater import Updater

@@ -78,10 +78,12 @@ class Labels:
         found = self._read("SELECT pair FROM pairs WHERE fingerprint = ?", event.fingerprint)
         return _pair(found[0]) if found else None
 
-    def pairs(self, with_texts: bool) -> list[LabelledPair]:
-        """Oldest first."""
+    def pairs(self, scope: str | None, with_texts: bool) -> list[LabelledPair]:
+        """Those of one scope, or with None of all. Oldest first."""
         asked = "SELECT pair FROM pairs WHERE fingerprint IN (SELECT fingerprint FROM texts) = ?"
-        return sorted(map(_pair, self._read(asked, with_texts)), key=lambda pair: pair.time)
+        pairs = map(_pair, self._read(asked, with_texts))
+        wanted = (pair for pair in pairs if scope in (None, pair.event.scope))
+        return sorted(wanted, key=lambda pair: pair.time)
 
     def texts(self, event: Row) -> Texts | None:
         found = self._read("SELECT texts FROM texts WHERE fingerprint = ?", event.fingerprint)

@@ -8,6 +8,7 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
 
+from starlette.applications import Starlette
 from starlette.routing import Mount
 
 from firstcopy.kafka.clients import Clients
@@ -15,8 +16,8 @@ from firstcopy.kafka.cluster import Cluster
 from firstcopy.lineage.reader import open_run
 from firstcopy.settings.review import ReviewSettings
 from firstcopy.web.http.server import Listener, listen, running
+from firstcopy.web.review.index.connections import IndexReaders
 from firstcopy.web.review.index.database import claimed
-from firstcopy.web.review.index.reader import IndexReaders
 from firstcopy.web.review.indexer import Indexer
 from firstcopy.web.review.jobs import Jobs
 from firstcopy.web.review.labels import Labels
@@ -32,6 +33,7 @@ SHUTDOWN_SECONDS = 5.0  # for the indexer, which loses nothing if it is cut off
 @dataclass(frozen=True)
 class Server:
     port: int
+    application: Starlette
     indexer: Indexer
     _following: Future[None]
 
@@ -63,7 +65,7 @@ def serving(
         stack.enter_context(running(application, listener, keep_alive=True))
         host, port = listener.getsockname()[:2]
         log.info("serving the pages at http://%s:%d/", f"[{host}]" if ":" in host else host, port)
-        yield Server(port, indexer, following)
+        yield Server(port, application, indexer, following)
 
 
 def _check(settings: ReviewSettings, files: Sequence[str]) -> None:

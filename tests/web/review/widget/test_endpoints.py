@@ -15,6 +15,7 @@ from firstcopy.settings.review import ReviewSettings
 from firstcopy.web.http import server as http_server
 from firstcopy.web.http.model import Refusal
 from firstcopy.web.http.server import listen, running
+from firstcopy.web.review.tokens import ReviewTokens
 from firstcopy.web.review.widget import tokens
 from firstcopy.web.review.widget.endpoints import application
 from firstcopy.web.review.widget.notices import KnownArticle
@@ -159,6 +160,18 @@ def test_a_connection_that_has_shown_a_token_outlasts_a_strangers(start, widget,
             with proxy.getresponse() as response:
                 assert (response.status, bool(response.read())) == (200, True)
             assert served.mint(token="wrong").status == 401
+
+
+def test_the_token_of_a_scope_gets_tokens_for_its_own_authors_only(start, widget):
+    served = widget(start(scope="site").port, scope="site")
+    north = ReviewTokens(MAIN_TOKEN, {}).of_scope("north")
+    for named in (None, "north"):
+        assert (
+            TokenSigner(MAIN_TOKEN).read(served.mint(named, north).json["token"]).scope == "north"
+        )
+    assert served.mint("south", north).status == 403
+    assert served.check(DRAFT, token=north).status == 401
+    assert ReviewTokens(MAIN_TOKEN, {}).read(served.mint("north").json["token"]) is None
 
 
 def test_a_match_that_the_review_server_lacks_is_still_a_warning(start, widget):

@@ -17,7 +17,7 @@ OLDEST_SQLITE = (3, 34)
 APPLICATION_ID = b"fcrv"
 APPLICATION_ID_AT = slice(68, 72)  # in the header of the file
 # A row leaves the search index by naming its words again, so they must be folded as they were.
-VERSION = f"6/{scheme.VERSION}/{unicodedata.unidata_version}"
+VERSION = f"7/{scheme.VERSION}/{unicodedata.unidata_version}"
 WRITER_CACHE_KIB = 96 * 1024
 LOG_BYTES = 64 * 2**20
 
@@ -33,8 +33,10 @@ TABLES = {
         error)""",
     "contents": "(number INTEGER PRIMARY KEY, key, part, title, text, link, links)",
     "parts": "(part INTEGER PRIMARY KEY, events, characters, newest, removed, due)",  # fulltext.py
+    # Each event counts under its scope, and under the empty scope, which stands for all.
     "tallies": """(
-        category, facet, value, count, PRIMARY KEY (category, facet, value)) WITHOUT ROWID""",
+        scope TEXT, category, facet, value, count,
+        PRIMARY KEY (scope, category, facet, value)) WITHOUT ROWID""",
     "actions": """(
         request TEXT PRIMARY KEY, kind, source TEXT, id TEXT, scope TEXT, time, who, result,
         cause, answered, digest TEXT)""",
@@ -132,9 +134,9 @@ def for_writing(path: Path) -> sqlite3.Connection:
     return database
 
 
-def for_reading(path: Path) -> sqlite3.Connection:
+def for_reading(path: Path, setup: str = "") -> sqlite3.Connection:
     database = sqlite3.connect(path, isolation_level=None, check_same_thread=False)
-    database.executescript("PRAGMA query_only = ON; PRAGMA temp_store = MEMORY;")
+    database.executescript(f"PRAGMA temp_store = MEMORY; {setup}; PRAGMA query_only = ON;")
     return database
 
 

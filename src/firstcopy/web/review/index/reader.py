@@ -1,17 +1,15 @@
 """Every question to the file. Each is answered from an index, and gives a page at most."""
 
 import sqlite3
-import threading
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from dataclasses import replace
 from itertools import starmap
-from pathlib import Path
-from queue import LifoQueue
 from typing import Literal, NamedTuple
 
 from firstcopy.actions.identity import Identity
+from firstcopy.actions.records import Action
 from firstcopy.events.model import parse_source
-from firstcopy.web.review.index.database import AGE, fact, for_reading, is_damage, stored_content
+from firstcopy.web.review.index.database import AGE, fact, stored_content
 from firstcopy.web.review.index.fulltext import matching
 from firstcopy.web.review.index.rows import (
     CATEGORIES,
@@ -24,13 +22,13 @@ from firstcopy.web.review.index.rows import (
 )
 from firstcopy.web.review.index.search import SearchQuery
 
-READERS = 4
 LAST_KEY = 2**63 - 1
 MOST_VERSIONS = 50
 MOST_COPIES = 10_000
 MOST_CHOICES = 200
-SCAN_FACTOR = 10  # how many events of any scope are passed over for each one that is wanted
+SCAN_FACTOR = 10  # how many events are passed over for each one that is wanted
 
+ACTION_COLUMNS = ", ".join(ActionRow.__struct_fields__)
 IN_FORCE = "request IN (SELECT request FROM takedowns)"
 
 Standing = Literal["current", "edited", "deleted", "taken_down"]
@@ -42,8 +40,9 @@ class Page(NamedTuple):
 
 
 class IndexReader:
-    def __init__(self, database: sqlite3.Connection) -> None:
+    def __init__(self, database: sqlite3.Connection, scope: str | None = None) -> None:
         self._database = database
+        self.scope = scope  # the only one that the connection shows: see connections.py
 
     def at(self, source: str | None) -> Row | None:
         return next(iter(self._rows("WHERE source = ?", source)), None)
@@ -58,6 +57,7 @@ class IndexReader:
 
     def find(self, search: SearchQuery, after: int | None, limit: int) -> Page:
         """Newest first."""
+        search = replace(search, scope=search.scope or self.scope)  # so that the walk is short
         if (query := search.query()) is None:
             return Page([], None)
         start = 0 if search.since is None else first_key(search.since)
@@ -107,15 +107,19 @@ class IndexReader:
 
     def versions(self, row: Row, in_clean: bool = False) -> list[Row]:
         """The latest events with its id, deletes among them, oldest first."""
+        return self._versions(row, in_clean, "events")
+
+    def _versions(self, row: Row, in_clean: bool, table: str) -> list[Row]:
         if row.id is None:
             return [row]
         newest = f"AND in_clean >= {in_clean:d} ORDER BY key DESC LIMIT {MOST_VERSIONS}"
         if fact(self._database, "table"):  # there an id counts across scopes
-            found = self._rows(f"WHERE id = ? {newest}", row.id)
+            found = self._rows(f"WHERE id = ? {newest}", row.id, table=table)
         else:
             # A delete has no scope, if that is in the value.
             asked = f"WHERE id = ? AND scope IS ? {newest}"
-            found = [r for scope in {row.scope, None} for r in self._rows(asked, row.id, scope)]
+            scopes = {row.scope, None}
+            found = [r for one in scopes for r in self._rows(asked, row.id, one, table=table)]
             found = [r for r in found if r.scope == row.scope or r.kind == "tombstone"]
         return _in_order({each.source: each for each in (*found, row)}.values())
 
@@ -123,7 +127,8 @@ class IndexReader:
         """An edit that never reached clean does not replace what did."""
         if row.erased:
             return "taken_down"
-        versions = self.versions(row, row.in_clean)
+        # What ended it may have no scope, or on a compacted input another. Only the word is told.
+        versions = self._versions(row, row.in_clean, "main.events")
         for other in reversed(versions):
             if other.source == row.source:
                 break
@@ -141,9 +146,8 @@ class IndexReader:
         return bool(fact(self._database, "table")) or row in beside or beside[0].kind == "revision"
 
     def counts(self) -> dict[str, int]:
-        asked = (
-            "SELECT count FROM tallies WHERE category = ?1 AND facet = 'category' AND value = ?1"
-        )
+        asked = """SELECT count FROM tallies
+            WHERE scope = '' AND category = ?1 AND facet = 'category' AND value = ?1"""
         found = {
             category: self._database.execute(asked, (category,)).fetchone()
             for category in CATEGORIES
@@ -151,7 +155,7 @@ class IndexReader:
         return {category: count[0] if count else 0 for category, count in found.items()}
 
     def choices(self, category: Category, facet: str) -> list[str]:
-        asked = "SELECT value FROM tallies WHERE category = ? AND facet = ? LIMIT ?"
+        asked = "SELECT value FROM tallies WHERE scope = '' AND category = ? AND facet = ? LIMIT ?"
         return [
             value for (value,) in self._database.execute(asked, (category, facet, MOST_CHOICES))
         ]
@@ -193,6 +197,16 @@ class IndexReader:
         selections = {each for _, *story, each in blocks if each and tuple(story) in stories}
         return [it for it, *story, each in blocks if tuple(story) in stories or each in selections]
 
+    def exactly(self, action: Action, name: Identity) -> Identity | None:
+        """The event or the block, among those that can be seen, that this name stands for."""
+        if action == "lift":
+            asked = "SELECT source, digest FROM takedowns WHERE source = ? ORDER BY rowid DESC"
+            known = list(starmap(Identity, self._database.execute(asked, (name.source,))))
+        else:
+            known = []
+        known += [row.identity for row in self._rows("WHERE source = ?", name.source)]
+        return next(filter(name.names, known), None)
+
     def name_for(self, event: Identity) -> str:
         """For a form. Its source will do, unless another record has that now."""
         row = self.at(event.source)
@@ -202,13 +216,18 @@ class IndexReader:
         self, scope: str | None, most: int, most_characters: int
     ) -> Iterator[tuple[Row, StoredContent]]:
         """Among the latest events, those that have a text and were not set aside. Newest first."""
-        latest = f"SELECT * FROM events ORDER BY key DESC LIMIT {SCAN_FACTOR * most}"
-        asked = f"SELECT * FROM ({latest}) WHERE scope IS ? AND in_clean AND NOT erased LIMIT ?"
-        for row in starmap(Row, self._database.execute(asked, (scope, most)).fetchall()):
-            if most_characters > 0 and not row.is_held_back:
-                content = self.content(row)
-                most_characters -= len(content.text)
-                yield row, content
+        after, most_at_once = None, most
+        for _ in range(SCAN_FACTOR):
+            rows, after = self.find(SearchQuery(scope=scope), after, most_at_once)
+            for row in rows:
+                if row.scope == scope and row.in_clean and not (row.erased or row.is_held_back):
+                    content = self.content(row)
+                    yield row, content
+                    most, most_characters = most - 1, most_characters - len(content.text)
+                    if most <= 0 or most_characters <= 0:
+                        return
+            if after is None:
+                return
 
     def _blocks_on(self, event: Identity, id: str | None, scope: str | None) -> list[Identity]:
         asked = """SELECT source, digest, id FROM takedowns
@@ -231,56 +250,15 @@ class IndexReader:
         rows = self._rows(f"WHERE {wanted} ORDER BY {order} LIMIT ?", *values, limit + 1)
         return _paged(rows, limit)
 
-    def _rows(self, clauses: str, *parameters: object) -> list[Row]:
-        found = self._database.execute(f"SELECT * FROM events {clauses}", parameters)
+    def _rows(self, clauses: str, *parameters: object, table: str = "events") -> list[Row]:
+        found = self._database.execute(f"SELECT * FROM {table} {clauses}", parameters)
         return [Row(*columns) for columns in found]
 
     def _actions(self, clauses: str, *parameters: object) -> list[ActionRow]:
-        found = self._database.execute(f"SELECT * FROM actions {clauses}", parameters)
+        found = self._database.execute(
+            f"SELECT {ACTION_COLUMNS} FROM actions {clauses}", parameters
+        )
         return [ActionRow(*columns) for columns in found]
-
-
-class IndexReaders:
-    """A few connections, which also bound how much is asked at once."""
-
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        self._idle: LifoQueue[sqlite3.Connection] = LifoQueue()
-        self.met_damage = threading.Event()
-        self._open()
-
-    @contextmanager
-    def snapshot(self) -> Iterator[IndexReader]:
-        """Blocks while all are in use. Within it, the file is seen as of one commit."""
-        database = self._idle.get()
-        try:
-            database.execute("BEGIN")
-            yield IndexReader(database)
-        except sqlite3.DatabaseError as error:
-            if is_damage(error):
-                self.met_damage.set()
-            raise
-        finally:
-            database.rollback()
-            self._idle.put(database)
-
-    @contextmanager
-    def paused(self) -> Iterator[None]:
-        """Within it none has the file open, so it can be replaced. Requests wait meanwhile."""
-        self.close()
-        try:
-            yield
-        finally:
-            self.met_damage.clear()
-            self._open()
-
-    def close(self) -> None:
-        for _ in range(READERS):
-            self._idle.get().close()
-
-    def _open(self) -> None:
-        for _ in range(READERS):
-            self._idle.put(for_reading(self._path))
 
 
 def _is_named(event: Identity, names: list[Identity]) -> bool:

@@ -16,7 +16,9 @@ from firstcopy.events.model import name_of
 from firstcopy.web.review.index.rows import Row
 from firstcopy.web.review.index.writer import IndexWriter
 
-RECORD = "INSERT OR IGNORE INTO actions VALUES (?, ?, ?, NULL, NULL, ?, ?, 'pending', '', NULL, ?)"
+# A lift has the id and the scope of its block.
+RECORD = """INSERT OR IGNORE INTO actions SELECT ?1, ?2, ?3, max(id), max(scope), ?4, ?5,
+    'pending', '', NULL, ?6 FROM actions WHERE source = ?3 AND digest = ?6"""
 ANSWER = """UPDATE actions SET result = ?, cause = ?, answered = ?
     WHERE request = ? AND result = 'pending'"""
 # So that its actions can be told apart once the event has left the window.

@@ -3,7 +3,7 @@
 import sqlite3
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
-from itertools import starmap
+from itertools import product, starmap
 
 from msgspec.structs import astuple, replace
 
@@ -26,8 +26,10 @@ RowWithContent = tuple[Row, StoredContent]  # the row's key has its second, and 
 PUT_ROW = f"INSERT OR REPLACE INTO events VALUES ({','.join('?' * len(Row.__struct_fields__))})"
 PUT_POSITION = """INSERT INTO positions VALUES (?1, ?2)
     ON CONFLICT (place) DO UPDATE SET position = ?2 WHERE position != ?2"""
-TALLY = """INSERT INTO tallies VALUES (?, ?, ?, ?)
-    ON CONFLICT (category, facet, value) DO UPDATE SET count = count + excluded.count"""
+TALLY = """INSERT INTO tallies VALUES (?, ?, ?, ?, ?)
+    ON CONFLICT (scope, category, facet, value) DO UPDATE SET count = count + excluded.count"""
+DROP_TALLY = """DELETE FROM tallies
+    WHERE scope = ? AND category = ? AND facet = ? AND value = ? AND count = 0"""
 PUT_CONTENT = "INSERT OR REPLACE INTO contents VALUES (?, ?, ?, ?, ?, ?, ?)"
 SET_CONTENT = "UPDATE contents SET title = ?, text = ?, link = ?, links = ? WHERE number = ?"
 
@@ -68,17 +70,22 @@ class IndexWriter:
     def commit(self, positions: Mapping[str, int | str]) -> None:
         database = self.database
         self._fulltext.flush()
-        for facets, count in self._tallies.items():
-            category = facets[0][1]
-            database.executemany(TALLY, [(category, *facet, count) for facet in facets])
-        if any(count < 0 for count in self._tallies.values()):
-            database.execute("DELETE FROM tallies WHERE count = 0")
-        self._tallies.clear()
+        self._flush_tallies()
         database.executemany(PUT_POSITION, positions.items())
         set_fact(database, "number", self._number)
         database.execute("COMMIT")
         self._purge()
         database.execute("BEGIN")
+
+    def _flush_tallies(self) -> None:
+        changes: Counter[tuple[str, ...]] = Counter()
+        for facets, count in self._tallies.items():
+            named = dict(facets)
+            for scope, facet in product({"", named.get("scope", "")}, facets):
+                changes[scope, named["category"], *facet] += count
+        self.database.executemany(TALLY, [(*key, count) for key, count in changes.items() if count])
+        self.database.executemany(DROP_TALLY, [key for key, count in changes.items() if count < 0])
+        self._tallies.clear()
 
     def add(self, arrivals: Collection[RowWithContent]) -> None:
         sources = [row.source for row, _ in arrivals]
@@ -115,7 +122,7 @@ class IndexWriter:
 
     def total(self) -> int:
         """The events, as of the last commit."""
-        asked = "SELECT total(count) FROM tallies WHERE facet = 'category'"
+        asked = "SELECT total(count) FROM tallies WHERE scope = '' AND facet = 'category'"
         return int(self.database.execute(asked).fetchone()[0])
 
     def erase(self, row: Row) -> None:

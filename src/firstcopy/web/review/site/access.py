@@ -2,14 +2,16 @@
 
 import secrets
 import time
+from collections import Counter
 from http import HTTPStatus
+from typing import NamedTuple
 
 from starlette.requests import Request
 from starlette.responses import Response
 
-from firstcopy.settings.review import ReviewSettings
 from firstcopy.web.http.model import Refusal
-from firstcopy.web.http.requests import has_bearer, is_token
+from firstcopy.web.http.requests import bearer
+from firstcopy.web.review.tokens import Permission, ReviewTokens
 
 SESSION_SECONDS = 12 * 3600
 MOST_SESSIONS = 10_000
@@ -25,29 +27,44 @@ HEADERS = {
 }
 
 
-class Access:
-    def __init__(self, settings: ReviewSettings, port: int) -> None:
-        self._token, self._user_header = settings.token, settings.user_header
-        self._cookie = f"firstcopy-review-{port}"  # a browser shares cookies among a host's ports
-        self._sessions: dict[str, float] = {}  # when each ends, the oldest first
+class Session(NamedTuple):
+    permission: Permission
+    end: float
 
-    def allows(self, request: Request) -> bool:
-        return has_bearer(request, self._token) or self.has_session(request)
+
+class Access:
+    def __init__(self, tokens: ReviewTokens, user_header: str | None, port: int) -> None:
+        self._tokens, self._user_header = tokens, user_header
+        self._cookie = f"firstcopy-review-{port}"  # a browser shares cookies among a host's ports
+        self._sessions: dict[str, Session] = {}  # the oldest first
+
+    def permission(self, request: Request) -> Permission | None:
+        return self._tokens.read(bearer(request)) or self._of_session(request)
 
     def has_session(self, request: Request) -> bool:
-        return self._sessions.get(request.cookies.get(self._cookie, ""), 0) > time.time()
+        return self._of_session(request) is not None
+
+    def _of_session(self, request: Request) -> Permission | None:
+        session = self._sessions.get(request.cookies.get(self._cookie, ""))
+        return session.permission if session and session.end > time.time() else None
 
     def log_in(self, request: Request, typed: str, response: Response) -> bool:
-        if not is_token(typed.strip(), self._token):
+        if not (permission := self._tokens.read(typed.strip())):
             return False
         if len(self._sessions) >= MOST_SESSIONS:
-            del self._sessions[next(iter(self._sessions))]
+            self._make_room()
         session = secrets.token_urlsafe(32)
-        self._sessions[session] = time.time() + SESSION_SECONDS
+        self._sessions[session] = Session(permission, time.time() + SESSION_SECONDS)
         # Without a path it holds for the folder of the login, whatever prefix a proxy adds.
         secure = request.headers.get("origin", "").startswith("https:")
         response.set_cookie(self._cookie, session, path=None, secure=secure, httponly=True)
         return True
+
+    def _make_room(self) -> None:
+        """The token with the most sessions loses its oldest, so no tenant can log another out."""
+        sessions = self._sessions
+        [(largest, _)] = Counter(each.permission for each in sessions.values()).most_common(1)
+        del sessions[next(name for name, each in sessions.items() if each.permission == largest)]
 
     def log_out(self, request: Request) -> None:
         self._sessions.pop(request.cookies.get(self._cookie, ""), None)

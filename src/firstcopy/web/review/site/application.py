@@ -18,11 +18,13 @@ from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.routing import BaseRoute, Route
 
 from firstcopy.settings.review import ReviewSettings
+from firstcopy.web.http.checker import decoder_without_retries
+from firstcopy.web.http.draft import scope_named
 from firstcopy.web.http.model import Refusal
 from firstcopy.web.http.requests import read_body
 from firstcopy.web.http.server import Listener
 from firstcopy.web.pages.templates import STYLE
-from firstcopy.web.review.index.reader import IndexReaders
+from firstcopy.web.review.index.connections import IndexReaders
 from firstcopy.web.review.index.rows import CATEGORIES
 from firstcopy.web.review.indexer import Indexer
 from firstcopy.web.review.jobs import Jobs
@@ -32,7 +34,8 @@ from firstcopy.web.review.site.access import HEADERS, Access
 from firstcopy.web.review.site.forms import Forms
 from firstcopy.web.review.site.learning import Learning
 from firstcopy.web.review.site.pages import ASSETS, Pages, see
-from firstcopy.web.review.site.visit import PageRequest
+from firstcopy.web.review.site.visit import PageRequest, refused
+from firstcopy.web.review.tokens import Permission, ReviewTokens
 
 log = logging.getLogger(__name__)
 
@@ -69,7 +72,9 @@ class Site:
         labels: Labels,
     ) -> None:
         self._listener, self._readers, self._indexer = listener, readers, indexer
-        self._access = Access(settings, listener.getsockname()[1])
+        self._tokens = ReviewTokens(settings.token, settings.token_version)
+        self._scopes = decoder_without_retries(settings).scopes
+        self._access = Access(self._tokens, settings.user_header, listener.getsockname()[1])
         self._pages = Pages(settings, indexer, labels)
         self._forms = Forms(self._pages, jobs, settings)
         self._learning = Learning(self._pages, labels, settings.threshold)
@@ -102,6 +107,7 @@ class Site:
             *(Route(path, self._guarded(handler)) for path, handler in looking.items()),
             Route("/act", self._guarded(forms.act), methods=["POST"]),
             Route("/mark", self._guarded(learning.mark), methods=["POST"]),
+            Route("/v1/tokens", self._guarded(self._token_of_scope), methods=["POST"]),
             Route("/login", self._answered(self._log_in), methods=["POST"]),
             Route("/logout", self._answered(self._log_out), methods=["POST"]),
             *others,
@@ -115,19 +121,31 @@ class Site:
             return PlainTextResponse("ready\n")
         return PlainTextResponse("catching up\n", HTTPStatus.SERVICE_UNAVAILABLE)
 
+    def _token_of_scope(self, visit: PageRequest) -> api.Json:
+        if visit.scope is not None:
+            raise Refusal(HTTPStatus.FORBIDDEN, "only FIRSTCOPY_REVIEW_TOKEN can ask for tokens.")
+        parts: list[str | int | float] = [*visit.given.getlist("scope")]
+        if not parts:
+            raise refused("name the scope in a form, as `curl -d scope=north` does.")
+        if not (scope := scope_named(self._scopes, parts if parts[1:] else parts[0])):
+            raise refused("--scope is not set, so there are no scopes.")
+        return {"scope": scope, "token": self._tokens.of_scope(scope)}
+
     def _guarded(self, handler: Handler) -> Endpoint:
         async def guarded(request: Request) -> Response:
-            if not self._access.allows(request):
+            if not (permission := self._access.permission(request)):
                 return self._challenge(request)
             self._listener.admit(request)
             given = await self._form(request) if request.method == "POST" else request.query_params
-            return await run_in_threadpool(self._handled, handler, request, given)
+            return await run_in_threadpool(self._handled, handler, request, given, permission)
 
         return self._answered(guarded)
 
-    def _handled(self, handler: Handler, request: Request, given: QueryParams) -> Response:
+    def _handled(
+        self, handler: Handler, request: Request, given: QueryParams, permission: Permission
+    ) -> Response:
         name, user = request.path_params.get("id", ""), self._access.user(request)
-        with self._readers.snapshot() as reader:
+        with self._readers.snapshot(permission.scope) as reader:
             visit = PageRequest(reader, given, name, user, self._access.has_session(request))
             try:
                 answer = handler(visit)

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Iterable
+from functools import partial
 from http import HTTPStatus
 from typing import get_args
 
@@ -76,18 +77,19 @@ class Forms:
     def _begin_once(self, visit: PageRequest, action: Action, targets: list[Target]) -> str:
         """A double click sends a form twice, and both must lead to the same answer."""
         left = _left_blocked(visit.reader, targets) if action == "lift" else []
+        begin = partial(self._jobs.begin, visit.reader, action, targets, visit.user, left)
         if not (form := visit.given.get("form")):
-            return self._jobs.begin(action, targets, visit.user, left)
-        sent = (form, action, *(target.source for target in targets))
+            return begin()
+        sent = (visit.scope or "", form, action, *(target.source for target in targets))
         with self._lock:
             if sent not in self._sent:
-                self._sent[sent] = self._jobs.begin(action, targets, visit.user, left)
+                self._sent[sent] = begin()
             if len(self._sent) > MOST_JOBS:
                 del self._sent[next(iter(self._sent))]
             return self._sent[sent]
 
     def answer(self, visit: PageRequest) -> Response:
-        if not (job := self._jobs.job(visit.given.get("job", ""))):
+        if not (job := self._jobs.job(visit.reader, visit.given.get("job", ""))):
             raise Refusal(HTTPStatus.NOT_FOUND, "this answer is no longer here. See Actions.")
         answers = {target.source: _answer(visit, job, target.source) for target in job.targets}
         waiting = not job.error and any(each.result == "pending" for each in answers.values())

@@ -42,16 +42,16 @@ class Learning:
         return see("event", source=row.source)
 
     def suggestions(self, visit: PageRequest) -> Response:
-        pairs = self._labels.pairs(with_texts=True)
+        pairs = self._labels.pairs(visit.scope, with_texts=True)
         return self._pages.render(
             "suggestions",
             visit,
             advice=learn(self._answers(pairs)),
-            withheld=len(self._labels.pairs(with_texts=False)),
+            withheld=len(self._labels.pairs(visit.scope, with_texts=False)),
             latest=[(pair, *self._named(visit, pair.event)) for pair in reversed(pairs[-PAGE:])],
         )
 
-    def download(self, _: PageRequest) -> Response:
+    def download(self, visit: PageRequest) -> Response:
         """As `firstcopy learn` reads them."""
         lines = (
             {
@@ -59,7 +59,7 @@ class Learning:
                 "event": _record(pair.event, texts[1]),
                 "label": pair.label,
             }
-            for pair in self._labels.pairs(with_texts=True)
+            for pair in self._labels.pairs(visit.scope, with_texts=True)
             if (texts := self._labels.texts(pair.event))
         )
         body = b"".join(msgspec.json.encode(line) + b"\n" for line in lines)

@@ -128,9 +128,40 @@ paths:
                   event: {type: object}
                   label: {enum: [copy, distinct]}
         default: {$ref: "#/components/responses/Refusal"}
+  /v1/tokens:
+    post:
+      operationId: getToken
+      summary: The token that opens one scope. Only FIRSTCOPY_REVIEW_TOKEN may ask.
+      requestBody:
+        required: true
+        content:
+          application/x-www-form-urlencoded:
+            schema:
+              type: object
+              required: [scope]
+              properties:
+                scope:
+                  description: Repeat it for a scope of several fields.
+                  type: array
+                  items: {type: string}
+      responses:
+        "200":
+          description: The same token each time, until `--token-version` is raised for the scope.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [scope, token]
+                properties:
+                  scope: {type: string}
+                  token: {type: string}
+        default: {$ref: "#/components/responses/Refusal"}
 components:
   securitySchemes:
-    token: {type: http, scheme: bearer, description: The value of FIRSTCOPY_REVIEW_TOKEN.}
+    token:
+      type: http
+      scheme: bearer
+      description: FIRSTCOPY_REVIEW_TOKEN, or the token of one scope, to which no other scope exists.
   parameters:
     id:
       name: id
@@ -144,8 +175,8 @@ components:
   responses:
     Refusal:
       description: >-
-        400 for a malformed query, 401 without the token, 404 for an unknown id, and 409 for one
-        that several scopes have, when none is named.
+        400 for a malformed query, 401 without a token, 403 for what a scope's token may not do,
+        404 for an unknown id, and 409 for one that several scopes have, when none is named.
       content:
         application/json:
           schema: {type: object, required: [error], properties: {error: {type: string}}}

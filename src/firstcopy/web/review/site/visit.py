@@ -24,6 +24,11 @@ class PageRequest:
     user: str | None = None
     has_session: bool = False
 
+    @property
+    def scope(self) -> str | None:
+        """That of the token. None if it opens all."""
+        return self.reader.scope
+
     def row(self) -> Row:
         if row := self.reader.at(self.given.get("source")):
             return row

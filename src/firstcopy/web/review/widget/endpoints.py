@@ -19,8 +19,9 @@ from firstcopy.terminal import excerpt
 from firstcopy.web.http.checker import decoder_without_retries
 from firstcopy.web.http.draft import Draft, scope_named
 from firstcopy.web.http.model import Refusal
-from firstcopy.web.http.requests import bearer, has_bearer, read_body
+from firstcopy.web.http.requests import bearer, read_body
 from firstcopy.web.http.server import Listener
+from firstcopy.web.review.tokens import ReviewTokens
 from firstcopy.web.review.widget.notices import Find, Notice, notices
 from firstcopy.web.review.widget.service import CheckClient
 from firstcopy.web.review.widget.tokens import (
@@ -79,7 +80,8 @@ class _WidgetEndpoints:
     def __init__(
         self, settings: ReviewSettings, main_token: str, find: Find, listener: Listener
     ) -> None:
-        self._settings, self._main_token, self._find = settings, main_token, find
+        self._settings, self._find = settings, find
+        self._review_tokens = ReviewTokens(main_token, settings.token_version)
         self._listener = listener
         self._service = CheckClient(settings, settings.check_url)
         self._decoder = decoder_without_retries(settings)
@@ -98,14 +100,17 @@ class _WidgetEndpoints:
             raise Refusal(
                 HTTPStatus.FORBIDDEN, "ask for tokens from the CMS's server, never from a browser."
             )
-        if not has_bearer(request, self._main_token):
+        if not (permission := self._review_tokens.read(bearer(request))):
             raise Refusal(
                 HTTPStatus.UNAUTHORIZED,
                 "the token is missing or wrong. Send FIRSTCOPY_REVIEW_TOKEN as a bearer.",
             )
         self._listener.admit(request)
         body = await read_body(request, LONGEST_REQUEST_FOR_A_TOKEN, "the scope is too long.")
-        scope = scope_named(self._decoder.scopes, Draft.parse(body or b"{}").scope)
+        given = Draft.parse(body or b"{}").scope
+        scope = scope_named(self._decoder.scopes, permission.scope if given is None else given)
+        if permission.scope not in (None, scope):
+            raise Refusal(HTTPStatus.FORBIDDEN, "the token is for another scope.")
         return {"token": self._signer.mint(scope), "expires_in": LIFETIME_SECONDS}
 
     async def check(self, request: Request) -> object:

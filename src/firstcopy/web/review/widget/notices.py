@@ -11,7 +11,8 @@ from firstcopy.terminal import excerpt
 from firstcopy.web.http.draft import Draft
 from firstcopy.web.http.model import CheckResponse
 from firstcopy.web.pages.text import direction, link_address, visible
-from firstcopy.web.review.index.reader import IndexReader, IndexReaders
+from firstcopy.web.review.index.connections import IndexReaders
+from firstcopy.web.review.index.reader import IndexReader
 from firstcopy.web.review.index.rows import Row, time_of
 from firstcopy.web.review.site.cards import Card
 from firstcopy.web.review.widget.resemblances import DraftMatch, resemblances
@@ -42,9 +43,9 @@ Find = Callable[
 def known(
     readers: IndexReaders, source: str, scope: str, own_id: str | None
 ) -> KnownArticle | None:
-    with readers.snapshot() as reader:
+    with readers.snapshot(scope or None) as reader:
         row = reader.at(source)
-        if row is None or row.scope != scope or row.erased or not row.in_clean:
+        if row is None or row.erased or not row.in_clean:
             return None
         own = [] if own_id is None else reader.with_id(own_id, scope, None, 1).rows
         later = bool(own) and _first_appearance(reader, row) > _first_appearance(reader, own[0])

@@ -3,7 +3,6 @@
 A token is signed, so nothing is stored and a restart ends none.
 """
 
-import hashlib
 import hmac
 import secrets
 import time
@@ -16,6 +15,7 @@ import msgspec
 from msgspec import Struct
 
 from firstcopy.web.http.model import Refusal
+from firstcopy.web.review.tokens import Signer
 
 LIFETIME_SECONDS = 900
 
@@ -34,8 +34,7 @@ class TokenClaims(Struct, frozen=True, array_like=True):
 
 class TokenSigner:
     def __init__(self, main_token: str, clock: Callable[[], float] = time.time) -> None:
-        # Slow to derive, since any author holds a signature to try guesses of the main token on.
-        self._key = hashlib.scrypt(main_token.encode(), salt=b"firstcopy widget", n=2**14, r=8, p=1)
+        self._signature = Signer(main_token, "widget").sign
         self._clock = clock
 
     def mint(self, scope: str) -> str:
@@ -54,9 +53,6 @@ class TokenSigner:
             HTTPStatus.UNAUTHORIZED,
             "the token is missing, wrong or out of date. Get another from the CMS's server.",
         )
-
-    def _signature(self, claims: str) -> str:
-        return hmac.new(self._key, claims.encode(), "sha256").hexdigest()
 
 
 class RateLimits:
