@@ -15,7 +15,7 @@ READING = (
 GROUPS = {
     "Input and outputs": ("input", *OUTPUTS),
     "Compare with a reference": ("against", "overlap"),
-    "Review pages": ("review_token", "database", "link", "user_header"),
+    "Review pages": ("review_token", "token_version", "database", "link", "user_header"),
     "Kafka": KAFKA,
     "How records are read": READING,
     "What counts as a copy": (
