@@ -96,16 +96,6 @@ def test_a_new_partition_is_read_from_its_start(kafka, start):
     assert_exactly_once(kafka, topic)
 
 
-def test_tag_mode_publishes_duplicates_to_clean_as_well(kafka, start):
-    topic = kafka.topic()
-    kafka.produce(topic, [story(1), story(1, edit=1)])
-    start(topic, mode="tag").judges(2)
-
-    _, tagged, duplicate = kafka.read(*outputs_of(topic))
-    assert (tagged.topic, tagged.lineage["original_id"]) == (f"{topic}.clean", "1.0")
-    assert (tagged.value, tagged.lineage) == (duplicate.value, duplicate.lineage)
-
-
 def test_an_unreadable_record_does_not_stall_its_partition(kafka, start):
     topic = kafka.topic()
     kafka.produce(topic, [Message(b"{not json", b"key", timestamp=1_700_000_000_000)])

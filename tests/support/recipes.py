@@ -36,7 +36,7 @@ from tests.support.tools import SEARCH_PATH
 
 ROOT = Path(__file__).parents[2]
 ADDRESSES = {"run": "127.0.0.1:9464", "review": "127.0.0.1:9466"}
-_FENCE = re.compile(r"(?: as\s`([\w./-]+)`:\n\n)?^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+_FENCE = re.compile(r"(?:\sas\s`([\w./-]+)`:\n\n)?^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 
 
 @dataclass
