@@ -122,7 +122,7 @@ def test_requests_wait_for_an_owner_which_sees_what_came_since(topics, serve):
     assert (report["unchecked"].keys(), report["similarities"]) == ({"retention"}, 10)
     assert "in 3 partitions: removed by retention" in run.run("audit").stdout
     run.trim(run.clean, {0: 1, 1: 1, 2: 1})
-    assert "may have removed" in run.json("release", "copy-6", status=1)["cause"]
+    assert "too old to tell" in run.json("release", "copy-6", status=1)["cause"]
 
 
 def test_a_rewind_is_no_breach_but_excuses_only_itself(topics, serve):

@@ -25,7 +25,7 @@ def show(directory: Path, connection: Mapping[str, object] | None, review: bool)
             cluster = stack.enter_context(
                 on_real_cluster(directory, connection) if connection else in_process(directory)
             )
-        with _step(console, "Compiling kernels (two minutes, the first time only)"):
+        with _step(console, "Compiling (about a minute, the first time only)"):
             from firstcopy.demo.account import account, next_steps
             from firstcopy.demo.run import running_on_feed
             from firstcopy.matching.warm_up import warm_up

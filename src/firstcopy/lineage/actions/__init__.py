@@ -48,7 +48,9 @@ def act(
         else:
             outcomes = iter(requester.release([[trace] for trace in known]))
     return [
-        next(outcomes) if trace else Outcome("refused", target.source, None, "no output holds it")
+        next(outcomes)
+        if trace
+        else Outcome("refused", target.source, None, "it has not been judged yet, or is too old")
         for target, trace in zip(targets, traces, strict=True)
     ]
 
@@ -141,7 +143,7 @@ def _releasable(traces: Sequence[Trace]) -> Trace | Outcome:
     if letter := latest.last_in("dead_letter"):
         return _outcome(latest, "refused", f"it is a dead letter: {letter.lineage.get('error')}")
     if not latest.entries:
-        return _outcome(latest, "refused", "no output holds it")
+        return _outcome(latest, "refused", "it has not been judged yet, or is too old")
     return latest
 
 

@@ -26,8 +26,8 @@ from firstcopy.lineage.actions.log import Submission
 from firstcopy.lineage.history import supersessions
 from firstcopy.lineage.reader.topics import TopicRunReader
 
-UNKNOWABLE = "retention or compaction may have removed a later edit or delete of it"
-NO_ANSWER = "no owner has answered yet. The request stands, and one will take it up when it runs"
+UNKNOWABLE = "it is too old to tell whether it has been edited or deleted since"
+NO_ANSWER = "the service has not answered yet. It will carry out the request as soon as it runs"
 
 Outgoing = tuple[str, ActionRequest | Refused]  # with its topic
 

@@ -25,7 +25,7 @@ REASONS = {
     "new": "nothing kept before it was similar enough",
     "boilerplate": "it resembles another event only through boilerplate",
     "revision": "it is an edit of a kept event",
-    "replay": "it was read again after a rewind",
+    "replay": "it was read again, after the offsets were moved back",
     "unchecked": "it has no text, or lacks the scope",
     "tombstone": "it deletes its id",
 }

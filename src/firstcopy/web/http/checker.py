@@ -101,7 +101,7 @@ class Checker:
         except Stopped:
             raise Refusal(
                 HTTPStatus.SERVICE_UNAVAILABLE,
-                "the Schema Registry is away, or does not have the event's schema.",
+                "the Schema Registry is down, or does not have the event's schema.",
             ) from None
         return event
 
@@ -113,7 +113,7 @@ class Checker:
         elif partition is None:
             raise Refusal(
                 HTTPStatus.BAD_REQUEST,
-                "shards go by partition. Add partition=N to the query: that of the event's scope.",
+                "the partition decides the shard. Add the event's to the query, as partition=N.",
             )
         else:
             shard = shard_of_partition(partition, settings.shards)

@@ -24,7 +24,7 @@ from firstcopy.web.review.site.visit import LONGEST_PAGE, PAGE, PageRequest, ref
 
 SLOW_MILLISECONDS = 15_000
 SHARING_SHOWN = 10
-REPLACED = "another event has taken the place of one on that page, so nothing was done. Reload it."
+REPLACED = "that page is out of date, so nothing was done. Reload it, and try again."
 
 
 class Forms:

@@ -33,7 +33,8 @@ class PageRequest:
         if row := self.reader.at(self.given.get("source")):
             return row
         raise Refusal(
-            HTTPStatus.NOT_FOUND, "there is no such event. It may have left the window since."
+            HTTPStatus.NOT_FOUND,
+            "there is no such event. It may be too old to be kept here.",
         )
 
     def search(self, category: Category | None) -> SearchQuery:

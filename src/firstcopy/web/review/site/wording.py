@@ -8,9 +8,15 @@ from firstcopy.web.review.index.rows import Row
 
 CATEGORIES = {
     "set-aside": ("Set aside", "Copies that were held back from readers."),
-    "in-doubt": ("Kept in doubt", "Much like an earlier event, yet published: they may be news."),
+    "in-doubt": (
+        "Kept in doubt",
+        "Published although they resemble an earlier event, because they may be news.",
+    ),
     "kept": ("Kept", "Everything else that was published, and what has been released."),
-    "dead-letters": ("Dead letters", "Records that could not be read, and were not published."),
+    "dead-letters": (
+        "Dead letters",
+        "Events that arrived in a form that could not be read. They were not published.",
+    ),
 }
 KINDS = {
     "new": "Original",
@@ -21,7 +27,7 @@ KINDS = {
     "extension": "Fuller version",
     "rewrite": "Rewrite",
     "differs": "Differs",
-    "boilerplate": "Same boilerplate",
+    "boilerplate": "Same standard wording",
     "revision": "Edit",
     "tombstone": "Delete",
     "unchecked": "Not compared",
@@ -33,7 +39,7 @@ KINDS = {
     "code": "Another code",
     "link": "Another link",
     "caption": "Another picture",
-    "detail": "A detail more or less",
+    "detail": "A detail added or dropped",
     "addition": "An addition",
     "wording": "Other wording",
 }
@@ -50,7 +56,7 @@ ACTIONS = {"release": "Release", "block": "Take down", "lift": "Lift"}
 AWAITED = {
     "release": "Waiting to be released",
     "block": "Waiting to be taken down",
-    "lift": "Waiting for the lift",
+    "lift": "Waiting for the take-down to be lifted",
 }
 RESULTS = {
     "pending": "Waiting",
@@ -74,7 +80,7 @@ _REASONS = {
     "exact": "it has the same words as an earlier event",
     "blocked": "it is a copy of an event that was taken down",
     "boilerplate": "it resembles an earlier event only through standard wording, such as a footer",
-    "new": "no earlier event was a copy of it",
+    "new": "it is not a copy of any earlier event",
     "revision": "it is an edit of an event that was kept",
     "unchecked": "it has no text or no scope, and so could not be compared",
     "tombstone": "it deletes the event with this id",
