@@ -14,7 +14,7 @@ CATEGORIES = {
     ),
     "kept": ("Kept", "Everything else that was published, and what has been released."),
     "dead-letters": (
-        "Dead letters",
+        "Unreadable",
         "Events that arrived in a form that could not be read. They were not published.",
     ),
 }
