@@ -8,6 +8,7 @@ import random
 import pytest
 
 from firstcopy.files.formats.reading import Reading
+from firstcopy.files.places import place_at
 from firstcopy.files.reader import InputError, InputFile
 from tests.events.helpers import COPY, OTHER, STORY
 from tests.files.helpers import content, entries, firstcopy, line, run, save
@@ -16,7 +17,7 @@ from tests.files.tables import read
 
 def rows_of(text, name="in.csv", **options):
     saved = save(text if isinstance(text, bytes) else text.encode(), name)
-    batches = InputFile(saved, Reading(fields=["text", "content", "title"], **options))
+    batches = InputFile(place_at(saved), Reading(fields=["text", "content", "title"], **options))
     return [json.loads(row.value) for batch in batches for row in batch]
 
 

@@ -82,8 +82,8 @@ def test_a_readme_is_no_part_of_a_data_set():
 @pytest.mark.parametrize(
     ("name", "arguments", "message"),
     [
-        ("in/logo.png", [], "the folder has no JSON, CSV, Parquet, text or HTML file"),
-        ("in/a.txt", ["--clean", "new/"], "new/ names a folder"),
+        ("in/logo.png", [], "the folder has no JSON, CSV, Parquet, Arrow, text or HTML file"),
+        ("in/a.txt", ["--lineage", "new/"], "new/ names a folder"),
         ("in/a.txt", ["--clean", "in/clean.jsonl"], "is in the input folder"),
         ("in/a.txt", ["--state-dir", "in/state"], "is in the input folder"),
         ("in/a.txt", ["in/a.txt"], "is the same file as"),

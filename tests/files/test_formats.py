@@ -10,6 +10,7 @@ import pytest
 
 from firstcopy import Deduplicator
 from firstcopy.files.formats.reading import Reading
+from firstcopy.files.places import place_at
 from firstcopy.files.reader import InputError, InputFile
 from firstcopy.files.sinks import table_file
 from tests.events.helpers import STORY
@@ -111,12 +112,12 @@ def test_a_file_that_is_cut_short_replaces_nothing(name):
 def test_without_pyarrow_parquet_names_its_extra(monkeypatch):
     write("in.parquet")
     monkeypatch.setitem(sys.modules, "pyarrow", None)
-    assert "Install firstcopy[parquet]" in run("in.parquet").stderr
-    assert "Install firstcopy[parquet]" in run(save(FIRST), "--clean", "a.parquet").stderr
+    assert "install 'firstcopy[parquet]'" in run("in.parquet").stderr
+    assert "install 'firstcopy[parquet]'" in run(save(FIRST), "--clean", "a.parquet").stderr
 
 
 def items_of(array, **options):
-    batches = InputFile(save(array), Reading(**options))
+    batches = InputFile(place_at(save(array)), Reading(**options))
     return [record.value for batch in batches for record in batch]
 
 

@@ -16,6 +16,7 @@ from firstcopy import deduplicate
 from firstcopy.events.arrow import rows_of
 from firstcopy.events.decoder import Decoder
 from firstcopy.files.formats.reading import Reading
+from firstcopy.files.places import place_at
 from firstcopy.files.reader import InputFile
 from firstcopy.settings.engine import EngineSettings
 from tests.events.helpers import COPY, OTHER, STORY
@@ -285,7 +286,7 @@ def test_an_edit_of_any_column_is_kept_and_the_same_row_again_is_not(cells):
 
 def test_batches_are_bounded_although_the_file_is_small():
     pq.write_table(pa.table({"text": ["x" * 20_000] * 2000 + ["y"] * 9000}), "in")
-    batches = list(InputFile("in", Reading()))
+    batches = list(InputFile(place_at("in"), Reading()))
     assert [n for batch in batches for n in batch.offsets] == list(range(1, 11_001))
     assert max(sum(batch.sizes) for batch in batches) < 7 * 2**20
     assert max(map(len, batches)) <= 4000
@@ -310,7 +311,7 @@ LARGE = "x" * 200_000
 def test_few_large_cells_are_in_memory_at_once(cells, options):
     pq.write_table(pa.table({"text": cells}), "in", **options)
     before, rows = pa.total_allocated_bytes(), 0
-    for batch in InputFile("in", Reading()):
+    for batch in InputFile(place_at("in"), Reading()):
         assert pa.total_allocated_bytes() - before < 50 * 2**20
         rows += len(batch)
     assert rows == len(cells)

@@ -7,6 +7,7 @@ import pytest
 
 from firstcopy.files.formats.compression import BY_NAME
 from firstcopy.files.formats.reading import Reading
+from firstcopy.files.places import place_at
 from firstcopy.files.reader import InputError, InputFile
 
 BOM = b"\xef\xbb\xbf"
@@ -15,7 +16,7 @@ BOM = b"\xef\xbb\xbf"
 def lines_of(tmp_path, content, **options):
     path = tmp_path / "in"
     path.write_bytes(content)
-    return [line for batch in InputFile(str(path), Reading(**options)) for line in batch]
+    return [line for batch in InputFile(place_at(str(path)), Reading(**options)) for line in batch]
 
 
 def test_endings_marks_and_blank_lines_are_no_part_of_a_value(tmp_path):
@@ -48,7 +49,7 @@ def test_lines_do_not_depend_on_where_blocks_end(tmp_path, block, compression):
 def test_batches_are_bounded(tmp_path):
     path = tmp_path / "in"
     path.write_bytes(gzip.compress(b"{}\n" * 9000 + (b"x" * 99_999 + b"\n") * 100, 1))
-    batches = list(InputFile(str(path), Reading()))
+    batches = list(InputFile(place_at(str(path)), Reading()))
     assert [line.offset for batch in batches for line in batch] == list(range(1, 9101))
     assert max(map(len, batches)) == 4000
     assert max(sum(len(line.value) for line in batch) for batch in batches) < 4 * 2**20

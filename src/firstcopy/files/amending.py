@@ -57,7 +57,7 @@ def append(clean: InputFile, added: Sequence[Records], of_inputs: Layout) -> Non
 @contextmanager
 def _rewritten(path: str, types: Types, layout: Layout) -> Iterator[JsonSink | TableSink]:
     with (
-        closing(Output(path, live=False)) as output,
+        closing(Output.at(path)) as output,
         closing(open_sink(output, types, lambda: layout)) as sink,
     ):
         yield sink

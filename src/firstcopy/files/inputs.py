@@ -1,22 +1,31 @@
 """Files of any format, folders and streams, as one sequence of batches of records."""
 
-import os
-import stat
 import threading
 from collections.abc import Iterator, Sequence
 from itertools import chain, groupby
-from pathlib import Path
+from typing import NamedTuple
 
 from firstcopy.events.batches import batches
 from firstcopy.events.columnar import Records
 from firstcopy.files.folders import PAGE, list_folder
 from firstcopy.files.formats.reading import Layout, Reading
-from firstcopy.files.reader import STANDARD_STREAM, InputFile, explained, name_of
+from firstcopy.files.places import place_at
+from firstcopy.files.places.base import Place
+from firstcopy.files.reader import InputFile, explained, name_of
 from firstcopy.files.report import counted
+from firstcopy.files.saved_datasets import Saved
 from firstcopy.settings.engine import EngineSettings
 from firstcopy.terminal import printable
 
 LARGE_SHARE = 256  # signing takes up to thirty times a batch's bytes, and six threads may be at it
+
+
+class Root(NamedTuple):
+    """An input as it was named: a file, or a folder."""
+
+    place: Place
+    files: dict[str, InputFile]  # by relative path. That of a file to itself is empty
+    datasets: dict[str, Saved]  # likewise
 
 
 class Inputs:
@@ -30,9 +39,10 @@ class Inputs:
     ) -> None:
         self._reading = Reading.of(settings, stopping)
         self.left_out: list[str] = []  # a sentence for each folder with files that are not read
-        self.files = [file for path in paths for file in self._files_at(path)]
+        self.roots = list(map(self._root, list(map(place_at, paths))))
+        self.files = [file for root in self.roots for file in root.files.values()]
         self.paths = [file.path for file in self.files]
-        sizes = list(map(_size, self.paths))
+        sizes = [_size(file.place) for file in self.files]
         self.size = None if None in sizes else sum(filter(None, sizes))  # None with a stream
         self._finished_bytes = 0
         self._current: InputFile | None = None
@@ -70,24 +80,27 @@ class Inputs:
             self._current = None
             self._finished_bytes += file.bytes_read
 
-    def _files_at(self, path: str) -> list[InputFile]:
-        reading = self._reading
-        if path == STANDARD_STREAM or not path or not Path(path).is_dir():
-            return [InputFile(path, reading, None, bool(PAGE.search(path)) and not reading.as_text)]
+    def _root(self, place: Place) -> Root:
+        path, reading = place.path, self._reading
         with explained(path):
-            kind, files, left_out = list_folder(path)
+            if not place.is_folder():
+                is_page = bool(PAGE.search(path)) and not reading.as_text
+                return Root(place, {"": InputFile(place, reading, None, is_page)}, {})
+            kind, files, left_out, datasets = list_folder(place)
         if left_out:
             self.left_out.append(
                 printable(
                     f"{name_of(path)} is read as {counted(len(files), kind)}, without "
-                    f"{counted(len(left_out), 'other file')}, such as {name_of(left_out[0])}."
+                    f"{counted(len(left_out), 'other file')}, such as {name_of(left_out[0].path)}."
                 )
             )
         are_documents = kind == "document" and not reading.as_text
-        return [InputFile(file, reading, keys, are_documents) for file, keys in files.items()]
+        opened = {
+            at: InputFile(one.place, reading, one.keys, are_documents) for at, one in files.items()
+        }
+        return Root(place, opened, datasets)
 
 
-def _size(path: str) -> int | None:
-    with explained(path):
-        status = os.stat(0 if path == STANDARD_STREAM else path)  # noqa: PTH116
-    return status.st_size if stat.S_ISREG(status.st_mode) else None
+def _size(place: Place) -> int | None:
+    with explained(place.path):
+        return place.size()

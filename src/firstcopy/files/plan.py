@@ -3,15 +3,18 @@
 import os
 import stat
 from collections.abc import Hashable, Mapping, Sequence
-from pathlib import Path
 
 from firstcopy.errors import SettingsError
 from firstcopy.files.folders import list_folder
-from firstcopy.files.output import beside, is_stream
-from firstcopy.files.reader import STANDARD_STREAM, explained
+from firstcopy.files.places import place_at
+from firstcopy.files.places.base import STANDARD_STREAM
+from firstcopy.files.places.local import beside, is_stream
+from firstcopy.files.reader import explained
+from firstcopy.settings.urls import is_url
 from firstcopy.terminal import printable
 
 STDIN, STDOUT = 0, 1
+STATE = "--state-dir"  # unlike an output, it is not replaced, so other files may be in it
 
 
 def refuse_overlaps(inputs: Sequence[str], outputs: Mapping[str, str]) -> None:
@@ -19,7 +22,8 @@ def refuse_overlaps(inputs: Sequence[str], outputs: Mapping[str, str]) -> None:
     uses = [use for path in inputs for use in _uses_of_input(path, outputs)]
     for flag, path in outputs.items():
         uses.append((f"{flag} {printable(path)}", _identity(path, STDOUT)))
-        if not is_stream(path):
+        _refuse_nesting(flag, path, outputs)
+        if not (is_url(path) or is_stream(path)):
             uses.append((f"the unfinished {flag}", _identity(str(beside(path, "partial")), STDOUT)))
             uses.append((f"the lock on {flag}", _identity(str(beside(path, "lock")), STDOUT)))
     first_uses: dict[Hashable, str] = {}
@@ -33,34 +37,52 @@ def refuse_overlaps(inputs: Sequence[str], outputs: Mapping[str, str]) -> None:
 
 
 def _uses_of_input(path: str, outputs: Mapping[str, str]) -> list[tuple[str, Hashable | None]]:
-    files = [path]
-    if path and path != STANDARD_STREAM and Path(path).is_dir():
-        for flag, output in outputs.items():
-            if output != STANDARD_STREAM and _is_inside(output, path):
-                raise SettingsError(
-                    printable(f"{flag} {output} is in the input folder {path}. Put it elsewhere.")
-                )
-        with explained(path):
-            files = list(list_folder(path).files)
+    place = place_at(path)
+    with explained(path):
+        is_folder = place.is_folder()
+        listed = list_folder(place).files.values() if is_folder and not is_url(path) else ()
+    files = [path, *(one.place.path for one in listed)]
+    for flag, output in outputs.items():
+        # A later run would take it for part of that input, unless it is hidden.
+        if is_folder and (inner := _path_within(output, path)) and "/." not in inner:
+            raise SettingsError(
+                printable(f"{flag} {output} is in the input folder {path}. Put it elsewhere.")
+            )
+        # Any file of a local folder may be a link into an output folder.
+        linked = files if not is_url(output) and place_at(output).is_folder() else [path]
+        if flag != STATE and any(_path_within(file, output) for file in linked):
+            raise SettingsError(
+                printable(f"{flag} {output} would replace the input {path}. Name another folder.")
+            )
     # Two files of a folder may be links to one.
     names = {_identity(file, STDIN): f"the input {printable(file)}" for file in files}
     return [(name, identity) for identity, name in names.items()]
 
 
-def _is_inside(path: str, folder: str) -> bool:
-    """Whether a later run would take it for part of that input."""
-    real, around = Path(os.path.realpath(path)), Path(os.path.realpath(folder))
-    return around in real.parents and not any(
-        part.startswith(".") for part in real.relative_to(around).parts
-    )
+def _refuse_nesting(flag: str, path: str, outputs: Mapping[str, str]) -> None:
+    for other, folder in outputs.items():
+        if other != STATE and _path_within(path, folder):
+            raise SettingsError(
+                printable(f"{flag} {path} is in {other} {folder}. Put it elsewhere.")
+            )
+
+
+def _path_within(path: str, folder: str) -> str:
+    """The rest of `path`, from the slash after `folder`. Empty if it is not in there."""
+    if STANDARD_STREAM in (path, folder):
+        return ""
+    inner, around = (place_at(one).resolved().path.rstrip("/") for one in (path, folder))
+    return inner.removeprefix(around) if inner.startswith(f"{around}/") else ""
 
 
 def _identity(path: str, standard: int) -> Hashable | None:
     """None for a terminal or /dev/null, which may be shared."""
+    if is_url(path):
+        return place_at(path).resolved().path
     try:
         status = os.stat(standard if path == STANDARD_STREAM else path)  # noqa: PTH116
     except OSError:
-        return Path(os.path.realpath(path))
+        return os.path.realpath(path)
     if stat.S_ISCHR(status.st_mode):
         return None
     # One socket can be both stdin and stdout.

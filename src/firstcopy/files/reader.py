@@ -2,13 +2,11 @@
 
 import codecs
 import re
-import select
-import time
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import chain
-from pathlib import Path
 
 import click
 import msgspec
@@ -21,16 +19,15 @@ from firstcopy.files.formats.compression import MAGIC_BYTES, compression_of
 from firstcopy.files.formats.csv import names_a_field, read_csv
 from firstcopy.files.formats.lines import read_lines, with_keys
 from firstcopy.files.formats.reading import Broken, Keys, Layout, Opened, Reading
+from firstcopy.files.places.base import STANDARD_STREAM, Place
 from firstcopy.settings.files import lack_of_pyarrow, named_format
 from firstcopy.terminal import printable
 
-STANDARD_STREAM = "-"
-LINGER_SECONDS = 0.1  # how long a slow stream's lines wait for company
 TELLING_BYTES = 2**14
 DOCUMENT = Layout(("id", "text"))
 
-_PARQUET = b"PAR1"
-_TABLE_START = re.compile(rb'PAR1\x15|[\s\[]*\{\s*"')
+_PARQUET, _ARROW_FILE, _ARROW_STREAM = b"PAR1", b"ARROW1", b"\xff\xff\xff\xff"
+_TABLE_START = re.compile(rb'PAR1\x15|ARROW1\0|\xff{4}|[\s\[]*\{\s*"')
 _NOT_READ = {
     (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE, b"{\0", b"\0{"): (
         "it is in UTF-16 or UTF-32. Save it as UTF-8."
@@ -41,7 +38,7 @@ _NOT_READ = {
     (b"\x04\x22\x4d\x18", b"\xff\x06\0\0sNaPpY", b"7z\xbc\xaf"): (
         "its compression is not gzip, zstd, xz or bzip2. Decompress it first, or into a pipe."
     ),
-    (b"Obj\x01", b"ARROW1\0"): "it is an Avro or Arrow file. Convert it to Parquet.",
+    (b"Obj\x01", b"FEA1\0"): "it is an Avro or Feather version 1 file. Convert it to Parquet.",
 }
 _COLUMN = re.compile(rb'"?(?! )[\w .:\x80-\xff-]{0,40}"?')
 
@@ -65,19 +62,22 @@ def explained(path: str) -> Iterator[None]:
 
 
 class InputFile:
-    """Iterate for batches of the records of `path`, where `-` is stdin. Raises InputError."""
+    """Iterate for batches of its records. Raises InputError."""
 
     def __init__(
-        self, path: str, reading: Reading, keys: Keys | None = None, is_document: bool = False
+        self, place: Place, reading: Reading, keys: Keys | None = None, is_document: bool = False
     ) -> None:
-        self.path, self.name, self.is_document = path, name_of(path), is_document
+        self.place, self.path, self.name = place, place.path, name_of(place.path)
+        self.is_document = is_document
         self.bytes_read = 0  # before decompression
+        self._first_bytes = b""  # likewise
         self._reading, self._keys = reading, keys or {}
         self._layout = DOCUMENT if is_document else None
 
     @property
     def is_stream(self) -> bool:
-        return self.path == STANDARD_STREAM or not Path(self.path).is_file()
+        with explained(self.path):
+            return self.path == STANDARD_STREAM or self.place.size() is None
 
     def __iter__(self) -> Iterator[Records]:
         with explained(self.path):
@@ -92,22 +92,32 @@ class InputFile:
         return self._layout or Layout()
 
     def starts_as_table(self) -> bool:
-        """As JSON or Parquet, for a file whose name says nothing."""
+        """As JSON, Parquet or Arrow, for a file whose name says nothing."""
         with explained(self.path):
             start, _ = _with_start(self._glance()._content(), _shows_format)
         return _TABLE_START.match(start.removeprefix(codecs.BOM_UTF8)) is not None
 
+    def without_keys(self) -> "InputFile":
+        """As it is, without the columns that its folders' names stand for."""
+        return InputFile(self.place, self._reading) if self._keys else self
+
     def _glance(self) -> "InputFile":
-        return InputFile(self.path, replace(self._reading, block_bytes=TELLING_BYTES), self._keys)
+        """It works after the reading has been stopped, too."""
+        reading = replace(self._reading, block_bytes=TELLING_BYTES, stopping=threading.Event())
+        return InputFile(self.place, reading, self._keys)
+
+    def content(self) -> Iterator[bytes]:
+        """Its bytes, decompressed."""
+        with explained(self.path):
+            yield from self._content()
 
     def document(self) -> Record:
         """All of the file as one event. What is not UTF-8, or too large, the decoder refuses."""
         content = b""
-        with explained(self.path):
-            for block in self._content():
-                content += block
-                if len(content) > self._reading.max_size:
-                    return Record(content, self.name, 1)
+        for block in self.content():
+            content += block
+            if len(content) > self._reading.max_size:
+                return Record(content, self.name, 1)
         try:
             event = {"id": self.name, "text": content.decode("utf-8-sig")}
         except UnicodeDecodeError:
@@ -123,6 +133,15 @@ class InputFile:
         start, named = start.removeprefix(codecs.BOM_UTF8), named_format(name).format
         if start.startswith(_PARQUET + b"\x15") or (named == "parquet" and start[:1] != b"{"):
             return self._open_parquet()
+        if start.startswith(_ARROW_STREAM):
+            self._require_pyarrow("Arrow")
+            from firstcopy.files.formats.ipc import read_ipc_stream
+
+            return read_ipc_stream(blocks, name, reading, keys)
+        if start.startswith(_ARROW_FILE + b"\0") or (
+            named.startswith("arrow") and start[:1] != b"{"
+        ):
+            return self._open_arrow_file()
         if _is_csv(start, named, [*reading.fields, *reading.labels]):
             self._refuse_as_text("CSV or TSV")
             return read_csv(blocks, name, reading, keys, named)
@@ -135,24 +154,35 @@ class InputFile:
         return Opened(Layout(is_array=array), (with_keys(batch, keys) for batch in batches))
 
     def _open_parquet(self) -> Opened:
-        self._refuse_as_text("Parquet")
-        if self.is_stream:
-            raise Broken("Parquet is read from its end, so it cannot be piped. Name the file.")
-        with Path(self.path).open("rb") as file:
-            if not _PARQUET.startswith(file.read(len(_PARQUET))):
-                raise Broken(
-                    "it does not start as Parquet does. If it is compressed, decompress it."
-                )
-        if lack := lack_of_pyarrow():
-            raise Broken(lack)
+        advance = self._begin_at_end("Parquet", _PARQUET)
         from firstcopy.files.formats.parquet import read_parquet
 
-        size, self.bytes_read = Path(self.path).stat().st_size, 0
+        return read_parquet(self.place, self.name, self._reading, self._keys, advance)
+
+    def _open_arrow_file(self) -> Opened:
+        advance = self._begin_at_end("an Arrow file", _ARROW_FILE)
+        from firstcopy.files.formats.ipc import read_ipc_file
+
+        return read_ipc_file(self.place, self.name, self._reading, self._keys, advance)
+
+    def _begin_at_end(self, kind: str, magic: bytes) -> Callable[[float], None]:
+        """For a format that is read from its end. Gives a function to tell the share read."""
+        self._require_pyarrow(kind)
+        if self.is_stream:
+            raise Broken(f"{kind} is read from its end, so it cannot be piped. Name the file.")
+        if not magic.startswith(self._first_bytes[: len(magic)]):
+            raise Broken(f"it does not start as {kind} does. If it is compressed, decompress it.")
+        size, self.bytes_read = self.place.size() or 0, 0
 
         def advance(share: float) -> None:
             self.bytes_read = int(share * size)
 
-        return read_parquet(self.path, self.name, self._reading, self._keys, advance)
+        return advance
+
+    def _require_pyarrow(self, kind: str) -> None:
+        self._refuse_as_text(kind)
+        if lack := lack_of_pyarrow(kind):
+            raise Broken(lack)
 
     def _refuse_as_text(self, kind: str) -> None:
         if self._reading.as_text:
@@ -160,30 +190,14 @@ class InputFile:
 
     def _content(self) -> Iterator[bytes]:
         start, blocks = _with_start(self._blocks(), lambda s: len(s) >= MAGIC_BYTES or b"\n" in s)
-        compression = compression_of(start)
+        self._first_bytes, compression = start[:MAGIC_BYTES], compression_of(start)
         return compression.decompress(blocks, self._reading.block_bytes) if compression else blocks
 
     def _blocks(self) -> Iterator[bytes]:
-        is_stdin, block_bytes = self.path == STANDARD_STREAM, self._reading.block_bytes
         self.bytes_read = 0
-        with open(0 if is_stdin else self.path, "rb", buffering=0, closefd=not is_stdin) as file:
-            # Unlike `select`, `poll` takes any descriptor. A regular file is always ready.
-            readiness = select.poll()
-            readiness.register(file, select.POLLIN)
-            ended = False
-            while not ended and not self._reading.stopping.is_set():
-                block, deadline = [], time.monotonic() + LINGER_SECONDS
-                room = block_bytes
-                while room and (left := deadline - time.monotonic()) > 0:
-                    if not readiness.poll(left * 1000):
-                        break
-                    block.append(file.read(room))
-                    room -= len(block[-1])
-                    if ended := not block[-1]:
-                        break
-                if room < block_bytes:
-                    self.bytes_read += block_bytes - room
-                    yield b"".join(block)
+        for block in self.place.blocks(self._reading.block_bytes, self._reading.stopping):
+            self.bytes_read += len(block)
+            yield block
 
 
 def _with_start(

@@ -17,8 +17,8 @@ from firstcopy.events.decoder import Decoder
 from firstcopy.events.guard import Guard
 from firstcopy.files.guarding import guarded
 from firstcopy.files.inputs import Inputs
+from firstcopy.files.places.base import STANDARD_STREAM
 from firstcopy.files.plan import refuse_overlaps
-from firstcopy.files.reader import STANDARD_STREAM
 from firstcopy.files.report import Tally, about_caps, counted, progress_bar, say
 from firstcopy.files.writer import Writer
 from firstcopy.matching.engine import HOLD_EXPIRY, Batch, Engine
@@ -48,7 +48,7 @@ def deduplicate(paths: Sequence[str], settings: FileSettings) -> None:
         durability: Durability = "flushed" if settings.state_dir else "none"
         engine = stack.enter_context(FileEngine(settings, directory, durability=durability))
         engine.heed(actions_path(settings.state_dir, settings.duplicates))
-        writer = stack.enter_context(Writer(settings, engine.lineages, feed.inputs.layout, endless))
+        writer = stack.enter_context(Writer(settings, engine.lineages, feed.inputs, endless))
         judge = _Judge(engine, endless)
         if settings.against:
             with reference.through(engine, judge.index, _bar_fits(settings)) as batches:

@@ -11,12 +11,12 @@ import msgspec
 from firstcopy.errors import FirstcopyError
 from firstcopy.events.columnar import Records
 from firstcopy.files.formats.csv_writer import CsvWriter
-from firstcopy.files.formats.lines import Lines
+from firstcopy.files.formats.lines import endings_of, without_keys
 from firstcopy.files.formats.reading import Layout
 from firstcopy.files.formats.writing import Columns, OutputTable, Types, Write, listed
 from firstcopy.files.output import Output, claimed
 from firstcopy.files.spool import Spool
-from firstcopy.settings.files import named_format
+from firstcopy.settings.files import TYPED, named_format
 
 PREFIX = "lineage_"  # of the columns that a table of duplicates has beside the input's
 AGAINST = "against"  # in the lineage of a duplicate whose original is in the reference
@@ -29,7 +29,7 @@ def table_file(path: str, types: Types) -> Iterator[Callable[[Columns], None]]:
     """Gives a function that adds rows. The file takes its place only if the block ends well."""
     with (
         claimed([path]),
-        closing(Output(path, live=False)) as output,
+        closing(Output.at(path)) as output,
         closing(open_sink(output, types)) as sink,
     ):
         yield lambda columns: sink.write(None, columns)
@@ -51,11 +51,20 @@ def open_sink(
     return JsonSink(output.write, lambda: named.format == "json" and layout().is_array)
 
 
+def sink_like(output: Output, types: Types, layout: Layout) -> "JsonSink | TableSink":
+    """In the format of the file that has this `layout`, whatever its name."""
+    if layout.columns is None:
+        return JsonSink(output.write, lambda: layout.is_array, keyed=False)
+    form = layout.schema.container if layout.schema else ""
+    return TableSink(output.write, form, types, lambda: layout)
+
+
 class JsonSink:
     """JSON Lines, or an array."""
 
-    def __init__(self, write: Write, is_array: Callable[[], bool]) -> None:
-        self._write, self._is_array = write, cache(is_array)
+    def __init__(self, write: Write, is_array: Callable[[], bool], keyed: bool = True) -> None:
+        """Unless `keyed`, events lose the fields that they have from the names of folders."""
+        self._write, self._is_array, self._keyed = write, cache(is_array), keyed
         self._begun = False
 
     def write(self, records: Records | None, columns: Columns) -> None:
@@ -63,7 +72,8 @@ class JsonSink:
         if records is None:
             self.write_values(objects(columns))
             return
-        endings = records.endings if isinstance(records, Lines) else [b"\n"] * len(records)
+        records = records if self._keyed else without_keys(records)
+        endings = endings_of(records)
         if self._is_array() or len(set(endings)) != 1:
             self.write_values(records.values, endings)
         else:
@@ -97,7 +107,10 @@ def _object_type(*names: str) -> type[msgspec.Struct]:
 
 
 class TableSink:
-    """CSV, TSV or Parquet. Events in JSON wait on disk until all their fields are known."""
+    """CSV, TSV, Parquet or Arrow. Events in JSON wait on disk until all their fields are known.
+
+    Without a `form`, it is delimited as the input is.
+    """
 
     def __init__(self, write: Write, form: str, types: Types, layout: Callable[[], Layout]) -> None:
         self._write, self._format, self._types, self._layout = write, form, types, cache(layout)
@@ -117,7 +130,7 @@ class TableSink:
     def finish(self) -> None:
         if isinstance(table := self._table, Spool):
             spool = table
-            table = self._begin(spool.layout(self._layout(), typed=self._format == "parquet"))
+            table = self._begin(spool.layout(self._layout(), typed=self._format in TYPED))
             for records, columns in spool:
                 table.write(records, columns)
         table.finish()
@@ -131,8 +144,11 @@ class TableSink:
             raise FirstcopyError(
                 f"the input has a column {taken} of its own. Write the duplicates as JSON Lines."
             )
-        if self._format != "parquet":
+        if self._format not in TYPED:
             return CsvWriter(self._write, layout, self._types, self._format)
-        from firstcopy.files.formats.parquet_writer import ParquetWriter
+        from firstcopy.files.formats.table_writer import TableWriter
 
-        return ParquetWriter(self._write, layout, self._types)
+        # Streams are often named .arrow too, and what reads the input should read the output.
+        from_stream = layout.schema and layout.schema.container == "arrows"
+        form = "arrows" if self._format == "arrow" and from_stream else self._format
+        return TableWriter(self._write, layout, self._types, form)

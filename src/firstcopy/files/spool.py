@@ -48,7 +48,7 @@ class Spool:
         layout = replace(known, columns=tuple(self._names))
         if not typed:
             return layout
-        from firstcopy.files.formats.parquet_writer import schema_for
+        from firstcopy.files.formats.table_writer import schema_for
 
         return replace(layout, schema=schema_for(lambda: (records for records, _ in self)))
 

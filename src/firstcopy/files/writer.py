@@ -3,17 +3,18 @@
 import base64
 from collections.abc import Callable
 from contextlib import ExitStack, closing
-from functools import cache
 from typing import Any, Self
 
 import msgspec
 import numpy as np
 
 from firstcopy.events.columnar import Events
-from firstcopy.files.formats.reading import Layout
+from firstcopy.files.destinations import Destination, Sink, open_destination
 from firstcopy.files.formats.writing import Columns, Types
-from firstcopy.files.output import Output, claimed
-from firstcopy.files.sinks import AGAINST, PREFIX, JsonSink, TableSink, objects, open_sink
+from firstcopy.files.inputs import Inputs
+from firstcopy.files.output import claimed
+from firstcopy.files.parts import refuse_splits
+from firstcopy.files.sinks import AGAINST, PREFIX, JsonSink, objects
 from firstcopy.kernels.compiling import Bools
 from firstcopy.matching.lineage import Lineages, in_clean
 from firstcopy.matching.verdict import Verdicts
@@ -33,45 +34,51 @@ class Writer(ExitStack):
         self,
         settings: FileSettings,
         lineages: Callable[[Events, Verdicts], Lineages],
-        layout: Callable[[], Layout],
+        inputs: Inputs,
         live: bool,
     ) -> None:
         super().__init__()
         self._settings, self._lineages, self._live = settings, lineages, live
-        self._layout = cache(layout)
-        self._outputs: list[Output] = []
-        self._sinks: dict[str, JsonSink | TableSink] = {}
+        self._inputs = inputs
+        self._outputs: dict[str, Destination] = {}
 
     def __enter__(self) -> Self:
+        if not self._settings.against:
+            refuse_splits(self._inputs)
         with ExitStack() as opened:
             opened.enter_context(claimed(self._settings.outputs.values()))
             for flag, path in self._settings.outputs.items():
-                self._outputs.append(opened.enter_context(closing(Output(path, self._live))))
-                self._sinks[flag] = opened.enter_context(closing(self._open(flag)))
+                self._outputs[flag] = opened.enter_context(closing(self._open(flag, path)))
             self.enter_context(opened.pop_all())
         return self
 
-    def _open(self, flag: str) -> JsonSink | TableSink:
-        output, nothing = self._outputs[-1], (Events.of([]), Verdicts.of([]))
+    def _open(self, flag: str, path: str) -> Destination:
+        nothing = Events.of([]), Verdicts.of([])
         if flag == "--clean":
-            return open_sink(output, {}, self._layout)
+            return open_destination(path, {}, self._inputs, self._live)
         if flag == "--duplicates":
-            types = _as_columns(_types(self._evidence(*nothing)))
-            return open_sink(output, types, self._layout)
-        return open_sink(output, _types(self._all(*nothing)) if flag == "--lineage" else _LETTER)
+            added = _as_columns(_types(self._evidence(*nothing)))
+            return open_destination(path, added, self._inputs, self._live)
+        types = _types(self._all(*nothing)) if flag == "--lineage" else _LETTER
+        return open_destination(path, types, None, self._live)
+
+    def _sink(self, flag: str, events: Events) -> Sink | None:
+        output = self._outputs.get(flag)
+        return output.sink_for(events.records) if output and events else None
 
     def write(self, events: Events, verdicts: Verdicts) -> None:
-        if sink := self._sinks.get("--clean"):
+        """The events are of one input file, unless they are documents."""
+        if sink := self._sink("--clean", events):
             chosen = np.flatnonzero(in_clean(verdicts, self._settings)).tolist()
             sink.write(events.records.take(chosen), {})
-        if sink := self._sinks.get("--duplicates"):
+        if sink := self._sink("--duplicates", events):
             self._write_duplicates(sink, *_chosen(events, verdicts, verdicts.have("duplicate")))
-        if sink := self._sinks.get("--lineage"):
+        if sink := self._sink("--lineage", events):
             sink.write(None, self._all(events, verdicts))
         self.write_dead_letters(events)
 
     def write_dead_letters(self, events: Events) -> None:
-        if not (sink := self._sinks.get("--dead-letter")) or not any(events.errors):
+        if not (sink := self._sink("--dead-letter", events)) or not any(events.errors):
             return
         unreadable = events.take(np.flatnonzero(np.array(events.errors, bool)).tolist())
         lineage = {"source": unreadable.records.sources, "error": unreadable.errors}
@@ -85,15 +92,12 @@ class Writer(ExitStack):
 
     def finish(self, durable: bool) -> None:
         """No output replaces an older one until all of them are whole."""
-        for sink, output in zip(self._sinks.values(), self._outputs, strict=True):
-            sink.finish()
+        for output in self._outputs.values():
             output.complete(durable)
-        for output in self._outputs:
+        for output in self._outputs.values():
             output.publish(durable)
 
-    def _write_duplicates(
-        self, sink: JsonSink | TableSink, events: Events, verdicts: Verdicts
-    ) -> None:
+    def _write_duplicates(self, sink: Sink, events: Events, verdicts: Verdicts) -> None:
         if not events:
             return
         evidence = self._evidence(events, verdicts)

@@ -13,12 +13,13 @@ import msgspec
 from firstcopy.events.columnar import Records, indexes_of
 from firstcopy.events.formats import decode_json, parse_json
 from firstcopy.events.model import Record, Unreadable
+from firstcopy.files.folders import list_folder
 from firstcopy.files.formats.csv_writer import unescaped
 from firstcopy.files.formats.reading import Reading
-from firstcopy.files.reader import InputFile
+from firstcopy.files.places import place_at
+from firstcopy.files.reader import InputFile, explained
 from firstcopy.files.sinks import PREFIX
 from firstcopy.settings.engine import EngineSettings
-from firstcopy.settings.files import named_format
 
 MOST_SEARCHES = 12  # of each row's bytes. With more, it is quicker to parse them all
 
@@ -40,11 +41,21 @@ class _Letter(msgspec.Struct):
     event_base64: bytes | None = None
 
 
-def output_file(path: str, settings: EngineSettings, as_text: bool = False) -> InputFile:
-    reading = Reading.of(settings)
+def output_files(path: str, settings: EngineSettings, as_text: bool = False) -> list[InputFile]:
+    """The file, or the parts of the folder."""
+    place, reading = place_at(path), Reading.of(settings)
     # In a JSON string, one byte can take six.
     max_size, fields = 8 * reading.max_size + 2**20, [*reading.fields, "source", PREFIX + "source"]
-    return InputFile(path, replace(reading, max_size=max_size, fields=fields, as_text=as_text))
+    reading = replace(reading, max_size=max_size, fields=fields, as_text=as_text)
+    with explained(path):
+        if not place.is_folder():
+            return [InputFile(place, reading)]
+        parts = list_folder(place, all_tables=True).files.values()
+    return [InputFile(part.place, reading, part.keys) for part in parts]
+
+
+def is_table(file: InputFile) -> bool:
+    return file.layout().columns is not None
 
 
 def unwrapped(
@@ -54,17 +65,26 @@ def unwrapped(
 
     To save time, it may leave out the rows in which no string ends in one of `containing`.
     """
-    named = named_format(path)
+    for file in output_files(path, settings):
+        # A line of JSON wraps an event that has its keys already.
+        rows = file if is_table(file) else file.without_keys()
+        yield from _unwrapped(kind, rows, settings, containing)
+
+
+def _unwrapped(
+    kind: str, file: InputFile, settings: EngineSettings, containing: Collection[str] | None
+) -> Iterator[list[Unwrapped]]:
+    has_columns, is_csv = is_table(file), file.layout().dialect is not None
 
     def own_cells(fields: dict[str, Any]) -> dict[str, Any]:
-        if named.format not in ("csv", "tsv"):
+        if not is_csv:
             return fields
         return {name: unescaped(one) if type(one) is str else one for name, one in fields.items()}
 
     def unwrap(row: Record) -> Unwrapped:
         line = row.value or b""
         try:
-            if kind == "duplicates" and not named.is_table:
+            if kind == "duplicates" and not has_columns:
                 fields, value = _duplicate_line(line, settings.format == "text")
             elif kind == "duplicates":
                 fields, value = _duplicate_row(line)
@@ -78,7 +98,7 @@ def unwrapped(
         lineage = {name: _as_header(one) for name, one in fields.items() if one not in (None, "")}
         return Unwrapped(row, lineage, value)
 
-    for batch in output_file(path, settings):
+    for batch in file:
         if containing is not None and len(containing) <= MOST_SEARCHES:
             batch = batch.take(_rows_containing(batch, containing))
         yield list(map(unwrap, batch))

@@ -1,7 +1,6 @@
 """The settings of `firstcopy file`, and what the name of a file says."""
 
 import re
-from importlib.util import find_spec
 from typing import Annotated, NamedTuple, Self
 
 from pydantic import AfterValidator, Field, field_validator, model_validator
@@ -9,12 +8,16 @@ from pydantic import AfterValidator, Field, field_validator, model_validator
 from firstcopy.settings.base import Flag, flag_name
 from firstcopy.settings.engine import EngineSettings
 from firstcopy.settings.units import FOREVER
+from firstcopy.settings.urls import fault_of_url, is_url, lack_of
 from firstcopy.terminal import printable
 
 _FILE = Flag(metavar="FILE")
-_FORMATS = {"json": "json", "csv": "csv", "tsv": "tsv"} | dict.fromkeys(
-    ("parquet", "parq", "pq"), "parquet"
+_FORMATS = (
+    {"json": "json", "csv": "csv", "tsv": "tsv", "arrows": "arrows"}
+    | dict.fromkeys(("parquet", "parq", "pq"), "parquet")
+    | dict.fromkeys(("arrow", "feather", "ipc"), "arrow")
 )
+TYPED = ("parquet", "arrow", "arrows")  # the formats whose columns have types
 _COMPRESSIONS = {
     "gz": "gzip",
     "gzip": "gzip",
@@ -26,19 +29,20 @@ _COMPRESSIONS = {
 _COMPRESSED = rf"\.({'|'.join(_COMPRESSIONS)})"
 _ENDING = re.compile(rf"(?:\.({'|'.join(_FORMATS)}))?(?:{_COMPRESSED})?$")
 _NOT_WRITTEN = re.compile(
-    r"\.(avro|orc|arrow|feather|xlsx?|ods|sqlite3?|duckdb"
-    rf"|lzma|lz4|lzo|br|snappy|sz|zip|7z|rar|tar|tgz)({_COMPRESSED})?$|\.(parquet|parq|pq){_COMPRESSED}$",
+    r"\.(avro|orc|xlsx?|ods|sqlite3?|duckdb"
+    rf"|lzma|lz4|lzo|br|snappy|sz|zip|7z|rar|tar|tgz)({_COMPRESSED})?$"
+    rf"|\.(parquet|parq|pq|arrow|feather|ipc){_COMPRESSED}$",
     re.IGNORECASE,
 )
 
 
 class Named(NamedTuple):
-    format: str  # json, csv, tsv or parquet; empty for any other name
+    format: str  # json, csv, tsv, parquet, arrow or arrows (a stream); empty for any other name
     compression: str  # gzip, zstd, xz or bzip2, or empty
 
     @property
     def is_table(self) -> bool:
-        return self.format in ("csv", "tsv", "parquet")
+        return self.format in ("csv", "tsv", *TYPED)
 
 
 def named_format(path: str) -> Named:
@@ -47,29 +51,41 @@ def named_format(path: str) -> Named:
     return Named(_FORMATS.get(ending[1], ""), _COMPRESSIONS.get(ending[2], ""))
 
 
-def lack_of_pyarrow() -> str | None:
-    return None if find_spec("pyarrow") else "Parquet needs an extra. Install firstcopy[parquet]."
+def lack_of_pyarrow(feature: str) -> str | None:
+    return lack_of("pyarrow", "parquet", feature)
 
 
 def _can_be_written(path: str) -> str:
     if not path:  # as from an unset shell variable
         raise ValueError("expected the name of a file")
-    if path.rpartition("/")[2] in ("", ".", ".."):
+    if is_url(path) and (fault := fault_of_url(path)):
+        raise ValueError(fault)
+    if path.rstrip("/").rpartition("/")[2] in ("", ".", ".."):
         raise ValueError(
-            f"{printable(path)} names a folder, but each output is one file. "
-            "Add a name with the ending of its format, such as .parquet or .jsonl."
+            f"{printable(path)} names a folder that cannot be replaced. Add a name to it."
         )
     if promised := _NOT_WRITTEN.search(path):
         raise ValueError(
-            f"firstcopy does not write {promised[0]} files, such as {printable(path)}. End it "
-            "in .parquet, or in .jsonl, .csv or .tsv, with or without .gz, .zst, .xz or .bz2."
+            f"firstcopy does not write {promised[0]} files, such as {printable(path)}. End it in "
+            ".parquet or .arrow, or in .jsonl, .csv or .tsv, with or without .gz, .zst, .xz "
+            "or .bz2."
         )
-    if named_format(path).format == "parquet" and (lack := lack_of_pyarrow()):
+    if named_format(path).format in TYPED and (lack := lack_of_pyarrow(printable(path))):
         raise ValueError(lack)
+    return path + "/" if is_url(path) and path.count("/") == 2 else path  # a bucket is a folder
+
+
+def _is_one_file(path: str) -> str:
+    if path.endswith("/"):
+        raise ValueError(
+            f"{printable(path)} names a folder, but this output is one file. "
+            "Add a name with the ending of its format, such as .parquet or .jsonl."
+        )
     return path
 
 
-OutputName = Annotated[str, AfterValidator(_can_be_written)]
+FileOrFolder = Annotated[str, AfterValidator(_can_be_written)]
+OutputName = Annotated[FileOrFolder, AfterValidator(_is_one_file)]
 Reference = Annotated[tuple[str, ...], _FILE]
 # A leak counts however old it is, and whatever figure or name was changed in it.
 _FOR_A_REFERENCE = {"window": FOREVER, "differences": "ignore", "boilerplate": "off"}
@@ -77,6 +93,13 @@ _FOR_A_REFERENCE = {"window": FOREVER, "differences": "ignore", "boilerplate": "
 
 class InputSettings(EngineSettings):
     """For events that are not on a topic."""
+
+    @field_validator("state_dir", mode="before")
+    @classmethod
+    def _is_local(cls, typed: object) -> object:
+        if isinstance(typed, str) and is_url(typed):
+            raise ValueError("state cannot be kept at a URL. Name a local folder.")
+        return typed
 
     @model_validator(mode="after")
     def _readable_from_files(self) -> Self:
@@ -90,11 +113,11 @@ class InputSettings(EngineSettings):
 
 
 class FileSettings(InputSettings):
-    clean: Annotated[OutputName | None, _FILE] = Field(
-        None, description="File for kept events; - is stdout."
+    clean: Annotated[FileOrFolder | None, _FILE] = Field(
+        None, description="File or FOLDER/ for kept events; - is stdout."
     )
-    duplicates: Annotated[OutputName | None, _FILE] = Field(
-        None, description="File for duplicates, each with its lineage."
+    duplicates: Annotated[FileOrFolder | None, _FILE] = Field(
+        None, description="File or FOLDER/ for duplicates, each with its lineage."
     )
     dead_letter: Annotated[OutputName | None, _FILE] = Field(
         None, description="File for unreadable events. Without it, one fails the run."

@@ -13,8 +13,10 @@ from firstcopy.events.decoder import Decoder
 from firstcopy.events.guard import Guard, reading_hash
 from firstcopy.events.paths import outside_value
 from firstcopy.files.inputs import Inputs
+from firstcopy.files.places import place_at
 from firstcopy.files.reader import name_of
 from firstcopy.settings.service import ServiceSettings
+from firstcopy.settings.urls import is_url
 from firstcopy.terminal import printable
 
 
@@ -48,7 +50,10 @@ class Archive:
     """A file or a folder."""
 
     def __init__(self, path: str, settings: ServiceSettings) -> None:
-        path = os.path.normpath(path) if path else path
+        if is_url(path):
+            path = place_at(path).resolved().path
+        elif path:
+            path = os.path.normpath(path)
         self.name = name_of(path)
         self.inputs = Inputs([path], settings)
         self.decoder = Decoder(settings)

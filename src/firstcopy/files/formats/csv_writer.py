@@ -19,8 +19,8 @@ class CsvWriter:
     def __init__(self, write: Write, layout: Layout, types: Types, form: str) -> None:
         self._write, self._added = write, list(types)
         self._own = layout.columns or ()
-        dialect = layout.dialect or Dialect("")
-        if dialect.named != form and dialect.delimiter not in _DELIMITERS[form]:
+        dialect = layout.dialect or Dialect("" if form else ",")
+        if form and dialect.named != form and dialect.delimiter not in _DELIMITERS[form]:
             dialect = dialect._replace(delimiter=_DELIMITERS[form][0])
         self._dialect = dialect
         self._verbatim = bool(layout.heading) and not types and dialect == layout.dialect

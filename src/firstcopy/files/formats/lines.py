@@ -1,7 +1,7 @@
 """JSON Lines, or lines of text."""
 
 import codecs
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -33,6 +33,19 @@ class Lines(Records):
     row = Line
 
     endings: list[bytes]
+
+
+class KeyedLine(Line, gc=False):
+    """Its value has gained the fields that the names of its folders stand for."""
+
+    written: bytes = b""
+
+
+@dataclass(frozen=True, eq=False)
+class KeyedLines(Lines):
+    row = KeyedLine
+
+    written: Sequence[bytes | None]
 
 
 def read_lines(blocks: Iterable[bytes], name: str, max_size: int) -> Iterator[Records]:
@@ -88,7 +101,7 @@ def _split(
 
 def with_keys(records: Records, keys: Keys) -> Records:
     """Each object gains those that it lacks, at its end."""
-    if not keys:
+    if not keys or not records:
         return records
     values = [*records.values]
     for index, value in enumerate(values):
@@ -98,4 +111,14 @@ def with_keys(records: Records, keys: Keys) -> Records:
             if added and value.endswith(b"}"):
                 comma = b"," if own else b""
                 values[index] = value[:-1] + comma + msgspec.json.encode(added)[1:]
-    return replace(records, values=values)
+    name, endings = records.partitions[0], endings_of(records)
+    return KeyedLines.numbered(values, name, records.offsets, endings, records.values)
+
+
+def without_keys(records: Records) -> Records:
+    """As their file has them."""
+    return replace(records, values=records.written) if isinstance(records, KeyedLines) else records
+
+
+def endings_of(records: Records) -> list[bytes]:
+    return records.endings if isinstance(records, Lines) else [b"\n"] * len(records)

@@ -1,7 +1,7 @@
 """Reads Parquet, through pyarrow. Import it only once there is such a file."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
@@ -9,59 +9,46 @@ from typing import BinaryIO
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from firstcopy.events.arrow import rows_of
-from firstcopy.events.batches import BATCH_EVENTS
 from firstcopy.events.columnar import Records
 from firstcopy.files.formats.parquet_pages import RowGroupSizes
-from firstcopy.files.formats.parquet_schema import Schema
-from firstcopy.files.formats.reading import Broken, Keys, Layout, Opened, Reading
+from firstcopy.files.formats.reading import Broken, Keys, Opened, Reading
+from firstcopy.files.formats.schema import Schema
+from firstcopy.files.formats.tables import OTHER_BYTES, ROWS_AT_ONCE, layout_of, records_of
+from firstcopy.files.places.base import Place, PlaceError
 from firstcopy.store.sizing import MIB
 from firstcopy.terminal import excerpt
 
 BUFFER_BYTES = 2**18
-ROWS_AT_ONCE = 500
 MOST_AT_ONCE = 8 * MIB  # if all the rows that are read at once are as large as they can be
-OTHER_BYTES = 420 * MIB  # what a run takes beside the pages
-
-pa.set_memory_pool(pa.system_memory_pool())  # Arrow's own keeps tens of megabytes for each thread
 
 
 def read_parquet(
-    path: str, name: str, reading: Reading, keys: Keys, advance: Callable[[float], None]
+    place: Place, name: str, reading: Reading, keys: Keys, advance: Callable[[float], None]
 ) -> Opened:
     """`advance` is told the share that has been read."""
-    with _explained():
-        file = pq.ParquetFile(
-            pa.OSFile(os.fsencode(path)),
-            buffer_size=BUFFER_BYTES,
-            pre_buffer=False,
-            coerce_int96_timestamp_unit="us",  # the year 9999 does not fit in nanoseconds
-            page_checksum_verification=True,
-        )
-        added = {
-            pa.field(key, _type_of(value)): value
-            for key, value in keys.items()
-            if key not in file.schema_arrow.names
-        }
-        schema = Schema.of(file).with_fields(list(added))
+    with _explained(), place.open() as end:
+        schema = Schema.of(_opened(end))
 
     def batches() -> Iterator[Records]:
-        done, most_bytes = 0, reading.arrow_bytes
-        with _explained(), Path(path).open("rb") as raw:
-            sizes = _measured(raw, file, reading.memory)
-            for batch in _gathered(_pieces(file, sizes, most_bytes), most_bytes):
-                for field, value in added.items():
-                    column = pa.repeat(pa.scalar(value, field.type), len(batch))
-                    batch = batch.append_column(field, column)
-                yield from rows_of(batch, name, done + 1).in_batches(2 * most_bytes)
-                done += len(batch)
+        with place.on_disk(reading.stopping) as path, _explained(), Path(path).open("rb") as raw:
+            file = _opened(pa.OSFile(os.fsencode(path)))
+            pieces = _pieces(file, _measured(raw, file, reading.memory), reading.arrow_bytes)
+            for records in records_of(pieces, name, reading, keys):
+                yield records
+                done = records.offsets[-1]
                 advance(done / max(done, file.metadata.num_rows))  # some writers leave it at 0
 
-    return Opened(Layout(tuple(schema.arrow.names), schema=schema), batches())
+    return Opened(layout_of(schema, keys), batches())
 
 
-def _type_of(key: str | int | None) -> pa.DataType:
-    return {str: pa.string(), int: pa.int64()}.get(type(key), pa.null())
+def _opened(file: BinaryIO | pa.OSFile) -> pq.ParquetFile:
+    return pq.ParquetFile(
+        file,
+        buffer_size=BUFFER_BYTES,
+        pre_buffer=False,
+        coerce_int96_timestamp_unit="us",  # the year 9999 does not fit in nanoseconds
+        page_checksum_verification=True,
+    )
 
 
 def _measured(raw: BinaryIO, file: pq.ParquetFile, memory: int) -> list[RowGroupSizes]:
@@ -87,30 +74,12 @@ def _pieces(
         yield from file.iter_batches(rows, [group], use_threads=False)
 
 
-def _gathered(pieces: Iterable[pa.RecordBatch], most_bytes: int) -> Iterator[pa.RecordBatch]:
-    held, rows, size = [], 0, 0
-    for piece in pieces:
-        held.append(piece)
-        rows, size = rows + len(piece), size + piece.get_total_buffer_size()
-        if size >= most_bytes or rows + ROWS_AT_ONCE > BATCH_EVENTS:
-            yield from merged(held)
-            held, rows, size = [], 0, 0
-    if rows:
-        yield from merged(held)
-
-
-def merged(batches: list[pa.RecordBatch]) -> list[pa.RecordBatch]:
-    """As one, unless their dictionaries together have more values than the index can number."""
-    try:
-        return [pa.concat_batches(batches)]
-    except pa.ArrowInvalid:
-        return batches
-
-
 @contextmanager
 def _explained() -> Iterator[None]:
     try:
         yield
+    except PlaceError:
+        raise
     except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
         if "magic bytes" in str(error) or "file size" in str(error):
             raise Broken("its Parquet data is cut short. Copy or download it again.") from error

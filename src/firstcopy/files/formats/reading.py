@@ -12,7 +12,7 @@ from firstcopy.store.sizing import Budget
 from firstcopy.threads import signing_threads
 
 if TYPE_CHECKING:
-    from firstcopy.files.formats.parquet_schema import Schema
+    from firstcopy.files.formats.schema import Schema
 
 BLOCK_BYTES = 3 * 2**20
 BATCHES_IN_FLIGHT = 3  # with one signing thread
@@ -29,7 +29,7 @@ class Broken(Exception):
 class Reading:
     max_size: int = 8 * 2**20  # of an event
     block_bytes: int = BLOCK_BYTES
-    arrow_bytes: int = BLOCK_BYTES  # of a batch of Parquet
+    arrow_bytes: int = BLOCK_BYTES  # of a batch of Parquet or Arrow
     fields: Sequence[str] = ()  # a row that names one of these is a CSV file's header
     labels: Sequence[str] = ()  # the other fields that are read
     as_text: bool = False  # each line is a text

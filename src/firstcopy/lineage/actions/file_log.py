@@ -29,6 +29,7 @@ from firstcopy.lineage.reader.files import FileRunReader
 from firstcopy.matching.engine import HOLD_EXPIRY
 from firstcopy.matching.verdict import MATCHES
 from firstcopy.settings.engine import LEAST_MEMORY
+from firstcopy.settings.urls import is_url
 from firstcopy.store.directory import INDEX, all_or_nothing
 
 
@@ -39,6 +40,11 @@ class FileLog:
     @contextmanager
     def locked(self, action: Action) -> Iterator[None]:
         """Releases take turns. The lock is on clean's folder, since one may replace the file."""
+        if any(is_url(path) or Path(path).is_dir() for path in self._run.paths.values()):
+            raise FirstcopyError(
+                f"{action} does not work on outputs that are folders or URLs. "
+                "Run firstcopy file again, with a local file for each output."
+            )
         if action != "release":
             yield
             return
@@ -94,9 +100,9 @@ class Duplicates:
         """In this order, asking again completes a release that was interrupted."""
         run, entries = self._run, [self._entries[source] for source in sources]
         if unmarked := {one.position for one in entries if one.lineage.get("released") != "true"}:
-            mark_released(run.output("duplicates"), unmarked)
+            mark_released(run.output("duplicates")[0], unmarked)
         if sources:
-            append(run.output("clean"), list(self._chosen(sources)), run.input_files.layout())
+            append(run.output("clean")[0], list(self._chosen(sources)), run.input_files.layout())
 
     def _chosen(self, sources: Collection[str]) -> Iterator[Records]:
         for rows in self._rows:

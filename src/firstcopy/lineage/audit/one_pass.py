@@ -64,7 +64,8 @@ class _Pass:
         self._released: list[bytes | None] = []  # their values, which are at the end of clean
         self._duplicates = run.entries("duplicates")
         self._waiting: deque[tuple[int, Published]] = deque()  # duplicates, with their keys
-        self._clean = chain.from_iterable(lines.values for lines in run.output("clean"))
+        batches = chain.from_iterable(run.output("clean"))
+        self._clean = chain.from_iterable(lines.values for lines in batches)
 
     def check(self) -> Remainder:
         originals, dead = self._keys_of_originals(), self._leave_dead_letters()

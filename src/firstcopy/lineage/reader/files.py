@@ -17,10 +17,11 @@ from firstcopy.events.columnar import Records, indexes_of
 from firstcopy.events.model import Event, Record, parse_source
 from firstcopy.events.published import Output, Published
 from firstcopy.files.inputs import Inputs
+from firstcopy.files.places.base import STANDARD_STREAM
 from firstcopy.files.plan import refuse_overlaps
-from firstcopy.files.reader import STANDARD_STREAM, InputFile
+from firstcopy.files.reader import InputFile
 from firstcopy.files.sinks import AGAINST
-from firstcopy.files.written import Unwrapped, as_any_table_keeps, output_file, unwrapped
+from firstcopy.files.written import Unwrapped, as_any_table_keeps, is_table, output_files, unwrapped
 from firstcopy.lineage.reader.base import (
     AuditBounds,
     FollowedBatch,
@@ -39,6 +40,7 @@ from firstcopy.lineage.reader.clean_lines import (
 from firstcopy.settings.base import flag_name
 from firstcopy.settings.files import named_format
 from firstcopy.settings.tools import ToolSettings
+from firstcopy.settings.urls import is_url
 
 WAIT_SECONDS = 0.2  # between two looks at files that are followed
 
@@ -61,9 +63,13 @@ class FileRunReader(RunReader):
             raise SettingsError("a stream cannot be read twice. Save it to a file, and name that.")
         refuse_overlaps(files, outputs)
         self._files = {file.name: file for file in self.input_files.files}
-        self._has_tables = any(
-            named_format(self.paths[o]).is_table for o in ("clean", "duplicates")
-        )
+        clean = written.roots[0]
+        if "" not in clean.files and any(file.is_document for file in self.input_files.files):
+            raise SettingsError(
+                "a folder of documents has no ids to check. Run firstcopy file again, "
+                "with a --clean that ends in .jsonl."
+            )
+        self._has_tables = any(map(is_table, [*self.output("clean"), *self.output("duplicates")]))
         self._order = {name: index for index, name in enumerate(self._files)}
         self._aliases: dict[str, str] = {}
         self._released: set[str] = set()
@@ -95,9 +101,10 @@ class FileRunReader(RunReader):
                 if batch.offsets[-1] >= last:
                     break
 
-    def output(self, output: Output) -> InputFile:
+    def output(self, output: Output) -> list[InputFile]:
+        """Its file, or the parts of its folder."""
         as_text = output == "clean" and self.settings.format == "text"
-        return output_file(self.paths[output], self.settings, as_text)
+        return output_files(self.paths[output], self.settings, as_text)
 
     def entries(self, output: Output) -> Iterator[list[Published]]:
         if output == "clean":
@@ -136,6 +143,8 @@ class FileRunReader(RunReader):
 
     def follow(self, positions: Positions) -> Iterator[FollowedBatch]:
         """It ends when a file changes. The next reader passes over what was read before."""
+        if any(map(is_url, [*self.paths.values(), self.settings.lineage or ""])):
+            raise SettingsError("outputs at a URL cannot be watched. Copy them to this machine.")
         state = self._state()
         yield FollowedBatch({}, actions=[action for _, action in self.action_records()])
         if positions.get("state") != state:
@@ -176,7 +185,7 @@ class FileRunReader(RunReader):
 
     def _clean(self, matcher: CleanLineMatcher, wanted: Wanted | None) -> Iterator[list[Published]]:
         matcher.restart()
-        for batch in self.output("clean"):
+        for batch in chain.from_iterable(self.output("clean")):
             lines = batch if wanted is None else self._wanted_among(batch, wanted)
             yield list(map(matcher.match, lines, self.digests(lines.values)))
 

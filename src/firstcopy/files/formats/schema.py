@@ -1,4 +1,4 @@
-"""What an output in Parquet keeps of its inputs: columns, types, metadata and compression."""
+"""What Parquet and Arrow outputs keep of the inputs: columns, types, metadata and compression."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -24,6 +24,8 @@ class Schema:
     arrow: pa.Schema
     codec: str = "snappy"
     int96: bool = False  # all its timestamps are in the older type that Spark writes
+    container: str = "parquet"  # the format of the first input: parquet, arrow or arrows
+    has_fixed_dictionaries: bool = False  # every batch has the same, as in one Arrow file
 
     @classmethod
     def of(cls, file: pq.ParquetFile) -> Self:
@@ -60,7 +62,7 @@ class Schema:
         ]
         parts = [_changed(part, _with_wide_index) for part in parts]
         same = all(part.equals(parts[0]) for part in parts)
-        return Schema(parts[0] if same else _unified(parts), self.codec, int96)
+        return Schema(parts[0] if same else _unified(parts), self.codec, int96, self.container)
 
     def with_fields(self, added: Sequence[pa.Field]) -> "Schema":
         """Spark would believe its own list of the columns, in the metadata, and miss these."""
@@ -68,8 +70,12 @@ class Schema:
             return self
         names = {field.name for field in added}
         own = [field for field in self.arrow if field.name not in names]
-        metadata = _metadata(self.arrow, b"pandas", *_OF_SPARK)
+        metadata = _metadata(self.arrow, b"pandas", b"huggingface", *_OF_SPARK)
         return replace(self, arrow=pa.schema([*own, *added], metadata))
+
+    def for_an_arrow_file(self) -> pa.Schema:
+        """Such a file has one dictionary for a column, so those that vary give way to values."""
+        return self.arrow if self.has_fixed_dictionaries else _changed(self.arrow, _as_values)
 
     def _has_timestamps(self) -> bool:
         return any("timestamp[" in str(kind) for kind in self.arrow.types)
@@ -110,9 +116,13 @@ def _with_wide_index(kind: pa.DataType) -> pa.DataType:
     return kind
 
 
+def _as_values(kind: pa.DataType) -> pa.DataType:
+    return kind.value_type if types.is_dictionary(kind) else kind
+
+
 def _decoded(kind: pa.DataType) -> pa.DataType:
     """Without what is only a way to hold the same values in memory."""
-    kind = kind.value_type if types.is_dictionary(kind) else kind
+    kind = _as_values(kind)
     return {pa.string_view(): pa.string(), pa.binary_view(): pa.binary()}.get(kind, kind)
 
 

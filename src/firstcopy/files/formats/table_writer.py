@@ -1,4 +1,4 @@
-"""Writes Parquet, through pyarrow. Import it only once there is such a file."""
+"""Writes Parquet and Arrow IPC, through pyarrow. Import it only once there is such a file."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
@@ -10,34 +10,31 @@ import pyarrow.parquet as pq
 
 from firstcopy.events.arrow import ArrowCells
 from firstcopy.events.columnar import Records
-from firstcopy.files.formats.parquet import merged
-from firstcopy.files.formats.parquet_schema import Schema, misfit
 from firstcopy.files.formats.reading import Layout
+from firstcopy.files.formats.schema import Schema, misfit
+from firstcopy.files.formats.tables import merged
 from firstcopy.files.formats.writing import Columns, Types, Write, as_cell, fields_of
 
 ROW_GROUP_BYTES = 8 * 2**20
 _MISFIT = (pa.ArrowException, OverflowError, TypeError)
 
 
-class ParquetWriter:
+class TableWriter:
     """Columns that have no type in the layout are text."""
 
-    def __init__(self, write: Write, layout: Layout, types: Types) -> None:
+    def __init__(self, write: Write, layout: Layout, types: Types, form: str) -> None:
         own = layout.schema or Schema(pa.schema((n, pa.string()) for n in layout.columns or ()))
         schema = own.with_fields([pa.field(name, _type(alias)) for name, alias in types.items()])
-        self._write, self._schema = write, schema.arrow
+        self._write = write
+        self._schema = schema.for_an_arrow_file() if form == "arrow" else schema.arrow
         self._held: list[pa.RecordBatch] = []
         self._held_bytes = 0
         self._made = _Made()
-        self._writer = pq.ParquetWriter(
-            self._made,
-            schema.arrow,
-            compression=schema.codec,
-            use_deprecated_int96_timestamps=schema.int96,
-            store_schema=not schema.int96,
-        )
-        if schema.int96:
-            self._writer.add_key_value_metadata(schema.arrow.metadata or {})
+        if form == "parquet":
+            self._writer = _parquet_writer(self._made, schema)
+        else:
+            new = pa.ipc.new_file if form == "arrow" else pa.ipc.new_stream
+            self._writer = new(self._made, self._schema)
 
     def write(self, records: Records | None, columns: Columns) -> None:
         own: Columns = {}
@@ -84,6 +81,22 @@ class _Made:
 
     def write(self, piece: bytes) -> None:
         self.pieces.append(piece)
+
+
+def _parquet_writer(made: _Made, schema: Schema) -> pq.ParquetWriter:
+    try:
+        writer = pq.ParquetWriter(
+            made,
+            schema.arrow,
+            compression=schema.codec,
+            use_deprecated_int96_timestamps=schema.int96,
+            store_schema=not schema.int96,
+        )
+    except pa.ArrowException as error:  # Arrow has more types than Parquet
+        raise misfit(error) from error
+    if schema.int96:
+        writer.add_key_value_metadata(schema.arrow.metadata or {})
+    return writer
 
 
 def _type(alias: str) -> pa.DataType:
