@@ -5,6 +5,7 @@ import pytest
 from firstcopy.events.batches import batches
 from firstcopy.events.decoder import Decoder
 from firstcopy.kafka import text_guard
+from firstcopy.kafka.changelog import Progress
 from firstcopy.kafka.errors import RefusalError
 from firstcopy.kafka.text_guard import TextGuard
 from firstcopy.settings.service import ServiceSettings
@@ -22,14 +23,14 @@ def in_an_empty_directory(tmp_path, monkeypatch):
 
 def guard(checked_settings=0, **settings):
     settings = ServiceSettings(bootstrap_servers="a:1", input="news", **settings)
-    return TextGuard(settings, Decoder(settings), checked_settings), Decoder(settings)
+    return TextGuard(settings, Decoder(settings), Progress({}, checked_settings)), Decoder(settings)
 
 
 def proof(**settings):
     on_trial, _ = guard(**settings)
     on_trial.examine(guard()[1].decode([record({"text": STORY})]))
-    assert on_trial.passed
-    return on_trial.checked_settings
+    assert on_trial.lets_pass(["news:0"])
+    return on_trial.progress({}).checked_settings
 
 
 @pytest.mark.parametrize(
@@ -44,7 +45,7 @@ def proof(**settings):
     ],
 )
 def test_every_setting_that_affects_reading_is_on_trial(change):
-    assert not guard(proof(**REGISTRY), **REGISTRY | change)[0].passed
+    assert not guard(proof(**REGISTRY), **REGISTRY | change)[0].lets_pass(["news:0"])
 
 
 def test_the_proof_holds_no_secret_and_outlives_other_settings():
@@ -62,7 +63,7 @@ def test_the_service_names_a_time_that_no_event_has_and_holds_none_back(caplog):
     assert (on_trial.examine(events), caplog.text) == (events, "")
     assert on_trial.examine(events[:1]) == events[:1]
     assert "no time in any of 500 events: looked for published" in caplog.text
-    assert on_trial.passed
+    assert on_trial.lets_pass(["news:0"])
 
 
 def test_the_service_warns_of_the_first_few_events_without_text(caplog, monkeypatch):

@@ -48,10 +48,11 @@ def test_a_table_knows_events_by_key_and_for_ever(kafka, start):
     )
     start(topic).judges(5)
 
-    *clean, duplicate = kafka.read(*outputs_of(topic))
-    assert [m.lineage["reason"] for m in clean] == ["new", "revision", "tombstone", "new"]
+    clean = kafka.read(f"{topic}.clean", count=4)
+    assert [m.lineage["reason"] for m in clean] == ["new", "revision", "tombstone", "promoted"]
     assert clean[2].value is None
-    assert (duplicate.lineage["id"], duplicate.lineage["original_id"]) == ("b", "a")
+    duplicates = [m.lineage for m in kafka.read(f"{topic}.duplicates", count=2)]
+    assert [(one["id"], one["original_id"]) for one in duplicates] == [("b", "a"), ("c", "b")]
 
 
 def test_a_tombstone_in_a_stream_forgets_the_event_that_its_key_names(kafka, start):

@@ -59,7 +59,8 @@ def test_the_example_is_valid(tmp_path):
 def test_every_header_is_listed(tmp_path, pytestconfig):
     events = [event(f"{STORY} {figure} {STORY}") for figure in (1, 1, 2)] + [event("", error="bad")]
     events += [event(story(1, 200)), event(story(1, 50))]
-    with open_engine(tmp_path, stories="on") as engine:
+    events += [event(story(1, 200), origin="best")]
+    with open_engine(tmp_path, stories="on", origin="site", prefer="best") as engine:
         lineages = map(engine.lineage, events, feed(engine, events))
         names = {name for lineage in lineages for name in lineage} | {"pointer"}
     page = (pytestconfig.rootpath / "docs/outputs.md").read_text(encoding="utf-8")

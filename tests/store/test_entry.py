@@ -14,7 +14,7 @@ from firstcopy.signing.operators import NOT_RECORDED
 from firstcopy.signing.shingler import Shingler
 from firstcopy.store import entry
 from firstcopy.store.columns import Columns
-from firstcopy.store.entry import StoryLink, amended, decode_entry, encode_entry
+from firstcopy.store.entry import StoryLink, amended, decode_entry
 from tests.matching.helpers import event, story
 
 EDGES = [way * 2**bits for bits in (0, 5, 7, 8, 15, 16, 31, 32, 62) for way in (1, -1)]
@@ -34,14 +34,20 @@ def signed(shingle="word:3", stories=False):
         for time in TIMES
     ]
     shingler = Shingler(EngineSettings(shingle=shingle))
-    return sign(Events.of(events), shingler, Banding(20, 5), table=False, stories=stories)
+    return sign(
+        Events.of(events),
+        shingler,
+        Banding(20, 5),
+        table=False,
+        stories=np.ones(len(events), bool) if stories else None,
+    )
 
 
 @pytest.mark.parametrize(("shingle", "stories"), [("word:3", False), ("char:5", True)])
 def test_an_entry_is_packed_as_msgspec_would_and_unpacked_as_it_was(shingle, stories):
     batch = signed(shingle, stories)
     entries = list(map(decode_entry, batch.entries))
-    assert list(map(encode_entry, entries)) == batch.entries
+    assert [msgpack.encode(structs.astuple(one)[:15]) for one in entries] == batch.entries
     assert [(one.time, one.scope, one.id, one.source) for one in entries] == [
         (one.time, one.scope, one.id, one.record.source) for one in batch.events
     ]

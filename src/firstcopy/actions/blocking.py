@@ -15,6 +15,8 @@ from firstcopy.events.model import Event, name_of
 from firstcopy.matching.batch import sign
 from firstcopy.matching.candidate_loader import Offsets
 from firstcopy.matching.engine import Batch, Engine, Judgement
+from firstcopy.matching.pool import RULES
+from firstcopy.matching.scopes import IDS_ARE_LABELS
 from firstcopy.matching.verdict import Original, Verdict
 from firstcopy.store.columns import Columns
 from firstcopy.store.rows import NO_KEY
@@ -32,17 +34,18 @@ class BlockingEngine(Engine):
         if takedowns == self._takedowns:
             return
         # Blocks outlive a changelog, and so a change of scheme.
-        by_scheme = defaultdict(list)
-        for takedown in takedowns:
-            by_scheme[takedown.scheme].append(takedown)
-        threshold = self.settings.threshold
-        self._lists = [Blocklist(alike, threshold, self._table) for alike in by_scheme.values()]
+        alike = defaultdict(list)
+        thresholds = self.settings.by_scope("threshold", [one.scope for one in takedowns])
+        for takedown, threshold in zip(takedowns, thresholds, strict=True):
+            alike[takedown.scheme, threshold].append(takedown)
+        self._lists = [Blocklist(ones, key[1], self._table) for key, ones in alike.items()]
         self._takedowns = takedowns
 
     def takedown_of(self, event: Event, story: str | None) -> TakeDown | None:
         """It is yet to be measured. None if the event has no text to compare."""
         batch, digest = self.sign([event]), Identity.of(event.record).digest
-        return unmeasured(batch, 0, digest, story, self._labels) if batch.has_text[0] else None
+        label = bool(self._scopes.rules.table[batch.table[0, RULES], IDS_ARE_LABELS])
+        return unmeasured(batch, 0, digest, story, label) if batch.has_text[0] else None
 
     def originals_beside(self, entry: bytes, latest: int = 0) -> Iterator[Columns]:
         """Those that share a key with it, and so many of the latest, a piece at a time."""
@@ -52,6 +55,10 @@ class BlockingEngine(Engine):
         similar = pending.find(keys[keys != NO_KEY], askers, askers[:0]).numbers
         recent = np.arange(max(pending.clock.floor, pending.delta.end - latest), pending.delta.end)
         return pending.reader.columns(np.union1d(similar, recent))
+
+    def has_kept(self, event: Event) -> bool:
+        """Whether this very record is an original, blocked or not."""
+        return super().preview(event, 0)[0].reason == "replay"
 
     def blocked(self, event: Event) -> Verdict | None:
         """Changes nothing, and is safe from any thread."""
@@ -79,6 +86,12 @@ class BlockingEngine(Engine):
             first = structs.replace(first, relation="copy", story=blocked.story)
         return blocked, [first, *(one for one in originals if one.source != first.source)][:k]
 
+    def _is_blocked(self, id: str) -> bool:
+        return any(takedown.blocked_id == id for takedown in self._takedowns)
+
+    def _unblocked(self, batch: Batch) -> Batch:
+        return batch.withholding(list(self._look_up(batch)[0]))
+
     def _look_up(self, batch: Batch) -> tuple[dict[int, Verdict], list[BlockedEdit]]:
         """By index. Of several blocks, the one that is most like the event is named."""
         found: dict[int, list[tuple[Original, TakeDown]]] = defaultdict(list)
@@ -97,7 +110,7 @@ class BlockingEngine(Engine):
 
     def _verdict(self, original: Original, takedown: TakeDown) -> Verdict:
         story = takedown.story or name_of(takedown.id, takedown.source)
-        with_stories = self.settings.stories == "on"
+        with_stories = self.settings.of_scope(takedown.scope).stories == "on"
         return Verdict("duplicate", "blocked", original, story=story if with_stories else None)
 
 

@@ -68,7 +68,8 @@ class Blocklist:
         ours, theirs = ShingledText.of(events, position).shingles, self._texts[number].shingles
         shared = len(np.intersect1d(ours, theirs, assume_unique=True))
         takedown, similarity = self.takedowns[number], shared / (len(ours) + len(theirs) - shared)
-        return Original(takedown.id, takedown.source, int(self._columns.times[number]), similarity)
+        time, origin = int(self._columns.times[number]), self._columns.origins[number]
+        return Original(takedown.id, takedown.source, time, similarity, origin=origin)
 
     def _matches(self, events: Columns) -> Iterator[Pair]:
         """Places and texts."""

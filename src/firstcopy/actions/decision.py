@@ -2,11 +2,22 @@
 
 from collections.abc import Mapping
 
+from msgspec.structs import replace
+
 from firstcopy.actions.blocking import BlockingEngine
 from firstcopy.actions.common_wording import LATEST, Measurement, measured
 from firstcopy.actions.log import ActionLog
-from firstcopy.actions.records import ActionResult, Block, Lift, Measured, Request, TakeDown
+from firstcopy.actions.records import (
+    ActionRecord,
+    ActionResult,
+    Block,
+    Lift,
+    Measured,
+    Request,
+    TakeDown,
+)
 from firstcopy.events.model import Event, name_of
+from firstcopy.events.retraction import Retraction
 from firstcopy.terminal import excerpt
 
 WORTH_TELLING = 0.1  # the share of a blocked text that does not count
@@ -44,12 +55,24 @@ def to_block(
     if not (takedown := engine.takedown_of(event, request.story)):
         return request.answer("refused", "it has no text, or lacks the scope")
     found = _measured(takedown, request.together, actions, engine)
-    return request.answer("blocked", _what_does_not_count(found), takedown=found.takedown)
+    published = request.published or request.identity in actions.released
+    takedown = replace(found.takedown, published=published or engine.has_kept(event))
+    return request.answer("blocked", _what_does_not_count(found), takedown=takedown)
 
 
 def to_lift(request: Lift, actions: ActionLog) -> ActionResult:
     standing = any(request.identity.names(one.identity) for one in actions.standing)
     return request.answer("lifted" if standing else "not_blocked")
+
+
+def retractions_for(answer: ActionRecord, actions: ActionLog) -> list[Retraction]:
+    """What consumers of clean must be told of an answer. Ask before it is added to the log."""
+    if not isinstance(answer, ActionResult):
+        return []
+    if answer.result == "lifted":
+        lifted = (one for one in actions.standing if answer.identity.names(one.identity))
+        return [one.retraction(lifted=True) for one in lifted if one.published]
+    return [answer.takedown.retraction()] if answer.takedown and answer.takedown.published else []
 
 
 def next_measured(actions: ActionLog, engine: BlockingEngine) -> Measured | None:

@@ -83,13 +83,14 @@ class Versions:
             return False
         if self._table or is_delete or other.record.value == event.record.value:
             return True
-        if self._settings.revisions == "ignore":
+        if self._settings.of_scope(event.scope).revisions == "ignore":
             return False
         spaces = (id_space(one.record.source, one.id) for one in (event, other))
         return share_ids(*spaces) or self._are_related(event, other)
 
     def _are_related(self, event: Event, other: Event) -> bool:
-        both = self._shingler.shingle([event.title, other.title], [event.text, other.text]).texts
+        titles, texts = [event.title, other.title], [event.text, other.text]
+        both = self._shingler.shingle(titles, texts, (), [event.scope] * 2).texts
         shingles, middle = both.shingles.tolist(), both.shingle_bounds[1]
         ours, theirs = set(shingles[:middle]), set(shingles[middle:])
         return len(ours & theirs) >= max(1, RELATED * min(len(ours), len(theirs)))

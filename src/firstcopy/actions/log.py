@@ -15,6 +15,8 @@ from firstcopy.actions.records import (
     ActionRequest,
     ActionResult,
     BlockedEdit,
+    Erase,
+    Erased,
     Measured,
     Refused,
     Result,
@@ -52,6 +54,8 @@ class ActionLog:
         self._standing: dict[Identity, TakeDown] = {}
         self.ever_blocked: set[str] = set()  # sources
         self.seeded: dict[tuple[str, str], Seed] = {}  # by changelog and archive
+        self.erasing: dict[str, Erase] = {}  # requests without an answer
+        self.erasures: dict[str, list[Erased]] = {}  # by scope
         self._last_seeds: dict[str, Seed] = {}
         self._answered: set[str] = set()
         for action in records:
@@ -79,6 +83,22 @@ class ActionLog:
         elif isinstance(action, Seed):
             self.seeded[action.changelog_id, action.archive] = action
             self._last_seeds[action.changelog_id] = action
+        elif isinstance(action, Erase) and action.id not in self._answered:
+            self.erasing[action.id] = action
+        elif isinstance(action, Erased) and action.request not in self._answered:
+            self._answered.add(action.request)
+            self.erasing.pop(action.request, None)
+            self.erasures.setdefault(action.scope, []).append(action)
+            self._standing = {
+                k: one for k, one in self._standing.items() if one.scope != action.scope
+            }
+
+    def is_erased(self, scope: str | None, source: str) -> bool:
+        """Whether the service judged this record before it erased its scope."""
+        if not (erasures := self.erasures.get(scope or "")):
+            return False
+        partition, offset = parse_source(source)
+        return any(offset < one.offsets.get(partition, offset) for one in erasures)
 
     def covering(
         self,

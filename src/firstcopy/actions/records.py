@@ -10,7 +10,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from firstcopy.actions.identity import Identity
-from firstcopy.events.model import Record
+from firstcopy.events.model import Record, name_of
+from firstcopy.events.retraction import Retraction
 from firstcopy.signing.scheme import Scheme
 from firstcopy.store.entry import decode_entry
 
@@ -48,6 +49,7 @@ class TakeDown(Struct, frozen=True, omit_defaults=True):
     spared: tuple[Spared, ...] = ()
     id_is_label: bool = False  # it was blocked under --revisions ignore
     edits: tuple[bytes, ...] = ()  # the entries of other texts that have since come under its id
+    published: bool = False  # it was in clean, so it was retracted
 
     def __post_init__(self) -> None:
         """So that a stray record fails as it is read, and is passed over."""
@@ -63,6 +65,14 @@ class TakeDown(Struct, frozen=True, omit_defaults=True):
     @property
     def blocked_id(self) -> str | None:
         return None if self.id_is_label else self.id
+
+    def retraction(self, *, lifted: bool = False) -> Retraction:
+        event = name_of(self.id, self.source), self.scope or None, self.source
+        return (
+            Retraction(*event, "lifted", lifts="blocked")
+            if lifted
+            else Retraction(*event, "blocked")
+        )
 
     def is_of(self, event: Identity, id: str | None) -> bool:
         """Whether that is this event, or another version of it. Scopes are not compared."""
@@ -137,6 +147,7 @@ class Block(ActionRequest, tag="block", kw_only=True):
     location: str = ""  # in clean or the duplicates, should the input no longer hold it
     story: str | None = None
     together: list[str] = []  # the sources that are taken down with it
+    published: bool = False  # whoever asks has seen it in clean
 
 
 class Lift(ActionRequest, tag="lift", kw_only=True):
@@ -200,9 +211,29 @@ class Seed(Struct, tag="seed"):
     finished: bool = False  # the command came to its end
 
 
+class Erase(Struct, tag="erase"):
+    """A request to forget all of a scope."""
+
+    id: str
+    scope: str
+    time: int
+    who: str | None = None
+
+
+class Erased(Struct, tag="erased"):
+    """Written in the transaction that forgets the last of the scope's entries."""
+
+    request: str
+    scope: str
+    time: int
+    entries: int  # how many were forgotten
+    offsets: dict[str, int] = {}  # the scope's records before these are erased. Empty on files
+
+
 ActionRecord = (
     Request | Block | Lift | ActionResult | Refused | BlockedEdit | Measured | Rewind | Skip | Seed
-)
+    | Erase | Erased
+)  # fmt: skip
 _decoder = msgspec.json.Decoder(ActionRecord)
 
 

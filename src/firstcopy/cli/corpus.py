@@ -25,8 +25,8 @@ from firstcopy.settings.corpus import (
     SignSettings,
     all_but,
 )
-from firstcopy.settings.engine import parse_field
 from firstcopy.settings.files import InputSettings
+from firstcopy.settings.reading import parse_field
 from firstcopy.settings.service import ServiceSettings
 from firstcopy.settings.tools import SERVICE_ONLY, ToolSettings
 
@@ -50,9 +50,9 @@ def only(used: Collection[str], settings: Model) -> Model:
 
 
 @click.command("pairs", cls=Command)
-@click.argument("inputs", nargs=-1, required=True, metavar="INPUT...")
+@click.argument("paths", nargs=-1, required=True, metavar="INPUT...")
 @settings_options(PairsSettings, hidden=all_but(FOR_PAIRS))
-def pairs_command(inputs: tuple[str, ...], settings: PairsSettings) -> None:
+def pairs_command(paths: tuple[str, ...], settings: PairsSettings) -> None:
     """List every pair of events whose Jaccard similarity reaches the threshold.
 
     \b
@@ -66,13 +66,13 @@ def pairs_command(inputs: tuple[str, ...], settings: PairsSettings) -> None:
         from firstcopy.corpus.commands import write_pairs
 
         tune_interpreter(settings.memory)
-        write_pairs(inputs, only(FOR_PAIRS, settings))
+        write_pairs(paths, only(FOR_PAIRS, settings))
 
 
 @click.command("sign", cls=Command)
-@click.argument("inputs", nargs=-1, required=True, metavar="INPUT...")
+@click.argument("paths", nargs=-1, required=True, metavar="INPUT...")
 @settings_options(SignSettings, hidden=all_but(FOR_SIGNATURES))
-def sign_command(inputs: tuple[str, ...], settings: SignSettings) -> None:
+def sign_command(paths: tuple[str, ...], settings: SignSettings) -> None:
     """Write each event's MinHash and SimHash, and estimate the number of distinct texts.
 
     \b
@@ -85,7 +85,7 @@ def sign_command(inputs: tuple[str, ...], settings: SignSettings) -> None:
         from firstcopy.corpus.commands import write_signatures
 
         tune_interpreter(settings.memory)
-        write_signatures(inputs, only(FOR_SIGNATURES, settings))
+        write_signatures(paths, only(FOR_SIGNATURES, settings))
 
 
 @click.command("learn", cls=Command)

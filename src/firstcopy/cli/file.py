@@ -13,9 +13,9 @@ from firstcopy.settings.files import FileSettings
 
 
 @click.command("file", cls=Command)
-@click.argument("inputs", nargs=-1, required=True, metavar="INPUT...")
+@click.argument("paths", nargs=-1, required=True, metavar="INPUT...")
 @settings_options(FileSettings, hidden=("schema_registry", "schema_registry_option"))
-def file_command(inputs: tuple[str, ...], settings: FileSettings) -> None:
+def file_command(paths: tuple[str, ...], settings: FileSettings) -> None:
     """Remove near-duplicates from files.
 
     \b
@@ -31,7 +31,7 @@ def file_command(inputs: tuple[str, ...], settings: FileSettings) -> None:
         from firstcopy.files.run import deduplicate
 
         tune_interpreter(settings.memory)
-        deduplicate(inputs, settings)
+        deduplicate(paths, settings)
 
 
 @contextmanager

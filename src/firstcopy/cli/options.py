@@ -27,19 +27,22 @@ def settings_options(
     *,
     hidden: Collection[str] = (),
     shown: Collection[str] | None = None,
+    no_flag: Collection[str] = (),
 ) -> Callable[[Callback], Callback]:
     """Add a flag for each field of `model`, and --config. The command receives `settings`.
 
     Every field is accepted. --help leaves out those in `hidden`, or all but those in `shown`.
+    Those in `no_flag` come only from a file or a variable, since the command has that flag itself.
     """
     _models.append(model)
     fields = model.model_fields
+    flags = [name for name in fields if name not in no_flag]
     listed = {*(fields if shown is None else shown)} - {*hidden}
 
     def decorate(function: Callback) -> Callback:
         @functools.wraps(function)
         def with_settings(config: Path | None, **arguments: object) -> Any:
-            typed = {name: arguments.pop(name) for name in fields}
+            typed = {name: arguments.pop(name) for name in flags}
             settings = sources.resolve(
                 model,
                 sources.from_file(fields, config, all_names) if config else (),
@@ -60,7 +63,7 @@ def settings_options(
             envvar=sources.CONFIG_VARIABLE,
             help="A YAML file of settings. Flags and FIRSTCOPY_* variables override it.",
         )(with_settings)
-        for name in reversed(fields):
+        for name in reversed(flags):
             command = _option(name, fields[name], hidden=name not in listed)(command)
         return command
 

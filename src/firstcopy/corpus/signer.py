@@ -2,7 +2,7 @@
 
 from firstcopy.corpus.search import Measure
 from firstcopy.events.columnar import Records
-from firstcopy.events.decoder import Decoder
+from firstcopy.events.inputs import open_decoder
 from firstcopy.matching.batch import Batch, sign
 from firstcopy.settings.engine import EngineSettings
 from firstcopy.signing.shingler import Shingler
@@ -12,7 +12,7 @@ class Signer:
     """Safe from any thread."""
 
     def __init__(self, settings: EngineSettings, measure: Measure) -> None:
-        self.decoder, self._shingler = Decoder(settings), Shingler(settings)
+        self.decoder, self._shingler = open_decoder(settings), Shingler(settings)
         self._banding = measure.banding
 
     def sign(self, records: Records) -> Batch:

@@ -126,6 +126,8 @@ class Events(Columnar[Event]):
     errors: list[str | None]
     foreign: list[bool]
     released: list[bool]
+    origins: list[str | None]
+    distinct: list[bytes]
 
     @classmethod
     def _columns_of(cls, rows: Sequence[Event]) -> list[Any]:

@@ -6,11 +6,13 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
+from itertools import chain
 
 from firstcopy.errors import SettingsError
 from firstcopy.events import paths
 from firstcopy.events.columnar import Events, Faults, Records, indexes_of, read_each
 from firstcopy.events.content import ContentReader
+from firstcopy.events.distinct import hash_fields
 from firstcopy.events.formats import Column, Format, Json, TextFormat
 from firstcopy.events.model import Record, Unreadable
 from firstcopy.events.naming import Naming
@@ -26,6 +28,8 @@ FIELDS_NAMED = 12
 
 
 class Decoder:
+    """Reads all records in one way. `open_decoder` also heeds the sections of `inputs`."""
+
     def __init__(self, settings: EngineSettings, stopping: threading.Event | None = None) -> None:
         self._settings = settings
         self._format = open_format(settings, stopping or threading.Event())
@@ -34,10 +38,16 @@ class Decoder:
         as_written = getattr(settings, "shards", 1) > 1 and "," not in (settings.scope or "")
         self.scopes = Naming(settings.scope, as_label if as_written else as_unordered_label)
         self._content = ContentReader(settings, self._format)
-        fields = [settings.time, *self.ids.fields, *self.scopes.fields, *self._content.fields]
+        self._origins = Naming(settings.origin, as_label)
+        self._distinct = sorted(set(chain(*settings.in_any_scope("distinct_by"))))
+        fields = [settings.time, *self.ids.fields, *self.scopes.fields, *self._origins.fields]
+        fields += [*self._distinct, *self._content.fields]
         self._read = paths.column_reader(self._format, fields)
         self._read_times = paths.column_reader(self._format, [settings.time])
         self._read_ids = paths.column_reader(self._format, self.ids.fields)
+
+    def of_input(self, name: str | None) -> "Decoder":
+        return self
 
     def decode(self, given: Sequence[Record]) -> Events:
         """One event for each record, in order. A record that is unreadable gets `Event.error`.
@@ -66,15 +76,19 @@ class Decoder:
         columns, faults = iter(parsed.columns), parsed.faults.copy()
         ids = _names(self.ids, columns) or [None] * count
         scopes = [*_names(self.scopes, columns)] or [""] * count
+        origins = [*_names(self._origins, columns)] or [None] * count
+        distinct = [b""] * count
+        if self._distinct:
+            wanted = self._settings.by_scope("distinct_by", scopes)
+            distinct = hash_fields(wanted, {name: next(columns) for name in self._distinct})
         content = self._content.read(records, list(columns), faults)
         errors: list[str | None] = [None] * count
         for index, cause in faults.items():
             errors[index], scopes[index] = cause, self.scope_of(records[index])
         if deletes := [index for index, cause in faults.items() if cause is None]:
             ids = Strings.of(ids).with_items({at: self._deleted_id(records[at]) for at in deletes})
-        return Events(
-            records, times, ids, scopes, *content, errors, [False] * count, [False] * count
-        )
+        flags = [False] * count, [False] * count
+        return Events(records, times, ids, scopes, *content, errors, *flags, origins, distinct)
 
     def ids_in(self, records: Records) -> Sequence[str | None]:
         """Of the values, without reading anything else. Empty if no field is the id."""
@@ -145,15 +159,14 @@ class Decoder:
         return self.lack_message("text", records)
 
     def lack_message(self, setting: str, records: Sequence[Record]) -> str:
-        search = self.search_for(setting, records)
+        search = self.search_for(getattr(self._settings, setting), records)
         return f"no {setting} in {_any_of(records)}: {search}. Set --{setting}."
 
-    def search_for(self, setting: str, records: Sequence[Record]) -> str:
+    def search_for(self, wanted: str | Sequence[str], records: Sequence[Record]) -> str:
         """The fields that a setting names, beside those that the records have."""
         found = Counter(path for record in records for path in dict.fromkeys(self._paths(record)))
         names = [excerpt(path) for path, _ in found.most_common(FIELDS_NAMED)]
         have = ", ".join(names + ["…"] * (len(found) > FIELDS_NAMED)) or "no fields"
-        wanted = getattr(self._settings, setting)
         wanted = wanted if isinstance(wanted, str) else ", ".join(wanted)
         return f"looked for {wanted}; they have {have}"
 

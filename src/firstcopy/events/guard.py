@@ -1,13 +1,18 @@
 """Catches a wrong setting before it sends a whole input to the dead letters, or past the check."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from xxhash import xxh3_64_intdigest
 
+from firstcopy.events.columnar import Events
 from firstcopy.events.decoder import Decoder
+from firstcopy.events.inputs import by_input
 from firstcopy.events.model import Event, Record
-from firstcopy.settings.engine import READING, EngineSettings
+from firstcopy.events.optional_fields import OptionalFields
+from firstcopy.settings.engine import EngineSettings
+from firstcopy.settings.reading import READING
+from firstcopy.terminal import excerpt
 
 MOST_USELESS = 500
 _USER_INFO = re.compile(r"//[^/]*@")
@@ -15,14 +20,66 @@ _SECRET_OPTION = re.compile(r"user\.info|password|secret|token")
 
 
 class Guard:
+    """A check for each input that has a section in `inputs`, and one for all the others."""
+
+    def __init__(self, settings: EngineSettings, decoder: Decoder) -> None:
+        self._names, self._checks = settings.inputs.keys(), input_checks(settings, decoder)
+        self._optional = OptionalFields(settings, decoder)
+        self._used: set[str | None] = set() if settings.inputs else {None}
+
+    @property
+    def passed(self) -> bool:
+        return all(self._checks[name].passed for name in self._used)
+
+    @property
+    def timed(self) -> bool:
+        return all(self._checks[name].timed for name in self._used)
+
+    def examine(self, events: Sequence[Event]) -> None:
+        self._optional.examine(events)
+        for name, own in events_by_input(self._names, events).items():
+            self._used.add(name)
+            self._checks[name].examine(own)
+
+    def failure(self, *, ended: bool = False) -> str | None:
+        """What is wrong and what to set, once there has been enough to tell or no more can come."""
+        failures = (check.failure(ended=ended) for check in self._checks.values())
+        if not (failure := next(filter(None, failures), None)) and ended:
+            self._optional.conclude()
+        return failure
+
+    def gaps(self, events: Sequence[Event]) -> Iterator[str]:
+        for name, own in events_by_input(self._names, events).items():
+            yield from self._checks[name].gaps(own)
+
+
+def input_checks(settings: EngineSettings, decoder: Decoder) -> dict[str | None, "InputCheck"]:
+    return {
+        name: InputCheck(settings.of_input(name), decoder.of_input(name), name)
+        for name in (None, *settings.inputs)
+    }
+
+
+def events_by_input(
+    names: Collection[str], events: Sequence[Event]
+) -> dict[str | None, Sequence[Event]]:
+    if not names:
+        return {None: events} if events else {}
+    columns = Events.of(events)
+    return {
+        name: columns.take(at) for name, at in by_input(names, columns.records.partitions).items()
+    }
+
+
+class InputCheck:
     """Checks that the settings which say how to read a record find a usable event.
 
     That is one with its text, and with its scope and its id if those are set. A time may be rare,
     so its lack is an error only once no more events can come.
     """
 
-    def __init__(self, settings: EngineSettings, decoder: Decoder) -> None:
-        self._decoder = decoder
+    def __init__(self, settings: EngineSettings, decoder: Decoder, section: str | None) -> None:
+        self._settings, self._decoder, self._section = settings, decoder, section
         self._examined = 0
         self._examples: list[Record] = []
         self._room = settings.memory // 16
@@ -50,19 +107,24 @@ class Guard:
                 self._room -= len(record.value)
 
     def failure(self, *, ended: bool = False) -> str | None:
-        """What is wrong and what to set, once there has been enough to tell or no more can come."""
         if self.passed:
             return self.missing_time(ended=True) if ended else None
         if not self._has_enough(ended):
             return None
         if self._had_text:
-            return self._decoder.lack_message("id", self._examples)
-        return self._decoder.no_text_message(self._examples)
+            return self._located(self._decoder.lack_message("id", self._examples))
+        return self._located(self._decoder.no_text_message(self._examples))
 
     def missing_time(self, *, ended: bool = False) -> str | None:
         if self.timed or not self.passed or not self._has_enough(ended):
             return None
-        return self._decoder.lack_message("time", self._examples)
+        return self._located(self._decoder.lack_message("time", self._examples))
+
+    def _located(self, message: str) -> str:
+        if self._section is None:
+            return message
+        advice = re.sub(r"Set --(\w+)\.$", r"Set `\1` in its section of `inputs`.", message)
+        return f"input {excerpt(self._section)}: {advice}"
 
     def _has_enough(self, ended: bool) -> bool:
         return self._examined >= (1 if ended else MOST_USELESS)
@@ -77,7 +139,9 @@ class Guard:
         }
         for name, records in lacking.items():
             if 2 * len(records) > len(read):
-                search = self._decoder.search_for(name, records[:MOST_USELESS])
+                search = self._decoder.search_for(
+                    getattr(self._settings, name), records[:MOST_USELESS]
+                )
                 share = f"{len(records):,} of {len(read):,} events"
                 yield f"No {name} in {share}: {search}. Check --{name}."
 
@@ -94,7 +158,7 @@ def _is_usable(event: Event) -> bool:
 
 def reading_hash(settings: EngineSettings) -> int:
     """Tells whether a trial that was passed still counts. It is stored, so it covers no secret."""
-    reading = {name: getattr(settings, name) for name in READING}
+    reading = {name: getattr(settings, name) for name in READING if name != "origin"}
     reading["schema_registry"] = _USER_INFO.sub("//", settings.schema_registry or "")
     reading["schema_registry_option"] = sorted(
         pair

@@ -36,6 +36,8 @@ class Event(Struct, frozen=True, gc=False):
     error: str | None = None  # why the record is a dead letter
     foreign: bool = False  # applied, but not published: another shard's tombstone, or one in clean
     released: bool = False  # a person asked for it to be kept, whatever it resembles
+    origin: str | None = None  # from the field that --origin names: see origins.py
+    distinct: bytes = b""  # hashes of its fields of --distinct-by: see distinct.py
 
 
 class Unreadable(Exception):

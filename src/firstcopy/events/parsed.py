@@ -36,12 +36,12 @@ class Parsed:
             times += part.times
         records = Records(
             *(
-                _concatenate([getattr(part.records, name) for part in parts])
+                concatenate([getattr(part.records, name) for part in parts])
                 for name in Records.__match_args__
             )
         )
         columns = zip(*(part.columns for part in parts), strict=True)
-        return cls(records, times, list(map(_concatenate, columns)), faults)
+        return cls(records, times, list(map(concatenate, columns)), faults)
 
     def take(self, indexes: Sequence[int]) -> Self:
         faults = self.faults and {
@@ -51,7 +51,7 @@ class Parsed:
         return type(self)(self.records.take(indexes), picked(self.times, indexes), columns, faults)
 
 
-def _concatenate(columns: Sequence[Any]) -> Any:
+def concatenate(columns: Sequence[Any]) -> Any:
     if not columns or not all(isinstance(column, Strings) for column in columns):
         return list(chain.from_iterable(columns))
     spans = np.concatenate([column.spans for column in columns])

@@ -13,8 +13,8 @@ from firstcopy.actions.file_engine import FileEngine
 from firstcopy.actions.log import actions_path
 from firstcopy.errors import FirstcopyError
 from firstcopy.events.columnar import Events, Records
-from firstcopy.events.decoder import Decoder
 from firstcopy.events.guard import Guard
+from firstcopy.events.inputs import open_decoder
 from firstcopy.files.guarding import guarded
 from firstcopy.files.inputs import Inputs
 from firstcopy.files.places.base import STANDARD_STREAM
@@ -130,7 +130,7 @@ class _Feed:
     def __init__(self, paths: Sequence[str], settings: EngineSettings, label: str = "") -> None:
         self._stopping = threading.Event()
         self.inputs = Inputs(paths, settings, self._stopping)
-        self._decoder = Decoder(settings)
+        self._decoder = open_decoder(settings)
         self._guard, self._label = Guard(settings, self._decoder), label
 
     @contextmanager

@@ -69,7 +69,7 @@ class Writer(ExitStack):
     def write(self, events: Events, verdicts: Verdicts) -> None:
         """The events are of one input file, unless they are documents."""
         if sink := self._sink("--clean", events):
-            chosen = np.flatnonzero(in_clean(verdicts, self._settings)).tolist()
+            chosen = np.flatnonzero(in_clean(events, verdicts, self._settings)).tolist()
             sink.write(events.records.take(chosen), {})
         if sink := self._sink("--duplicates", events):
             self._write_duplicates(sink, *_chosen(events, verdicts, verdicts.have("duplicate")))

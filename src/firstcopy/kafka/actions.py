@@ -1,9 +1,9 @@
 """The releases topic. Every replica follows it for the blocks, and the owner answers requests."""
 
+import dataclasses
 import threading
-from collections.abc import Callable, Collection, Generator, Mapping
+from collections.abc import Callable, Collection, Generator, Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass
 from typing import Any
 
 from confluent_kafka import KafkaError, KafkaException
@@ -18,13 +18,17 @@ from firstcopy.actions.records import (
     ActionRequest,
     ActionResult,
     Block,
+    Erase,
+    Erased,
     Lift,
     Request,
     decode_actions,
     encode_action,
+    now,
 )
-from firstcopy.events.decoder import Decoder
+from firstcopy.events.inputs import open_decoder
 from firstcopy.events.model import Event, Record, parse_source
+from firstcopy.events.retraction import Retraction
 from firstcopy.kafka.clients import Clients
 from firstcopy.kafka.outputs import RECORD_OVERHEAD
 from firstcopy.kafka.records import published_from
@@ -32,6 +36,7 @@ from firstcopy.kafka.shards import Router
 from firstcopy.kafka.tail import Offsets, Tail
 from firstcopy.kafka.topics import Topics
 from firstcopy.kafka.watchdog import StallWatchdog
+from firstcopy.matching.engine import Batch
 from firstcopy.observe.metrics import Metrics
 from firstcopy.settings.service import ServiceSettings
 
@@ -89,13 +94,15 @@ class ActionReader:
         return bool(records)
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True)
 class Reply:
     """What to write in one transaction."""
 
     request: ActionRequest | None
-    action: ActionRecord
+    action: ActionRecord | None
     events: tuple[Event, ...] = ()  # to judge and publish: the one that is released
+    erasure: Batch | None = None  # in place of those
+    retractions: Sequence[Retraction] = ()
 
 
 class RequestHandler:
@@ -123,7 +130,7 @@ class RequestHandler:
         self._actions = reader.actions
         self._unfit = unfit
         self._watchdog = watchdog
-        self._decoder = Decoder(settings, stopping)
+        self._decoder = open_decoder(settings, stopping)
         self._versions = Versions(settings, topics.table)
         self._router = Router(settings, stopping)
         self._judged: Offsets = {}
@@ -157,13 +164,32 @@ class RequestHandler:
             self._reader.poll()
             if waiting := self._blocks_and_lifts() or list(self._actions.pending.values()):
                 yield self._applied((yield from self._reply(waiting[0])))
+            elif self._actions.erasing:
+                yield from self._erase(next(iter(self._actions.erasing.values())))
             else:
                 yield None
 
     def _applied(self, reply: Reply) -> Reply:
+        assert reply.action
+        retractions = decision.retractions_for(reply.action, self._actions)
         self._actions.add(reply.action)
         self._reader.apply_blocks()
-        return reply
+        return dataclasses.replace(reply, retractions=retractions)
+
+    def _erase(self, request: Erase) -> Generator[Reply | None, None, None]:
+        """The stream goes on between the steps, and what it adds meanwhile is erased as well."""
+        steps, count = self._engine.erasure(request.scope), 0
+        while True:
+            with self._watchdog.indexing():
+                step = next(steps)
+            count += len(step.erased)
+            if step.purge:
+                break
+            if step.erased:
+                yield Reply(None, None, erasure=step)
+            yield None
+        answer = Erased(request.id, request.scope, now(), count, self._judged)
+        yield self._applied(Reply(None, answer, erasure=step))
 
     def _reply(self, request: ActionRequest) -> Generator[None, None, Reply]:
         try:

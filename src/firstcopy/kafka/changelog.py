@@ -5,6 +5,7 @@ from typing import Self
 import msgspec
 from confluent_kafka import Message
 from msgspec import Struct, msgpack
+from msgspec.structs import replace
 
 from firstcopy.kafka.errors import RefusalError
 from firstcopy.kafka.layout import ShardLayout
@@ -20,15 +21,16 @@ class Progress(Struct, frozen=True, array_like=True):
 
     offsets: Offsets = {}
     checked_settings: int = 0  # hash of the settings that last found text in an event
+    checked_inputs: dict[str, int] = {}  # the same, for each section of `inputs`
 
     def since(self, recorded: Offsets) -> "Progress":
         """For a change: only the offsets that have moved, where that saves much. Never none."""
         moved = {name: at for name, at in self.offsets.items() if recorded.get(name) != at}
         saves_much = len(self.offsets) - len(moved) > FEW_PARTITIONS
-        return Progress(moved, self.checked_settings) if moved and saves_much else self
+        return replace(self, offsets=moved) if moved and saves_much else self
 
     def then(self, change: "Progress") -> "Progress":
-        return Progress(self.offsets | change.offsets, change.checked_settings)
+        return replace(change, offsets=self.offsets | change.offsets)
 
 
 class ChangelogEntry(Struct, frozen=True, array_like=True):

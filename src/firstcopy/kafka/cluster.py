@@ -18,6 +18,7 @@ from confluent_kafka import (
     TopicPartition,
 )
 from confluent_kafka.admin import (  # type: ignore[attr-defined]
+    AclOperation,
     AdminClient,
     ConfigResource,
     NewTopic,
@@ -101,6 +102,20 @@ class Cluster:
                 f"Kafka would not create topic {topic.name}: {why.str().rstrip('.')}. "
                 f"{remedy}:{commands}"
             )
+
+    def may_write(self, topic: str) -> bool:
+        """A broker that does not tell is taken to allow it."""
+
+        def ask(admin: AdminClient, timeout: float) -> bool:
+            asked = admin.describe_topics(
+                TopicCollection([topic]),
+                request_timeout=timeout,
+                include_authorized_operations=True,
+            )
+            allowed = asked[topic].result().authorized_operations
+            return not allowed or AclOperation.WRITE in allowed
+
+        return self._ask(ask)
 
     def trim(self, topic: str, offset: int) -> None:
         """Delete the records before an offset."""
@@ -240,6 +255,9 @@ class InProcessCluster(Cluster):
 
     def describe(self, names: Iterable[str]) -> dict[str, Topic]:
         return {name: Topic(name, self._partitions(name)) for name in names}
+
+    def may_write(self, topic: str) -> bool:
+        return True
 
     def trim(self, topic: str, offset: int) -> None:
         """Its topics end with the process."""

@@ -28,11 +28,12 @@ class ShardLayout(Struct, frozen=True, array_like=True):
     def of(cls, topics: Topics, settings: ServiceSettings) -> Self:
         sharding = ""
         if settings.shards > 1:
-            sharding = f"--scope {settings.scope}"
-            if settings.partitioned_by_scope:
-                sharding += f" --partitioned-by-scope on {topics.inputs[0].partitions} partitions"
-            elif not outside_value(settings.scope or ""):
-                sharding += f" in --format {settings.format}"
+            each = {
+                name: _sharding(topics, settings.of_input(name)) for name in sorted(settings.input)
+            }
+            sharding = each[settings.input[0]]
+            if len(set(each.values())) > 1:
+                sharding = ", ".join(f"{how} for {name}" for name, how in each.items())
         return cls(
             topics.changelog.name,
             topics.changelog.id,
@@ -110,6 +111,15 @@ class ShardLayout(Struct, frozen=True, array_like=True):
 
 def is_our_metadata(metadata: str | None) -> bool:
     return (metadata or "").startswith("firstcopy ")
+
+
+def _sharding(topics: Topics, settings: ServiceSettings) -> str:
+    scope = f"--scope {settings.scope}"
+    if settings.partitioned_by_scope:
+        return f"{scope} --partitioned-by-scope on {topics.inputs[0].partitions} partitions"
+    return (
+        scope if outside_value(settings.scope or "") else f"{scope} in --format {settings.format}"
+    )
 
 
 def _kind(table: bool) -> str:

@@ -11,17 +11,19 @@ from itertools import chain, compress, repeat
 from typing import Any
 
 import numpy as np
-from msgspec import json
+from msgspec import json, structs
 
 from firstcopy.actions.records import ActionRecord, encode_action
 from firstcopy.events.columnar import Events, Records, indexes_of
 from firstcopy.events.model import Headers, Record
 from firstcopy.events.published import PREFIX
+from firstcopy.events.retraction import Retraction
 from firstcopy.kafka.records import UNREADABLE_HEADERS, partition_of
 from firstcopy.kafka.topic import Topic
 from firstcopy.kafka.topics import Topics
-from firstcopy.matching.lineage import Lineages
+from firstcopy.matching.lineage import Lineages, in_clean
 from firstcopy.matching.verdict import REASONS, Verdict, Verdicts
+from firstcopy.settings.engine import EngineSettings
 
 log = logging.getLogger(__name__)
 
@@ -103,11 +105,14 @@ class Limits:
 
 class Outputs:
     def __init__(
-        self, topics: Topics, lineages: Callable[[Events, Verdicts], Lineages], *, tag: bool
+        self,
+        topics: Topics,
+        lineages: Callable[[Events, Verdicts], Lineages],
+        settings: EngineSettings,
     ) -> None:
         self._clean, self._duplicates, self._dead_letter = map(Limits, topics.outputs)
         self._lineages = lineages
-        self._tag = tag
+        self._settings, self._retractions = settings, topics.retractions
         self._with_retention = [t for t in topics.outputs if t.retention and not t.stamps_records]
 
     def rejection_by_clean(self, record: Record, now: int | None = None) -> str | None:
@@ -136,7 +141,7 @@ class Outputs:
         """
         now, records = _now(), events.records
         largest, is_duplicate = _largest(records), verdicts.have("duplicate")
-        to_clean = verdicts.have("clean") | (is_duplicate & self._tag)
+        to_clean = in_clean(events, verdicts, self._settings)
         # The least lineage, for which `mark_rejected` has made sure of room.
         headers = _least_lineage(records, verdicts)
         if any(verdicts.stories):
@@ -167,6 +172,17 @@ class Outputs:
         clean = compress(_outputs(self._clean, records, headers), to_clean.tolist())
         duplicates = compress(_outputs(self._duplicates, resembling.records, whole), to_duplicates)
         return chain(clean, duplicates, letters), verdicts
+
+    def retractions(self, retractions: Iterable[Retraction]) -> Iterator[Output]:
+        """If its names are too long for the topic, one gives only the sources of its events."""
+        if not (topic := self._retractions):
+            return
+        for one in retractions:
+            key, value = one.source.encode(), json.encode(one)
+            if len(key) + len(value) + RECORD_OVERHEAD > topic.max_bytes:
+                short = {"id": one.source, "scope": None, "replaced_by_id": one.replaced_by_source}
+                value = json.encode(structs.replace(one, **short))
+            yield topic.name, value, key, BY_KEY, NOW, None
 
     def _add_stories(
         self, records: Records, largest: int, stories: list[str | None], headers: list[Headers],

@@ -7,6 +7,8 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, nullcontext
 from itertools import chain
 
+from msgspec.structs import replace
+
 from firstcopy.actions.blocking import BlockingEngine
 from firstcopy.actions.records import (
     ActionRecord,
@@ -15,7 +17,9 @@ from firstcopy.actions.records import (
     rewind_between,
     skip_between,
 )
-from firstcopy.events.model import Event
+from firstcopy.events.columnar import Events
+from firstcopy.events.inputs import open_decoder
+from firstcopy.events.model import Record
 from firstcopy.kafka.actions import ActionReader, RequestHandler
 from firstcopy.kafka.batch_sizer import BatchSizer
 from firstcopy.kafka.changelog import Offsets, Position, Progress
@@ -23,11 +27,14 @@ from firstcopy.kafka.clients import Clients
 from firstcopy.kafka.errors import HalfSeededError
 from firstcopy.kafka.outputs import RECORD_OVERHEAD, Output, Outputs, action_output
 from firstcopy.kafka.read_ahead import PendingBatch, ReadAhead
+from firstcopy.kafka.rereading import Rereader
 from firstcopy.kafka.source import Source
 from firstcopy.kafka.topics import Topics
 from firstcopy.kafka.transaction import Transactions
 from firstcopy.kafka.watchdog import StallWatchdog
 from firstcopy.matching.engine import Batch, Judgement, Stage
+from firstcopy.matching.lineage import retractions_of
+from firstcopy.matching.promotion import with_promotions
 from firstcopy.observe.metrics import Metrics
 from firstcopy.settings.service import ServiceSettings
 
@@ -52,7 +59,7 @@ class Owner:
         self._engine = engine
         self._transactions = transactions
         self._metrics = metrics
-        self._outputs = Outputs(topics, engine.lineages, tag=settings.mode == "tag")
+        self._outputs = Outputs(topics, engine.lineages, settings)
         self._parts = ExitStack()
         self._sizer = sizer
         self._watchdog = watchdog
@@ -67,8 +74,10 @@ class Owner:
         source = self._parts.enter_context(closing(Source(clients, settings, topics)))
         offsets = source.resume_at(marker.layout, marker.progress.offsets)
         self._metrics.lost_to_retention(source.start(offsets))
-        self._progress = Progress(offsets, marker.progress.checked_settings)
+        self._progress = replace(marker.progress, offsets=offsets)
         self._offsets_in_changelog = bool(marker.progress.offsets)
+        if topics.table:
+            self._allow_promotions(clients, stopping)
         self._record_moved_offsets(marker.progress.offsets, source.earliest())
         self._read_ahead = ReadAhead(
             settings,
@@ -92,6 +101,15 @@ class Owner:
         )
         self._parts.callback(self._requests.close)
 
+    def _allow_promotions(self, clients: Clients, stopping: threading.Event) -> None:
+        decoder = open_decoder(self._settings, stopping)
+
+        def decode(records: Sequence[Record]) -> Events:
+            return self._outputs.mark_rejected(decoder.decode(records))
+
+        rereader = self._parts.enter_context(closing(Rereader(clients, decode, self._watchdog)))
+        self._engine.read_again = rereader
+
     @property
     def partitions(self) -> list[str]:
         return list(self._progress.offsets)
@@ -105,7 +123,10 @@ class Owner:
     def work(self) -> None:
         """Commit one batch or one answer, or wait a moment for either."""
         if reply := self._requests.due(self._progress.offsets):
-            self._publish_and_record(reply.events, reply.action)
+            also = [action_output(self._topics, reply.action)] if reply.action else []
+            also += self._outputs.retractions(reply.retractions)
+            batch = reply.erasure or self._engine.sign(reply.events)
+            self._publish(batch, self._progress, self.partitions, also)  # any may be behind
             if reply.request and reply.request.action == "release":
                 self._metrics.releases(published=len(reply.events), refused=not reply.events)
         elif not self._requests.pauses_the_input and (work := self._read_ahead.poll()):
@@ -151,10 +172,15 @@ class Owner:
             nonlocal seconds
             actions = [*also, *self._to_record(judgement.edits)]
             began = time.monotonic()
-            outputs, verdicts = self._outputs.route(batch.events, judgement.verdicts)
-            position = self._transactions.commit(chain(outputs, actions), judgement.delta, progress)
+            events, verdicts = with_promotions(
+                batch.events, judgement.verdicts, judgement.promotions
+            )
+            retractions = retractions_of(events, verdicts, judgement.promotions, self._settings)
+            outputs, verdicts = self._outputs.route(events, verdicts)
+            written = chain(outputs, self._outputs.retractions(retractions), actions)
+            position = self._transactions.commit(written, judgement.delta, progress)
             seconds = time.monotonic() - began
-            self._metrics.committed(batch.events, verdicts)
+            self._metrics.committed(events, verdicts)
             self._metrics.capped(judgement.capped_buckets, judgement.capped_comparisons)
             return position.encode()
 
@@ -185,15 +211,13 @@ class Owner:
         resuming = self._progress.offsets
         # The commit comes before the warning: it fails if a newer owner is what moved them.
         if rewind := rewind_between(reached, resuming):
-            self._publish_and_record([], rewind)
+            self._record(rewind)
             self._actions.add(rewind)  # before any request that it overtakes is taken up
             log.warning("the group's offsets were moved back, so records are published again")
         if skip := skip_between(earliest | reached, resuming):
-            self._publish_and_record([], skip)
+            self._record(skip)
             log.warning("the group's offsets were moved forward, so records are skipped")
 
-    def _publish_and_record(self, events: Sequence[Event], action: ActionRecord) -> None:
-        """Publish outside the input's order, and say so in the releases topic."""
+    def _record(self, action: ActionRecord) -> None:
         entry = action_output(self._topics, action)
-        behind = self.partitions  # any of them may be
-        self._publish(self._engine.sign(events), self._progress, behind, [entry])
+        self._publish(self._engine.sign([]), self._progress, self.partitions, [entry])

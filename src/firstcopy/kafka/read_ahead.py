@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from itertools import compress
 
 from firstcopy.events.columnar import Events, Records
-from firstcopy.events.decoder import Decoder
+from firstcopy.events.inputs import open_decoder
+from firstcopy.events.optional_fields import OptionalFields
 from firstcopy.events.parsed import Parsed
 from firstcopy.kafka.changelog import Progress
 from firstcopy.kafka.outputs import Outputs
@@ -47,10 +48,11 @@ class ReadAhead:
         self._metrics = metrics
         self._closing = threading.Event()
         self._awaited = threading.Event()
-        self._decoder = Decoder(settings, self._closing)
+        self._decoder = open_decoder(settings, self._closing)
         self._router = Router(settings, self._closing)
-        self._merges_by_field = bool(settings.time) and len(source.offsets) > 1
-        self._guard = TextGuard(settings, self._decoder, committed.checked_settings)
+        self._merges_by_field = any(settings.in_any_input("time")) and len(source.offsets) > 1
+        self._guard = TextGuard(settings, self._decoder, committed)
+        self._optional_fields = OptionalFields(settings, self._decoder)
         self._offsets = committed.offsets
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="read-ahead")
         self._next = self._thread.submit(self._read)
@@ -77,7 +79,7 @@ class ReadAhead:
 
     def _read(self) -> PendingBatch | None:
         taken = self._source.poll(self._awaited.is_set, self._with_times, self._limit)
-        if self._guard.passed:
+        if self._guard.lets_pass(taken.records.partitions):
             count, events = len(taken.records), self._decode(taken, every_shard=False)
         elif (examined := self._guard.examine(self._decode(taken, every_shard=True))) is not None:
             # Every shard's records were decoded: with a wrong --scope none would be ours.
@@ -86,11 +88,12 @@ class ReadAhead:
         else:
             return None
         events = self._router.with_foreign(events)
+        self._optional_fields.examine(events)
         moved, self._offsets = self._source.offsets != self._offsets, self._source.offsets
         ends = self._source.ends()
         return PendingBatch(
             self._sign(events) if moved else None,
-            Progress(self._offsets, self._guard.checked_settings),
+            self._guard.progress(self._offsets),
             self._source.not_idle(ends, _active_partitions(events)),
             sum(max(offset, ends.get(name, 0)) for name, offset in self._offsets.items()),
             count - len(events) + sum(events.foreign),

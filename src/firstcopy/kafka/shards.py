@@ -8,13 +8,17 @@ from xxhash import xxh3_64_intdigest
 
 from firstcopy.events.columnar import Events, Records, indexes_of
 from firstcopy.events.decoder import Decoder
+from firstcopy.events.inputs import open_decoder
 from firstcopy.events.model import Record, parse_source
 from firstcopy.events.parsed import Parsed
 from firstcopy.kafka.records import partition_of
 from firstcopy.settings.service import ServiceSettings
 
 # Settings under which nothing but the scope is read, and nothing else can make a record unreadable.
-_SCOPE_ONLY = {"text": ("",), "title": "", "id": "", "time": None, "max_event_size": 2**40}
+_SCOPE_ONLY = {
+    "text": ("",), "title": "", "id": "", "time": None, "max_event_size": 2**40,
+    "origin": None,
+}  # fmt: skip
 
 
 def shard_of_scope(scope: str | None, shards: int) -> int:
@@ -43,7 +47,9 @@ class Router:
     """
 
     def __init__(self, settings: ServiceSettings, stopping: threading.Event | None = None) -> None:
-        self._decoder = Decoder(settings.model_copy(update=_SCOPE_ONLY), stopping)
+        inputs = {name: section | _SCOPE_ONLY for name, section in settings.inputs.items()}
+        changes = _SCOPE_ONLY | {"inputs": inputs, "distinct_by": (), "scopes": {}}
+        self._decoder = open_decoder(settings.model_copy(update=changes), stopping)
         self._shards = settings.shards
         self._shard = settings.shard_index
         self._by_scope = settings.shards > 1 and not settings.partitioned_by_scope

@@ -9,6 +9,7 @@ from itertools import product
 from firstcopy.kafka.clients import DEADLINE, MIB
 from firstcopy.kafka.cluster import Cluster
 from firstcopy.kafka.errors import PolicyError, RefusalError, timed_out
+from firstcopy.kafka.security import AccessError
 from firstcopy.kafka.topic import MAX_BYTES, NO_LIMIT, OLD_TIMESTAMP_LIMIT, TIMESTAMP_LIMITS, Topic
 from firstcopy.settings.service import ServiceSettings
 
@@ -29,6 +30,7 @@ class Topics:
     dead_letter: Topic
     changelog: Topic
     releases: Topic
+    retractions: Topic | None = None  # unless the service may not use it
 
     @property
     def table(self) -> bool:
@@ -40,7 +42,8 @@ class Topics:
 
     @property
     def written(self) -> tuple[Topic, ...]:
-        return *self.outputs, self.changelog, self.releases
+        optional = (self.retractions,) if self.retractions else ()
+        return *self.outputs, self.changelog, self.releases, *optional
 
     def have_changed(self, cluster: Cluster) -> bool:
         known = {topic.name: topic for topic in (*self.inputs, *self.written)}
@@ -49,19 +52,45 @@ class Topics:
 
 def prepare_topics(cluster: Cluster, settings: ServiceSettings) -> Topics:
     """Raises RefusalError, before it creates anything if it can tell by then."""
-    names = (*settings.output_topics, settings.changelog_topic, settings.releases_topic)
     inputs = _inputs(cluster, settings)
     _check_shards(inputs, settings)
     _check_shard_count(cluster, settings)
+    *required, retractions = _wanted(inputs, settings)
+    topics = Topics(inputs, *_found_or_created(cluster, required, inputs))
+    topics = replace(topics, retractions=_retractions(cluster, retractions, inputs, settings))
+    _check_written(topics)
+    return topics
+
+
+def _found_or_created(
+    cluster: Cluster, wanted: list[Topic], inputs: tuple[Topic, ...]
+) -> list[Topic]:
+    names = tuple(topic.name for topic in wanted)
     found = cluster.describe(names)
-    if missing := [topic for topic in _wanted(inputs, settings) if topic.name not in found]:
+    if missing := [topic for topic in wanted if topic.name not in found]:
         _create(cluster, missing, max(topic.max_bytes for topic in inputs))
         found = _once_visible(cluster, names, DEADLINE)
         if len(found) < len(names):
             raise timed_out("the topics that were created have not appeared")
-    topics = Topics(inputs, *(found[name] for name in names))
-    _check_written(topics)
-    return topics
+    return [found[name] for name in names]
+
+
+def _retractions(
+    cluster: Cluster, wanted: Topic, inputs: tuple[Topic, ...], settings: ServiceSettings
+) -> Topic | None:
+    """A service whose settings do not ask for this topic goes on without it, if it must."""
+    try:
+        [topic] = _found_or_created(cluster, [wanted], inputs)
+        if not cluster.may_write(topic.name):
+            raise RefusalError(f"Kafka does not allow writing. Grant Write on topic {topic.name}.")
+    except (RefusalError, AccessError) as error:
+        if settings.retractions or any(settings.in_any_scope("prefer")):
+            raise
+        log.warning(
+            "blocks write no retractions until this is mended and the service restarts: %s", error
+        )
+        return None
+    return topic
 
 
 def _inputs(cluster: Cluster, settings: ServiceSettings) -> tuple[Topic, ...]:
@@ -84,9 +113,10 @@ def _inputs(cluster: Cluster, settings: ServiceSettings) -> tuple[Topic, ...]:
 def _check_shards(inputs: tuple[Topic, ...], settings: ServiceSettings) -> None:
     if settings.shards == 1:
         return
-    if inputs[0].compacted and settings.scope != "@key":
+    scopes = {settings.of_input(name).scope or "" for name in settings.input} - {"@key"}
+    if inputs[0].compacted and scopes:
         raise RefusalError(
-            f"{inputs[0].name} is compacted, and its scope ({settings.scope}) is not in the key: "
+            f"{inputs[0].name} is compacted, and its scope ({min(scopes)}) is not in the key: "
             "a delete could overtake an edit on another shard. Run it with one shard."
         )
     counts = {topic.partitions for topic in inputs}
@@ -131,6 +161,7 @@ def _wanted(inputs: tuple[Topic, ...], settings: ServiceSettings) -> list[Topic]
         Topic(settings.dead_letter_topic, partitions, output, model.replicas),
         Topic(settings.changelog_topic, 1, internal, model.replicas),
         Topic(settings.releases_topic, 1, internal, model.replicas),
+        Topic(settings.retractions_topic, 1, internal, model.replicas),
     ]
 
 

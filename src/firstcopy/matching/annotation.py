@@ -12,13 +12,13 @@ from firstcopy.settings.engine import EngineSettings
 def column_types(settings: EngineSettings) -> dict[str, str]:
     types = dict.fromkeys(("outcome", "reason", "original_id"), "string")
     types["similarity"] = "float64"
-    return types | ({"story": "string", "relation": "string"} if settings.stories == "on" else {})
+    return types | ({"story": "string", "relation": "string"} if settings.has_stories else {})
 
 
 def verdict_columns(given: Sequence[Verdict], settings: EngineSettings) -> dict[str, list[Any]]:
     """As in lineage, an original that has no id goes by its source."""
     verdicts = Verdicts.of(given)
-    originals, threshold = verdicts.originals, settings.threshold
+    originals, threshold = verdicts.originals, min(settings.in_any_scope("threshold"))
     columns: dict[str, list[Any]] = {
         "outcome": verdicts.outcomes,
         "reason": verdicts.reasons,

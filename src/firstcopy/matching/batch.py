@@ -19,6 +19,7 @@ from firstcopy.signing.shingler import Shingler
 from firstcopy.signing.signed import Shingled
 from firstcopy.store.anchors import anchors_of
 from firstcopy.store.columns import Columns
+from firstcopy.store.entry import amended, extended
 from firstcopy.store.expiry import Sample
 from firstcopy.store.rows import ID, Anchors
 
@@ -37,6 +38,8 @@ class Batch:
     buckets: Buckets
     samples: list[Sample]  # for the expiry clock
     anchors: Anchors | None  # with stories on
+    erased: Sequence[int] = ()  # the numbers of entries to forget: see `Engine.erasure`
+    purge: bool = False
 
     @property
     def has_text(self) -> Bools:
@@ -62,10 +65,13 @@ class Batch:
 
 
 def sign(
-    events: Events, shingler: Shingler, banding: Banding, table: bool, labels: bool = False,
-    stories: bool = False,
+    events: Events, shingler: Shingler, banding: Banding, table: bool,
+    labels: Bools | None = None, stories: Bools | None = None,
 ) -> Batch:  # fmt: skip
-    """With `table`, ids count across scopes. With `labels`, only a delete looks for its id."""
+    """With `table`, ids count across scopes.
+
+    Of those marked in `labels`, only a delete looks for its id. Those in `stories` can be linked.
+    """
     records, titles, texts, scopes = events.records, events.titles, events.texts, events.scopes
     if any(events.errors) or None in scopes:
         unread = indexes_of(events.errors) + indexes_of(scope is None for scope in scopes)
@@ -73,15 +79,23 @@ def sign(
             Strings.of(one).with_items(dict.fromkeys(unread, "")) for one in (titles, texts)
         )
         scopes = [scope or "" for scope in scopes]
-    shingled = shingler.shingle(titles, texts, events.links)
+    shingled = shingler.shingle(titles, texts, events.links, scopes)
     names = Strings.of(scopes), Strings.of(events.ids), Strings.of(records.sources)
     times = np.array(events.times, np.int64)
-    columns, entries = Columns.packed(times, names, records.content_hashes(), shingled, stories)
+    hashes, linked = records.content_hashes(), stories is not None
+    columns, entries = Columns.packed(times, names, hashes, shingled, linked)
+    if any(events.origins) or any(events.distinct):
+        entries = list(map(extended, entries, events.origins, events.distinct))
+        columns = columns.with_entries(entries)
+    if stories is not None and not stories.all():
+        for index in (~stories).nonzero()[0].tolist():
+            entries[index] = amended(entries[index], story_link=None)
+        columns = columns.with_entries(entries)
     keys, rows = columns.keys(shingler.scheme, banding), rows_of_pool(columns, SALT)
     if table:
         rows[:, ID_COLUMN] = ID
-    if labels:
-        rows[np.array(records.sizes) > 0, ID_COLUMN] = NOTHING
+    if labels is not None:
+        rows[labels & (np.array(records.sizes) > 0), ID_COLUMN] = NOTHING
 
     reasons, indexable = np.zeros(len(rows), np.int64), rows[:, SIZE] > 0
     any_scope = np.full(len(rows), table)
@@ -99,7 +113,7 @@ def sign(
     return Batch(
         events, shingled, columns, entries, keys, rows, reasons, indexable, any_scope,
         Buckets(*number_buckets(keys, rows)), samples,
-        anchors_of(columns, np.ones(len(rows), bool)) if stories else None,
+        None if stories is None else anchors_of(columns, stories),
     )  # fmt: skip
 
 

@@ -13,60 +13,47 @@ from firstcopy.matching.buckets import NOTHING
 from firstcopy.matching.candidate_loader import CandidateLoader, Offsets
 from firstcopy.matching.changes import LINK_KINDS
 from firstcopy.matching.pool import (
+    ANY_ORIGIN,
     CAPPED_BUCKETS,
     CAPPED_COMPARISONS,
     ID_COLUMN,
     ID_USE,
     NUMBER,
+    PREFERENCE,
     SIZE,
     SOURCE,
     TAGGED,
 )
-from firstcopy.matching.rules.comparison import kinds_that_keep
 from firstcopy.matching.rules.kinds import DIFFERENCE_OF
 from firstcopy.matching.rules.lexicon import lexicon
+from firstcopy.matching.scopes import Scopes
 from firstcopy.matching.verdict import Original, Verdict, Verdicts
-from firstcopy.matching.wording import Rules, Wording
-from firstcopy.settings.engine import EngineSettings
+from firstcopy.matching.wording import Wording
 from firstcopy.signing.ignore import Patterns
 from firstcopy.signing.quoting import Quoter
-from firstcopy.store.entry import FORGOTTEN, Entry, decode_entry, decode_head
+from firstcopy.store.entry import Entry, decode_entry
 from firstcopy.store.pending import PendingDelta
 
 _DIFFERENCES = np.array(DIFFERENCE_OF, object)
-
-
-def rules_of(settings: EngineSettings, table: bool, version: int) -> Rules:
-    """For tokens of this version of the scheme."""
-    return Rules(
-        float(settings.threshold),
-        settings.window,
-        compare_edits=settings.revisions == "compare",
-        strict_numbers=settings.numbers == "strict",
-        table_input=table,
-        tags=settings.mode == "tag",
-        keeping=kinds_that_keep(settings),
-        lexicon=lexicon(version),
-        salt=SALT,
-    )
 
 
 class BatchJudge:
     """Reads the store until it has given its verdicts, and never writes it."""
 
     def __init__(
-        self, rules: Rules, pending: PendingDelta, batch: Batch, floors: Int64s, unread: Offsets,
+        self, scopes: Scopes, pending: PendingDelta, batch: Batch, floors: Int64s, unread: Offsets,
         apart: bool = False,
     ) -> None:  # fmt: skip
         """Events that are kept `apart` meet stored entries alone, and only by their wording."""
-        self._rules, self._batch = rules, batch
-        self._loader = CandidateLoader(batch, pending, floors, unread, rules.table_input)
+        self.rules, self._batch = scopes.rules, batch
+        self._loader = CandidateLoader(batch, pending, floors, unread, scopes)
         self._table = table = self._loader.pool.table
         self._own = table[: len(floors)]
         self.numbers = table[:, NUMBER]
         self.apart = apart
         if apart:
             self._own[:, ID_COLUMN], self._own[:, SOURCE] = NOTHING, 0
+            self._own[:, PREFERENCE] = ANY_ORIGIN
         # The rest are known once it has its verdicts.
         self.indexed = batch.indexable & (not apart)  # even if forgotten since
         self.forgotten: dict[int, int] = {}  # by number, the index of the event that did it
@@ -116,22 +103,24 @@ class BatchJudge:
         event, row = self._batch.events[0], self.rows[0]
         quoter = Quoter(self._batch.shingled, 0, [event.title, event.text], patterns)
         if verdict.difference in LINK_KINDS:
-            words = quoter.addresses(self._entry(row[codes.ORIGINAL]).links)
+            words = quoter.addresses(self.original_of(0).links)
         else:
             words = quoter.words(row[codes.START], row[codes.END])
         return structs.replace(verdict, words=words or None)
 
-    def _entry(self, index: int) -> Entry:
-        return decode_entry(entry) if (entry := self._loader.entries[index]) else FORGOTTEN
+    def original_of(self, event: int) -> Entry:
+        """After `verdicts`. It may be without its text."""
+        return decode_entry(self._loader.entries[self.rows[event, codes.ORIGINAL]] or b"")
 
     def _judge(self) -> None:
-        rules, batch, shingled = self._rules, self._batch, self._batch.shingled
+        batch, shingled = self._batch, self._batch.shingled
+        known = lexicon(shingled.scheme.version)
         wording = Wording(shingled.folded.characters, shingled.ends, shingled.units)
         forgotten, start = np.zeros(len(self._table), np.int64), 0
-        for pool, end in self._loader.chunks(rules.window, rules.threshold):
+        for pool, end in self._loader.chunks():
             judge.judge_all(
-                pool, wording, rules, start, batch.any_scope, self.indexed[:end], self.rows,
-                forgotten, self._copies,
+                pool, wording, self.rules, known, SALT, start, batch.any_scope, self.indexed[:end],
+                self.rows, forgotten, self._copies,
             )  # fmt: skip
             start = end
             del pool  # before the next chunk is read
@@ -143,8 +132,5 @@ class BatchJudge:
         shared, others = rows[:, codes.SHARED_SHINGLES], rows[:, codes.ORIGINAL]
         similarities = shared / (self._table[events, SIZE] + self._table[others, SIZE] - shared)
         entries: list[Any] = self._loader.entries  # no original is forgotten
-        heads = map(decode_head, map(entries.__getitem__, others.tolist()))
-        return [
-            Original(head.id, head.source, head.time, similarity)
-            for head, similarity in zip(heads, similarities.tolist(), strict=True)
-        ]
+        decoded = map(decode_entry, map(entries.__getitem__, others.tolist()))
+        return list(map(Original.of, decoded, similarities.tolist()))

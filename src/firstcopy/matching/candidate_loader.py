@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from firstcopy.events.ids import id_space
-from firstcopy.kernels.compiling import Bools, Int32s, Int64s, brief_kernel
+from firstcopy.kernels.compiling import Bools, Int32s, Int64s, Uint32s, brief_kernel
 from firstcopy.kernels.sets import SALT
 from firstcopy.matching.batch import Batch
 from firstcopy.matching.buckets import NOTHING
@@ -22,9 +22,11 @@ from firstcopy.matching.pool import (
     NUMBER,
     OLDER,
     PARTITION,
+    PREFERENCE,
     Pool,
     rows_of_pool,
 )
+from firstcopy.matching.scopes import Scopes
 from firstcopy.signing.signed import Texts
 from firstcopy.store.columns import Columns
 from firstcopy.store.entry import FORGOTTEN, EntryHead, amended, decode_head
@@ -32,6 +34,8 @@ from firstcopy.store.pending import PendingDelta, Posted
 from firstcopy.store.rows import BUCKET_CAP, FIRST_BAND, ID
 
 Offsets = Mapping[str, int]  # by partition
+
+_NO_FIELDS = np.empty(0, np.uint32), np.empty(0, np.int64)
 
 
 class CandidateLoader:
@@ -41,17 +45,19 @@ class CandidateLoader:
         pending: PendingDelta,
         floors: Int64s,
         unread: Offsets,
-        table_input: bool,
+        scopes: Scopes,
     ) -> None:
         buckets = batch.buckets
         posted = pending.find(buckets.keys, buckets.askers, buckets.ids)
         self._own, self._scheme = len(batch.table), batch.shingled.scheme
-        self._reader = pending.reader
+        self._reader, self._scopes = pending.reader, scopes
+        self._distinct = [batch.columns.distinct] if any(batch.events.distinct) else []
         # The batch's own, and then the stored ones, which may be without their text.
         self.entries: list[bytes | None] = [*batch.entries]
         self._sizes: list[int] = []  # of the stored ones, if their texts did not all fit
         nothing: tuple[Texts, list[Int64s]] = batch.columns.texts, []
         stored, rows = self._read(posted.numbers) if len(posted.numbers) else nothing
+        distinct, distinct_bounds = _joined(self._distinct) if self._distinct else _NO_FIELDS
         self.pool = pool = Pool(
             np.concatenate([batch.table, *rows]),
             batch.columns.texts,
@@ -61,9 +67,11 @@ class CandidateLoader:
             links=np.empty((len(posted.indexes) + batch.keys.size, 2), np.int32),
             pairs=np.empty((batch.keys.shape[1] * BUCKET_CAP + len(self.entries), 4), np.int64),
             counters=np.zeros(3, np.int64),
+            distinct=distinct,
+            distinct_bounds=distinct_bounds,
         )
         _start(pool.table, pool.heads, pool.links, pool.counters, pending.delta.end, floors, posted)
-        if not table_input and (buckets.shares_ids or len(posted.numbers)):
+        if not scopes.rules.table_input and (buckets.shares_ids or len(posted.numbers)):
             self._note_id_spaces(batch, posted)
         if unread:
             self._note_rewind(batch, unread)
@@ -71,7 +79,7 @@ class CandidateLoader:
     def head(self, index: int) -> EntryHead:
         return decode_head(entry) if (entry := self.entries[index]) else FORGOTTEN
 
-    def chunks(self, window: int, threshold: float) -> Iterator[tuple[Pool, int]]:
+    def chunks(self) -> Iterator[tuple[Pool, int]]:
         """A pool with the texts that the next events need, and where those events end.
 
         They must be judged before the next chunk is asked for.
@@ -82,7 +90,7 @@ class CandidateLoader:
         sizes, end = np.array([0] * self._own + self._sizes), 0
         while end < self._own:
             wanted = np.zeros(len(sizes), bool)
-            end = next_chunk(self.pool, end, sizes, self._reader.room, window, threshold, wanted)
+            end = next_chunk(self.pool, end, sizes, self._reader.room, self._scopes.rules, wanted)
             yield self.pool._replace(stored=self._texts(wanted[self._own :])), end
 
     def _read(self, numbers: Int64s) -> tuple[Texts, list[Int64s]]:
@@ -91,6 +99,10 @@ class CandidateLoader:
         for piece in self._reader.pieces(numbers):
             columns = Columns.of(piece, self._scheme)
             rows.append(rows_of_pool(columns, SALT))
+            if self._scopes.has_preferences:
+                rows[-1][:, PREFERENCE] = self._scopes.preferences(columns)
+            if self._distinct:
+                self._distinct.append(columns.distinct)
             if len(piece) == len(numbers):
                 self.entries += piece
                 return columns.texts, rows
@@ -138,6 +150,12 @@ class CandidateLoader:
             at = bisect_left(within, offset, key=records.offsets.__getitem__)
             table[index, PARTITION] = hash(partition)
             table[index, DUE] = within[at] if at < len(within) else self._own
+
+
+def _joined(parts: list[tuple[Uint32s, Int64s]]) -> tuple[Uint32s, Int64s]:
+    """Of words and their bounds."""
+    sizes = np.concatenate([[0], *(np.diff(bounds) for _, bounds in parts)])
+    return np.concatenate([words for words, _ in parts]), sizes.cumsum()
 
 
 @brief_kernel

@@ -39,7 +39,7 @@ class ChangeFinder:
     """Needs no index, and is safe from any thread."""
 
     def __init__(self, settings: EngineSettings) -> None:
-        self._shingler, self._allowed = Shingler(settings), settings.allowed
+        self._shingler, self._settings = Shingler(settings), settings
 
     def between(self, original: Event, event: Event) -> list[Change]:
         """Those that are not harmless. The ones that the settings allow come last."""
@@ -47,9 +47,9 @@ class ChangeFinder:
 
     def compare(self, original: Event, event: Event) -> Comparison:
         pair = event, original
-        signed = self._shingler.shingle(
-            [one.title for one in pair], [one.text for one in pair], [one.links for one in pair]
-        )
+        titles, texts = [one.title for one in pair], [one.text for one in pair]
+        links, scopes = [one.links for one in pair], [event.scope] * 2
+        signed = self._shingler.shingle(titles, texts, links, scopes)
         if not np.diff(signed.texts.shingle_bounds).all():
             return Comparison(0.0, [], frozenset(), False)
         either = len(np.unique(signed.texts.shingles))
@@ -59,9 +59,10 @@ class ChangeFinder:
         table = _all_changes(signed.texts, lengths, spelling, known.table, SALT).tolist()
         new_links, old_links = np.split(signed.texts.links, signed.texts.link_bounds[1:2])
         rows = [(name, span) for *span, code in table if (name := kinds.DIFFERENCE_OF[code])]
-        rows.sort(key=lambda row: row[0] in self._allowed)
+        allowed = self._settings.of_scope(event.scope).allowed
+        rows.sort(key=lambda row: row[0] in allowed)
         after, before = (
-            Quoter(signed, index, [one.title, one.text], self._shingler.patterns)
+            Quoter(signed, index, [one.title, one.text], self._shingler.patterns(scopes)[index])
             for index, one in enumerate(pair)
         )
         changes = [

@@ -4,9 +4,9 @@ from firstcopy.kernels.compiling import Int64s, routine
 
 # In the order of `verdict.Reason`. WITHHELD is an `unchecked` that leaves its id's entry alone.
 (
-    NEW, ERROR, TOMBSTONE, UNCHECKED, RELEASED, REPLAY, REVISION, BOILERPLATE, DIFFERS, EXACT, NEAR,
-    EXCERPT, REWRITE, BLOCKED, OVERLAP, WITHHELD,
-) = range(16)  # fmt: skip
+    NEW, ERROR, TOMBSTONE, UNCHECKED, RELEASED, REPLAY, REVISION, BOILERPLATE, DIFFERS, PREFERRED,
+    PROMOTED, EXACT, NEAR, EXCERPT, REWRITE, BLOCKED, OVERLAP, WITHHELD,
+) = range(18)  # fmt: skip
 # The columns of a table of verdicts. The last two bound the event's tokens that show a difference.
 REASON, ORIGINAL, SHARED_SHINGLES, DIFFERENCE, START, END, WIDTH = range(7)
 

@@ -10,7 +10,8 @@ import numpy as np
 from firstcopy.matching.judge import judge_all
 from firstcopy.matching.pool import Pool
 from firstcopy.matching.rules.lexicon import Lexicon
-from firstcopy.matching.wording import Rules, Wording
+from firstcopy.matching.scopes import ScopeRules
+from firstcopy.matching.wording import Wording
 from firstcopy.signing.signed import Folded, Texts, Units
 from firstcopy.threads import signing_threads
 
@@ -30,10 +31,12 @@ def signature() -> tuple[Any, ...]:
     words, numbers, flags = np.empty(0, np.uint32), np.empty(0, np.int64), np.empty(0, bool)
     table, links = np.empty((0, 0), np.int64), np.empty((0, 0), np.int32)
     texts = Texts(words, numbers, numbers, numbers, words, numbers, words, numbers)
-    pool = Pool(table, texts, texts, links, np.empty(0, np.int32), links, table, numbers)
+    pool = Pool(
+        table, texts, texts, links, np.empty(0, np.int32), links, table, numbers, words, numbers
+    )
     wording = Wording(words, words, Units(words, np.empty(0, np.uint8), words, numbers, 0))
-    rules = Rules(0.0, 0, False, False, False, False, 0, Lexicon(table, Folded(words, numbers)), 0)
-    return tuple(map(numba.typeof, (pool, wording, rules, 0, flags, flags, table, numbers, table)))
+    rules = ScopeRules(table, np.empty(0), False), Lexicon(table, Folded(words, numbers)), 0
+    return tuple(map(numba.typeof, (pool, wording, *rules, 0, flags, flags, table, numbers, table)))
 
 
 if __name__ == "__main__":

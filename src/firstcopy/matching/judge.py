@@ -1,6 +1,9 @@
 """Each event's verdict, from its table of pairs. Kernels that read no store and no clock."""
 
-from firstcopy.kernels.compiling import Bools, Int64s, kernel, routine
+import numpy as np
+
+from firstcopy.events.distinct import are_distinct
+from firstcopy.kernels.compiling import Bools, Int64s, Uint32s, kernel, routine
 from firstcopy.kernels.intrinsics import borrowed
 from firstcopy.matching.buckets import NOTHING
 from firstcopy.matching.candidates import (
@@ -17,69 +20,102 @@ from firstcopy.matching.codes import (
     EXACT,
     NEW,
     ORIGINAL,
+    PREFERRED,
     REASON,
     RELEASED,
     REPLAY,
     REVISION,
     TOMBSTONE,
+    WIDTH,
     WITHHELD,
     write_row,
 )
 from firstcopy.matching.pool import (
     ALIVE,
+    ANY_ORIGIN,
     CONTENT,
     ID_COLUMN,
     INDEX,
+    PREFERENCE,
+    PUBLISHED,
+    RULES,
     SCOPE,
     SIZE,
     SOURCE,
     TAGGED,
     TIME,
+    WAITING,
     Pool,
 )
 from firstcopy.matching.rules.kinds import HARMLESS
+from firstcopy.matching.rules.lexicon import Lexicon
+from firstcopy.matching.scopes import (
+    COMPARE_EDITS,
+    KEEPING,
+    STRICT_NUMBERS,
+    TAGS,
+    WINDOW,
+    ScopeRules,
+)
 from firstcopy.matching.versions import only_versions
 from firstcopy.matching.wording import Rules, Wording, by_wording
 
 
 @kernel
 def judge_all(
-    pool: Pool, wording: Wording, rules: Rules, start: int, anywhere: Bools, keep: Bools,
-    verdicts: Int64s, forgotten: Int64s, copies: Int64s,
+    pool: Pool, wording: Wording, scopes: ScopeRules, lexicon: Lexicon, salt: int, start: int,
+    anywhere: Bools, keep: Bools, verdicts: Int64s, forgotten: Int64s, copies: Int64s,
 ) -> None:  # fmt: skip
     """From `start` on, each event as if those before it were already stored.
 
     `verdicts` and `keep` come with what each event is by itself. Its id counts in every scope if
     it is marked in `anywhere`. If `copies` has several rows, they are left with the originals
     that the last event copies, whatever its verdict. An index that is `forgotten` gets the count of
-    events up to the one that did it. With `rules.tags`, a duplicate that has an id is left
-    TAGGED, and found by its id alone.
+    events up to the one that did it. With --mode tag or on a compacted input, a duplicate that has
+    an id is left TAGGED, and found by its id alone.
     """
-    pool, wording, rules, verdicts, copies = borrowed((pool, wording, rules, verdicts, copies))
-    table, _, _, buckets, heads, links, pairs, counters = pool
+    # As a constant, it would have `by_wording` compiled twice.
+    spare, any_origin = np.empty((1, WIDTH), np.int64), int(np.int64(ANY_ORIGIN))
+    pool, wording, scopes, lexicon = borrowed((pool, wording, scopes, lexicon))
+    verdicts, copies = borrowed((verdicts, copies))
+    table, _, _, buckets, heads, links, pairs, counters, distinct, distinct_bounds = pool
     for event in range(start, len(keep)):
         reason = verdicts[event, REASON]
         if reason in (ERROR, WITHHELD):
             continue
-        column = table[event, ID_COLUMN]
-        has_id = column != NOTHING and buckets[event, column] != NOTHING
-        taggable = rules.tags and has_id and table[event, SIZE] > 0
-        named, count = gather(event, table, buckets, heads, links, pairs, counters, rules.window)
+        own, column = scopes.table[table[event, RULES]], table[event, ID_COLUMN]
+        tag = PUBLISHED if own[TAGS] else WAITING * scopes.table_input
+        if column == NOTHING or buckets[event, column] == NOTHING or not table[event, SIZE]:
+            tag = 0
+        named, count = gather(event, table, buckets, heads, links, pairs, counters, own[WINDOW])
         if count:  # most events resemble nothing
-            count = verify(event, pool, named, count, rules.threshold, rules.salt)
-            count = _within_scope(event, table, pairs[:count], anywhere[event])
+            count = verify(event, pool, named, count, scopes.thresholds[table[event, RULES]], salt)
+            count = _comparable(
+                event, table, pairs[:count], anywhere[event], distinct, distinct_bounds
+            )
         if count and pairs[0, FOUND_BY] == BY_ID:
-            count = only_versions(event, pool, count, reason == TOMBSTONE, rules.salt)
+            count = only_versions(event, pool, count, reason == TOMBSTONE, salt)
         if count and (reason in (NEW, RELEASED)):
-            settled = _by_history(event, table, pairs[:count], rules, verdicts[event], taggable)
+            rules = Rules(own[STRICT_NUMBERS] != 0, own[KEEPING], lexicon, salt)
+            verdict = verdicts[event]
+            settled = _by_history(event, table, pairs[:count], own, scopes.table_input, verdict)
             if not settled or len(copies) > 1:
-                by_wording(event, pool, count, wording, rules, copies)
-            if not settled and (verdicts[event, REASON] == NEW or copies[0, REASON] >= EXACT):
-                for column in range(copies.shape[1]):
-                    verdicts[event, column] = copies[0, column]
-            reason = verdicts[event, REASON]
-        if taggable and (reason >= EXACT or (reason == NEW and not keep[event])):
-            table[event, TAGGED] = not _has_kept_version(table, pairs[:count])
+                by_wording(event, pool, count, wording, rules, any_origin, copies)
+            if not settled and (verdict[REASON] == NEW or copies[0, REASON] >= EXACT):
+                _copy_row(copies[0], verdict)
+            preference, original = table[event, PREFERENCE], verdict[ORIGINAL]
+            if verdict[REASON] >= EXACT and preference < table[original, PREFERENCE]:
+                # It may also be a copy of one whose origin is as good as its own.
+                by_wording(event, pool, count, wording, rules, preference, spare)
+                if spare[0, REASON] >= EXACT:
+                    _copy_row(spare[0], verdict)
+                else:
+                    verdict[REASON] = PREFERRED
+                    table[original, ALIVE], forgotten[original] = False, event + 1
+            reason = verdict[REASON]
+        is_duplicate = reason >= EXACT or (reason == NEW and not keep[event])
+        if tag and is_duplicate and not _has_published_version(table, pairs[:count], tag):
+            table[event, TAGGED] = tag
         if reason < EXACT or table[event, TAGGED]:
             _forget_versions(event, table, pairs[:count], forgotten)
         keep[event] &= reason != REPLAY and reason < EXACT
@@ -88,9 +124,16 @@ def judge_all(
 
 
 @routine
-def _has_kept_version(table: Int64s, pairs: Int64s) -> bool:
+def _copy_row(row: Int64s, target: Int64s) -> None:
+    for column in range(len(row)):
+        target[column] = row[column]
+
+
+@routine
+def _has_published_version(table: Int64s, pairs: Int64s, tag: int) -> bool:
+    """One that a duplicate with this tag must not take the place of."""
     for pair in range(len(pairs)):
-        if pairs[pair, FOUND_BY] == BY_ID and not table[pairs[pair, INDEX], TAGGED]:
+        if pairs[pair, FOUND_BY] == BY_ID and table[pairs[pair, INDEX], TAGGED] < tag:
             return True
     return False
 
@@ -104,20 +147,26 @@ def _forget_versions(event: int, table: Int64s, pairs: Int64s, forgotten: Int64s
 
 
 @routine
-def _within_scope(event: int, table: Int64s, pairs: Int64s, id_anywhere: bool) -> int:
+def _comparable(
+    event: int, table: Int64s, pairs: Int64s, id_anywhere: bool, distinct: Uint32s, bounds: Int64s
+) -> int:
+    """Keep the pairs that neither their scopes nor --distinct-by tell apart. Gives their count."""
     count = 0
     for pair in range(len(pairs)):
-        same = table[pairs[pair, INDEX], SCOPE] == table[event, SCOPE]
-        if same or (id_anywhere and pairs[pair, FOUND_BY] == BY_ID):
-            for column in range(pairs.shape[1]):
-                pairs[count, column] = pairs[pair, column]
+        other, by_id = pairs[pair, INDEX], pairs[pair, FOUND_BY] == BY_ID
+        comparable = table[other, SCOPE] == table[event, SCOPE] or (id_anywhere and by_id)
+        if comparable and len(bounds) and not by_id:
+            ours = distinct[bounds[event] : bounds[event + 1]]
+            comparable = not are_distinct(ours, distinct[bounds[other] : bounds[other + 1]])
+        if comparable:
+            _copy_row(pairs[pair], pairs[count])
             count += 1
     return count
 
 
 @routine
 def _by_history(
-    event: int, table: Int64s, pairs: Int64s, rules: Rules, verdict: Int64s, taggable: bool
+    event: int, table: Int64s, pairs: Int64s, rules: Int64s, table_input: bool, verdict: Int64s
 ) -> bool:
     """Whether the event's source or id settles its verdict. The first rule that fits decides."""
     for pair in range(len(pairs)):
@@ -126,19 +175,24 @@ def _by_history(
             return True
     if verdict[REASON] == RELEASED:
         return True
+    compare_edits = rules[COMPARE_EDITS] != 0
     for pair in range(len(pairs)):
         version = pairs[pair, INDEX]
         if pairs[pair, FOUND_BY] != BY_ID:
             break
         # While the mode is tag, verdicts are those that split would have given all along.
-        if table[version, TAGGED] and (taggable or _has_same_bytes(table, event, version)):
+        tagged, same_bytes = table[version, TAGGED], _has_same_bytes(table, event, version)
+        if tagged == WAITING or (tagged and (rules[TAGS] or same_bytes)):
             continue
-        if not _has_same_bytes(table, event, version):
+        if not same_bytes:
             verdict[REASON] = REVISION
-        elif abs(table[version, TIME] - table[event, TIME]) <= rules.window:
+            # A crawler's copy under the publisher's id is no edit by the publisher.
+            is_worse = table[event, PREFERENCE] > table[version, PREFERENCE]
+            compare_edits |= is_worse and not table_input
+        elif abs(table[version, TIME] - table[event, TIME]) <= rules[WINDOW]:
             write_row(verdict, EXACT, version, pairs[pair, SHARED], HARMLESS)
             return True
-    return bool(verdict[REASON] == REVISION) and not rules.compare_edits
+    return bool(verdict[REASON] == REVISION) and not compare_edits
 
 
 @routine

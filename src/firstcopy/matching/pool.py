@@ -25,11 +25,15 @@ from firstcopy.store.rows import ID, SCOPED_ID
 # The columns of the pool's table. SCOPE, SOURCE, PARTITION and ID_SPACE are hashes that no one
 # stores. ID_SPACE is 0, the hash of EVERYWHERE, in a table. For ID_USE, see versions.py.
 # After a rewind, an entry is DUE at the index of the event with which it is read again.
+# RULES is an event's row in the table of scopes. The best origin has the PREFERENCE 0.
 (
     NUMBER, TIME, SIZE, ALIVE, VOTES, FLOOR, ID_COLUMN, TITLE_LENGTH,
     SCOPE, SOURCE, CONTENT, DIGEST, DIGEST_CHECK, FIGURES, PARTITION, DUE, ID_SPACE, ID_USE, TAGGED,
-    WIDTH,
-) = range(20)  # fmt: skip
+    RULES, PREFERENCE, WIDTH,
+) = range(22)  # fmt: skip
+# A duplicate that is remembered is TAGGED: as published by --mode tag, or as waiting for promotion.
+PUBLISHED, WAITING = 1, 2
+ANY_ORIGIN = 2**31  # a PREFERENCE that none is worse than
 # A link of a bucket's chain has an index in the pool, and the next link.
 INDEX, OLDER = range(2)
 # The counters.
@@ -47,6 +51,8 @@ class Pool(NamedTuple):
     links: Int32s
     pairs: Int64s  # of the event that is being judged: see candidates.py
     counters: Int64s
+    distinct: Uint32s  # the hashes of --distinct-by
+    distinct_bounds: Int64s  # empty unless one of the batch's own has some
 
 
 @kernel
@@ -60,7 +66,8 @@ def rows_of_pool(columns: Columns, salt: int) -> Int64s:
             continue  # it has been forgotten
         row[ALIVE], row[TIME] = True, min(max(own[entry.TIME], -FAR_TIME), FAR_TIME)
         row[SIZE] = texts.shingle_bounds[index + 1] - texts.shingle_bounds[index]
-        row[TITLE_LENGTH], row[TAGGED] = own[entry.TITLE_LENGTH], own[entry.TAGGED]
+        row[TITLE_LENGTH] = own[entry.TITLE_LENGTH]
+        row[TAGGED] = WAITING if own[entry.COPY_OF] >= 0 else own[entry.TAGGED]
         row[SCOPE] = _hash(data, own[entry.SCOPE], own[entry.SCOPE + 1], salt)
         row[SOURCE] = _hash(data, own[entry.SOURCE], own[entry.SOURCE + 1], salt)
         row[CONTENT], row[FIGURES] = own[entry.CONTENT], own[entry.FIGURES]

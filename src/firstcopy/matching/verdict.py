@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal, get_args
+from typing import TYPE_CHECKING, Any, Literal, Self, get_args
 
 import numpy as np
 from msgspec import Struct
@@ -12,10 +12,13 @@ from firstcopy.events.columnar import Columnar
 from firstcopy.kernels.compiling import Bools, Int64s
 from firstcopy.settings.differences import Difference as Difference
 
+if TYPE_CHECKING:
+    from firstcopy.store.entry import Entry
+
 Outcome = Literal["clean", "duplicate", "dead_letter"]
 Reason = Literal[
     "new", "error", "tombstone", "unchecked", "released", "replay", "revision", "boilerplate",
-    "differs", "exact", "near", "excerpt", "rewrite", "blocked", "overlap",
+    "differs", "preferred", "promoted", "exact", "near", "excerpt", "rewrite", "blocked", "overlap",
 ]  # fmt: skip
 # Those of a duplicate.
 MATCHES: tuple[Reason, ...] = ("exact", "near", "excerpt", "rewrite", "blocked", "overlap")
@@ -40,16 +43,21 @@ class Original(Struct, frozen=True, gc=False):
     source: str
     time: int  # epoch milliseconds
     similarity: float
-    # The rest are given with stories on, in a list of the most related.
+    # The next three are given with stories on, in a list of the most related.
     relation: Relation | Literal["copy", "similar"] | None = None  # of the event, to this one
     span: tuple[int, int] | None = None  # the characters of the event's text that this one has too
     story: str | None = None
+    origin: str | None = None  # from the field that --origin names
+
+    @classmethod
+    def of(cls, entry: "Entry", similarity: float) -> Self:
+        return cls(entry.id, entry.source, entry.time, similarity, None, None, None, entry.origin)
 
 
 class Verdict(Struct, frozen=True, gc=False):
     outcome: Outcome
     reason: Reason
-    original: Original | None = None  # of a duplicate, or what a kept event resembles or retells
+    original: Original | None = None  # of a duplicate; or what it replaces, resembles or retells
     error: str | None = None  # of a dead letter
     difference: Difference | None = None  # why an event that `differs` is no copy
     story: str | None = None  # with stories on, of every event that was compared

@@ -29,7 +29,9 @@ def warm_up(settings: EngineSettings, scratch: Path) -> None:
     With stories off, the kernels that link are left out.
     """
     settings = EngineSettings(
-        shingle=settings.shingle, ignore=settings.ignore, stories=settings.stories
+        shingle=settings.shingle,
+        ignore=max(settings.in_any_scope("ignore")),
+        stories="on" if settings.has_stories else "off",
     )
     # Each batch makes a run, and reads its originals in chunks.
     budget = replace(Budget.of(settings.memory), recent_postings=1, read_bytes=1)
@@ -48,7 +50,7 @@ def warm_up(settings: EngineSettings, scratch: Path) -> None:
         engine.process(engine.sign(edits))
         engine.store.settle()
         columns = engine.sign(Decoder(settings).decode([Record(_JSON, "warm-up", 0)])).columns
-        columns.ids.joined(), columns.ids.tolist()
+        columns.ids.joined(), columns.ids.tolist(), columns.distinct
         index = Index.of([ShingledText.of(columns, 0)], [np.empty(0, np.uint32)])
         index.matches(columns, settings.threshold, engine.store.scheme)
         engine.preview(edits[0], 1)

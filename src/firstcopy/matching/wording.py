@@ -23,6 +23,7 @@ from firstcopy.matching.pool import (
     CONTENT,
     FIGURES,
     INDEX,
+    PREFERENCE,
     TITLE_LENGTH,
     Pool,
     own_count,
@@ -50,12 +51,9 @@ OFTEN = 2  # originals with one text under unrelated headlines, that show it to 
 
 
 class Rules(NamedTuple):
-    threshold: float
-    window: int
-    compare_edits: bool
+    """Of one event's scope."""
+
     strict_numbers: bool
-    table_input: bool  # compacted, so that ids count across scopes
-    tags: bool  # whether duplicates are published too
     keeping: int  # a bit for each kind of change that keeps an event
     lexicon: Lexicon
     salt: int
@@ -71,13 +69,13 @@ class Wording(NamedTuple):
 
 @owning_routine
 def by_wording(
-    event: int, pool: Pool, count: int, wording: Wording, rules: Rules, rows: Int64s
+    event: int, pool: Pool, count: int, wording: Wording, rules: Rules, worst: int, rows: Int64s
 ) -> None:
-    """Fill `rows` with the originals that the event copies.
+    """Fill `rows` with the originals that the event copies, of a PREFERENCE up to `worst`.
 
     If there are none, the first row names the closest that it resembles, and why it is no copy.
     """
-    table, own, stored, _, _, _, pairs, counters = pool
+    table, own, stored, _, _, _, pairs, counters, _, _ = pool
     write_row(rows[0], NEW, NOTHING, 0, kinds.HARMLESS)
     ends = wording.ends[own.token_bounds[event] : own.token_bounds[event + 1]]
     spelling = Spelling(wording.characters, ends, rules.lexicon.affixes)
@@ -87,6 +85,8 @@ def by_wording(
         other, shared = pairs[pair, INDEX], pairs[pair, SHARED]
         same_figures = table[event, FIGURES] == table[other, FIGURES]
         if pairs[pair, FOUND_BY] == BY_ID or (rules.strict_numbers and not same_figures):
+            continue
+        if table[other, PREFERENCE] > worst:
             continue
         if start < end and _lacks(own, stored, other, ours, start, end):
             continue  # as below, but far sooner: a template has many such
@@ -122,7 +122,7 @@ def by_wording(
             if found and rows[0, REASON] == NEW:
                 rows[0, START], rows[0, END] = first, last
             if last and start == end and not copies:
-                # With the token after it, since a template has a single word in many indexs.
+                # With the token after it, since a template has a single word in many places.
                 start, end = first - (first == last), min(last, first + LONGEST_REPLACEMENT) + 1
         if not found:
             write_row(rows[copies], EXACT if exact else NEAR, other, shared, found)

@@ -40,6 +40,15 @@ def read_entries(path: Path) -> list[tuple[str, object, int]]:
         raise SettingsError(f"{name}: nested too deeply") from None
 
 
+def read_value(typed: str) -> object:
+    """YAML or JSON that was given as a flag or a variable."""
+    try:
+        root = yaml.compose(typed, yaml.SafeLoader)
+        return root and _plain(root)
+    except (yaml.YAMLError, RecursionError):
+        raise SettingsError("not valid YAML. Write it as {setting: value, other: value}") from None
+
+
 def _plain(node: yaml.Node) -> object:
     if isinstance(node, yaml.MappingNode):
         return {str(_plain(key)): _plain(value) for key, value in node.value}

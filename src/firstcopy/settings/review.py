@@ -8,7 +8,7 @@ from pydantic import Field, field_validator, model_validator
 
 from firstcopy.settings.base import Flag
 from firstcopy.settings.check import Token, WidgetSettings
-from firstcopy.settings.engine import FieldPath
+from firstcopy.settings.reading import FieldPath
 from firstcopy.settings.tools import ToolSettings
 
 

@@ -10,6 +10,7 @@ from firstcopy.settings.base import Flag
 from firstcopy.settings.check import CheckSettings
 from firstcopy.settings.engine import EngineSettings
 from firstcopy.settings.units import FOREVER, Names
+from firstcopy.terminal import excerpt
 
 KAFKA_NAME = re.compile(r"[A-Za-z0-9._-]{1,249}")
 
@@ -37,6 +38,10 @@ class ServiceSettings(CheckSettings, EngineSettings):
     )
     dead_letter: OptionalTopic = Field(
         None, description="Topic for unreadable records; INPUT.dead-letter unless set."
+    )
+    retractions: OptionalTopic = Field(
+        None,
+        description="Topic that names replaced and blocked events; INPUT.retractions unless set.",
     )
     group: str | None = Field(
         None, description="Group that holds the input offsets; firstcopy-INPUT unless set."
@@ -72,6 +77,11 @@ class ServiceSettings(CheckSettings, EngineSettings):
     @property
     def dead_letter_topic(self) -> str:
         return self.dead_letter or f"{self.input[0]}.dead-letter"
+
+    @property
+    def retractions_topic(self) -> str:
+        only_input = self.input[0] if len(self.input) == 1 else None
+        return self.retractions or f"{only_input or self.base_group}.retractions"
 
     @property
     def output_topics(self) -> tuple[str, str, str]:
@@ -131,7 +141,18 @@ class ServiceSettings(CheckSettings, EngineSettings):
                 "several inputs give no default names. "
                 "Set --clean, --duplicates, --dead-letter and --group."
             )
-        topics = [*self.input, *self.output_topics, self.changelog_topic, self.releases_topic]
+        named = [("inputs", name) for name in self.inputs]
+        if not any(self.in_any_input("origin")):
+            named += [("prefer", name) for names in self.in_any_scope("prefer") for name in names]
+        for setting, name in named:
+            if name not in self.input:
+                advice = ", or set --origin" if setting == "prefer" else ""
+                raise ValueError(
+                    f"{setting} names {excerpt(name)}, which is not an input. "
+                    f"Name one of {', '.join(self.input)}{advice}."
+                )
+        topics = [*self.input, *self.output_topics, self.retractions_topic]
+        topics += [self.changelog_topic, self.releases_topic]
         for topic in topics:
             if not KAFKA_NAME.fullmatch(topic):
                 raise ValueError(
@@ -146,7 +167,7 @@ class ServiceSettings(CheckSettings, EngineSettings):
 
     @model_validator(mode="after")
     def _usable_shards(self) -> Self:
-        if self.shards > 1 and not self.scope:
+        if self.shards > 1 and not all(self.of_input(name).scope for name in self.input or [None]):
             raise ValueError(
                 "--shards needs --scope: shards never compare their events, "
                 "so without a scope they would miss copies."

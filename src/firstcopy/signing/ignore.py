@@ -21,17 +21,22 @@ class Patterns:
     def __init__(self, patterns: Sequence[str]) -> None:
         self._patterns = [regex.compile(pattern, regex.MULTILINE) for pattern in patterns]
 
-    def removed_from(self, texts: Strings[str], trimmed: Bools) -> Strings[str]:
-        """Also marks the events that lost something."""
+    def removed_from(self, text: str) -> str:
         for pattern in self._patterns:
-            edited = {}
-            for event, text in enumerate(texts):
-                text = text.replace("\r\n", "\n")  # or $ would miss the end of a line
-                rest = pattern.sub(lambda match: " " if match[0] else "", text)
-                if rest != text:
-                    edited[event], trimmed[event] = rest, True
-            texts = texts.with_items(edited)
-        return texts
+            whole = text.replace("\r\n", "\n")  # or $ would miss the end of a line
+            rest = pattern.sub(lambda match: " " if match[0] else "", whole)
+            text = text if rest == whole else rest
+        return text
+
+
+def without_matches(
+    texts: Strings[str], patterns: Sequence[Patterns], trimmed: Bools
+) -> Strings[str]:
+    """Each text has its own patterns. Also marks the events that lost something."""
+    rests = enumerate(zip(map(Patterns.removed_from, patterns, texts), texts, strict=True))
+    edited = {event: rest for event, (rest, text) in rests if rest is not text}
+    trimmed[list(edited)] = True
+    return texts.with_items(edited)
 
 
 class Passages:
@@ -43,10 +48,10 @@ class Passages:
         self._hashes = tokens.hashes
         self._bounds = np.unique(tokens.bounds)  # a passage without tokens is ignored already
 
-    def blank(self, folded: Folded, tokens: Tokens, trimmed: Bools) -> bool:
-        """Overwrite each occurrence with white space, and mark its event. False if none."""
+    def blank(self, folded: Folded, tokens: Tokens, events: Int64s, trimmed: Bools) -> bool:
+        """Overwrite each occurrence in these events with white space, and mark them, if any."""
         return len(self._bounds) > 1 and _blank_all(
-            self._hashes, self._bounds, folded.characters, tokens, trimmed
+            self._hashes, self._bounds, folded.characters, tokens, events, trimmed
         )
 
 
@@ -60,10 +65,16 @@ def _readings(passage: str) -> set[str]:
 
 @kernel
 def _blank_all(
-    passages: Uint64s, passage_bounds: Int64s, characters: Uint32s, tokens: Tokens, trimmed: Bools
+    passages: Uint64s,
+    passage_bounds: Int64s,
+    characters: Uint32s,
+    tokens: Tokens,
+    events: Int64s,
+    trimmed: Bools,
 ) -> bool:
     found = False
-    for part in range(len(tokens.bounds) - 1):
+    for position in range(2 * len(events)):
+        part = 2 * events[position // 2] + position % 2  # its title, and then its text
         last = tokens.bounds[part + 1]
         for number in range(len(passage_bounds) - 1):
             passage = passages[passage_bounds[number] : passage_bounds[number + 1]]

@@ -5,7 +5,6 @@ from itertools import compress
 import numpy as np
 
 from firstcopy.kernels.compiling import Int64s
-from firstcopy.kernels.strings import Strings
 from firstcopy.signing.alphabet import INDIRECT, LENGTH, normalise, shared_alphabet, token_start
 from firstcopy.signing.ignore import Patterns
 from firstcopy.signing.links import link_hash
@@ -19,7 +18,7 @@ class Quoter:
 
     def __init__(self, signed: Shingled, index: int, parts: list[str], patterns: Patterns) -> None:
         """`parts` are its title and its text."""
-        kept = patterns.removed_from(Strings.of(parts), np.zeros(len(parts), np.bool_))
+        kept = map(patterns.removed_from, parts)
         self._signed, self._index = signed, index
         self._text = "".join(f"{normalise(part)}\n" for part in kept)
         self._ends = self._folded_lengths().cumsum() + signed.folded.bounds[2 * index]

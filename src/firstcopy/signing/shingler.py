@@ -1,20 +1,22 @@
 """Events' titles and texts to all that is compared, a batch at a time."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
 
+from firstcopy.kernels.compiling import Bools
 from firstcopy.kernels.strings import Strings
 from firstcopy.settings.engine import EngineSettings
 from firstcopy.signing.alphabet import shared_alphabet
 from firstcopy.signing.folding import fold
 from firstcopy.signing.hyphens import join_hyphenated
-from firstcopy.signing.ignore import Passages, Patterns
+from firstcopy.signing.ignore import Passages, Patterns, without_matches
 from firstcopy.signing.links import Links, take_links
 from firstcopy.signing.scheme import Scheme
 from firstcopy.signing.shingles import make_shingles, shingles_of
 from firstcopy.signing.signed import Folded, Shingled, Texts, Units
-from firstcopy.signing.tokens import spell_out, tokenise
+from firstcopy.signing.tokens import Tokens, spell_out, tokenise
 
 
 class Shingler:
@@ -23,21 +25,30 @@ class Shingler:
     def __init__(self, settings: EngineSettings, scheme: Scheme | None = None) -> None:
         self.scheme = scheme or Scheme.parse(settings.shingle)
         self._alphabet = shared_alphabet(self.scheme.version)
-        self.patterns = Patterns(settings.ignore_pattern)
-        self._passages = Passages(settings.ignore, self._fold_untitled) if settings.ignore else None
+        self._by_scope = settings.by_scope
+        self._patterns = {one: Patterns(one) for one in settings.in_any_scope("ignore_pattern")}
+        self._passages = {
+            one: Passages(one, self._fold_untitled)
+            for one in settings.in_any_scope("ignore")
+            if one
+        }
+
+    def patterns(self, scopes: Sequence[str | None]) -> list[Patterns]:
+        return list(map(self._patterns.__getitem__, self._by_scope("ignore_pattern", scopes)))
 
     def shingle(
-        self, titles: Sequence[str], texts: Sequence[str], links: Sequence[Sequence[str]] = ()
-    ) -> Shingled:
-        """`links` are the addresses that each event's markup held."""
-        trimmed = np.zeros(len(texts), np.bool_)
-        folded, found = self._fold(
-            self.patterns.removed_from(Strings.of(titles), trimmed),
-            self.patterns.removed_from(Strings.of(texts), trimmed),
-            links,
-        )
+        self, titles: Sequence[str], texts: Sequence[str], links: Sequence[Sequence[str]] = (),
+        scopes: Sequence[str | None] = (),
+    ) -> Shingled:  # fmt: skip
+        """`links` are the addresses in each event's markup. Its scope says what to ignore."""
+        trimmed, scopes = np.zeros(len(texts), np.bool_), scopes or [None] * len(texts)
+        titles, texts = Strings.of(titles), Strings.of(texts)
+        if any(self._patterns):
+            patterns = self.patterns(scopes)
+            titles, texts = (without_matches(one, patterns, trimmed) for one in (titles, texts))
+        folded, found = self._fold(titles, texts, links)
         tokens, summaries = tokenise(folded, trimmed)
-        if self._passages and self._passages.blank(folded, tokens, trimmed):
+        if self._passages and self._blank_passages(folded, tokens, scopes, trimmed):
             tokens, summaries = tokenise(folded, trimmed)
 
         units, token_bounds = tokens, tokens.bounds[::2].copy()
@@ -64,6 +75,18 @@ class Shingler:
             units=Units(shingles.by_token, units.widths, units.ends, bounds, self.scheme.width),
             scheme=self.scheme,
         )  # fmt: skip
+
+    def _blank_passages(
+        self, folded: Folded, tokens: Tokens, scopes: Sequence[str | None], trimmed: Bools
+    ) -> bool:
+        events = defaultdict(list)
+        for event, passages in enumerate(self._by_scope("ignore", scopes)):
+            events[passages].append(event)
+        found = False
+        for passages in filter(None, events):
+            own = np.array(events[passages])
+            found |= self._passages[passages].blank(folded, tokens, own, trimmed)
+        return found
 
     def _fold(
         self, titles: Strings[str], texts: Strings[str], links: Sequence[Sequence[str]]

@@ -7,9 +7,17 @@ import numpy as np
 from msgspec import msgpack
 from xxhash import xxh3_64_intdigest
 
-from firstcopy.kernels.compiling import Bools, Bytes, Int64s, Uint64s, brief_kernel, routine
-from firstcopy.kernels.hashing import absorb
-from firstcopy.kernels.strings import ByteStrings, Strings
+from firstcopy.kernels.compiling import (
+    Bools,
+    Bytes,
+    Int64s,
+    Uint32s,
+    Uint64s,
+    brief_kernel,
+    routine,
+)
+from firstcopy.kernels.hashing import absorb, avalanche
+from firstcopy.kernels.strings import ABSENT, ByteStrings, Strings
 from firstcopy.signing.bands import Banding, band_keys
 from firstcopy.signing.scheme import Scheme
 from firstcopy.signing.shingles import shingles_of
@@ -18,6 +26,7 @@ from firstcopy.store import entry
 from firstcopy.store.rows import EXACT, FIRST_BAND, ID, SCOPED_ID
 
 FAR_TIME = 2**60  # a record may be stamped with any 64-bit number, and gaps must not overflow
+BANDS_FOR_ONE_DISTINCT = 4
 
 _UNSCOPED = np.uint64(xxh3_64_intdigest(b""))
 _NO_STORY, _OWN_STORY = (
@@ -59,6 +68,11 @@ class Columns(NamedTuple):
         data.setflags(write=False)
         return cls(data, entry.locate_fields(data, spans), shingled.texts), _decode_list(data.data)
 
+    def with_entries(self, encoded: list[bytes]) -> "Columns":
+        """The same texts, in entries that were changed otherwise."""
+        column = ByteStrings.of(encoded)
+        return Columns(column.data, entry.locate_fields(column.data, column.spans), self.texts)
+
     def part(self, start: int, end: int) -> "Columns":
         return Columns(self.data, self.fields[start:end], self.texts.part(start, end))
 
@@ -73,6 +87,15 @@ class Columns(NamedTuple):
     @property
     def sources(self) -> Strings[str]:
         return Strings(self.data, self._spans(entry.SOURCE))
+
+    @property
+    def origins(self) -> Strings[str | None]:
+        return Strings(self.data, self._spans(entry.ORIGIN))
+
+    @property
+    def distinct(self) -> tuple[Uint32s, Int64s]:
+        """The hashes of --distinct-by, and the bounds of each entry's."""
+        return entry.unpack_words(self.data, self.fields, entry.DISTINCT)
 
     @property
     def digests(self) -> Uint64s:
@@ -106,10 +129,19 @@ class Columns(NamedTuple):
         """A row for each entry. Scopes share no key but `ID`, which a tombstone may need."""
         texts = self.texts
         bands = band_keys(texts.shingles, texts.shingle_bounds, banding)
-        return _keys(self, self.salts(), self.ids.hashes(), bands, scheme.version > 1)
+        keys = _keys(self, self.salts(), self.ids.hashes(), bands, scheme.version > 1)
+        if len(copies := (self.fields[:, entry.COPY_OF] != ABSENT).nonzero()[0]):
+            originals = Strings[str](self.data, self._spans(entry.COPY_OF)).take(copies)
+            keys[copies, EXACT] = keys_of_copies(originals)
+        return keys
 
     def _spans(self, column: int) -> Int64s:
         return self.fields[:, column : column + 2].copy()
+
+
+def keys_of_copies(ids: Strings[str]) -> Uint64s:
+    """Under these, the remembered duplicates of each id are posted."""
+    return ~ids.hashes()
 
 
 @routine
@@ -125,7 +157,11 @@ def word_at(data: Bytes, at: int) -> np.uint64:
 def _keys(
     columns: Columns, salts: Uint64s, ids: Uint64s, bands: Uint64s, by_links: bool
 ) -> Uint64s:
-    """With `by_links`, a caption on a thousand pictures does not crowd one bucket."""
+    """With `by_links`, a caption on a thousand pictures does not crowd one bucket.
+
+    Nor does one advertisement in a thousand cities: the fields of --distinct-by are part of the
+    exact key and of some bands. An event that lacks them is found by the other bands.
+    """
     data, fields, (_, bounds, _, _, links, link_bounds, _, _) = columns
     keys = np.zeros((len(ids), FIRST_BAND + bands.shape[1]), np.uint64)
     for row in range(len(keys)):
@@ -137,7 +173,13 @@ def _keys(
             exact = word_at(data, fields[row, entry.DIGEST])
             for link in range(link_bounds[row], link_bounds[row + 1] * by_links):
                 exact = absorb(exact, np.uint64(links[link]))
-            keys[row, EXACT] = exact ^ salts[row]
+            distinct = np.uint64(0)
+            if bounds[row + 1] - bounds[row] > 1:  # a shorter text is found by its exact key alone
+                for at in range(fields[row, entry.DISTINCT], fields[row, entry.DISTINCT + 1], 8):
+                    distinct += avalanche(word_at(data, at))
+            keys[row, EXACT] = exact ^ salts[row] ^ distinct
             for band in range(bands.shape[1]):
                 keys[row, FIRST_BAND + band] = bands[row, band] ^ salts[row]
+            for band in range(0, bands.shape[1] if distinct else 0, BANDS_FOR_ONE_DISTINCT):
+                keys[row, FIRST_BAND + band] ^= distinct
     return keys

@@ -52,6 +52,7 @@ class Delta(Versioned, gc=False):
     samples: list[Sample]  # since the tick, or else since the last delta
     # They follow from the entries. The owner has them at hand and sends none.
     postings: Uint32s | None = None
+    purge: bool = False  # all that has been forgotten must now leave the disk
 
     def encode(self) -> bytes:
         return msgpack.encode(msgspec.structs.replace(self, postings=None))

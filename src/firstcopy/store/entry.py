@@ -42,7 +42,7 @@ class EntryHead(Struct, array_like=True, gc=False):
     source: str
 
 
-class Entry(EntryHead, array_like=True, gc=False):
+class Entry(EntryHead, array_like=True, omit_defaults=True, gc=False):
     """Holds hashes of the text, never the text. Its field order is part of the stored format.
 
     An entry of format 1 may end after `shingles`.
@@ -59,6 +59,11 @@ class Entry(EntryHead, array_like=True, gc=False):
     story_link: StoryLink | None = None  # with stories on. Then it is posted under its anchors
     operators: bytes = NOT_RECORDED  # see signing/operators.py
     tagged: bool = False  # a duplicate that --mode tag published. It is remembered for its edits
+    origin: str | None = None  # from the field that --origin names
+    distinct: bytes = b""  # see events/distinct.py
+    # A duplicate on a compacted input is remembered, without its text, until it is promoted.
+    copy_of: str | None = None  # the id of its original
+    replaced: bool = False  # it was in clean, until a preferred copy came
 
     @property
     def story(self) -> str:
@@ -77,14 +82,23 @@ decode_head = msgpack.Decoder(EntryHead).decode
 # start and end. The fields of a story link follow the count of them.
 (
     TIME, SCOPE, ID, SOURCE, CONTENT, DIGEST, FIGURES, _OUTLINE, SHINGLES, TOKENS, TITLE_LENGTH,
-    LINKS, STORY_LINK, STORY, STANDING, ROOT, OPERATORS, TAGGED, WIDTH,
-) = range(0, 38, 2)  # fmt: skip
-_FIELD_COUNT = len(Entry.__struct_fields__)
+    LINKS, STORY_LINK, STORY, STANDING, ROOT, OPERATORS, TAGGED, ORIGIN, DISTINCT, COPY_OF,
+    _REPLACED, WIDTH,
+) = range(0, 46, 2)  # fmt: skip
+_FIELD_COUNT = Entry.__struct_fields__.index("origin")  # few entries have the later ones
+_LONGER_HEAD = b"\xdc" + (_FIELD_COUNT + 2).to_bytes(2)
 _HEADS = (_FIELD_COUNT + 6) * messagepack.LONGEST_HEAD  # with room for the digest and a story link
 
 
 def amended(encoded: bytes, **fields: Any) -> bytes:
     return encode_entry(structs.replace(decode_entry(encoded), **fields))
+
+
+def extended(packed: bytes, origin: str | None, distinct: bytes) -> bytes:
+    """As `amended`, but quicker, for an entry that comes from `pack_entries`."""
+    if origin is None and not distinct:
+        return packed
+    return _LONGER_HEAD + packed[1:] + encode_entry(origin) + encode_entry(distinct)
 
 
 def without_text(entry: Entry) -> Entry:
@@ -162,7 +176,7 @@ def locate_fields(data: Bytes, spans: Int64s) -> Int64s:
     """A row for each encoded entry. A field that it lacks is 0, or ABSENT if it has bytes."""
     fields = np.zeros((len(spans), WIDTH), np.int64)
     for row in range(len(spans)):
-        for column in (SCOPE, ID, SOURCE, DIGEST, STORY, OPERATORS):
+        for column in (SCOPE, ID, SOURCE, DIGEST, STORY, OPERATORS, ORIGIN, COPY_OF):
             fields[row, column] = fields[row, column + 1] = ABSENT
         at, end, column = spans[row, START], spans[row, END], TIME
         _, _, at = read_head(data, at, end)

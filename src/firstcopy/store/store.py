@@ -25,6 +25,7 @@ from firstcopy.store.anchor_cache import AnchorCache
 from firstcopy.store.database import ENTRIES, META, Database, Durability, explained, number_keys
 from firstcopy.store.delta import FORMAT_VERSION, Delta, Versioned, require_format, require_scheme
 from firstcopy.store.directory import claimed
+from firstcopy.store.entry import decode_head
 from firstcopy.store.expiry import Clock, Sample
 from firstcopy.store.pending import PendingDelta
 from firstcopy.store.postings import Postings
@@ -36,6 +37,7 @@ log = logging.getLogger(__name__)
 SUMMARY = b"summary"
 MILESTONE = b"milestone:"  # and a delta's first number: the position just before that delta
 RECLAIM_SHARE = 8  # disk is freed once one entry in so many has expired
+SEARCHED_AT_ONCE = 50_000  # numbers, in about a tenth of a second
 
 
 class Summary(Versioned):
@@ -120,7 +122,16 @@ class Store:
             self._postings.add(rows, delta.end)
             self._anchor_cache.add(rows, delta.end)
             self._postings.maintain(len(rows), self.summary.clock.floor)
-            self._reclaim(RECLAIM_SHARE)
+            self._reclaim(RECLAIM_SHARE, purge=delta.purge)
+
+    def numbers_in(self, scope: str, start: int) -> tuple[list[int], int]:
+        """Those of the scope's entries among the next that are searched, and where to go on."""
+        start = max(start, self.summary.clock.floor)
+        end = min(start + SEARCHED_AT_ONCE, self.summary.end)
+        with self._writing():
+            entries = self._database.scan(ENTRIES, *number_keys([start, end]))
+            keys = [key for key, entry in entries if decode_head(entry).scope == scope]
+        return list(map(int.from_bytes, keys)), end
 
     def set_position(self, position: bytes) -> None:
         with self._writing():
@@ -235,19 +246,25 @@ class Store:
         banding = (self._banding.bands, self._banding.rows)
         self._commit(WriteBatch(raw_mode=True), replace(self.summary, banding=banding))
 
-    def _reclaim(self, share: int) -> None:
-        """Free the disk of expired entries, in steps that are worth a compaction."""
+    def _reclaim(self, share: int, purge: bool = False) -> None:
+        """Free the disk of expired entries, in steps that are worth a compaction.
+
+        With `purge`, do so now, and free it of the forgotten ones too.
+        """
         summary, floor = self.summary, self.summary.clock.floor
         few = (floor - summary.reclaimed) * share <= summary.end - floor
-        if few or (self._compaction and not self._compaction.done()):
+        busy = self._compaction and not self._compaction.done()
+        if (few or busy) and not purge:
             return
-        self._await_compaction()
+        if not busy:
+            self._await_compaction()
         start, end = number_keys([0, floor])
         batch = WriteBatch(raw_mode=True)
         batch.delete_range(start, end, self._database.handle(ENTRIES))
         batch.delete_range(MILESTONE, self._expired_milestone()[0])
         self._postings.unlog(batch, floor)
         self._commit(batch, replace(summary, reclaimed=floor))
+        [end] = number_keys([summary.end]) if purge else [end]
         self._compaction = self._compactor.submit(self._database.compact, start, end)
 
     def _await_compaction(self) -> None:

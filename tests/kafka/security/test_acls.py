@@ -36,6 +36,7 @@ ASKING = ("topic", "firstcopy-news.releases", "Write")
 RELEASING = ("topic", "news.duplicates", "Read")
 BLOCKING = ("topic", "news.clean", "Read")
 TRIMMING = ("topic", "firstcopy-news*", "Delete")
+RETRACTING = [acl for acl in LEAST if acl[1] == "news.retractions"]
 CREATING = [("topic", "news.*", "Create"), ("topic", "firstcopy-news*", "Create")]
 OUTPUTS = ["news.clean", "news.duplicates", "news.dead-letter"]
 INTERNAL = ["firstcopy-news.changelog", "firstcopy-news.releases"]
@@ -96,8 +97,8 @@ class Trial:
                 stopping.set()
                 outcome.result()
 
-    def refusal(self):
-        with pytest.raises(FirstcopyError) as refused, self.running() as outcome:
+    def refusal(self, **settings):
+        with pytest.raises(FirstcopyError) as refused, self.running(**settings) as outcome:
             wait_for(outcome.done, "a refusal", timeout=60)
         return str(refused.value)
 
@@ -185,7 +186,21 @@ def test_without_delete_it_warns_and_goes_on(secured, tmp_path, caplog):
 
 
 @pytest.mark.parametrize(
-    "missing", sorted({*LEAST} - {TRIMMING, RELEASING, BLOCKING}), ids=" ".join
+    ("granted", "exists"), [([], False), (RETRACTING, False), (RETRACTING[1:], True)]
+)
+def test_without_the_retractions_it_warns_and_goes_on(secured, tmp_path, caplog, granted, exists):
+    topics = [*OUTPUTS, *INTERNAL, *["news.retractions"] * exists]
+    trial = Trial(secured, tmp_path, [*({*LEAST} - {*RETRACTING}), *granted], topics)
+    with trial.running():
+        trial.assert_works()
+        assert trial.command([*LOOKING, ASKING], "block", f"{trial.input}:0:0").returncode == 0
+    name = trial.named("news.retractions")
+    assert re.search(f"blocks write no retractions.*{name}", caplog.text)
+    assert name in trial.refusal(prefer=trial.input)
+
+
+@pytest.mark.parametrize(
+    "missing", sorted({*LEAST} - {TRIMMING, RELEASING, BLOCKING, *RETRACTING}), ids=" ".join
 )
 def test_a_missing_acl_is_named(secured, tmp_path, missing):
     resource, name, operation = missing

@@ -9,8 +9,8 @@ from xxhash import xxh3_128
 from firstcopy.actions.records import Seed
 from firstcopy.errors import FirstcopyError, SettingsError
 from firstcopy.events.columnar import Records
-from firstcopy.events.decoder import Decoder
 from firstcopy.events.guard import Guard, reading_hash
+from firstcopy.events.inputs import open_decoder
 from firstcopy.events.paths import outside_value
 from firstcopy.files.inputs import Inputs
 from firstcopy.files.places import place_at
@@ -56,7 +56,7 @@ class Archive:
             path = os.path.normpath(path)
         self.name = name_of(path)
         self.inputs = Inputs([path], settings)
-        self.decoder = Decoder(settings)
+        self.decoder = open_decoder(settings)
         self._settings = settings
         if self.inputs.size is None:
             raise SettingsError("a stream cannot be resumed. Save it to a file, and name that.")

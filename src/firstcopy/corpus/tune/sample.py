@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from itertools import chain
 
 from firstcopy.errors import FirstcopyError
-from firstcopy.events.decoder import Decoder
 from firstcopy.events.guard import Guard
+from firstcopy.events.inputs import open_decoder
 from firstcopy.events.model import Event, Record
 from firstcopy.files.inputs import Inputs
 from firstcopy.files.reader import name_of
@@ -85,7 +85,7 @@ def _as_produced(records: list[Record]) -> list[Record]:
 def _decoded(names: list[str], records: list[Record], settings: EngineSettings) -> list[Event]:
     if not records:
         raise FirstcopyError(f"there are no events in {', '.join(names)}.")
-    decoder = Decoder(settings)
+    decoder = open_decoder(settings)
     events, guard = list(decoder.decode(records)), Guard(settings, decoder)
     guard.examine(events)
     if failure := guard.failure(ended=True):

@@ -69,7 +69,9 @@ def act_on(
         texts: dict[tuple[str, str], Trace] = {}
         for trace in traces:
             if not trace.event.error and (trace.event.title or trace.event.text):
-                texts.setdefault((trace.event.title, trace.event.text), trace)
+                first = texts.setdefault(text := (trace.event.title, trace.event.text), trace)
+                if trace.published and not first.published:  # that one must be retracted
+                    texts[text] = trace
         return requester.block(list(texts.values()) or traces[-1:])
 
 
@@ -90,7 +92,10 @@ class _Requester:
 
     def block(self, traces: Sequence[Trace]) -> list[Outcome]:
         together = [trace.event.record.source for trace in traces]
-        requests = [Block(**self._about(t), story=_story(t), together=together) for t in traces]
+        requests = [
+            Block(**self._about(t), story=_story(t), together=together, published=t.published)
+            for t in traces
+        ]
         return self._ask(traces, requests)
 
     def lift(self, names: Sequence[Identity]) -> list[Outcome]:

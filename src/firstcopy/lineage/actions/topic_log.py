@@ -3,7 +3,7 @@
 import time
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, closing, nullcontext
-from typing import get_args
+from typing import TypeVar, get_args
 
 from msgspec.structs import replace
 
@@ -12,6 +12,8 @@ from firstcopy.actions.records import (
     Action,
     ActionRequest,
     ActionResult,
+    Erase,
+    Erased,
     Refused,
     Request,
     decode_actions,
@@ -29,7 +31,8 @@ from firstcopy.lineage.reader.topics import TopicRunReader
 UNKNOWABLE = "it is too old to tell whether it has been edited or deleted since"
 NO_ANSWER = "the service has not answered yet. It will carry out the request as soon as it runs"
 
-Outgoing = tuple[str, ActionRequest | Refused]  # with its topic
+Outgoing = tuple[str, ActionRequest | Refused | Erase]  # with its topic
+Answer = TypeVar("Answer", ActionResult, Erased)
 
 
 class TopicLog:
@@ -59,16 +62,16 @@ class TopicLog:
                 outgoing.append((topic, refusal))
             else:
                 outgoing.append((topic, replace(request, checked=checked)))
-        answers |= self._exchange(outgoing) if outgoing else {}
+        answers |= self.exchange(outgoing, ActionResult) if outgoing else {}
         requests = (each.request for each in submissions)
         return [answers.get(one.id) or one.answer("pending", NO_ANSWER) for one in requests]
 
-    def _exchange(self, outgoing: Sequence[Outgoing]) -> dict[str, ActionResult]:
+    def exchange(self, outgoing: Sequence[Outgoing], kind: type[Answer]) -> dict[str, Answer]:
         """Sends the records, and gives the answers that arrive in time, by their requests' ids."""
         clients, topics = self._run.clients, sorted({topic for topic, _ in outgoing})
         self._run.cluster.existing(topics, "Set --group and --shards as for `firstcopy run`.")
-        awaited = {one.id for _, one in outgoing if isinstance(one, ActionRequest)}
-        answers: dict[str, ActionResult] = {}
+        awaited = {one.id for _, one in outgoing if not isinstance(one, Refused)}
+        answers: dict[str, Answer] = {}
         with (
             closing(Tail({**clients.consumer_config(), "fetch.wait.max.ms": 50})) as tail,
             clients.needing(f"Read on topic {', '.join(topics)}"),
@@ -81,7 +84,7 @@ class TopicLog:
             deadline = time.monotonic() + self._wait
             while time.monotonic() < deadline and awaited - answers.keys():
                 arrived = decode_actions(tail.take(0.1))
-                answers |= {one.request: one for one in arrived if isinstance(one, ActionResult)}
+                answers |= {one.request: one for one in arrived if isinstance(one, kind)}
         return answers
 
 

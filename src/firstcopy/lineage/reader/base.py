@@ -8,7 +8,7 @@ from typing import Protocol
 from firstcopy.actions.identity import Versions
 from firstcopy.actions.log import ActionLog, actions_path, read_actions
 from firstcopy.actions.records import ActionRecord
-from firstcopy.events.decoder import Decoder
+from firstcopy.events.inputs import open_decoder
 from firstcopy.events.model import Event, Record
 from firstcopy.events.published import Output, Published
 from firstcopy.settings.tools import ToolSettings
@@ -72,7 +72,7 @@ class RunReader(ABC):
     def __init__(self, settings: ToolSettings, *, table: bool = False) -> None:
         self.settings = settings
         self.table = table
-        self.decoder = Decoder(settings)
+        self.decoder = open_decoder(settings)
         self.versions = Versions(settings, table)
 
     @abstractmethod

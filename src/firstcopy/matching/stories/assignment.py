@@ -48,6 +48,11 @@ class StoryAssigner:
         """A correction takes its original's place in the story."""
         self._join(event, number, FULLER)
 
+    def replace(self, event: int, number: int) -> None:
+        """A preferred copy stands to the story as its original did."""
+        link = self._story_link(number)
+        self.story_links[event] = StoryLink(self.story(number), link.standing, link.root)
+
     def link(self, event: int, compared: list[Candidate]) -> Candidate | None:
         """The best by which the event may join a story; on a tie, the earliest."""
         own = self._candidates.entry(self._candidates.first + event).story

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
+from firstcopy.events.distinct import are_distinct
 from firstcopy.events.model import parse_source
 from firstcopy.kernels.compiling import Bools, Int32s, Int64s, Uint64s
 from firstcopy.kernels.strings import ABSENT, ByteStrings
@@ -42,12 +43,12 @@ class Candidates:
     """Events go by their index in the batch, and earlier ones by number. Reads the store."""
 
     def __init__(
-        self, pending: PendingDelta, batch: Batch, floors: Int64s, unread: Offsets, window: int
+        self, pending: PendingDelta, batch: Batch, floors: Int64s, unread: Offsets, windows: Int64s
     ) -> None:
         self.first = pending.delta.end  # the number of the batch's first event
         self._entries: dict[int, Entry] = {}  # stored ones, without their text
         self._pending, self._batch, self._floors = pending, batch, floors
-        self._unread, self._window = unread, window
+        self._unread, self._windows = unread, windows
         self._own = tokenised(batch.columns.texts, batch.shingled.title_lengths)
         # Results so far, in order of their pairs' codes.
         self._codes, self._results = np.full(1, 2**63 - 1), np.zeros((1, WIDTH), np.int64)
@@ -75,6 +76,13 @@ class Candidates:
         if number not in self._entries:
             self.load(np.array([number]))
         return self._entries[number]
+
+    def are_distinct(self, event: int, number: int) -> bool:
+        """By the fields of --distinct-by."""
+        if not (ours := self._batch.events.distinct[event]):
+            return False
+        theirs = self.entry(number).distinct
+        return are_distinct(np.frombuffer(ours, np.uint32), np.frombuffer(theirs, np.uint32))
 
     def tokens(self, number: int) -> Int64s:
         [columns] = self._pending.reader.columns(np.array([number]))
@@ -137,20 +145,21 @@ class Candidates:
         """The pairs are in order of number."""
         results = np.full((len(events), WIDTH), UNAVAILABLE)
         times, unexpired = self._batch.columns.times[events], numbers >= self._floors[events]
+        windows = self._windows[events]
         start, stored = np.searchsorted(numbers, [self._pending.clock.floor, self.first])
         distinct, indexes = np.unique(numbers[start:stored], return_inverse=True)
         for encoded in self._pending.reader.pieces(distinct):
             piece, end = _without_shingles(encoded), np.searchsorted(indexes, len(encoded))
             rows = slice(start, start + end)
             pairs = np.column_stack([events[rows], indexes[:end]])
-            met = unexpired[rows] & (abs(times[rows] - piece.times[pairs[:, 1]]) <= self._window)
+            met = unexpired[rows] & (abs(times[rows] - piece.times[pairs[:, 1]]) <= windows[rows])
             met &= piece.fields[pairs[:, 1], SOURCE] != ABSENT  # or it was forgotten
             if self._unread:
                 met &= self._read_before(pairs, piece)
             results[rows][met] = self._relate(pairs[met], piece)
             start, indexes = start + end, indexes[end:] - len(encoded)
         pairs = np.column_stack([events[stored:], numbers[stored:] - self.first])
-        met = abs(times[stored:] - self._batch.columns.times[pairs[:, 1]]) <= self._window
+        met = abs(times[stored:] - self._batch.columns.times[pairs[:, 1]]) <= windows[stored:]
         met &= unexpired[stored:]
         results[stored:][met] = self._relate(pairs[met], self._batch.columns)
         return results

@@ -11,14 +11,15 @@ from firstcopy.matching import codes
 from firstcopy.matching.batch import Batch
 from firstcopy.matching.batch_judge import BatchJudge
 from firstcopy.matching.candidate_loader import Offsets
+from firstcopy.matching.pool import RULES
 from firstcopy.matching.rules.kinds import CORRECTION, DETAIL
+from firstcopy.matching.scopes import EXCERPTS_ASIDE, REWRITES_ASIDE, STORIES, WINDOW, ScopeRules
 from firstcopy.matching.stories.assignment import Candidate, StoryAssigner
 from firstcopy.matching.stories.candidates import UNAVAILABLE, Candidates
-from firstcopy.matching.stories.pair import UNRELATED
+from firstcopy.matching.stories.pair import EXCERPT, REWRITE, UNRELATED
 from firstcopy.matching.stories.relation import RELATION, WHOLE_SCORE
 from firstcopy.matching.stories.votes import EVENT, LEAST_VOTES, NUMBER, RANK, RARE, VOTES
 from firstcopy.matching.verdict import REASONS, Original, Relation, Verdicts
-from firstcopy.settings.engine import EngineSettings
 from firstcopy.store.entry import StoryLink
 from firstcopy.store.pending import PendingDelta
 
@@ -34,12 +35,13 @@ _NOT_COMPARED = (codes.ERROR, codes.TOMBSTONE, codes.UNCHECKED, codes.WITHHELD)
 
 class StoryLinker:
     def __init__(
-        self, settings: EngineSettings, pending: PendingDelta, batch: Batch, floors: Int64s,
+        self, scopes: ScopeRules, pending: PendingDelta, batch: Batch, floors: Int64s,
         unread: Offsets,
     ) -> None:  # fmt: skip
-        self.candidates = Candidates(pending, batch, floors, unread, settings.window)
-        self._batch = batch
-        self._unwanted = [code for code in RELATIONS if f"{RELATIONS[code]}s" in settings.set_aside]
+        rules = scopes.table[batch.table[:, RULES]]
+        self.candidates = Candidates(pending, batch, floors, unread, rules[:, WINDOW])
+        self._batch, self._linked = batch, rules[:, STORIES] > 0
+        self._unwanted = {EXCERPT: rules[:, EXCERPTS_ASIDE], REWRITE: rules[:, REWRITES_ASIDE]}
 
     def judge(
         self, new_judge: Callable[[], BatchJudge], copies: int = 0
@@ -56,14 +58,16 @@ class StoryLinker:
             searching, is_copy = np.isin(reasons, _NOT_COPIES), np.isin(reasons, _COPIES)
             # One that only has other wording, or more of it, may still be of the story.
             searching |= (reasons == codes.DIFFERS) & (judge.rows[:, codes.DIFFERENCE] >= DETAIL)
+            searching &= self._linked
             if not rounds:
-                self.candidates.look_up(searching | bool(self._unwanted or copies))
+                may_change = bool(copies or any(map(np.any, self._unwanted.values())))
+                self.candidates.look_up(searching | may_change)
             assigner = StoryAssigner(self.candidates, judge)
             links = self._links(judge, searching, assigner)
             aside = np.zeros(len(guess), bool)
             for event, link in links.items():
-                unwanted = link.redundant and link.relation in self._unwanted
-                aside[event] = unwanted and reasons[event] == codes.NEW
+                unwanted = link.relation in self._unwanted and self._unwanted[link.relation][event]
+                aside[event] = unwanted and link.redundant and reasons[event] == codes.NEW
             if judge.apart or (aside == guess)[~is_copy].all():
                 self._complete(verdicts, judge, assigner, links, aside)
                 return judge, verdicts, assigner.story_links
@@ -77,10 +81,12 @@ class StoryLinker:
         self, judge: BatchJudge, searching: Bools, assigner: StoryAssigner
     ) -> dict[int, Candidate]:
         compared, links = self._compared(judge, searching), {}
-        corrections = np.flatnonzero(judge.rows[:, codes.DIFFERENCE] == CORRECTION).tolist()
-        for event in sorted([*compared, *corrections]):
+        replaces = judge.rows[:, codes.REASON] == codes.PREFERRED
+        succeeds = self._linked & (replaces | (judge.rows[:, codes.DIFFERENCE] == CORRECTION))
+        for event in sorted([*compared, *np.flatnonzero(succeeds).tolist()]):
             if event not in compared:
-                assigner.correct(event, int(judge.numbers[judge.rows[event, codes.ORIGINAL]]))
+                original = int(judge.numbers[judge.rows[event, codes.ORIGINAL]])
+                (assigner.replace if replaces[event] else assigner.correct)(event, original)
             elif link := assigner.link(event, compared[event]):
                 links[event] = link
         return links
@@ -105,7 +111,8 @@ class StoryLinker:
         related = np.isin(table[:, 0], table[found[:, RELATION] > UNRELATED, 0])
         self.candidates.load(table[related, 1])
         for event, *candidate in table[related].tolist():
-            compared[event].append(Candidate(*candidate))
+            if not self.candidates.are_distinct(event, candidate[0]):
+                compared[event].append(Candidate(*candidate))
         return compared
 
     def _complete(
@@ -114,11 +121,12 @@ class StoryLinker:
     ) -> None:  # fmt: skip
         stories, reasons = verdicts.stories, judge.rows[:, codes.REASON]
         stories[:] = self._batch.events.names
-        for event in np.flatnonzero(np.isin(reasons, _NOT_COMPARED)).tolist():
+        for event in np.flatnonzero(np.isin(reasons, _NOT_COMPARED) | ~self._linked).tolist():
             stories[event] = None
         for event, story_link in assigner.story_links.items():
             stories[event] = story_link.story
-        copies, first = np.flatnonzero(np.isin(reasons, _COPIES)), self.candidates.first
+        copies = np.flatnonzero(np.isin(reasons, _COPIES) & self._linked)
+        first = self.candidates.first
         numbers = judge.numbers[judge.rows[copies, codes.ORIGINAL]]
         self.candidates.load(numbers)
         for event, number in zip(copies.tolist(), numbers.tolist(), strict=True):
@@ -130,7 +138,7 @@ class StoryLinker:
             if reasons[event] == codes.DIFFERS:
                 continue  # its lineage names what it differs from
             entry, score = self.candidates.entry(link.number), link.score / WHOLE_SCORE
-            verdicts.originals[event] = Original(entry.id, entry.source, entry.time, score)
+            verdicts.originals[event] = Original.of(entry, score)
             verdicts.relations[event] = relation = RELATIONS[link.relation]
             if aside[event] and relation != "extension":
                 verdicts.codes[event] = REASONS.index(relation)

@@ -45,6 +45,7 @@ def most_related(
         Candidate(*row) for row in np.column_stack([rows[:, NUMBER], table, rows[:, RARE]]).tolist()
     ]
     compared = [one for one in compared if one.relation != UNAVAILABLE]
+    compared = [one for one in compared if not candidates.are_distinct(0, one.number)]
     stories = [candidates.entry(one.number).story for one in compared]
     for candidate, story in zip(compared, stories, strict=True):
         number, relation, score = candidate[:3]
@@ -53,7 +54,7 @@ def most_related(
         if number not in found and (related or least is not None):
             entry = candidates.entry(number)
             name = RELATIONS[relation] if related else "similar"
-            found[number] = Original(entry.id, entry.source, entry.time, score / WHOLE_SCORE, name)
+            found[number] = replace(Original.of(entry, score / WHOLE_SCORE), relation=name)
     numbers = [number for number in found if found[number].similarity >= (least or 0)]
     numbers.sort(key=lambda n: (-found[n].similarity, found[n].relation != "copy", n))
     return [
@@ -89,7 +90,7 @@ def with_spans(
     @cache
     def progress(length: int) -> int:
         """Twice the tokens that are whole within so many characters, and one for a part of one."""
-        tokens = shingler.shingle([""], [text[:length]]).texts.tokens
+        tokens = shingler.shingle([""], [text[:length]], (), batch.events.scopes).texts.tokens
         last = len(tokens) - 1
         return 2 * len(tokens) - bool(
             0 <= last < len(ours) and (tokens[last] ^ ours[last]) & IDENTITY

@@ -5,6 +5,7 @@ from http import HTTPStatus
 
 from firstcopy.events.decoder import Decoder
 from firstcopy.events.ids import EVERYWHERE
+from firstcopy.events.inputs import open_decoder
 from firstcopy.events.model import Event, Record, Stopped
 from firstcopy.events.paths import KEY
 from firstcopy.kafka.shards import shard_of_partition, shard_of_scope
@@ -129,7 +130,7 @@ def decoder_without_retries(settings: EngineSettings) -> Decoder:
     """The stream waits out an outage of the Schema Registry. A client is told at once."""
     stopping = threading.Event()
     stopping.set()
-    return Decoder(settings, stopping)
+    return open_decoder(settings, stopping)
 
 
 def _match(original: Original, threshold: float) -> Match:

@@ -9,7 +9,7 @@ from contextlib import AbstractContextManager, closing
 
 from firstcopy.errors import FirstcopyError, SettingsError
 from firstcopy.lineage.reader.base import FollowedBatch, OutdatedError, RunReader
-from firstcopy.settings.engine import READING
+from firstcopy.settings.reading import READING
 from firstcopy.settings.review import ReviewSettings
 from firstcopy.web.review.index.connections import IndexReaders
 from firstcopy.web.review.index.database import for_writing, is_damage, set_fact, start_anew
