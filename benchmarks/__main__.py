@@ -3,6 +3,7 @@ from tempfile import TemporaryDirectory
 
 import click
 
+from benchmarks.cleaning import cleaning
 from benchmarks.comparison import errors, peers
 from benchmarks.files import cores, gil, large, lineage, memory, start, templates
 from benchmarks.invented import TEMPLATES
@@ -27,7 +28,7 @@ def feeds(plan, scratch):
 
 
 ON_FILES = feeds, errors, peers, cores, gil, formats, stories, templates, memory, large, start
-OTHERS = lineage, library, drain, flood, shards, latency, review, spark
+OTHERS = cleaning, lineage, library, drain, flood, shards, latency, review, spark
 PARTS = {part.__name__: part for part in (*ON_FILES, *OTHERS)}
 CORPUS = click.Path(exists=True, dir_okay=False, path_type=Path)
 POSITIVE = click.FloatRange(0, min_open=True)

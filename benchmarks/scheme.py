@@ -34,26 +34,36 @@ def shingles(title, text):
     """Their 64-bit hashes, which can be compared within one process."""
     addresses = set()
     wording = "\n".join(_wording(part, addresses) for part in (title, text))
-    tokens, widths = [], []
-    for word, kana, narrow in _TOKEN.findall(wording):
-        token = word or kana or narrow
-        tokens.append("".join(str(int(digit)) for digit in token) if token.isdecimal() else token)
-        widths.append(WORD if word else KANA if kana else NARROW)
+    tokens, widths = _tokens(wording)
+    tokens = [
+        "".join(str(int(digit)) for digit in one) if one.isdecimal() else one for one in tokens
+    ]
     whole = tuple(tokens) or frozenset(addresses) or wording.strip()
-    return set(map(hash, _runs(tokens, widths))) or ({hash(whole)} if whole else set())
+    return set(map(hash, runs(tokens, widths, SHINGLE))) or ({hash(whole)} if whole else set())
 
 
-def _runs(tokens, widths):
-    """From each token, the fewest that are as wide as a shingle."""
+def words(title, text):
+    """The tokens, and their widths."""
+    return _tokens("\n".join(_wording(part, set()) for part in (title, text)))
+
+
+def runs(tokens, widths, least):
+    """From each token, the fewest that are so wide."""
     end = width = 0
     for start in range(len(tokens)):
-        while width < SHINGLE:
+        while width < least:
             if end == len(tokens):
                 return
             width += widths[end]
             end += 1
         yield tuple(tokens[start:end])
         width -= widths[start]
+
+
+def _tokens(wording):
+    found = _TOKEN.findall(wording)
+    widths = [WORD if word else KANA if kana else NARROW for word, kana, _ in found]
+    return list(map("".join, found)), widths
 
 
 def _wording(text, addresses):

@@ -1,11 +1,11 @@
 """The engine for use from Python."""
 
 import logging
-import re
 import threading
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -13,16 +13,12 @@ from typing import Protocol, Self, TypeVar
 
 from firstcopy.actions.file_engine import FileEngine
 from firstcopy.actions.log import actions_path
+from firstcopy.cleaning.objects import ObjectReader
 from firstcopy.errors import FirstcopyError
-from firstcopy.events.batches import batches
-from firstcopy.events.cells import Rows
-from firstcopy.events.columnar import Events, Records
-from firstcopy.events.decoder import Decoder
-from firstcopy.events.frames import Frame, frame_of
-from firstcopy.events.guard import Guard
-from firstcopy.events.model import Event, Record, Unreadable
+from firstcopy.events.columnar import Events
+from firstcopy.events.frames import frame_of
+from firstcopy.events.model import Event, Record
 from firstcopy.events.naming import Naming
-from firstcopy.events.paths import roots_of
 from firstcopy.events.python import plain, rows, to_value
 from firstcopy.matching.annotation import column_types, refuse_taken, verdict_columns
 from firstcopy.matching.engine import HOLD_EXPIRY, Batch, Engine, Judgement
@@ -39,19 +35,13 @@ Content = Mapping[str, object] | bytes | str
 
 
 class Table(Protocol):
-    """A DataFrame of pandas or Polars, or a Table or RecordBatch of Arrow."""
+    """A DataFrame of pandas or Polars, a Table or RecordBatch of Arrow, or a Dataset."""
 
     @property
-    def columns(self) -> object: ...
+    def shape(self) -> tuple[int, int]: ...
 
 
 SomeTable = TypeVar("SomeTable", bound=Table)
-
-
-def deduplicate(table: SomeTable, **settings: object) -> SomeTable:
-    """The table with each row's verdict, in more columns. It takes a Deduplicator's keywords."""
-    with Deduplicator(**settings) as deduplicator:
-        return deduplicator.annotate(table)
 
 
 class Deduplicator:
@@ -63,11 +53,7 @@ class Deduplicator:
 
     def __init__(self, **settings: object) -> None:
         self._settings = build_settings(EngineSettings, settings)
-        self._decoder = Decoder(self._settings)
-        # A row has fields, in whatever format other events come.
-        self._row_settings = self._settings.model_copy(update={"format": "json"})
-        self._row_decoder = Decoder(self._row_settings)
-        self._guard = Guard(self._row_settings, self._row_decoder)
+        self._reader = ObjectReader(self._settings)
         self._lock = threading.Lock()
         self.late = 0  # events that were kept when originals within their window had expired
         with ExitStack() as stack:
@@ -102,19 +88,17 @@ class Deduplicator:
         Nothing expires before the last, so they need not be in time order.
         """
         if frame := frame_of(events):
-            return self._judge_all(self._read_rows(frame))
+            return self._judge_all(partial(self._reader.rows, frame))
         # All are taken first, so that a source that fails leaves none remembered without a verdict.
         values = [to_value(event, self._settings) for event in rows(events)]
-        return self._judge_all(self._read_values(values))
+        return self._judge_all(partial(self._reader.values, values))
 
     def annotate(self, table: SomeTable) -> SomeTable:
         """As `add_all`, but gives a table of the same kind, with the verdicts in more columns."""
         if not (frame := frame_of(table)):
             raise TypeError("expected a table of pandas, Polars or Arrow; for a list, call add_all")
-        refuse_taken(frame.names, self._settings)
-        if (time := self._settings.time) and set(roots_of([time])).isdisjoint(frame.names):
-            raise FirstcopyError(f"the table has no column {time}. Set time=.")
-        verdicts = self._judge_all(self._guarded(self._read_rows(frame)), ids_on_trial=True)
+        refuse_taken(frame.names, column_types(self._settings))
+        verdicts = self._judge_all(partial(self._reader.checked_rows, frame), ids_on_trial=True)
         columns = verdict_columns(verdicts, self._settings)
         annotated: SomeTable = frame.with_columns(columns, column_types(self._settings))
         return annotated
@@ -134,14 +118,14 @@ class Deduplicator:
         ):
             raise FirstcopyError('a least below the threshold needs stories="on"')
         with self._lock:
-            [decoded] = self._read([to_value(event, self._settings)], self._next_number)
+            [decoded] = self._reader.batch([to_value(event, self._settings)], self._next_number)
             if decoded.error is not None:
                 raise FirstcopyError(f"the event is unreadable: {decoded.error}")
             return self._engine.preview(decoded, k, least)[1]
 
     def forget(self, id: object, scope: object = None) -> None:
         """Forget the kept event with this id, in one scope or else in any."""
-        ids, scopes = self._decoder.ids, self._decoder.scopes
+        ids, scopes = self._reader.decoder.ids, self._reader.decoder.scopes
         names = _named(ids, id), _named(scopes, scope) if scopes.fields else ""
         with self._lock:
             tombstone = Event(Record(None, "python", self._next_number), 0, *names)
@@ -153,7 +137,10 @@ class Deduplicator:
             raise FirstcopyError("this Deduplicator is closed")
         return self._opened
 
-    def _judge_all(self, decoded: Iterable[Events], ids_on_trial: bool = False) -> list[Verdict]:
+    def _judge_all(
+        self, read: Callable[[int], Iterator[Events]], ids_on_trial: bool = False
+    ) -> list[Verdict]:
+        """`read` is given the number of the first event."""
         verdicts: list[Verdict] = []
         ids = IdGuard(self._settings, in_python=True)
         ids.on_trial &= ids_on_trial
@@ -164,7 +151,7 @@ class Deduplicator:
             ids.examine(judgement.id_uses)
 
         with self._lock:
-            engine, decoded = self._engine, iter(decoded)
+            engine, decoded = self._engine, read(self._next_number)
             first = list(islice(decoded, 2))
             if len(first) > 1:
                 with side_by_side(
@@ -177,29 +164,6 @@ class Deduplicator:
         ids.conclude()
         return verdicts
 
-    def _read_values(self, values: list[bytes | Unreadable]) -> Iterator[Events]:
-        number = self._next_number
-        for batch in batches(values, _size):
-            yield self._read(batch, number)
-            number += len(batch)
-
-    def _read_rows(self, frame: Frame) -> Iterator[Events]:
-        texts = set(roots_of([*self._settings.text, self._settings.title]))
-        number = self._next_number
-        for cells in frame.cells(texts.intersection(frame.names)):
-            numbered = Rows.numbered(cells, "python", range(number, number + len(cells)))
-            yield from map(self._row_decoder.decode, numbered.in_batches())
-            number += len(cells)
-
-    def _guarded(self, decoded: Iterable[Events]) -> Iterator[Events]:
-        """Until one row has had a text, so that a wrong column does not pass for a clean table."""
-        for events in decoded:
-            self._guard.examine(events)
-            yield events
-        if not self._guard.passed and (failure := self._guard.failure(ended=True)):
-            self._guard = Guard(self._row_settings, self._row_decoder)
-            raise FirstcopyError(re.sub(r"Set --(\w+)\.$", r"Set \1=.", failure))
-
     def _process(self, batch: Batch) -> Judgement:
         judgement = self._engine.process(batch, HOLD_EXPIRY)
         if judgement.late and not self.late:
@@ -210,20 +174,6 @@ class Deduplicator:
     @property
     def _next_number(self) -> int:
         return self._engine.store.summary.end + 1
-
-    def _read(self, values: Sequence[bytes | Unreadable], first: int) -> Events:
-        readable = [value if isinstance(value, bytes) else b"" for value in values]
-        events = self._decoder.decode(
-            Records.numbered(readable, "python", range(first, first + len(values)))
-        )
-        for index, value in enumerate(values):
-            if isinstance(value, Unreadable):
-                events.errors[index] = str(value)
-        return events
-
-
-def _size(value: bytes | Unreadable) -> int:
-    return len(value) if isinstance(value, bytes) else 0
 
 
 def _named(naming: Naming, given: object) -> str | None:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from firstcopy.corpus import commands, prefixes, search
+from firstcopy.corpus import join, prefixes, search
 from firstcopy.corpus.join import Join
 from firstcopy.corpus.warm_up import warm_up
 from tests.corpus.helpers import (
@@ -58,7 +58,7 @@ def test_little_room_changes_nothing(monkeypatch, against):
     if against:
         arguments = [saved(as_events(texts[::2])), "--against", saved(as_events(texts[1::2]), "r")]
     roomy = names(pairs(*arguments))
-    monkeypatch.setattr(commands, "room_in", lambda memory: 2000)
+    monkeypatch.setattr(join, "room_in", lambda memory: 2000)
     assert names(pairs(*arguments)) == roomy
     assert len(roomy) > 1000
 
@@ -69,7 +69,7 @@ def test_long_copies_are_read_once_for_each_pair_and_not_for_each_band(monkeypat
     monkeypatch.setattr(
         search.Columns, "of", lambda some, of: read.extend(some) or unpack(some, of)
     )
-    monkeypatch.setattr(commands, "room_in", lambda memory: 12_000)  # for one of them
+    monkeypatch.setattr(join, "room_in", lambda memory: 12_000)  # for one of them
     events = as_events([edited(rng, text, 0.02) for _ in range(8)])
     assert len(set(names(pairs(saved(events))))) == 28
     assert len(read) == 2 * 28

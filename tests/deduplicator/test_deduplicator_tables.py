@@ -30,7 +30,7 @@ def test_a_table_comes_back_as_its_own_kind(make, to_arrow):
     assert list(columns) == ["id", "text", *ADDED]
     assert columns["outcome"] == ["clean", "duplicate", "clean", "clean", "duplicate"]
     assert columns["reason"] == ["new", "near", "unchecked", "new", "exact"]
-    assert columns["original_id"] == [None, "0", None, None, "3"]
+    assert columns["original_id"] == [None, 0, None, None, 3]
     assert columns["similarity"][2:] == [None, None, 1]
     assert 0.7 < columns["similarity"][1] < 1
     assert to_arrow(deduplicate(table[:0])).schema.field("similarity").type == pa.float64()
@@ -46,11 +46,11 @@ def test_no_row_becomes_json(make, monkeypatch):
     assert verdicts[-1].original.source == "python:100"
 
 
-def test_pandas_keeps_its_index_and_an_original_without_an_id_goes_by_its_row():
+def test_pandas_keeps_its_index_and_an_original_without_an_id_goes_by_that():
     frame = pd.DataFrame({"text": [A, B, B], 7: [object()] * 3}, index=["z", "a", "z"])
     annotated = deduplicate(frame)
     assert list(annotated.index) == ["z", "a", "z"]
-    assert list(annotated[annotated.outcome == "duplicate"].original_id) == ["python:2"]
+    assert list(annotated[annotated.outcome == "duplicate"].original_id) == ["a"]
 
 
 def test_a_value_that_has_no_spelling_spoils_only_its_row():

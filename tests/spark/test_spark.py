@@ -13,6 +13,7 @@ from tests.corpus.helpers import (
     exact_pairs,
     families,
     firstcopy,
+    rows_in,
     saved,
     variants,
     words,
@@ -165,6 +166,9 @@ def test_pairs_against_a_reference(spark):
         ({"stories": "on"}, "cannot honour stories"),
         ({"state_dir": "state"}, "cannot honour state_dir"),
         ({"mode": "tag"}, "cannot honour mode"),
+        ({"scope": "site", "scopes": {"a": {"threshold": 0.9}}}, "cannot honour scopes"),
+        ({"inputs": {"a": {"text": "body"}}}, "cannot honour inputs"),
+        ({"prefer": ["cms"]}, "prefer needs origin"),
         ({"format": "text"}, "cannot honour format"),
         ({"scope": "@key"}, "no key or headers"),
         ({"treshold": 0.8}, "Did you mean threshold"),
@@ -186,3 +190,57 @@ def test_a_field_that_no_row_has_is_named(spark):
         pairs(frame, text="prose")
     with pytest.raises(FirstcopyError, match="already has reason"):
         deduplicate(frame.withColumn("Reason", sql.lit("")), "n")
+
+
+@pytest.mark.parametrize("options", [{}, {"overlap": 13, "keep": "longest", "preset": "plain"}])
+def test_a_reference_and_keep_give_the_verdicts_of_the_command(spark, options):
+    rows = [row | {"id": f"e{n}"} for n, row in enumerate(mixed(1, 200))]
+    bench = [
+        {
+            "id": f"q{n}",
+            "text": " ".join(text.split()[:14] + words(random.Random(n), 9)) if n % 3 else text,
+        }
+        for n, text in enumerate(filter(None, (row["text"] for row in rows[::25])))
+    ]
+    flags = [part for name, value in options.items() for part in (f"--{name}", value)]
+    path = saved(bench, "bench")
+    firstcopy("file", saved(rows), "--against", path, "--lineage", "out.jsonl", *flags)
+    reference = spark.createDataFrame(bench)
+    judged = deduplicate(as_frame(spark, rows), "n", against=reference, **options)
+
+    added = judged.columns[judged.columns.index("outcome") :]
+    assert ("cluster" in added) == ("passage" in added) == bool(options)
+    assert [[row[name] for name in added] for row in judged.orderBy("n").collect()] == [
+        [line.get(name) for name in added] for line in rows_in()
+    ]
+    reasons = {line["reason"] for line in rows_in()}
+    assert reasons >= {"exact", "near", "unchecked", "overlap" if options else "new"}
+
+
+def test_a_reference_or_an_order_that_finds_nothing_is_refused(spark):
+    frame = spark.range(3).select(sql.col("id").alias("n"), sql.lit(STORY).alias("text"))
+    other = frame.withColumnRenamed("text", "prose")
+    with pytest.raises(FirstcopyError, match=r"against: no text .* they have n, prose"):
+        deduplicate(frame, against=other)
+    with pytest.raises(FirstcopyError, match=r"^no text .* they have n, prose"):
+        deduplicate(other, against=frame)
+    with pytest.raises(FirstcopyError, match="no event has a value in score"):
+        deduplicate(frame, keep="max:score")
+    with pytest.raises(FirstcopyError, match="no row has an id"):
+        deduplicate(frame, keep="max:n")
+
+
+def test_preferred_origins_and_fields_that_tell_rows_apart_hold(spark, monkeypatch):
+    monkeypatch.setattr(slices, "SLICE_EVENTS", 4)
+    rows = mixed(3, 150) + [
+        {"id": f"r{n}", "site": "bca"[n // 10], "time": str(n // 25), "text": STORY}
+        for n in range(30)
+    ]
+    for row in rows[:-30]:
+        row["time"] = None
+    settings = {"origin": "site", "prefer": "a,b", "distinct_by": "time"}
+    judged = deduplicate(as_frame(spark, rows), "n", **settings)
+    expected = by_file(rows, **{name.replace("_", "-"): one for name, one in settings.items()})
+    assert in_order(judged.drop("replaces")) == expected
+    replaced = [row["replaces"] for row in judged.orderBy("n").collect() if row["replaces"]]
+    assert replaced == [name for _, reason, name, _ in expected if reason == "preferred"] != []

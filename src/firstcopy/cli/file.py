@@ -21,6 +21,7 @@ def file_command(paths: tuple[str, ...], settings: FileSettings) -> None:
     \b
         firstcopy file news.jsonl.gz --clean clean.jsonl --duplicates duplicates.jsonl
         firstcopy file test.csv --against train.parquet --duplicates leaks.csv
+        firstcopy file train/ --keep longest --against test.csv --overlap 13 --clean clean/
 
     Each INPUT is JSON Lines, a JSON array, CSV, TSV or Parquet, or a folder of those or of text
     files; - is stdin. They are read in the order given. An output's name gives its format, and

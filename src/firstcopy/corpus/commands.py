@@ -1,20 +1,16 @@
 """`firstcopy pairs` and `firstcopy sign`, from the inputs to the output."""
 
 from collections import deque
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from functools import partial
-from pathlib import Path
-from tempfile import TemporaryDirectory, gettempdir
 
 import numpy as np
 from datasketches import hll_sketch
 
-from firstcopy.corpus.join import Join, room_in
+from firstcopy.corpus.join import temporary_join
 from firstcopy.corpus.reading import CorpusReader
 from firstcopy.corpus.search import Measure
 from firstcopy.corpus.signatures import minhashes, simhashes
-from firstcopy.errors import FirstcopyError
 from firstcopy.events.columnar import picked
 from firstcopy.events.model import name_of
 from firstcopy.files.formats.writing import Columns
@@ -23,7 +19,6 @@ from firstcopy.files.report import counted
 from firstcopy.files.sinks import table_file
 from firstcopy.matching.batch import Batch
 from firstcopy.settings.corpus import PairsSettings, SignSettings
-from firstcopy.terminal import printable
 
 PAIR_COLUMNS = {"id": "string", "other_id": "string", "similarity": "float64"}
 SIGNATURE_COLUMNS = {"id": "string", "minhash": "list<uint32>", "simhash": "string"}
@@ -35,7 +30,10 @@ def write_pairs(inputs: Sequence[str], settings: PairsSettings) -> None:
     reading = CorpusReader(settings, measure)
     sides = [(reading.open(inputs), False), (reading.open(settings.against), True)]
     refuse_overlaps([*inputs, *settings.against], {"--output": settings.output})
-    with table_file(settings.output, PAIR_COLUMNS) as write, _join(settings, measure) as join:
+    with (
+        table_file(settings.output, PAIR_COLUMNS) as write,
+        temporary_join(measure, settings.memory, across=bool(settings.against)) as join,
+    ):
         for side, reference in sides:
             with reading.through(side, partial(join.add, reference=reference)) as added:
                 deque(added, maxlen=0)
@@ -78,21 +76,3 @@ def _signatures(batch: Batch) -> tuple[Columns, list[int]]:
     )
     digests = shingled.digests[signed, 0].view(np.int64).tolist()
     return dict(zip(SIGNATURE_COLUMNS, columns, strict=True)), digests
-
-
-@contextmanager
-def _join(settings: PairsSettings, measure: Measure) -> Iterator[Join]:
-    try:
-        with (
-            TemporaryDirectory(prefix="firstcopy-") as scratch,
-            Path(scratch, "entries").open("w+b") as entries,
-        ):
-            room = room_in(settings.memory)
-            yield Join(entries, Path(scratch), measure, room, across=bool(settings.against))
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        raise FirstcopyError(
-            f"cannot keep working files in {printable(gettempdir())}: {error.strerror}. "
-            "Set TMPDIR to a directory with more room."
-        ) from error

@@ -2,12 +2,15 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import compress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import BinaryIO
 
 import numpy as np
 
+from firstcopy.cleaning.sorter import explained_working_files
 from firstcopy.corpus import postings
 from firstcopy.corpus.postings import BAND, EVENT, KEY, SIZE, WIDTH, by_part, scrambled
 from firstcopy.corpus.search import Measure, Search
@@ -131,6 +134,16 @@ class Join:
         )
         descriptor = self._entries.fileno()
         return Search(buckets, (os.pread(descriptor, *span) for span in spans), self._measure)
+
+
+@contextmanager
+def temporary_join(measure: Measure, memory: int, across: bool) -> Iterator[Join]:
+    with (
+        explained_working_files(),
+        TemporaryDirectory(prefix="firstcopy-") as scratch,
+        Path(scratch, "entries").open("w+b") as entries,
+    ):
+        yield Join(entries, Path(scratch), measure, room_in(memory), across)
 
 
 def _band(tile: Int64s) -> int:

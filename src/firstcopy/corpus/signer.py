@@ -1,7 +1,7 @@
 """Records to signed batches, without a store."""
 
 from firstcopy.corpus.search import Measure
-from firstcopy.events.columnar import Records
+from firstcopy.events.columnar import Events, Records
 from firstcopy.events.inputs import open_decoder
 from firstcopy.matching.batch import Batch, sign
 from firstcopy.settings.engine import EngineSettings
@@ -16,4 +16,7 @@ class Signer:
         self._banding = measure.banding
 
     def sign(self, records: Records) -> Batch:
-        return sign(self.decoder.decode(records), self._shingler, self._banding, table=False)
+        return self.sign_events(self.decoder.decode(records))
+
+    def sign_events(self, events: Events) -> Batch:
+        return sign(events, self._shingler, self._banding, table=False)

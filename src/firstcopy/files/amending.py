@@ -1,12 +1,12 @@
 """Changes to the outputs of a finished run. Each is made whole or not at all."""
 
 import os
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
-from itertools import chain
 from pathlib import Path
 
+from firstcopy.cleaning.columns import CLUSTER
 from firstcopy.events.columnar import Records
 from firstcopy.files.formats.compression import MAGIC_BYTES, compression_of
 from firstcopy.files.formats.reading import Layout
@@ -41,8 +41,13 @@ def _marked(line: bytes | None, released: bool) -> bytes | None:
     return line[:1] + head + brace + b'"released":true,' + rest
 
 
-def append(clean: InputFile, added: Sequence[Records], of_inputs: Layout) -> None:
-    """Lines are added in place. Any other file is written again."""
+def append(
+    clean: InputFile, added: Sequence[Records], of_inputs: Layout, clusters: Mapping[str, str]
+) -> None:
+    """Lines are added in place. Any other file is written again.
+
+    After a run with --keep, `clusters` has one for each added source.
+    """
     if not named_format(clean.path).is_table and not clean.layout().is_array:
         lines: list[bytes | memoryview] = []
         for rows in added:
@@ -50,8 +55,11 @@ def append(clean: InputFile, added: Sequence[Records], of_inputs: Layout) -> Non
         _add(Path(clean.path), b"".join(lines))
         return
     with _rewritten(clean.path, {}, Layout.common([clean.layout(), of_inputs])) as sink:
-        for rows in chain(clean, added):
+        for rows in clean:
             sink.write(rows, {})
+        for rows in added:
+            own = {CLUSTER: [clusters[one] for one in rows.sources]} if clusters else {}
+            sink.write(rows, own)
 
 
 @contextmanager

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import compress
 from operator import eq, not_
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,6 +16,10 @@ from firstcopy.matching import codes
 from firstcopy.matching.verdict import OUTCOMES, REASONS, Verdicts
 from firstcopy.settings.files import FileSettings
 from firstcopy.terminal import printable
+
+if TYPE_CHECKING:  # what only reads files does not import the engine
+    from firstcopy.cleaning.cleaner import Cleaner
+    from firstcopy.cleaning.reference import ReferenceCounts
 
 DEAD_LETTERS_NAMED = 10
 
@@ -32,7 +37,6 @@ class Tally:
         self._reasons: Counter[tuple[str, str]] = Counter()  # by outcome and reason
         self._links: Counter[str] = Counter()  # of kept events, by relation
         self._stories = 0
-        self._references = self._references_compared = 0
         self.events = 0
         self.unreadable = 0  # the reference's too
 
@@ -40,7 +44,7 @@ class Tally:
         self.events += len(events)
         for code, count in enumerate(np.bincount(verdicts.codes).tolist()):
             self._reasons += Counter({(OUTCOMES[code], REASONS[code]): count})
-        self._name_unreadable(events)
+        self.name_unreadable(events)
         if self._settings.stories == "on":
             self._count_stories(events, verdicts)
 
@@ -52,12 +56,7 @@ class Tally:
         starts &= kept & (verdicts.codes != codes.REVISION) & (verdicts.codes != codes.REPLAY)
         self._stories += int(starts.sum())
 
-    def add_reference(self, events: Events, compared: int) -> None:
-        self._references += len(events)
-        self._references_compared += compared
-        self._name_unreadable(events)
-
-    def _name_unreadable(self, events: Events) -> None:
+    def name_unreadable(self, events: Events) -> None:
         faults, before = indexes_of(events.errors), self.unreadable
         self.unreadable += len(faults)
         if self._settings.dead_letter:  # which has the rest
@@ -65,7 +64,7 @@ class Tally:
         for index in faults:
             say(printable(f"{events.records.sources[index]}: {events.errors[index]}"))
 
-    def summary(self) -> str:
+    def summary(self, cleaner: "Cleaner") -> str:
         settings, seconds = self._settings, time.monotonic() - self._started
         kept, copies = (
             self._by_reason("clean"),
@@ -80,10 +79,16 @@ class Tally:
             rows.append(self._row("dead letters", letters, settings.dead_letter, {}))
         if settings.stories == "on":
             rows.append(self._about_stories())
-        if settings.against:
-            rows.append(self._about_reference())
+        if cleaner.reference:
+            rows += self._about_reference(cleaner.reference.counts())
         if settings.mode == "tag":
             rows.append("With --mode tag, the duplicates are in clean as well.")
+        if cleaner.reference and cleaner.reference.capped:
+            rows.append(_about_caps(cleaner.reference.capped, against=True))
+        if cleaner.capped:
+            rows.append(_about_caps(cleaner.capped, against=False))
+        if cleaner.late:
+            rows.append(f"{counted(cleaner.late, 'kept event')} {cleaner.engine.lateness()}")
         return "\n".join(rows)
 
     def _by_reason(self, outcome: str) -> dict[str, int]:
@@ -94,10 +99,21 @@ class Tally:
         linked = f"{self._links.total():,} joined one" + (f" ({relations})" if relations else "")
         return f"Of the kept events, {self._stories:,} started a story and {linked}."
 
-    def _about_reference(self) -> str:
-        lacking = self._references - self._references_compared
+    def _about_reference(self, counts: "ReferenceCounts") -> Iterator[str]:
+        settings, lacking = self._settings, counts.events - counts.compared
         rest = f", of which {lacking:,} had nothing to compare" if lacking else ""
-        return f"The reference has {counted(self._references, 'event')}{rest}."
+        yield f"The reference has {counted(counts.events, 'event')}{rest}."
+        if settings.overlap:
+            were = "was" if counts.found == 1 else "were"
+            yield f"{counts.found:,} of them {were} found in the input."
+        if counts.too_short:
+            have = "has" if counts.too_short == 1 else "have"
+            yield (
+                f"{counts.too_short:,} {have} fewer than {settings.overlap} words, "
+                "and can be found only as a whole event."
+            )
+        if settings.overlap and not settings.keep:
+            yield "Copies within the input were left. To remove them too, set --keep."
 
     def _row(self, outcome: str, count: int, path: str | None, reasons: dict[str, int]) -> str:
         width = len(f"{self.events:,}")
@@ -107,7 +123,7 @@ class Tally:
         return f"{row.rstrip()}  ({detail})" if detail else row.rstrip()
 
 
-def about_caps(capped: int, against: bool) -> str:
+def _about_caps(capped: int, against: bool) -> str:
     return (
         f"At least {counted(capped, 'event')} met a cap: with so many similar events, only some "
         "were compared, so clean may still have near copies. "

@@ -19,7 +19,6 @@ from firstcopy.files.spool import Spool
 from firstcopy.settings.files import TYPED, named_format
 
 PREFIX = "lineage_"  # of the columns that a table of duplicates has beside the input's
-AGAINST = "against"  # in the lineage of a duplicate whose original is in the reference
 
 _encode = msgspec.json.Encoder().encode
 
@@ -142,7 +141,8 @@ class TableSink:
     def _begin(self, layout: Layout) -> OutputTable:
         if taken := next((name for name in layout.columns or () if name in self._types), None):
             raise FirstcopyError(
-                f"the input has a column {taken} of its own. Write the duplicates as JSON Lines."
+                f"the input has a column {taken} of its own, and this output needs that name. "
+                "Rename or drop the column, or write the output as JSON Lines."
             )
         if self._format not in TYPED:
             return CsvWriter(self._write, layout, self._types, self._format)

@@ -8,19 +8,20 @@ from typing import Any, Self
 import msgspec
 import numpy as np
 
-from firstcopy.events.columnar import Events
+from firstcopy.cleaning.columns import AGAINST, CLUSTER, PASSAGE_TYPES
+from firstcopy.events.columnar import Events, picked
 from firstcopy.files.destinations import Destination, Sink, open_destination
 from firstcopy.files.formats.writing import Columns, Types
 from firstcopy.files.inputs import Inputs
 from firstcopy.files.output import claimed
 from firstcopy.files.parts import refuse_splits
-from firstcopy.files.sinks import AGAINST, PREFIX, JsonSink, objects
+from firstcopy.files.sinks import PREFIX, JsonSink, TableSink, objects
 from firstcopy.kernels.compiling import Bools
 from firstcopy.matching.lineage import Lineages, in_clean
 from firstcopy.matching.verdict import Verdicts
-from firstcopy.settings.files import FileSettings
+from firstcopy.settings.files import FileSettings, named_format
 
-_NOT_TEXT = {"similarity": "float64", "threshold": "float64", AGAINST: "bool"}
+_NOT_TEXT = {"similarity": "float64", "threshold": "float64", AGAINST: "bool", **PASSAGE_TYPES}
 _NOT_OF_DUPLICATES = ("error", "difference")
 _LETTER = dict.fromkeys(("source", "error", "event", "event_base64"), "string")
 
@@ -43,7 +44,7 @@ class Writer(ExitStack):
         self._outputs: dict[str, Destination] = {}
 
     def __enter__(self) -> Self:
-        if not self._settings.against:
+        if self._settings.removes_copies:
             refuse_splits(self._inputs)
         with ExitStack() as opened:
             opened.enter_context(claimed(self._settings.outputs.values()))
@@ -55,7 +56,9 @@ class Writer(ExitStack):
     def _open(self, flag: str, path: str) -> Destination:
         nothing = Events.of([]), Verdicts.of([])
         if flag == "--clean":
-            return open_destination(path, {}, self._inputs, self._live)
+            has_columns = named_format(path).is_table or not self._inputs.files[0].is_document
+            types: Types = {CLUSTER: "string"} if self._settings.keep and has_columns else {}
+            return open_destination(path, types, self._inputs, self._live)
         if flag == "--duplicates":
             added = _as_columns(_types(self._evidence(*nothing)))
             return open_destination(path, added, self._inputs, self._live)
@@ -70,7 +73,10 @@ class Writer(ExitStack):
         """The events are of one input file, unless they are documents."""
         if sink := self._sink("--clean", events):
             chosen = np.flatnonzero(in_clean(events, verdicts, self._settings)).tolist()
-            sink.write(events.records.take(chosen), {})
+            added = {}
+            if self._settings.keep and isinstance(sink, TableSink):
+                added[CLUSTER] = picked(self._lineages(events, verdicts)[CLUSTER], chosen)
+            sink.write(events.records.take(chosen), added)
         if sink := self._sink("--duplicates", events):
             self._write_duplicates(sink, *_chosen(events, verdicts, verdicts.have("duplicate")))
         if sink := self._sink("--lineage", events):
@@ -108,8 +114,6 @@ class Writer(ExitStack):
 
     def _evidence(self, events: Events, verdicts: Verdicts) -> Columns:
         columns = self._lineages(events, verdicts)
-        if self._settings.against:
-            columns[AGAINST] = [True] * len(events)
         return {name: column for name, column in columns.items() if name not in _NOT_OF_DUPLICATES}
 
     def _all(self, events: Events, verdicts: Verdicts) -> Columns:
@@ -142,4 +146,4 @@ def _types(columns: Columns) -> Types:
 
 
 def _as_columns(lineage: Columns) -> dict[str, Any]:
-    return {PREFIX + name: column for name, column in lineage.items()}
+    return {name if name == CLUSTER else PREFIX + name: one for name, one in lineage.items()}

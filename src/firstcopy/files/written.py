@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from firstcopy.cleaning.columns import CLUSTER, KEEP
 from firstcopy.events.columnar import Records, indexes_of
 from firstcopy.events.formats import decode_json, parse_json
 from firstcopy.events.model import Record, Unreadable
@@ -124,6 +125,8 @@ def _duplicate_row(row: bytes) -> tuple[dict[str, Any], bytes | None]:
     event = parse_json(row)
     names = [name for name in event if name.startswith(PREFIX)]
     lineage = {name.removeprefix(PREFIX): event.pop(name) for name in names}
+    if lineage.get(KEEP):
+        lineage[CLUSTER] = event.pop(CLUSTER, None)
     return lineage, msgspec.json.encode(event)
 
 
@@ -138,10 +141,11 @@ def _as_header(value: object) -> str:
     return value if isinstance(value, str) else msgspec.json.encode(value).decode()
 
 
-def as_any_table_keeps(value: bytes) -> bytes:
-    """An event without what a table may change: order, absent fields, and types."""
+def as_any_table_keeps(value: bytes, added: Collection[str] = ()) -> bytes:
+    """An event without what a table may change: order, absent fields, types, and added columns."""
     try:
-        own = {name: one for name, one in parse_json(value).items() if not name.startswith(PREFIX)}
+        fields = parse_json(value).items()
+        own = {name: one for name, one in fields if not (name.startswith(PREFIX) or name in added)}
     except Unreadable:
         return value.strip()
     return msgspec.json.encode(_untyped(own), order="sorted")

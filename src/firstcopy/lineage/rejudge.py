@@ -4,29 +4,26 @@ from collections.abc import Collection
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from firstcopy.events.columnar import Events, Records, indexes_of
+from firstcopy.cleaning.cleaner import Cleaner
+from firstcopy.events.columnar import indexes_of
 from firstcopy.events.model import parse_source
+from firstcopy.files.feed import FileFeed
 from firstcopy.lineage.reader.files import FileRunReader
-from firstcopy.matching.engine import HOLD_EXPIRY, Batch, Engine
-from firstcopy.matching.verdict import Verdicts
-from firstcopy.threads import side_by_side, signing_threads
+from firstcopy.settings.cleaning import CleaningSettings
+from firstcopy.settings.engine import EngineSettings
 
 
 def resemblances(run: FileRunReader, sources: Collection[str]) -> dict[str, dict[str, str]]:
     """The lineage of those of these events that are kept, and resemble another or have a story."""
-    found, waiting, inputs = {}, set(map(parse_source, sources)), run.input_files
+    found, waiting = {}, set(map(parse_source, sources))
     numbers = {number for _, number in waiting}
-
-    def sign(records: Records) -> Batch:
-        return engine.sign(run.decoder.decode(records))
-
-    def judge(batch: Batch) -> tuple[Events, Verdicts]:
-        return batch.events, engine.process(batch, HOLD_EXPIRY).verdicts
-
+    own = {name: getattr(run.settings, name) for name in EngineSettings.model_fields}
+    settings = CleaningSettings.model_construct(**own, keep=run.keep)
+    feed = FileFeed(run.input_paths, settings.for_input())
     with (
         TemporaryDirectory(prefix="firstcopy-explain-") as directory,
-        Engine(run.settings, Path(directory), durability="none") as engine,
-        side_by_side(inputs, sign, judge, signing_threads(), inputs.is_large) as judged,
+        Cleaner(settings, Path(directory), "none", actions=None) as cleaner,
+        cleaner.judging(feed) as judged,
     ):
         for events, verdicts in judged:
             for at in indexes_of(map(numbers.__contains__, events.records.offsets)):
@@ -35,7 +32,7 @@ def resemblances(run: FileRunReader, sources: Collection[str]) -> dict[str, dict
                     continue
                 waiting.remove(place)
                 if verdict.outcome == "clean" and (verdict.original or verdict.story):
-                    lineage = engine.lineage(event, verdict)
+                    lineage = cleaner.engine.lineage(event, verdict)
                     if not run.settings.time:
                         lineage.pop("original_time", None)  # it would be now
                     found[event.record.source] = {name: str(one) for name, one in lineage.items()}

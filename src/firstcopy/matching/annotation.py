@@ -1,6 +1,6 @@
 """The columns that a table gains when it is deduplicated, in Python or on Spark."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from typing import Any
 
 from firstcopy.errors import FirstcopyError
@@ -12,6 +12,7 @@ from firstcopy.settings.engine import EngineSettings
 def column_types(settings: EngineSettings) -> dict[str, str]:
     types = dict.fromkeys(("outcome", "reason", "original_id"), "string")
     types["similarity"] = "float64"
+    types |= {"replaces": "string"} if any(settings.in_any_scope("prefer")) else {}
     return types | ({"story": "string", "relation": "string"} if settings.has_stories else {})
 
 
@@ -27,12 +28,20 @@ def verdict_columns(given: Sequence[Verdict], settings: EngineSettings) -> dict[
         "story": verdicts.stories,
         "relation": verdicts.relations,
     }
-    return {name: columns[name] for name in column_types(settings)}
+    if "replaces" in (types := column_types(settings)):
+        columns["replaces"] = replaced(verdicts, columns["original_id"])
+    return {name: columns[name] for name in types}
 
 
-def refuse_taken(names: Iterable[str], settings: EngineSettings) -> None:
+def replaced(verdicts: Verdicts, originals: list[Any]) -> list[Any]:
+    """From a name for each one's original."""
+    named = zip(originals, verdicts.reasons, strict=True)
+    return [name if reason == "preferred" else None for name, reason in named]
+
+
+def refuse_taken(names: Iterable[str], added: Container[str]) -> None:
     """Before any work, so that no column of the table's own is lost."""
-    if taken := [name for name in names if name in column_types(settings)]:
+    if taken := [name for name in names if name in added]:
         raise FirstcopyError(
             f"the table already has {', '.join(taken)}, which the verdicts need. "
             "Rename or drop each first."

@@ -1,13 +1,15 @@
 """The settings of `firstcopy pairs`, `firstcopy sign`, `firstcopy learn` and Spark."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Annotated
 
 from pydantic import Field
 
+from firstcopy.errors import SettingsError
 from firstcopy.settings.base import Flag
+from firstcopy.settings.cleaning import CleaningSettings, Reference
 from firstcopy.settings.engine import EngineSettings
-from firstcopy.settings.files import InputSettings, OutputName, Reference
+from firstcopy.settings.files import InputSettings, OutputName
 
 # Which of the engine's settings bear on each question. They are listed, so that a new one is
 # refused until it is known to work.
@@ -21,12 +23,21 @@ FOR_LEARNING = tuple(
 )
 FOR_VERDICTS = (
     *FOR_PAIRS, "window", "time", "date_order", "differences", "boilerplate", "numbers",
-    "revisions", "preset", "allow",
+    "revisions", "preset", "allow", "against", "overlap", "keep", "distinct_by", "origin",
+    "prefer",
 )  # fmt: skip
 
 
 def all_but(used: Collection[str]) -> list[str]:
     return [name for name in EngineSettings.model_fields if name not in used]
+
+
+def refuse_unused(function: str, used: Collection[str], given: Mapping[str, object]) -> None:
+    """For a function in Python. A keyword that has its default does no harm."""
+    defaults = CleaningSettings()
+    for name in CleaningSettings.model_fields:
+        if name in given and name not in used and given[name] != getattr(defaults, name):
+            raise SettingsError(f"{function} cannot honour {name}. Leave it out.")
 
 
 class SignSettings(InputSettings):

@@ -6,8 +6,8 @@ from typing import Annotated, NamedTuple, Self
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from firstcopy.settings.base import Flag, flag_name
+from firstcopy.settings.cleaning import CleaningSettings
 from firstcopy.settings.engine import EngineSettings
-from firstcopy.settings.units import FOREVER
 from firstcopy.settings.urls import fault_of_url, is_url, lack_of
 from firstcopy.terminal import printable
 
@@ -86,9 +86,6 @@ def _is_one_file(path: str) -> str:
 
 FileOrFolder = Annotated[str, AfterValidator(_can_be_written)]
 OutputName = Annotated[FileOrFolder, AfterValidator(_is_one_file)]
-Reference = Annotated[tuple[str, ...], _FILE]
-# A leak counts however old it is, and whatever figure or name was changed in it.
-_FOR_A_REFERENCE = {"window": FOREVER, "differences": "ignore", "boilerplate": "off"}
 
 
 class InputSettings(EngineSettings):
@@ -112,7 +109,11 @@ class InputSettings(EngineSettings):
         return self
 
 
-class FileSettings(InputSettings):
+class CorpusSettings(InputSettings, CleaningSettings):
+    """For files, and for Spark."""
+
+
+class FileSettings(CorpusSettings):
     clean: Annotated[FileOrFolder | None, _FILE] = Field(
         None, description="File or FOLDER/ for kept events; - is stdout."
     )
@@ -125,22 +126,12 @@ class FileSettings(InputSettings):
     lineage: Annotated[OutputName | None, _FILE] = Field(
         None, description="File for the outcome and lineage of every event."
     )
-    against: Reference = Field(
-        (), description="Set aside what resembles an event of this reference, and nothing else."
-    )
 
     @property
     def outputs(self) -> dict[str, str]:
         """Each output's path, by its flag."""
         names = ("clean", "duplicates", "dead_letter", "lineage")
         return {flag_name(name): path for name in names if (path := getattr(self, name))}
-
-    def as_applied(self) -> Self:
-        """With a reference, some settings have other defaults, and times are not read."""
-        if not self.against:
-            return self
-        unset = {n: one for n, one in _FOR_A_REFERENCE.items() if n not in self.model_fields_set}
-        return self.model_copy(update={**unset, "time": None})
 
     @field_validator("dead_letter", "lineage", mode="before")
     @classmethod
@@ -152,12 +143,4 @@ class FileSettings(InputSettings):
         for name in ("clean", "duplicates") if self.format == "text" else ():
             if named_format(getattr(self, name) or "").is_table:
                 raise ValueError(f"--format text has no columns. Give --{name} another ending.")
-        return self
-
-    @model_validator(mode="after")
-    def _fit_for_a_reference(self) -> Self:
-        if self.against and self.state_dir:
-            raise ValueError("--against remembers nothing. Leave out --state-dir.")
-        if self.against and self.as_applied().window != FOREVER:
-            raise ValueError("--against has no window. Leave out --window, or set it to forever.")
         return self

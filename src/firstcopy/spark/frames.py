@@ -72,6 +72,10 @@ def kept(frame: DataFrame) -> DataFrame:
     return pinned(frame.repartition("event"))
 
 
+def sorted_by(frame: DataFrame, *keys: str) -> DataFrame:
+    return frame.repartitionByRange(parts_of(frame), *keys).sortWithinPartitions(*keys)
+
+
 def parts_of(frame: DataFrame) -> int:
     """Into how many partitions its session shuffles."""
     return int(str(frame.sparkSession.conf.get(_PARTS)))
@@ -80,4 +84,8 @@ def parts_of(frame: DataFrame) -> int:
 def size_shuffles(session: SparkSession, events: int, size: int) -> None:
     """From now on, for so many events with so many bytes of entries and postings."""
     cores = session.sparkContext.defaultParallelism
-    session.conf.set(_PARTS, max(cores, events // PART_EVENTS + 1, size // PART_BYTES + 1))
+    shuffle_into(session, max(cores, events // PART_EVENTS + 1, size // PART_BYTES + 1))
+
+
+def shuffle_into(session: SparkSession, parts: int) -> None:
+    session.conf.set(_PARTS, parts)

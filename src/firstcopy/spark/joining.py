@@ -11,7 +11,6 @@ from pyspark.sql import functions as sql
 from firstcopy.corpus import postings
 from firstcopy.corpus.join import room_in
 from firstcopy.corpus.search import Measure, Search
-from firstcopy.errors import FirstcopyError
 from firstcopy.kernels.compiling import Int64s
 from firstcopy.matching.batch import Batch
 from firstcopy.settings.corpus import FOR_PAIRS
@@ -45,11 +44,7 @@ def pairs(
     def side(given: DataFrame, first: int) -> Signed:
         rows = numbered(given, order, session).withColumn("event", sql.col("event") + first)
         signed = Signed.of(rows, reader, measure, _describe)
-        if signed.events and not (signed.has_ids or order):
-            raise FirstcopyError(
-                f"no row has an id in {reader.settings.id}, so pairs would have no names. "
-                "Set id, or order_by."
-            )
+        signed.refuse_nameless(reader, bool(order), "pairs")
         return signed
 
     sides = list(map(side, frames, (0, REFERENCE)))

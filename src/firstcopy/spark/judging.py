@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 import pyarrow as pa
 
 from firstcopy.events.decoder import Decoder
-from firstcopy.matching.annotation import column_types, verdict_columns
+from firstcopy.matching.annotation import column_types, replaced, verdict_columns
 from firstcopy.matching.engine import HOLD_EXPIRY, Engine
 from firstcopy.settings.engine import EngineSettings
 from firstcopy.spark.rows import RowReader, id_or_label
@@ -39,6 +39,8 @@ def judge(
             columns = verdict_columns(judgement.verdicts, reader.settings)
             originals = judgement.verdicts.originals
             columns["original_id"] = [one and id_or_label(one.id, one.source) for one in originals]
+            if reader.settings.prefer:
+                columns["replaces"] = replaced(judgement.verdicts, columns["original_id"])
             columns |= {name: piece[name] for name in PASSED_ON}
             columns["id_use"] = judgement.id_uses.tolist()
             judged = pa.record_batch(columns, judged_schema(reader.settings))

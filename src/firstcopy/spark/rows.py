@@ -8,16 +8,17 @@ import pyarrow as pa
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as sql
 
-from firstcopy.errors import FirstcopyError, SettingsError
+from firstcopy.errors import FirstcopyError
 from firstcopy.events.arrow import rows_of
 from firstcopy.events.cells import Rows
 from firstcopy.events.columnar import Records
 from firstcopy.events.decoder import Decoder
 from firstcopy.events.guard import MOST_USELESS, Guard
 from firstcopy.settings.base import build_settings
-from firstcopy.settings.corpus import all_but
+from firstcopy.settings.cleaning import CleaningSettings
+from firstcopy.settings.corpus import refuse_unused
 from firstcopy.settings.engine import EngineSettings
-from firstcopy.settings.files import InputSettings
+from firstcopy.settings.files import CorpusSettings
 from firstcopy.spark.frames import pinned
 from firstcopy.store.sizing import Budget
 from firstcopy.terminal import printable
@@ -27,12 +28,9 @@ Order = str | Column | Sequence[str | Column]
 
 def settings_for(
     function: str, used: Collection[str], given: Mapping[str, object]
-) -> InputSettings:
-    defaults, unused = InputSettings(), [*all_but(used), "format"]
-    for name in unused:
-        if name in given and given[name] != getattr(defaults, name):
-            raise SettingsError(f"firstcopy.spark.{function} cannot honour {name}. Leave it out.")
-    return build_settings(InputSettings, given)
+) -> CorpusSettings:
+    refuse_unused(f"firstcopy.spark.{function}", {*used} - {"format"}, given)
+    return build_settings(CorpusSettings, given)
 
 
 def numbered(frame: DataFrame, order: Sequence[str | Column], session: SparkSession) -> DataFrame:
@@ -78,8 +76,9 @@ class RowReader:
     now: int  # the time of a row that has none
 
     @classmethod
-    def of(cls, settings: EngineSettings, order: Sequence[str | Column]) -> "RowReader":
+    def of(cls, settings: CleaningSettings, order: Sequence[str | Column]) -> "RowReader":
         fields = [*settings.text, settings.title, settings.id, settings.scope, settings.time]
+        fields += [settings.ranked_by, settings.origin, *settings.distinct_by]
         read = {path.partition(".")[0] for path in ",".join(filter(None, fields)).split(",")}
         positions = {name.lower() for name in order if isinstance(name, str)}
         positions -= {name.lower() for name in read}

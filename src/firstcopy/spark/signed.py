@@ -10,6 +10,7 @@ from pyspark.sql import functions as sql
 
 from firstcopy.corpus.search import Measure
 from firstcopy.corpus.signer import Signer
+from firstcopy.errors import FirstcopyError
 from firstcopy.events.guard import needs_id
 from firstcopy.kernels.compiling import Int64s
 from firstcopy.matching.batch import Batch
@@ -62,3 +63,10 @@ class Signed:
         if events and (lacking or not text):
             reader.refuse_useless(rows)
         return cls(frame, events, size or 0, bool(ids))
+
+    def refuse_nameless(self, reader: RowReader, has_labels: bool, named: str) -> None:
+        if self.events and not (self.has_ids or has_labels):
+            raise FirstcopyError(
+                f"no row has an id in {reader.settings.id}, so {named} would have no names. "
+                "Set id, or order_by."
+            )

@@ -31,11 +31,12 @@ class CsvWriter:
             write((MARK * dialect.marked + self._lines([header])).encode())
 
     def write(self, records: Records | None, columns: Columns) -> None:
-        if self._verbatim and isinstance(records, CsvRows):
+        if self._verbatim and isinstance(records, CsvRows) and not columns:
             self._write("".join(records.written).encode())
             return
-        cells = [] if records is None else [*fields_of(records, self._own).values()]
-        cells += [list(map(_escaped, listed(columns[name]))) for name in self._added]
+        given = {} if records is None else fields_of(records, self._own)
+        given |= {name: list(map(_escaped, listed(column))) for name, column in columns.items()}
+        cells = [given[name] for name in (*self._own, *self._added)]
         self._write(self._lines(zip(*cells, strict=True)).encode())
 
     def finish(self) -> None:

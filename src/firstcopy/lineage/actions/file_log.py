@@ -102,7 +102,9 @@ class Duplicates:
         if unmarked := {one.position for one in entries if one.lineage.get("released") != "true"}:
             mark_released(run.output("duplicates")[0], unmarked)
         if sources:
-            append(run.output("clean")[0], list(self._chosen(sources)), run.input_files.layout())
+            names = {one.record.source: one.lineage["id"] for one in entries if run.keep}
+            rows = list(self._chosen(sources))
+            append(run.output("clean")[0], rows, run.input_files.layout(), names)
 
     def _chosen(self, sources: Collection[str]) -> Iterator[Records]:
         for rows in self._rows:

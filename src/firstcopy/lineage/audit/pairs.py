@@ -74,6 +74,7 @@ class PairCheck:
         )
         # A release comes out of turn, and a block holds for what is judged again.
         in_turn = not blocked and pair.lineage.get("reason") != "released"
+        in_turn &= pair.lineage.get("keep", "first") == "first"  # or else they went by rank
         results = [sound, self._belongs(pair, in_turn), score, self._same_story(pair)]
         fault = next((result for result in results if isinstance(result, Fault)), None)
         if fault and fault.kind != "block" and self._of_an_earlier_run(pair):

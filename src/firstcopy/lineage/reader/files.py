@@ -12,6 +12,7 @@ from typing import get_args
 from xxhash import xxh3_64, xxh3_128_digest
 
 from firstcopy.actions.log import actions_path
+from firstcopy.cleaning.columns import AGAINST, CLUSTER, KEEP
 from firstcopy.errors import FirstcopyError, SettingsError
 from firstcopy.events.columnar import Records, indexes_of
 from firstcopy.events.model import Event, Record, parse_source
@@ -20,7 +21,6 @@ from firstcopy.files.inputs import Inputs
 from firstcopy.files.places.base import STANDARD_STREAM
 from firstcopy.files.plan import refuse_overlaps
 from firstcopy.files.reader import InputFile
-from firstcopy.files.sinks import AGAINST
 from firstcopy.files.written import Unwrapped, as_any_table_keeps, is_table, output_files, unwrapped
 from firstcopy.lineage.reader.base import (
     AuditBounds,
@@ -57,6 +57,7 @@ class FileRunReader(RunReader):
             self.paths["dead_letter"] = settings.dead_letter
         outputs = {flag_name(name): path for name, path in self.paths.items()}
         outputs |= {"--lineage": settings.lineage} if settings.lineage else {}
+        self.input_paths = files
         self.input_files, written = Inputs(files, settings), Inputs([*outputs.values()], settings)
         piped = STANDARD_STREAM in (*files, *outputs.values())
         if piped or self.input_files.size is None or written.size is None:
@@ -132,9 +133,22 @@ class FileRunReader(RunReader):
     def digests(self, values: Iterable[bytes | None]) -> list[bytes]:
         """By which a line of clean is known in the input."""
         kept = [value or b"" for value in values]
-        return list(
-            map(xxh3_128_digest, map(as_any_table_keeps, kept) if self._has_tables else kept)
-        )
+        return list(map(xxh3_128_digest, map(self.comparable, kept) if self._has_tables else kept))
+
+    @property
+    def keep(self) -> str | None:
+        """The run's --keep, as its duplicates tell."""
+        return self._first_lineage.get(KEEP) if self._first_lineage else None
+
+    @cached_property
+    def _first_lineage(self) -> dict[str, str] | None:
+        rows = unwrapped("duplicates", self.paths["duplicates"], self.settings, containing=())
+        return next((row.lineage for row in chain.from_iterable(rows)), None)
+
+    @cached_property
+    def _added_columns(self) -> list[str]:
+        """A run without duplicates may have had --keep too."""
+        return [CLUSTER] if self.keep or self._first_lineage is None else []
 
     def entries_at(self, locations: Collection[str]) -> Iterator[list[Published]]:
         for output in get_args(Output):
@@ -256,7 +270,7 @@ class FileRunReader(RunReader):
 
     def comparable(self, value: bytes) -> bytes:
         # JSON cannot tell the space around a value from its own.
-        return as_any_table_keeps(value) if self._has_tables else value.strip()
+        return as_any_table_keeps(value, self._added_columns) if self._has_tables else value.strip()
 
     def is_later(self, other: Event, event: Event) -> bool:
         theirs, ours = (

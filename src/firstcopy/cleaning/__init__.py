@@ -1,0 +1,1 @@
+"""A whole corpus, from files or from memory: less what a reference has, and less its copies."""
