@@ -14,6 +14,7 @@ from tests.chaos.failover import failovers
 from tests.chaos.fleet import KAFKA
 from tests.chaos.plan import plan
 from tests.chaos.run import Setup, run
+from tests.chaos.tenants import run as run_tenants
 
 
 @click.command(context_settings={"show_default": True})
@@ -28,21 +29,30 @@ from tests.chaos.run import Setup, run
 @click.option(
     "--failover", metavar="ROUNDS", type=click.IntRange(1), help="Time takeovers instead."
 )
-def main(events, faults, shards, seed, memory, spell, kafka, sabotage, failover):
+@click.option(
+    "--tenants", is_flag=True, help="Feed preferred copies, deletes and an erasure instead."
+)
+def main(events, faults, shards, seed, memory, spell, kafka, sabotage, failover, tenants):
     """Run a feed through three replicas a shard while harming them, and check the outputs."""
     directory = Path(tempfile.mkdtemp(prefix="firstcopy-chaos-"))
     click.echo(f"Logs and state are in {directory}, and stay there if something goes wrong.")
     chance = random.Random(seed)
     if failover:
         _time_failovers(directory, failover, chance, kafka)
+    elif tenants:
+        # A rewind publishes again, so the undisturbed run could not be compared with it.
+        planned = [fault for fault in plan(faults, chance) if fault.harm != "rewind"]
+        setup = Setup(events, spell=spell, kafka=kafka)
+        findings, counts = run_tenants(directory, setup, planned, chance, click.echo)
+        click.echo(", ".join(f"{name} {count:,}" for name, count in counts.items()))
+        _conclude(findings)
     else:
         gc.disable()  # it would walk millions of records again and again
         planned = plan(faults, chance)
         setup = Setup(events, shards, memory, spell, sabotage=sabotage or "", kafka=kafka)
         report = run(directory, setup, planned, chance, click.echo)
         _show(report, planned[: len(report.committed_at_faults)])
-        if report.findings:
-            sys.exit(1)
+        _conclude(report.findings)
     shutil.rmtree(directory)
 
 
@@ -67,10 +77,14 @@ def _show(report, planned):
             f"Longest {kind} pause: {pause.raw:.1f} s raw - {pause.leaderless:.1f} s without a "
             f"leader - {pause.deserted:.1f} s without a replica = {pause.net:.1f} s net"
         )
-    for kind, examples in report.findings.items():
+
+
+def _conclude(findings):
+    for kind, examples in findings.items():
         click.echo(f"FAILED: {kind} ({len(examples):,}), such as {examples[0]}")
-    if not report.findings:
-        click.echo("Passed every check.")
+    if findings:
+        sys.exit(1)
+    click.echo("Passed every check.")
 
 
 def _time_failovers(directory, rounds, chance, kafka):

@@ -20,7 +20,7 @@ KAFKA = "4.0.2"
 
 
 class Fleet(ExitStack):
-    def __init__(self, directory, arguments, shards=1, sabotage="", kafka=KAFKA):
+    def __init__(self, directory, arguments, shards=1, sabotage="", kafka=KAFKA, config=None):
         super().__init__()
         self.shards = [[] for _ in range(shards)]
         self.groups = [f"{GROUP}.{n}-of-{shards}" for n in range(shards)] if shards > 1 else [GROUP]
@@ -30,6 +30,7 @@ class Fleet(ExitStack):
         self._arguments = ["--input", INPUT, "--group", GROUP, *arguments]
         self._sabotage = sabotage
         self._version = kafka
+        self._input_config = INPUT_CONFIG | (config or {})
 
     def __enter__(self):
         with ExitStack() as parts:
@@ -39,7 +40,7 @@ class Fleet(ExitStack):
                 for _ in range(REPLICAS * len(self.shards))
             ]
             self.kafka = parts.enter_context(self._brokers(routes))
-            self.kafka.topic(PARTITIONS, INPUT_CONFIG, INPUT)
+            self.kafka.topic(PARTITIONS, self._input_config, INPUT)
             for shard, replicas in enumerate(self.shards):
                 traps = parts.enter_context(closing(Traps(self._directory / f"traps-{shard}")))
                 arguments = [*self._arguments, "--shards", len(self.shards), "--shard", shard]

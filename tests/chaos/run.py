@@ -61,7 +61,8 @@ def run(directory, setup, faults, chance, say=print):
         with closing(Watch(fleet.kafka, fleet.shards)) as watch:
             began, drained = time.monotonic(), False
             try:
-                for line in _harm_while_feeding(fleet, setup, faults, chance):
+                messages = feed(setup.events, chance.random(), setup.rough)
+                for line in harm_while_feeding(fleet, setup, messages, faults, chance):
                     committed.append(fleet.committed)
                     say(line)
                 fleet.drain()
@@ -85,7 +86,7 @@ def run(directory, setup, faults, chance, say=print):
     raw, net = (max(gaps, key=attrgetter(kind), default=Pause()) for kind in ("raw", "net"))
     digests = [[state.digest for state in shard] for shard in states]
     held = sum(shard[0].originals for shard in states) if states else None
-    findings |= _in_the_logs(logs, len(fleet.rewinds) * setup.shards)
+    findings |= in_the_logs(logs, len(fleet.rewinds) * setup.shards)
     findings |= check(*records, digests, fleet.rewinds, setup.shards > 1)
     findings |= check_limits(net, peaks, setup.memory * MIB, held, len(records[1]))
     phrases = {"takeovers": "is now owner", "fenced": "fenced:"}
@@ -103,9 +104,8 @@ def run(directory, setup, faults, chance, say=print):
     )
 
 
-def _harm_while_feeding(fleet, setup, faults, chance):
+def harm_while_feeding(fleet, setup, messages, faults, chance):
     """Yields a line for each fault. The feed is paced to last a little longer than the faults."""
-    messages = feed(setup.events, chance.random(), setup.rough)
     feeder = Feeder(fleet.kafka, INPUT, messages, every=0.2)
     began, done, stride = time.monotonic(), 0, setup.events // 100
 
@@ -141,7 +141,7 @@ def _pauses(fleet, watch, bounds):
     return gaps
 
 
-def _in_the_logs(logs, rewinds):
+def in_the_logs(logs, rewinds):
     findings = {}
     for text, most in {**dict.fromkeys(NEVER_LOGGED, 0), REWOUND: rewinds}.items():
         if sum(log.count(text) for log in logs.values()) > most:

@@ -1,7 +1,9 @@
+from itertools import cycle
 from random import Random
 
 import pytest
 
+from tests.chaos import tenants
 from tests.chaos.plan import ANY_TIME, HARMS, UPHEAVALS, Fault, plan
 from tests.chaos.run import Setup, run
 from tests.chaos.traps import IN_A_COMMIT, IN_A_TAKEOVER
@@ -29,6 +31,15 @@ def test_every_kind_of_fault_on_three_brokers_loses_and_doubles_nothing(tmp_path
     assert report.leaderless > 0
     assert report.longest_raw.raw > 2  # a kill goes unnoticed for a session
     assert min(report.peaks.values()) > 100 * 2**20
+
+
+def test_faults_change_no_preference_promotion_or_erasure(tmp_path):
+    faults = [
+        Fault(point, harm) for point, harm in zip(IN_A_COMMIT, cycle(["error", "wipe", "cut"]))
+    ]
+    findings, counts = tenants.run(tmp_path, Setup(4000), faults, Random(1))
+    assert findings == {}
+    assert min(counts[name] for name in ("preferred", "promoted", "retracted as lifted")) > 20
 
 
 @pytest.mark.parametrize(
