@@ -101,7 +101,7 @@ def test_ids_are_labels_so_that_the_longest_version_is_kept():
     assert [row["reason"] for row in deduplicate(rows, keep="first")][1:] == ["revision"] * 2
 
 
-def test_tables_get_the_id_of_the_copy_that_was_kept():
+def test_tables_get_the_id_of_the_copy_that_was_kept(monkeypatch):
     rows = [{"id": n, "text": text} for n, text in enumerate([SHORTER, B, A, None])]
     arguments = "--keep", "longest", "--clean", "clean.parquet", "--duplicates", "copies.parquet"
     run(write("in.parquet", rows), *arguments)
@@ -109,6 +109,7 @@ def test_tables_get_the_id_of_the_copy_that_was_kept():
         row | {"cluster": str(row["id"])} for row in rows[1:]
     ]
     assert pq.read_table("copies.parquet")["cluster"].to_pylist() == ["2"]
+    monkeypatch.delattr(ordering, "_rank")  # the refusal comes before any work
     result = run("clean.parquet", "--keep", "longest", "--clean", "again.parquet")
     assert "has a column cluster of its own" in result.stderr
 

@@ -8,7 +8,9 @@ import pytest
 from benchmarks.passages import shared_passages
 from benchmarks.scheme import words as tokens_of
 from firstcopy import FirstcopyError, deduplicate
-from firstcopy.cleaning import runs
+from firstcopy.cleaning import ranking, runs
+from firstcopy.cleaning.overlap import _starts_of
+from firstcopy.corpus.warm_up import warm_up
 from tests.corpus.helpers import as_events, saved, words
 from tests.files.helpers import entries, run
 
@@ -148,3 +150,13 @@ def test_a_reference_that_does_not_fit_says_how_much_memory_it_needs():
 
 def test_overlap_needs_a_reference():
     assert "--overlap needs a reference" in run(saved([]), "--overlap", "13").stderr
+
+
+def test_warming_up_compiles_all_that_it_needs():
+    warm_up()
+    kernels = runs._runs_of, runs._fill, runs._search, _starts_of, ranking._characters
+    assert [len(kernel.signatures) for kernel in kernels] == [1] * 5
+    text = " ".join([QUESTION, *words(random.Random(0), 60)])
+    arguments = "--against", saved([{"text": QUESTION}], "bench"), "--overlap", "13"
+    assert "1 overlap" in run(saved([{"text": text}]), *arguments, "--keep", "longest").stderr
+    assert [len(kernel.signatures) for kernel in kernels] == [1] * 5

@@ -1,4 +1,4 @@
-"""Compile the kernels of `pairs` and `sign` before they are needed."""
+"""Compile the kernels of `pairs`, `sign`, `--overlap` and `--keep` before they are needed."""
 
 import numpy as np
 
@@ -6,6 +6,7 @@ from firstcopy.corpus import postings
 from firstcopy.corpus.search import Measure, Search
 from firstcopy.corpus.signatures import minhashes, simhashes
 from firstcopy.corpus.signer import Signer
+from firstcopy.corpus.tables import deduplicate
 from firstcopy.events.columnar import Records
 from firstcopy.events.model import Record
 from firstcopy.settings.engine import EngineSettings
@@ -21,3 +22,4 @@ def warm_up() -> None:
         signatures(batch.columns.texts.shingles, batch.columns.texts.shingle_bounds)
     posted = postings.band_postings(batch, events, batch.has_text)
     list(Search(posted[:: measure.banding.bands], batch.entries, measure).pairs())
+    deduplicate(["a passage, and then more"], against=["a passage"], overlap=2, keep="longest")

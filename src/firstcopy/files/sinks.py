@@ -1,6 +1,6 @@
 """Rows to an output, in the format that its name gives."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import closing, contextmanager
 from functools import cache, cached_property
 from itertools import chain, repeat
@@ -139,11 +139,7 @@ class TableSink:
             self._spool.close()
 
     def _begin(self, layout: Layout) -> OutputTable:
-        if taken := next((name for name in layout.columns or () if name in self._types), None):
-            raise FirstcopyError(
-                f"the input has a column {taken} of its own, and this output needs that name. "
-                "Rename or drop the column, or write the output as JSON Lines."
-            )
+        refuse_taken_column(layout, self._types)
         if self._format not in TYPED:
             return CsvWriter(self._write, layout, self._types, self._format)
         from firstcopy.files.formats.table_writer import TableWriter
@@ -152,3 +148,11 @@ class TableSink:
         from_stream = layout.schema and layout.schema.container == "arrows"
         form = "arrows" if self._format == "arrow" and from_stream else self._format
         return TableWriter(self._write, layout, self._types, form)
+
+
+def refuse_taken_column(layout: Layout, added: Container[str]) -> None:
+    if taken := next((name for name in layout.columns or () if name in added), None):
+        raise FirstcopyError(
+            f"the input has a column {taken} of its own, and this output needs that name. "
+            "Rename or drop the column, or write the output as JSON Lines."
+        )

@@ -10,12 +10,12 @@ import numpy as np
 
 from firstcopy.cleaning.columns import AGAINST, CLUSTER, PASSAGE_TYPES
 from firstcopy.events.columnar import Events, picked
-from firstcopy.files.destinations import Destination, Sink, open_destination
+from firstcopy.files.destinations import Destination, FolderOfTables, Sink, open_destination
 from firstcopy.files.formats.writing import Columns, Types
 from firstcopy.files.inputs import Inputs
 from firstcopy.files.output import claimed
 from firstcopy.files.parts import refuse_splits
-from firstcopy.files.sinks import PREFIX, JsonSink, TableSink, objects
+from firstcopy.files.sinks import PREFIX, JsonSink, TableSink, objects, refuse_taken_column
 from firstcopy.kernels.compiling import Bools
 from firstcopy.matching.lineage import Lineages, in_clean
 from firstcopy.matching.verdict import Verdicts
@@ -50,8 +50,15 @@ class Writer(ExitStack):
             opened.enter_context(claimed(self._settings.outputs.values()))
             for flag, path in self._settings.outputs.items():
                 self._outputs[flag] = opened.enter_context(closing(self._open(flag, path)))
+            if self._settings.reorders and any(map(self._is_table, ("--clean", "--duplicates"))):
+                # Now, since the first row is written only after all have been judged.
+                refuse_taken_column(self._inputs.files[0].layout(), [CLUSTER])
             self.enter_context(opened.pop_all())
         return self
+
+    def _is_table(self, flag: str) -> bool:
+        is_folder = isinstance(self._outputs.get(flag), FolderOfTables)
+        return is_folder or named_format(self._settings.outputs.get(flag, "")).is_table
 
     def _open(self, flag: str, path: str) -> Destination:
         nothing = Events.of([]), Verdicts.of([])

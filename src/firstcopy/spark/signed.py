@@ -31,11 +31,13 @@ class Signed:
 
     @classmethod
     def of(
-        cls, rows: DataFrame, reader: RowReader, measure: Measure, describe: Describe, *own: str
-    ) -> "Signed":
+        cls, rows: DataFrame, reader: RowReader, measure: Measure, describe: Describe, *own: str,
+        whole: DataFrame | None = None,
+    ) -> "Signed":  # fmt: skip
         """`describe` gives a batch's `entry` and `postings`, and its `own` further columns.
 
-        Raises FirstcopyError if the settings find no text in any row, no time or no id.
+        Raises FirstcopyError if the settings find no text in any row, no time or no id. If the
+        rows are only a part of the input, the `whole` is asked about that.
         """
 
         def sign(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
@@ -61,7 +63,7 @@ class Signed:
         ).collect()
         lacking = (reader.settings.time and not timed) or (needs_id(reader.settings) and not ids)
         if events and (lacking or not text):
-            reader.refuse_useless(rows)
+            reader.refuse_useless(rows if whole is None else whole)
         return cls(frame, events, size or 0, bool(ids))
 
     def refuse_nameless(self, reader: RowReader, has_labels: bool, named: str) -> None:

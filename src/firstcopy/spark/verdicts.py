@@ -64,14 +64,14 @@ def deduplicate(
         rows = ranked(rows, reader, chosen)
 
     if against is None:
-        verdicts = _among_themselves(rows, reader, bool(keep), bool(order))
+        verdicts = _among_themselves(rows, rows, reader, bool(keep), bool(order))
     else:
         verdicts = looked_up(rows, reader, against, chosen)
     if against is not None and keep:
         # What is set aside as a leak must not be the copy that stands for others.
         leaks = verdicts.where("outcome = 'duplicate'")
         rest = pinned(sorted_by(rows.join(leaks, "event", how="anti"), "event"))
-        copies = _among_themselves(rest, reader, True, bool(order))
+        copies = _among_themselves(rest, rows, reader, True, bool(order))
         copies = copies.withColumn(AGAINST, sql.expr("if(outcome = 'duplicate', false, null)"))
         verdicts = leaks.unionByName(copies, allowMissingColumns=True)
 
@@ -81,12 +81,12 @@ def deduplicate(
 
 
 def _among_themselves(
-    rows: DataFrame, reader: RowReader, with_clusters: bool, has_labels: bool
+    rows: DataFrame, whole: DataFrame, reader: RowReader, with_clusters: bool, has_labels: bool
 ) -> DataFrame:
     """The verdicts. An event that is plainly new may be left out, or have nulls for one."""
     measure = Measure.of_engine(reader.settings)
     describe, own = (_named, (*FOLDED, "name string")) if with_clusters else (folded, FOLDED)
-    signed = Signed.of(rows, reader, measure, describe, *own)
+    signed = Signed.of(rows, reader, measure, describe, *own, whole=whole)
     signed.refuse_nameless(reader, has_labels, "originals")
     size_shuffles(rows.sparkSession, signed.events, signed.size)
 
