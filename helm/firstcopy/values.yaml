@@ -7,6 +7,9 @@ group: ""
 #   threshold: 0.8
 #   window: 7d
 #   text: [body, summary]
+#   scope: tenant
+#   scopes:
+#     jobs: {distinct-by: [city], threshold: 0.9}
 settings:
   log_format: json
 
@@ -67,7 +70,9 @@ review:
   enabled: false
   port: 9466
   tokenSecret: {name: "", key: token}
-  # The field that holds an event's web address; url unless set.
+  # Raise a scope's number from 1 to end its token, as in {north: 2}.
+  tokenVersions: {}
+  # The fields that may hold an event's web address, with commas between them; url unless set.
   link: ""
   # The header in which your proxy names the user, such as X-Forwarded-User.
   userHeader: ""

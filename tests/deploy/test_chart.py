@@ -4,9 +4,11 @@ import json
 
 import pytest
 
+from firstcopy.settings.reading import ReadingSettings
 from firstcopy.settings.service import ServiceSettings
 from firstcopy.settings.sources import from_file, resolve
 from firstcopy.settings.units import parse_size
+from firstcopy.settings.verdicts import VerdictSettings
 from tests.deploy.chart import (
     CHART,
     DASHBOARD,
@@ -89,6 +91,13 @@ def test_two_values_give_a_locked_down_pair_on_volumes(settings_of):
         ("resources.requests.memory=4G", "above the limit"),
         ("kafka.sasl.passwordSecret.name=user", "Set kafka.sasl.mechanism"),
         (r"kafka.options.sasl\.password=hunter2", "in a ConfigMap"),
+        ("settings.inputs.news.schema-registry=https://user:hunter2@registry", "in a ConfigMap"),
+        ("settings.inputs.wire.id=guid", "names wire, which is not in input"),
+        ("settings.inputs.news.threshold=0.9", "threshold"),
+        ("settings.scope=site,settings.scopes.jobs.shingle=word:2", "shingle"),
+        ("settings.scope=site,settings.scopes.jobs.mode=both", "mode"),
+        ("settings.scopes.jobs.mode=tag", "needs settings.scope"),
+        ("review.tokenVersions.north=hunter", "tokenVersions"),
         ("settings.schema_registry=https://user:hunter2@registry", "in a ConfigMap"),
     ],
 )
@@ -107,6 +116,41 @@ def test_the_schema_knows_every_setting():
         *("bootstrap_servers", "kafka_option", "kafka_config", "check_listen", "check_token"),
     }
     assert listed == ServiceSettings.model_fields.keys() - by_other_values
+
+
+@pytest.mark.parametrize(
+    ("kind", "model"), [("scope", VerdictSettings), ("input", ReadingSettings)]
+)
+def test_the_schema_knows_what_a_section_may_have(kind, model):
+    schema = json.loads((CHART / "values.schema.json").read_text())
+    pattern = schema["definitions"][kind]["propertyNames"]["pattern"]
+    assert set(pattern.strip("^()$").replace("[_-]", "_").split("|")) == model.model_fields.keys()
+
+
+def test_sections_arrive_as_they_were_typed(settings_of, tmp_path):
+    typed = tmp_path / "values.yaml"
+    typed.write_text(
+        """
+        input: [rss, cms]
+        group: all
+        shards: 2
+        settings:
+          {clean: a, duplicates: b, dead-letter: c, retractions: d, preset: news, prefer: [cms, rss],
+           inputs: {rss: {id: guid, scope: site, max-event-size: 20000000}, cms: {scope: tenant}},
+           scopes: {jobs: {distinct-by: [city], window: 7d, boilerplate: off, preset: },
+                    "007": {stories: on, set_aside: [excerpts]}}}
+        """
+    )
+    objects = render("--values", typed)
+    config = objects["ConfigMap"][0]["data"]
+    config["config.yaml"] += "\nshard: 0\n"  # a flag of each pod
+    settings = settings_of(objects)
+
+    rss, jobs = settings.of_input("rss"), settings.of_scope("jobs")
+    assert (settings.retractions_topic, settings.prefer) == ("d", ("cms", "rss"))
+    assert (rss.id, rss.scope, rss.max_event_size) == ("guid", "site", 20_000_000)
+    assert (jobs.distinct_by, jobs.boilerplate, jobs.preset) == (("city",), "off", None)
+    assert (jobs.window, settings.of_scope("007").set_aside) == (7 * 86_400_000, ("excerpts",))
 
 
 def test_settings_arrive_as_they_were_typed(settings_of, tmp_path):

@@ -27,6 +27,12 @@ def test_it_has_its_own_token_volume_and_service():
     assert review["selector"] != objects["StatefulSet"][0]["spec"]["selector"]
 
 
+def test_a_scope_s_token_is_ended_without_a_restart_of_the_service():
+    before, after = render(REVIEW), render(REVIEW, "--set=review.tokenVersions.north=2")
+    assert "--token-version=north=2" in container(after, -1)["args"]
+    assert after["StatefulSet"][:-1] == before["StatefulSet"][:-1]
+
+
 def test_the_script_is_pointed_at_each_shards_check_in_order():
     objects = render(REVIEW, SCRIPT, values=example("sharded"))
     review = container(objects, -1)

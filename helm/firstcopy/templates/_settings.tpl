@@ -52,6 +52,9 @@
 - review
 - {{ printf "--listen=%s" (include "firstcopy.address" (list . $review.port)) | quote }}
 - --database=/var/lib/firstcopy/review.sqlite
+{{- range $scope, $version := $review.tokenVersions }}
+- {{ printf "--token-version=%s=%d" $scope (int $version) | replace "$" "$$" | quote }}
+{{- end }}
 {{- with $review.link }}
 - {{ printf "--link=%s" . | quote }}
 {{- end }}
@@ -143,7 +146,20 @@
 {{- if and (contains "," $config.input) (not (and $values.group $config.clean $config.duplicates $config.dead_letter)) -}}
 {{- fail "Several inputs give no default names. Set group, settings.clean, settings.duplicates and settings.dead_letter." -}}
 {{- end -}}
-{{- if and (gt $config.shards 1) (not $config.scope) -}}
+{{- $inputs := splitList "," $config.input -}}
+{{- $scoped := 0 -}}
+{{- range $inputs -}}
+{{- if or $config.scope (dig . "scope" "" ($config.inputs | default dict)) }}{{ $scoped = add1 $scoped }}{{ end -}}
+{{- end -}}
+{{- range $name, $_ := $config.inputs -}}
+{{- if not (has $name $inputs) -}}
+{{- fail (printf "settings.inputs names %s, which is not in input." $name) -}}
+{{- end -}}
+{{- end -}}
+{{- if and $config.scopes (not $scoped) -}}
+{{- fail "settings.scopes needs settings.scope, the field that holds an event's scope." -}}
+{{- end -}}
+{{- if and (gt $config.shards 1) (lt $scoped (len $inputs)) -}}
 {{- fail "shards needs settings.scope: shards never compare their events, so without a scope they would miss copies." -}}
 {{- end -}}
 {{- if and $config.set_aside (ne (toString $config.stories) "on") -}}
@@ -169,7 +185,9 @@
 {{- fail (printf "kafka.options would put %s in a ConfigMap. Use kafka.sasl.passwordSecret or kafka.configSecret." $name) -}}
 {{- end -}}
 {{- end -}}
-{{- if regexMatch "://[^/]*@" (toString $config.schema_registry) -}}
-{{- fail "settings.schema_registry would put a password in a ConfigMap. Set FIRSTCOPY_SCHEMA_REGISTRY from a Secret, with extraEnv." -}}
+{{- range append (values ($config.inputs | default dict)) $config -}}
+{{- if regexMatch "://[^/]*@" (toString (or .schema_registry (get . "schema-registry"))) -}}
+{{- fail "schema_registry would put a password in a ConfigMap. Set FIRSTCOPY_SCHEMA_REGISTRY from a Secret, with extraEnv." -}}
+{{- end -}}
 {{- end -}}
 {{- end -}}
