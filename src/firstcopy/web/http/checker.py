@@ -2,10 +2,10 @@
 
 import threading
 from http import HTTPStatus
+from typing import NamedTuple, Self
 
 from firstcopy.events.decoder import Decoder
 from firstcopy.events.ids import EVERYWHERE
-from firstcopy.events.inputs import open_decoder
 from firstcopy.events.model import Event, Record, Stopped
 from firstcopy.events.paths import KEY
 from firstcopy.kafka.shards import shard_of_partition, shard_of_scope
@@ -15,9 +15,23 @@ from firstcopy.matching.verdict import Original
 from firstcopy.settings.engine import EngineSettings
 from firstcopy.settings.service import ServiceSettings
 from firstcopy.web.http.draft import DraftReader
-from firstcopy.web.http.model import CheckRequest, CheckResponse, Match, Refusal
+from firstcopy.web.http.model import LARGEST_PARTITION, CheckRequest, CheckResponse, Match, Refusal
 
+NO_PARTITION = LARGEST_PARTITION + 1  # so that no kept event has the same source
 NO_WORDS = "the draft has no words to compare."
+
+
+class _Reader(NamedTuple):
+    """Of one input's records, and of the drafts for it."""
+
+    records: Decoder
+    drafts: DraftReader
+
+    @classmethod
+    def of(cls, settings: EngineSettings, input: str | None) -> Self:
+        own = settings.of_input(input) if input else _for_any_input(settings)
+        decoder = decoder_without_retries(own)
+        return cls(decoder, DraftReader(own, decoder))
 
 
 class Checker:
@@ -36,8 +50,7 @@ class Checker:
             self._engine = engine
 
     def _read_with(self, settings: EngineSettings) -> None:
-        self._decoder = decoder_without_retries(settings)
-        self._drafts = DraftReader(settings, self._decoder)
+        self._readers = {name: _Reader.of(settings, name) for name in (None, *self._settings.input)}
 
     def withdraw(self) -> None:
         """Returns once the engine is out of use, and may be closed."""
@@ -45,22 +58,27 @@ class Checker:
             self._engine = None
 
     def check(self, question: CheckRequest) -> CheckResponse:
-        event = self._event(question)
+        self._offered()  # which also settles the readers
+        input = self._input(question)
+        reader = self._readers[input]
+        event = self._event(question, reader, f"{input}:{NO_PARTITION}" if input else EVERYWHERE)
         self._must_be_ours(event, question.partition)
         with self._in_use:
             engine = self._offered()
             verdict, originals = engine.preview(event, question.k, question.least)
             boilerplate = verdict.reason == "differs" and engine.shares_only_boilerplate(event)
         if verdict.reason == "unchecked":
-            why = NO_WORDS if question.draft else self._decoder.no_text_message([event.record])
+            why = NO_WORDS if question.draft else reader.records.no_text_message([event.record])
             raise Refusal(HTTPStatus.UNPROCESSABLE_ENTITY, why)
-        threshold = engine.settings.threshold
+        threshold = engine.settings.of_scope(event.scope).threshold
         matches = [_match(original, threshold) for original in originals]
         answer = CheckResponse(verdict.outcome, verdict.reason, threshold, matches)
         if verdict.difference and verdict.original:
             answer.difference, answer.words = verdict.difference, verdict.words or None
             answer.differs_from = _match(verdict.original, threshold)
             answer.only_boilerplate = boilerplate
+        if verdict.reason == "preferred" and verdict.original:
+            answer.replaces = _match(verdict.original, threshold)
         # A new story without an id is named for its source, which it does not have yet.
         if verdict.story != event.record.source:
             answer.story = verdict.story
@@ -76,29 +94,49 @@ class Checker:
             )
         return engine
 
-    def _event(self, question: CheckRequest) -> Event:
-        self._offered()  # which also settles the decoder
-        event = self._drafts.event(question.value) if question.draft else self._decoded(question)
+    def _input(self, question: CheckRequest) -> str | None:
+        """None if it is not named, and is not needed. A draft need not be for any input yet."""
+        settings, named = self._settings, question.input
+        if named in settings.input:
+            return named
+        if named is None:
+            if not settings.inputs and not any(settings.in_any_scope("prefer")):
+                return None
+            if len(settings.input) == 1:
+                return settings.input[0]
+            if question.draft or (settings.origin and not settings.inputs):
+                return None
+        raise Refusal(
+            HTTPStatus.BAD_REQUEST,
+            "say which input the event is for. "
+            f"Add input=TOPIC to the query, with one of {', '.join(settings.input)}.",
+        )
+
+    def _event(self, question: CheckRequest, reader: _Reader, partition: str) -> Event:
+        if question.draft:
+            event = reader.drafts.event(question.value, partition)
+        else:
+            event = self._decoded(question, reader.records, partition)
         if event.error is not None:
             raise Refusal(HTTPStatus.UNPROCESSABLE_ENTITY, event.error)
         if event.scope is None:
             raise Refusal(
                 HTTPStatus.UNPROCESSABLE_ENTITY,
-                f"the event lacks its scope, {self._settings.scope}. "
+                f"the event lacks its scope, {','.join(reader.records.scopes.fields)}. "
                 "A key or a header goes in the query, as key=KEY or header.NAME=VALUE.",
             )
         return event
 
-    def _decoded(self, question: CheckRequest) -> Event:
-        if KEY in self._decoder.ids.fields and question.key is None:
+    def _decoded(self, question: CheckRequest, decoder: Decoder, partition: str) -> Event:
+        if KEY in decoder.ids.fields and question.key is None:
             raise Refusal(
                 HTTPStatus.BAD_REQUEST,
                 "an event's id comes from its key, without which an edit would look like a copy. "
                 "Add key=KEY to the query.",
             )
-        record = Record(question.value, EVERYWHERE, 0, question.key, question.headers)
+        record = Record(question.value, partition, 0, question.key, question.headers)
         try:
-            [event] = self._decoder.decode([record])
+            [event] = decoder.decode([record])
         except Stopped:
             raise Refusal(
                 HTTPStatus.SERVICE_UNAVAILABLE,
@@ -130,7 +168,16 @@ def decoder_without_retries(settings: EngineSettings) -> Decoder:
     """The stream waits out an outage of the Schema Registry. A client is told at once."""
     stopping = threading.Event()
     stopping.set()
-    return open_decoder(settings, stopping)
+    return Decoder(_for_any_input(settings), stopping)
+
+
+def _for_any_input(settings: EngineSettings) -> EngineSettings:
+    """The common settings. If only the inputs name a scope or an origin, the first of those."""
+    named = {
+        setting: next(filter(None, settings.in_any_input(setting)), None)
+        for setting in ("scope", "origin")
+    }
+    return settings.of_input(None).model_copy(update=named)
 
 
 def _match(original: Original, threshold: float) -> Match:
@@ -143,4 +190,5 @@ def _match(original: Original, threshold: float) -> Match:
         relation=original.relation,
         story=original.story,
         span=original.span,
+        origin=original.origin,
     )

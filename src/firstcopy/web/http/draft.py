@@ -1,16 +1,18 @@
 """An event given by its parts, for a client that cannot write the record as a producer would."""
 
 from http import HTTPStatus
+from itertools import chain
 
 import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
 from firstcopy.events.decoder import Decoder
+from firstcopy.events.distinct import hash_fields
 from firstcopy.events.formats import parse_json
-from firstcopy.events.ids import EVERYWHERE
 from firstcopy.events.model import Event, Record, Unreadable
 from firstcopy.events.naming import Naming
+from firstcopy.events.values import as_label
 from firstcopy.settings.engine import EngineSettings
 from firstcopy.terminal import excerpt
 from firstcopy.web.http.model import Refusal
@@ -23,6 +25,8 @@ class Draft(Struct, forbid_unknown_fields=True, omit_defaults=True):
     text: str = ""
     id: Name = None
     scope: Name = None
+    origin: Name = None
+    fields: dict[str, object] = {}  # those of --distinct-by
 
     @classmethod
     def parse(cls, body: bytes) -> "Draft":
@@ -31,7 +35,8 @@ class Draft(Struct, forbid_unknown_fields=True, omit_defaults=True):
         except (Unreadable, msgspec.ValidationError) as error:
             raise Refusal(
                 HTTPStatus.BAD_REQUEST,
-                f"send a JSON object with title, text, id or scope: {excerpt(str(error), 200)}",
+                "send a JSON object with title, text, id, scope, origin or fields: "
+                + excerpt(str(error), 200),
             ) from None
 
 
@@ -61,12 +66,35 @@ class DraftReader:
             "id": "",
             "scope": None,
             "time": None,
+            "origin": None,
+            "distinct_by": (),
+            "scopes": {},
         }
         self._decoder, self._stream = Decoder(settings.model_copy(update=fields)), stream
+        self._settings = settings
+        self._distinct_by = set(chain(*settings.in_any_scope("distinct_by")))
 
-    def event(self, body: bytes) -> Event:
+    def event(self, body: bytes, partition: str) -> Event:
         draft = Draft.parse(body)
         value = msgspec.json.encode(Draft(draft.title, draft.text))
-        [event] = self._decoder.decode([Record(value, EVERYWHERE, 0)])
+        [event] = self._decoder.decode([Record(value, partition, 0)])
         scope = scope_named(self._stream.scopes, draft.scope)
-        return replace(event, id=self._stream.ids.of_given(draft.id), scope=scope)
+        if draft.origin is not None and not self._settings.origin:
+            raise Refusal(
+                HTTPStatus.BAD_REQUEST,
+                "an origin is given, but --origin is not set. Add input=TOPIC to the query.",
+            )
+        return replace(
+            event,
+            id=self._stream.ids.of_given(draft.id),
+            scope=scope,
+            origin=as_label(draft.origin),
+            distinct=self._distinct(draft, scope),
+        )
+
+    def _distinct(self, draft: Draft, scope: str) -> bytes:
+        """A client that serves many scopes may give the fields of them all."""
+        for name in draft.fields.keys() - self._distinct_by:
+            raise Refusal(HTTPStatus.BAD_REQUEST, f"{excerpt(name)} is no field of --distinct-by.")
+        wanted = self._settings.of_scope(scope).distinct_by
+        return hash_fields([wanted], {name: [draft.fields.get(name)] for name in wanted})[0]

@@ -35,6 +35,7 @@ class CheckRequest(Struct):
     k: int
     least: float | None = None
     draft: bool = False  # the value is a `Draft` instead
+    input: str | None = None  # the topic that it would go to
 
     @classmethod
     def parse(cls, query: bytes, body: bytes) -> "CheckRequest":
@@ -52,6 +53,8 @@ class CheckRequest(Struct):
                 if typed != "draft":
                     raise Refusal(HTTPStatus.BAD_REQUEST, "format must be draft, or left out.")
                 question.draft = True
+            elif name == "input":
+                question.input = typed
             elif name == "key":
                 question.key = typed.encode("latin-1")
             elif name.startswith(HEADER_PREFIX):
@@ -61,7 +64,7 @@ class CheckRequest(Struct):
                 raise Refusal(
                     HTTPStatus.BAD_REQUEST,
                     f"unknown parameter {excerpt(name)}. "
-                    "Use k, least, format, key, header.NAME or partition.",
+                    "Use k, least, format, input, key, header.NAME or partition.",
                 )
         return question
 
@@ -74,6 +77,7 @@ class Match(Struct, omit_defaults=True):
     relation: str | None = None
     story: str | None = None
     span: tuple[int, int] | None = None  # of `CheckResponse.text`
+    origin: str | None = None
 
 
 class CheckResponse(Struct, omit_defaults=True):
@@ -85,6 +89,7 @@ class CheckResponse(Struct, omit_defaults=True):
     words: str | None = None  # those of the event that show its difference
     differs_from: Match | None = None
     only_boilerplate: bool = False  # is what it shares with that one
+    replaces: Match | None = None
     story: str | None = None
     text: str | None = None  # as it was compared, where a match has a span
 

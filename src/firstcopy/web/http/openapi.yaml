@@ -26,6 +26,12 @@ paths:
           in: query
           description: With `draft`, the body is a `Draft`, whatever the service's format and fields.
           schema: {type: string, enum: [draft]}
+        - name: input
+          in: query
+          description: >-
+            The input topic that the event is for. With several inputs, a record needs it if they
+            have sections in `inputs`, or if `--prefer` ranks them. A draft without it has no rank.
+          schema: {type: string}
         - name: key
           in: query
           description: The record's key. Needed where a setting reads `@key`.
@@ -114,6 +120,12 @@ components:
         text: {type: string}
         id: {$ref: "#/components/schemas/Name"}
         scope: {$ref: "#/components/schemas/Name"}
+        origin:
+          $ref: "#/components/schemas/Name"
+          description: With `--origin`, the value of that field.
+        fields:
+          type: object
+          description: The values of the fields of `--distinct-by`, by their names in that setting.
     Name:
       description: The value of the field, or of several fields as a list.
       type: [string, number, array, "null"]
@@ -128,9 +140,9 @@ components:
           enum: [clean, duplicate]
         reason:
           type: string
-          enum: [new, revision, boilerplate, differs, exact, near, excerpt, rewrite, blocked]
-          description: The first four go with `clean`, the others with `duplicate`.
-        threshold: {type: number, minimum: 0.5, maximum: 1}
+          enum: [new, revision, boilerplate, differs, preferred, exact, near, excerpt, rewrite, blocked]
+          description: The first five go with `clean`, the others with `duplicate`.
+        threshold: {type: number, minimum: 0.5, maximum: 1, description: That of the event's scope.}
         matches:
           type: array
           maxItems: 100
@@ -148,6 +160,9 @@ components:
         differs_from:
           $ref: "#/components/schemas/Match"
           description: With the reason `differs`, the kept event that it resembles.
+        replaces:
+          $ref: "#/components/schemas/Match"
+          description: With the reason `preferred`, the kept event that it would replace.
         only_boilerplate:
           type: boolean
           description: >-
@@ -183,6 +198,9 @@ components:
         story:
           type: string
           description: With `--stories on`, this event's story.
+        origin:
+          type: string
+          description: With `--origin`, the value of that field, if this event has it.
         span:
           type: array
           items: {type: integer, minimum: 0}
