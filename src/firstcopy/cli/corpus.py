@@ -88,10 +88,27 @@ def sign_command(paths: tuple[str, ...], settings: SignSettings) -> None:
         write_signatures(paths, only(FOR_SIGNATURES, settings))
 
 
+def _scope_name(typed: str) -> str:
+    from firstcopy.events.values import as_label
+
+    if not (name := as_label(typed)):
+        raise ValueError("expected the name of a scope")
+    return name
+
+
+for_scope = click.option(
+    "--for-scope",
+    type=_scope_name,
+    metavar="NAME",
+    help="Work on this scope alone, with its own settings, and print its section of `scopes`.",
+)
+
+
 @click.command("learn", cls=Command)
 @click.argument("answers", nargs=-1, required=True, metavar="ANSWERS...")
+@for_scope
 @settings_options(InputSettings, hidden=all_but(FOR_LEARNING))
-def learn_command(answers: tuple[str, ...], settings: InputSettings) -> None:
+def learn_command(answers: tuple[str, ...], for_scope: str | None, settings: InputSettings) -> None:
     """Print the settings that your answers about pairs of events suggest.
 
     \b
@@ -107,9 +124,10 @@ def learn_command(answers: tuple[str, ...], settings: InputSettings) -> None:
     from firstcopy.lineage.answers import read_answers
     from firstcopy.matching.learning import learn
 
-    advice = learn(read_answers(answers, only(FOR_LEARNING, settings)))
+    comparing = only(FOR_LEARNING, settings.of_scope(for_scope))
+    advice = learn(read_answers(answers, comparing, for_scope))
     click.echo("\n".join(advice.explanation), err=True)
-    click.echo(advice.yaml, nl=False)
+    click.echo(advice.as_yaml(settings, for_scope), nl=False)
 
 
 @click.command("tune", cls=ToolCommand)
@@ -130,9 +148,15 @@ def learn_command(answers: tuple[str, ...], settings: InputSettings) -> None:
     help="The page to write.",
 )
 @click.option("--json", "as_json", is_flag=True, help="Print the report's figures as JSON.")
+@for_scope
 @settings_options(ToolSettings, hidden=(*SERVICE_ONLY, *OF_NO_EFFECT))
 def tune_command(
-    files: tuple[str, ...], sample: int, report: Path, as_json: bool, settings: ToolSettings
+    files: tuple[str, ...],
+    sample: int,
+    report: Path,
+    as_json: bool,
+    for_scope: str | None,
+    settings: ToolSettings,
 ) -> None:
     """Write a report that helps to choose the settings.
 
@@ -146,8 +170,10 @@ def tune_command(
     from firstcopy.corpus.tune.command import sum_up, tune
     from firstcopy.corpus.tune.command_line import CommandLine
 
-    again = CommandLine(files, sample, settings, left_out=(*SERVICE_ONLY, *OF_NO_EFFECT))
-    figures = tune(files, settings, sample, report, again)
+    command = CommandLine(
+        files, sample, for_scope, settings, left_out=(*SERVICE_ONLY, *OF_NO_EFFECT)
+    )
+    figures = tune(command, report)
     if as_json:
         print_json(figures)
     else:

@@ -25,6 +25,7 @@ class _Line(msgspec.Struct):
     original: msgspec.Raw
     event: msgspec.Raw
     label: str
+    scope: str | None = None
 
 
 def as_fields(title: str, text: str, links: Sequence[str]) -> dict[str, str]:
@@ -39,13 +40,19 @@ def as_fields(title: str, text: str, links: Sequence[str]) -> dict[str, str]:
     return fields
 
 
-def read_answers(paths: Sequence[str], settings: EngineSettings) -> list[Answer]:
-    """Of several about one pair, the last counts. Raises FirstcopyError at a line that is none."""
+def read_answers(paths: Sequence[str], settings: EngineSettings, scope: str | None) -> list[Answer]:
+    """Of several about one pair, the last counts. Raises FirstcopyError at a line that is none.
+
+    With a scope, the lines that name another are left out.
+    """
     decoder, finder = Decoder(settings), ChangeFinder(settings)
     answers: dict[object, Answer] = {}
-    unlike = 0
+    unlike = elsewhere = 0
     for record in chain.from_iterable(Inputs(paths, EngineSettings())):
         line = _parsed(record)
+        if scope and line.scope not in (None, scope):
+            elsewhere += 1
+            continue
         sides = (
             Record(bytes(side), record.partition, record.offset)
             for side in (line.original, line.event)
@@ -63,6 +70,8 @@ def read_answers(paths: Sequence[str], settings: EngineSettings) -> list[Answer]
             continue
         pair = tuple((side.title, side.text, side.links) for side in (original, event))
         answers[pair] = Answer.about(found, _IS_COPY[line.label])
+    if elsewhere:
+        say(f"Left out: {counted(elsewhere, 'pair')} of other scopes.")
     if unlike:
         say(f"Left out: {counted(unlike, 'pair')} below the threshold, where every event is kept.")
     if not answers:

@@ -15,7 +15,9 @@ from numpy.typing import NDArray
 
 from firstcopy.matching.changes import Comparison
 from firstcopy.matching.verdict import IN_WORDS
-from firstcopy.settings.differences import DIFFERENCES, Difference
+from firstcopy.settings.differences import DEFAULTS_OF_PRESET, DIFFERENCES, Difference
+from firstcopy.settings.engine import EngineSettings
+from firstcopy.settings.printing import section_as_yaml
 
 Kind = Difference | Literal["boilerplate"]
 KINDS: tuple[Kind, ...] = (*DIFFERENCES, "boilerplate")
@@ -47,9 +49,17 @@ class Advice:
     boilerplate_off: bool
     explanation: list[str]  # a sentence or two each
 
-    @property
-    def yaml(self) -> str:
-        return f"allow: [{', '.join(self.allow)}]\n" + 'boilerplate: "off"\n' * self.boilerplate_off
+    def as_yaml(self, settings: EngineSettings, scope: str | None) -> str:
+        """For one scope, its whole section. That takes back any preset, which would allow more."""
+        if scope is None:
+            allow = f"allow: [{', '.join(self.allow)}]\n"
+            return allow + 'boilerplate: "off"\n' * self.boilerplate_off
+        section = dict(settings.scopes.get(scope, {}))
+        for name in DEFAULTS_OF_PRESET.get(str(section.get("preset")), ()):
+            del section[name]
+        boilerplate = "off" if self.boilerplate_off else "on"
+        learned = {"preset": None, "allow": self.allow, "boilerplate": boilerplate}
+        return section_as_yaml(scope, section | learned)
 
 
 def learn(given: Iterable[Answer]) -> Advice:

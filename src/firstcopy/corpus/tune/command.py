@@ -1,6 +1,5 @@
 """Sample, try each threshold, write the page and sum it up."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 from rich.console import Console
@@ -14,22 +13,22 @@ from firstcopy.corpus.tune.page import render
 from firstcopy.corpus.tune.report import build_report
 from firstcopy.corpus.tune.sample import from_files, from_topics
 from firstcopy.corpus.tune.trial import choices, run_trial, thresholds
-from firstcopy.errors import FirstcopyError
-from firstcopy.settings.tools import ToolSettings
+from firstcopy.errors import FirstcopyError, SettingsError
 from firstcopy.terminal import printable
 
 BAR_WIDTH = 24
 
 
-def tune(
-    files: Sequence[str], settings: ToolSettings, count: int, page: Path, command: CommandLine
-) -> Report:
+def tune(command: CommandLine, page: Path) -> Report:
     _must_be_replaceable(page)
+    settings, count, scope = command.settings, command.count, command.scope
+    if scope and not any(settings.in_any_input("scope")):
+        raise SettingsError("--for-scope needs --scope, the field that holds an event's scope.")
     with Console(stderr=True).status("Reading the sample") as status:
-        if files:
-            sample = from_files(files, settings, count)
+        if command.files:
+            sample = from_files(command.files, settings, count, scope)
         else:
-            sample = from_topics(settings.on_topics(), count)
+            sample = from_topics(settings.on_topics(), count, scope)
         trials = []
         for threshold in thresholds(sample):
             status.update(f"Judging {len(sample.events):,} events at {threshold:.2f}")
@@ -41,7 +40,7 @@ def tune(
         for choice in choices(sample):
             status.update(f"Judging them with --set-aside {','.join(choice)}")
             trials.append(run_trial(sample, sample.settings.threshold, set_aside=choice))
-        report = build_report(sample, trials, command.tune())
+        report = build_report(sample, trials, command)
         status.update("Trying remedies, and writing the page")
         _write(page, render(report, sample, trials, command))
     return report
@@ -83,6 +82,9 @@ def sum_up(report: Report, page: Path) -> None:
         console.print(f"--set-aside {choice.set_aside} would remove {more}.")
     for note in report.notes:
         console.print(Text(printable(note), "dim"))
+    if report.section:
+        console.print("Its section, in which to set the threshold:", "", sep="\n")
+        console.print(Text(report.section), soft_wrap=True)
     console.print(
         Text(printable(f"Open {page} to say which pairs are copies, and to choose a threshold.")),
         soft_wrap=True,

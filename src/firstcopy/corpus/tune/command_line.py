@@ -3,13 +3,13 @@
 import shlex
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from firstcopy.settings.base import flag_name
+from firstcopy.settings.printing import as_typed, section_as_yaml
 from firstcopy.settings.tools import ToolSettings
-from firstcopy.settings.units import FOREVER, MILLISECONDS, format_size
 from firstcopy.terminal import printable
 
-SIZES = ("memory", "max_event_size")
 LEARNED = ("preset", "allow", "differences", "boilerplate")
 COMPARING = ("threshold", "shingle", "ignore", "ignore_pattern")  # learn must compare as tune did
 
@@ -18,8 +18,20 @@ COMPARING = ("threshold", "shingle", "ignore", "ignore_pattern")  # learn must c
 class CommandLine:
     files: Sequence[str]
     count: int
-    settings: ToolSettings
+    scope: str | None
+    given: ToolSettings
     left_out: Collection[str]
+
+    @cached_property
+    def settings(self) -> ToolSettings:
+        return self.given.of_scope(self.scope) if self.scope else self.given
+
+    def section(self, threshold: float) -> str | None:
+        """The scope's section of `scopes`, with this threshold."""
+        if self.scope is None:
+            return None
+        section = self.given.scopes.get(self.scope, {})
+        return section_as_yaml(self.scope, section | {"threshold": threshold})
 
     def tune(self, **changed: object) -> str:
         return self._tune(self.settings.model_copy(update=changed), self.left_out)
@@ -31,16 +43,20 @@ class CommandLine:
 
     def learn(self, answers: str) -> str:
         given = (name for name in COMPARING if name in self.settings.model_fields_set)
-        comparing = flags(**{name: getattr(self.settings, name) for name in given})
+        comparing = flags(
+            for_scope=self.scope, **{name: getattr(self.settings, name) for name in given}
+        )
         return f"firstcopy learn {answers} {comparing}".rstrip()
 
     def _tune(self, settings: ToolSettings, left_out: Collection[str], *more: str) -> str:
-        """A setting that may hold a secret is named in a comment, without its value."""
+        """A setting that may hold a secret, or is very long, is only named in a comment."""
         words, secret = ["firstcopy", "tune", *self.files, "--sample", str(self.count), *more], []
+        words += _flag("for_scope", self.scope)
         for name, field in type(settings).model_fields.items():
-            if name in settings.model_fields_set and name not in left_out:
-                if field.repr:
-                    words += _flag(name, getattr(settings, name))
+            value = getattr(settings, name)
+            if name in settings.model_fields_set and name not in left_out and value != {}:
+                if field.repr and name != "scopes":
+                    words += _flag(name, value)
                 else:
                     secret.append(flag_name(name))
         comment = f"  # and your {', '.join(secret)}" if secret else ""
@@ -66,13 +82,4 @@ def _flag(name: str, value: object) -> Iterator[str]:
         yield from (flag_name(name), ",".join(value)) if value else ()
     elif value is not None:
         for each in value if isinstance(value, tuple) else [value]:
-            yield from (flag_name(name), _as_typed(name, each))
-
-
-def _as_typed(name: str, value: object) -> str:
-    if name == "window" and isinstance(value, int):
-        unit = next(unit for unit in ("d", "h", "m", "s", "ms") if value % MILLISECONDS[unit] == 0)
-        return "forever" if value == FOREVER else f"{value // MILLISECONDS[unit]}{unit}"
-    if name in SIZES and isinstance(value, int):
-        return format_size(value).replace(" ", "") if value % 1024 == 0 else str(value)
-    return str(value)
+            yield from (flag_name(name), as_typed(name, each))

@@ -77,6 +77,8 @@ class Bin(Struct):
 class Report(Struct):
     command: str  # that gives these figures again
     inputs: list[str]
+    scope: str | None  # of --for-scope
+    section: str | None  # of `scopes`, for that scope, as YAML
     events: int
     unchecked: int
     unreadable: int

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
+from firstcopy.corpus.tune.command_line import CommandLine
 from firstcopy.corpus.tune.model import (
     Bin,
     Choice,
@@ -29,7 +30,7 @@ BINS = 20
 Copy = tuple[Event, Original]
 
 
-def build_report(sample: Sample, trials: list[Trial], command: str) -> Report:
+def build_report(sample: Sample, trials: list[Trial], command: CommandLine) -> Report:
     """The trials are in rising order of threshold, and then those of --set-aside."""
     choices = [trial for trial in trials if trial.set_aside]
     trials = [trial for trial in trials if not trial.set_aside]
@@ -39,8 +40,10 @@ def build_report(sample: Sample, trials: list[Trial], command: str) -> Report:
     in_window, projected = busiest_window(sample, span)
     steps = _Steps(sample, trials, in_window)
     return Report(
-        command=command,
+        command=command.tune(),
         inputs=sample.inputs,
+        scope=command.scope,
+        section=command.section(sample.settings.threshold),
         events=len(sample.events),
         unchecked=reasons["unchecked"],
         unreadable=reasons["error"],
@@ -213,6 +216,11 @@ def _notes(sample: Sample, trial: Trial, span: float) -> Iterator[str]:
         yield f"Some records would be dead letters. The first is {first}"
     if sample.settings.set_aside:
         yield "The share at each threshold counts copies only. --set-aside is tried separately."
+    if sample.settings.scopes.keys() & {event.scope for event in sample.events}:
+        yield (
+            "Some scopes have settings of their own, which hold at every threshold here. "
+            "To tune one of them, set --for-scope."
+        )
     if sample.filled_memory:
         yield "The sample is as large as --memory allows."
     if not sample.timed:

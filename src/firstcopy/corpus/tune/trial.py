@@ -46,8 +46,9 @@ def choices(sample: Sample) -> list[tuple[str, ...]]:
 
 def run_trial(sample: Sample, threshold: float, **changed: object) -> Trial:
     """It sets aside nothing but copies, unless `set_aside` is among the changed settings."""
+    scopes = {name: own | {"set_aside": ()} for name, own in sample.settings.scopes.items()}
     settings = sample.settings.model_copy(
-        update={"threshold": threshold, "set_aside": ()} | changed
+        update={"threshold": threshold, "set_aside": (), "scopes": scopes} | changed
     )
     verdicts: list[Verdict] = []
     sizes: list[int] = []

@@ -45,4 +45,5 @@ def similarity(value: float) -> str:
 
 def sampled(report: Report) -> str:
     span = f", covering {duration(report.span_seconds)}" if report.span_seconds else ""
-    return f"{count(report.events, 'event')} of {', '.join(report.inputs)}{span}"
+    scope = f"the scope {report.scope} in " if report.scope else ""
+    return f"{count(report.events, 'event')} of {scope}{', '.join(report.inputs)}{span}"
