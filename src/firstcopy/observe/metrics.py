@@ -13,6 +13,7 @@ from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, Proc
 from firstcopy.events.columnar import Events, indexes_of, picked
 from firstcopy.events.model import Event
 from firstcopy.matching.verdict import (
+    MATCHES,
     NOT_OF_THE_SERVICE,
     OUTCOMES,
     REASONS,
@@ -22,6 +23,7 @@ from firstcopy.matching.verdict import (
     Verdicts,
 )
 from firstcopy.observe.backlog import Backlog
+from firstcopy.observe.breakdown import Breakdown
 from firstcopy.observe.collectors import BatchHistogram, Labelled
 from firstcopy.settings.service import ServiceSettings
 from firstcopy.version import VERSION
@@ -33,6 +35,7 @@ Failure = Literal["failed", "fenced"]
 
 # By code. The other matches' scores are not held to the threshold.
 _IS_COPY = np.isin(REASONS, ("exact", "near"))
+_OVERRULED = tuple(match for match in MATCHES if match not in NOT_OF_THE_SERVICE)
 SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30)
 SIMILARITIES = (0.55, 0.6, 0.65, 0.7, 0.75, 0.8, 0.85, 0.9, 0.95, 0.99, 1)
 
@@ -55,6 +58,8 @@ class Metrics:
         self.collector = Labelled(self._registry, {"group": group, "shard": str(shard)})
         self._declare_replica(settings)
         self._declare_verdicts()
+        self._breakdown = Breakdown(settings)
+        self._registry.register(self._breakdown)
         self._declare_work()
         self._declare_lag()
         self._declare_state(state_dir)
@@ -96,6 +101,7 @@ class Metrics:
         self._similarity.observe([original.similarity for original in copies if original])
         for index in indexes_of(verdicts.relations):
             self._links.labels(verdicts.relations[index]).inc(verdicts.outcomes[index] == "clean")
+        self._breakdown.add(events, verdicts, ours)
         self._transactions.labels("committed").inc()
 
     def transaction_lost(self, failure: Failure) -> None:
@@ -120,6 +126,11 @@ class Metrics:
     def releases(self, published: int, refused: int) -> None:
         self._releases.labels("published").inc(published)
         self._releases.labels("refused").inc(refused)
+
+    def overruled(self, match: str) -> None:
+        """Count a release that was published, by the `match` that had set its event aside."""
+        if match in _OVERRULED:  # it is read from a topic, to which others may write
+            self._overruled.labels(match).inc()
 
     def blocks(self, standing: int) -> None:
         self._blocks.set(standing)
@@ -183,6 +194,9 @@ class Metrics:
         )
         self._releases = self._counter(
             "releases", "Requests to release a duplicate.", result=("published", "refused")
+        )
+        self._overruled = self._counter(
+            "overruled", "Releases, by the verdict that they overruled.", match=_OVERRULED
         )
         self._blocks = self._gauge("blocks", "Events that are taken down, and not yet lifted.")
 

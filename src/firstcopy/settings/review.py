@@ -8,8 +8,9 @@ from pydantic import Field, field_validator, model_validator
 
 from firstcopy.settings.base import Flag
 from firstcopy.settings.check import Token, WidgetSettings
-from firstcopy.settings.reading import FieldPath
+from firstcopy.settings.reading import FIELDS, parse_field
 from firstcopy.settings.tools import ToolSettings
+from firstcopy.settings.units import Names, as_typed
 
 
 class ReviewSettings(WidgetSettings, ToolSettings):
@@ -25,8 +26,8 @@ class ReviewSettings(WidgetSettings, ToolSettings):
     database: Path = Field(
         Path("firstcopy-review.sqlite"), description="File of its own, which it can rebuild."
     )
-    link: Annotated[FieldPath, Flag(metavar="FIELD")] = Field(
-        "url", description="Field that holds an event's web address."
+    link: Annotated[Names, FIELDS] = Field(
+        as_typed("url"), description="Fields that may hold an event's web address."
     )
     user_header: Annotated[str | None, Flag(metavar="NAME")] = Field(
         None, description="Header in which your proxy names the user, such as X-Forwarded-User."
@@ -36,6 +37,11 @@ class ReviewSettings(WidgetSettings, ToolSettings):
     def token(self) -> str:
         assert self.review_token, "the settings allow no server without a token"
         return self.review_token.get_secret_value()
+
+    @field_validator("link")
+    @classmethod
+    def _fields_of_links(cls, fields: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(map(parse_field, fields))
 
     @field_validator("user_header")
     @classmethod

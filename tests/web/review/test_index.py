@@ -14,8 +14,8 @@ from msgspec.structs import replace
 from firstcopy.errors import FirstcopyError
 from firstcopy.web.review.index import fulltext
 from firstcopy.web.review.index.database import claimed
+from firstcopy.web.review.index.expiry import sweep
 from firstcopy.web.review.index.search import SearchQuery, first_hit
-from firstcopy.web.review.index.writer import sweep
 from tests.web.review.index import HOUR, START, Index, arrival, duplicate
 
 TEXTS = {
@@ -217,7 +217,7 @@ def test_a_page_goes_on_after_a_row_that_has_expired(index):
 
 
 def expire(index, hours, caught_up=True):
-    list(sweep(index.writer, hours * HOUR, caught_up))
+    list(sweep(index.writer, hours * HOUR, {}, caught_up))
     index.writer.commit({})
 
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
@@ -36,12 +37,16 @@ class BlockedTextFinder:
     def hold(self, takedowns: Sequence[TakeDown]) -> None:
         """Look for these from now on, and no others."""
         self.takedowns, self._lists, settings = takedowns, [], self._settings
-        for scheme in {takedown.scheme for takedown in takedowns}:
-            alike = [takedown for takedown in takedowns if takedown.scheme == scheme]
+        groups = defaultdict(list)  # those that are compared in the same way
+        for takedown in takedowns:
+            own = settings.of_scope(takedown.scope)
+            groups[takedown.scheme, own.threshold, own.ignore, own.ignore_pattern].append(takedown)
+        for alike in groups.values():
+            own = settings.of_scope(alike[0].scope)
             # The scope of a dead letter is seldom known, so scopes are compared afterwards.
             unscoped = [replace(takedown, scope="") for takedown in alike]
-            blocklist = Blocklist(unscoped, settings.threshold, table=False)
-            self._lists.append((alike, blocklist, Shingler(settings, blocklist.scheme)))
+            blocklist = Blocklist(unscoped, own.threshold, table=False)
+            self._lists.append((alike, blocklist, Shingler(own, blocklist.scheme)))
 
     def letters_among(self, arrivals: Iterable[RowWithContent]) -> Iterator[Row]:
         """Those dead letters that a take-down would have stopped, had they been readable."""

@@ -7,6 +7,8 @@ import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager, closing
 
+import msgspec
+
 from firstcopy.errors import FirstcopyError, SettingsError
 from firstcopy.lineage.reader.base import FollowedBatch, OutdatedError, RunReader
 from firstcopy.settings.reading import READING
@@ -26,7 +28,7 @@ COMMIT_SECONDS, BACKLOG_COMMIT_SECONDS = 1.0, 3.0
 RETRY_SECONDS = 2.0
 DAMAGED = "SQLite has found damage in the file"
 # These shape the rows. How the registry is reached does not, and may hold a password.
-SHAPING = (*(name for name in READING if not name.startswith("schema_registry")), "link", "window")
+SHAPING = tuple(name for name in READING if not name.startswith("schema_registry"))
 
 
 class Indexer:
@@ -69,10 +71,13 @@ class Indexer:
         return None
 
     def _follow(self, run: RunReader, writer: IndexWriter, stopping: threading.Event) -> None:
-        identity = repr([run.identity, *(getattr(run.settings, name) for name in SHAPING)])
+        settings = run.settings
+        inputs = {name: settings.of_input(name) for name in (None, *sorted(settings.inputs))}
+        reading = {name: [getattr(own, each) for each in SHAPING] for name, own in inputs.items()}
+        identity = repr([run.identity, reading, self._settings.link, settings.window])
         positions = writer.resume(identity)
         set_fact(writer.database, "table", run.table)
-        set_fact(writer.database, "labels", run.settings.revisions == "ignore" and not run.table)
+        _record_labels(writer.database, run)
         updater = Updater(run, writer, self._labels, self._settings.link, stopping)
         last_commit = 0.0
         for batch in run.follow(dict(positions)):
@@ -107,3 +112,14 @@ class Indexer:
             log.warning("%s Trying again.", error_message)
         self.error_message = error_message
         stopping.wait(RETRY_SECONDS)
+
+
+def _record_labels(database: sqlite3.Connection, run: RunReader) -> None:
+    """Whether ids are only labels, and the scopes in which it is the other way."""
+    scopes = [None, *run.settings.scopes]
+    labels = [
+        one == "ignore" and not run.table for one in run.settings.by_scope("revisions", scopes)
+    ]
+    others = [scope for scope, own in zip(scopes, labels, strict=True) if own != labels[0]]
+    set_fact(database, "labels", labels[0])
+    set_fact(database, "other_labels", msgspec.json.encode(others).decode())

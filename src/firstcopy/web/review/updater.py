@@ -2,72 +2,19 @@
 
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
 
-from firstcopy.events import paths
-from firstcopy.events.columnar import Faults, Records, indexes_of
-from firstcopy.events.decoder import open_format
-from firstcopy.events.markup import without_markup
-from firstcopy.events.model import Event, Unreadable
-from firstcopy.events.published import Published
-from firstcopy.events.values import as_text
 from firstcopy.lineage.reader.base import FollowedBatch, Positions, RunReader
 from firstcopy.web.review.erasure import BlockedTextFinder, LabelUpdater
+from firstcopy.web.review.index.expiry import sweep
 from firstcopy.web.review.index.reader import IndexReader
-from firstcopy.web.review.index.rows import Row, content_of, first_key, row_of
 from firstcopy.web.review.index.takedowns import TakeDowns
-from firstcopy.web.review.index.writer import IndexWriter, RowWithContent, sweep
+from firstcopy.web.review.index.writer import IndexWriter
 from firstcopy.web.review.labels import Labels
+from firstcopy.web.review.row_builder import RowBuilder
 
 MOST_CHARACTERS = 32 * 2**20  # between commits
 SWEEP_SECONDS = 10.0
-
-
-class RowBuilder:
-    """Turns the entries of outputs into rows and their contents."""
-
-    def __init__(self, run: RunReader, link: str, stopping: threading.Event) -> None:
-        self._run = run
-        fields = [link, run.settings.title]
-        self._read = paths.column_reader(open_format(run.settings, stopping), fields)
-
-    def of(self, found: list[Published]) -> list[RowWithContent]:
-        now = time.time_ns() // 10**6
-        # A record that names no source was put there by someone else.
-        entries = [entry for entry in found if entry.record.partition]
-        records = Records.of([entry.record for entry in entries])
-        events = list(self._run.decoder.decode(records))
-        unread: Faults = dict.fromkeys(
-            indexes_of(e.error or e.record.value is None for e in events)
-        )
-        links, titles = self._read(records, unread)
-        return [
-            (
-                self._row(entry, event, now),
-                content_of(entry, event, link, self._title(event, title)),
-            )
-            for entry, event, link, title in zip(entries, events, links, titles, strict=True)
-        ]
-
-    def _title(self, event: Event, field: object) -> str:
-        """Matching leaves out the headline over a mere picture, but an editor looks for it."""
-        if field is None or event.title or event.text or event.text_withheld:
-            return ""
-        markup = self._run.settings.markup
-        with suppress(Unreadable):
-            title = as_text(field) or ""
-            return title if markup == "none" else without_markup(title, markup == "html")
-        return ""
-
-    def _row(self, entry: Published, event: Event, now: int) -> Row:
-        stamped = entry.record.timestamp
-        is_dated = stamped is not None or (self._run.settings.time and not event.error)
-        row = row_of(entry, event, event.time if is_dated else None, self._run.stamp(entry.record))
-        if is_dated:
-            # A time in the future would head every list, and never expire.
-            row.key = first_key(event.time if event.time <= now else min(stamped or now, now))
-        return row
 
 
 class Updater:
@@ -76,7 +23,7 @@ class Updater:
         run: RunReader,
         writer: IndexWriter,
         labels: Labels,
-        link: str,
+        link: Sequence[str],
         stopping: threading.Event,
     ) -> None:
         self._run, self._writer, self._labels = run, writer, labels
@@ -149,5 +96,7 @@ class Updater:
     def _expire(self, caught_up: bool) -> None:
         due = time.monotonic() > self._next_sweep or caught_up > self._caught_up
         if not next(self._sweeping, False) and due and self._run.window:
-            self._sweeping = sweep(self._writer, self._run.window, caught_up)
+            settings = self._run.settings
+            own = {name: one["window"] for name, one in settings.scopes.items() if "window" in one}
+            self._sweeping = sweep(self._writer, settings.window, own, caught_up)
             self._next_sweep, self._caught_up = time.monotonic() + SWEEP_SECONDS, caught_up

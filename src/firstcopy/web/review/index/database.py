@@ -17,7 +17,7 @@ OLDEST_SQLITE = (3, 34)
 APPLICATION_ID = b"fcrv"
 APPLICATION_ID_AT = slice(68, 72)  # in the header of the file
 # A row leaves the search index by naming its words again, so they must be folded as they were.
-VERSION = f"7/{scheme.VERSION}/{unicodedata.unidata_version}"
+VERSION = f"8/{scheme.VERSION}/{unicodedata.unidata_version}"
 WRITER_CACHE_KIB = 96 * 1024
 LOG_BYTES = 64 * 2**20
 
@@ -30,7 +30,7 @@ TABLES = {
         key INTEGER PRIMARY KEY, source TEXT UNIQUE, id TEXT, scope TEXT, time, stamp, offset,
         digest TEXT, location, category, kind, story TEXT, in_clean, released, erased,
         difference, relation, original_id TEXT, original_source TEXT, similarity, threshold,
-        error)""",
+        error, origin TEXT, original_origin TEXT, replaces TEXT)""",
     "contents": "(number INTEGER PRIMARY KEY, key, part, title, text, link, links)",
     "parts": "(part INTEGER PRIMARY KEY, events, characters, newest, removed, due)",  # fulltext.py
     # Each event counts under its scope, and under the empty scope, which stands for all.
@@ -51,6 +51,8 @@ INDEXES = {
     "events_by_id": "events (id, scope) WHERE id IS NOT NULL",
     "events_by_story": f"events (story, scope, {', '.join(AGE)}, in_clean) WHERE story IS NOT NULL",
     "events_by_original": "events (original_source) WHERE original_source IS NOT NULL",
+    "events_by_scope": "events (scope)",
+    "replacing_events": "events (replaces) WHERE replaces IS NOT NULL",
     "dead_letters": "events (key) WHERE category = 'dead-letters'",
     "erased_events": "events (key) WHERE erased",
     "contents_by_part": "contents (part, key)",

@@ -3,14 +3,17 @@
 import sqlite3
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import starmap
+from itertools import product, starmap
 from typing import Literal, NamedTuple
+
+import msgspec
 
 from firstcopy.actions.identity import Identity
 from firstcopy.actions.records import Action
 from firstcopy.events.model import parse_source
 from firstcopy.web.review.index.database import AGE, fact, stored_content
 from firstcopy.web.review.index.fulltext import matching
+from firstcopy.web.review.index.origins import ORIGIN_FACETS, Origin, ranked
 from firstcopy.web.review.index.rows import (
     CATEGORIES,
     NUMBER_BITS,
@@ -31,7 +34,7 @@ SCAN_FACTOR = 10  # how many events are passed over for each one that is wanted
 ACTION_COLUMNS = ", ".join(ActionRow.__struct_fields__)
 IN_FORCE = "request IN (SELECT request FROM takedowns)"
 
-Standing = Literal["current", "edited", "deleted", "taken_down"]
+Standing = Literal["current", "edited", "deleted", "replaced", "taken_down"]
 
 
 class Page(NamedTuple):
@@ -136,11 +139,27 @@ class IndexReader:
                 return "deleted"
             if other.digest != row.digest and self._is_edit(other, row, versions):
                 return "edited"
-        return "current"
+        return "replaced" if self.replacement_of(row) else "current"
+
+    def replacement_of(self, row: Row) -> Row | None:
+        """The event from a preferred origin that has taken its place."""
+        if not row.in_clean:
+            return None
+        for later in self._rows("WHERE replaces = ? ORDER BY key DESC", row.source):
+            if later.kind == "preferred" and later.original_id != row.name:
+                continue  # an earlier run's file had the same name
+            if row.kind != "promoted" or self._still_stands(later):
+                return later
+        return None
+
+    def _still_stands(self, row: Row) -> bool:
+        was_deleted = self._versions(row, True, "main.events")[-1].kind == "tombstone"
+        return not was_deleted and not self._rows("WHERE replaces = ?", row.source)
 
     def _is_edit(self, later: Row, row: Row, versions: list[Row]) -> bool:
         """On an input with ids of its own, the first verdict tells if it took this one over."""
-        if fact(self._database, "labels"):
+        others = msgspec.json.decode(str(fact(self._database, "other_labels") or "[]"))
+        if bool(fact(self._database, "labels")) != (row.scope in others):
             return False
         beside = [r for r in versions if r.identity.is_version_of(r.id, later.identity, later.id)]
         return bool(fact(self._database, "table")) or row in beside or beside[0].kind == "revision"
@@ -159,6 +178,20 @@ class IndexReader:
         return [
             value for (value,) in self._database.execute(asked, (category, facet, MOST_CHOICES))
         ]
+
+    def origins(self, scope: str | None) -> list[Origin]:
+        """Of one scope, or of all that can be seen. The most copies first."""
+        asked = (
+            "SELECT facet, value, count FROM tallies WHERE scope = ? AND category = ? AND facet = ?"
+        )
+        scope = "" if scope in (None, self.scope) else scope
+        wanted = product([scope], CATEGORIES, ORIGIN_FACETS)
+        return ranked(each for one in wanted for each in self._database.execute(asked, one))
+
+    def all_choices(self, facet: str) -> list[str]:
+        """Of any category."""
+        found = {value for category in CATEGORIES for value in self.choices(category, facet)}
+        return sorted(found)[:MOST_CHOICES]
 
     def actions(
         self, after: str | None, limit: int, blocks_only: bool = False

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from firstcopy.actions.identity import Identity
 from firstcopy.actions.records import Action
 from firstcopy.events.model import Event, name_of
+from firstcopy.events.origins import origin_of
 from firstcopy.events.published import Published
 from firstcopy.matching.verdict import MATCHES
 
@@ -51,6 +52,9 @@ class Row(Struct, gc=False):
     similarity: float | None = None
     threshold: float | None = None
     error: str | None = None
+    origin: str = ""
+    original_origin: str | None = None
+    replaces: str | None = None  # the source of the event that it replaced as a preferred one
 
     @property
     def number(self) -> int:
@@ -155,7 +159,9 @@ def row_of(entry: Published, event: Event, time: int | None, stamp: int) -> Row:
         row.difference, row.relation = lineage.get("difference"), lineage.get("relation")
         row.similarity = _share(lineage.get("similarity", ""))
         row.threshold = _share(lineage.get("threshold", ""))
-    row.error = lineage.get("error")
+        row.original_origin = origin_of(lineage.get("original_origin"), lineage["original_source"])
+    row.error, row.origin = lineage.get("error"), origin_of(event.origin, source)
+    row.replaces = row.original_source if kind == "preferred" else None
     return row
 
 
@@ -172,7 +178,7 @@ def content_of(entry: Published, event: Event, link: object, title: str = "") ->
 def merged(known: Row, other: Row) -> Row:
     """One row for a source that has several records, in whichever order they are read.
 
-    A release, --mode tag and a rewind each publish an event again.
+    A release, a promotion, --mode tag and a rewind each publish an event again.
     """
     return replace(
         max(known, other, key=lambda row: (_weight(row), row.location)),
@@ -180,6 +186,7 @@ def merged(known: Row, other: Row) -> Row:
         erased=known.erased or other.erased,
         in_clean=known.in_clean or other.in_clean,
         released=known.released or other.released,
+        replaces=known.replaces or other.replaces,
     )
 
 
@@ -189,6 +196,8 @@ def _weight(row: Row) -> int:
     # In a clean file, a duplicate that --mode tag published names no original.
     if row.kind in REPEATS or (row.kind in MATCHES and row.category == "kept"):
         return 1
+    if row.kind == "promoted":
+        return 4
     return 2 if row.category == "set-aside" else 3
 
 

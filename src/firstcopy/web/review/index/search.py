@@ -16,6 +16,7 @@ from xxhash import xxh3_64_hexdigest
 
 from firstcopy.lineage.diff import ENTITY, HYPHENATION
 from firstcopy.web.pages.folding import folded
+from firstcopy.web.review.index.origins import pair
 from firstcopy.web.review.index.rows import Category, Row, StoredContent
 
 Facet = tuple[str, str]  # such as ("kind", "near")
@@ -58,10 +59,12 @@ class SearchQuery:
     similarity: str | None = None  # one of RANGES
     since: int | None = None  # epoch milliseconds
     until: int | None = None  # and this one is left out
+    origin: str | None = None
 
     def query(self) -> str | None:
         """In the language of FTS5, or None if it has words that nothing can match."""
         asked = {"scope": self.scope, "kind": self.kind, "similarity": self.similarity}
+        asked["origin"] = self.origin
         facets: list[Facet] = [("category", self.category)] if self.category else []
         facets += [(name, value) for name, value in asked.items() if value]
         phrases = _phrases(self.words)
@@ -98,6 +101,11 @@ def facets_of(row: Row) -> tuple[Facet, ...]:
     facets = [("category", row.listed_under), ("kind", "released" if row.released else row.kind)]
     if row.scope:
         facets.append(("scope", row.scope))
+    facets.append(("origin", row.origin))
+    if row.original_origin and row.is_held_back:
+        facets.append(("copy", pair(row.origin, row.original_origin)))
+    elif row.original_origin and row.kind == "preferred":
+        facets.append(("replaced", pair(row.original_origin, row.origin)))
     if row.similarity is not None:
         similarity = row.similarity
         facets.append(("similarity", next(n for n, least in RANGES.items() if similarity >= least)))

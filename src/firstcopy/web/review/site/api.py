@@ -4,10 +4,11 @@ from http import HTTPStatus
 from typing import Literal
 
 from firstcopy.web.http.model import Refusal
+from firstcopy.web.review.index.origins import Origin
 from firstcopy.web.review.index.reader import Page
 from firstcopy.web.review.index.rows import CATEGORIES, ActionRow, Row
 from firstcopy.web.review.site.cards import Card
-from firstcopy.web.review.site.visit import PageRequest, refused
+from firstcopy.web.review.site.visit import LONGEST_PAGE, PageRequest, refused
 from firstcopy.web.review.site.wording import timestamp
 
 Json = dict[str, object]
@@ -62,6 +63,22 @@ def actions(visit: PageRequest) -> Json:
     return {"actions": [_action(visit, each) for each in found], "next": after}
 
 
+def origins(visit: PageRequest) -> Json:
+    found, after = visit.origins()
+    return {"origins": list(map(_origin, found)), "next": after and str(after)}
+
+
+def _origin(origin: Origin) -> Json:
+    copied = origin.copies_of.most_common(LONGEST_PAGE)
+    return {
+        "origin": origin.name,
+        "events": origin.events,
+        "set_aside": origin.set_aside,
+        "replaced": origin.replaced,
+        "copies_of": [{"origin": name, "copies": count} for name, count in copied],
+    }
+
+
 def _story_meant(visit: PageRequest) -> tuple[str, str | None]:
     """A site knows the id of the event that it shows, so that will do for its story's."""
     reader = visit.reader
@@ -108,6 +125,7 @@ def _described(card: Card) -> Json:
         "id": row.id,
         "source": row.source,
         "scope": row.scope or None,
+        "origin": row.origin,
         "time": timestamp(row.time),
         "headline": card.headline or None,
         "link": card.link,
@@ -124,6 +142,7 @@ def _described(card: Card) -> Json:
         "in_clean": bool(row.in_clean),
         "released": bool(row.released),
         "standing": card.standing,
+        "replaced_by": card.replacement.row.name if card.replacement else None,
     }
 
 

@@ -77,7 +77,7 @@ class Site:
         self._access = Access(self._tokens, settings.user_header, listener.getsockname()[1])
         self._pages = Pages(settings, indexer, labels)
         self._forms = Forms(self._pages, jobs, settings)
-        self._learning = Learning(self._pages, labels, settings.threshold)
+        self._learning = Learning(self._pages, labels, settings)
 
     def application(self, *others: BaseRoute) -> Starlette:
         pages, forms, learning = self._pages, self._forms, self._learning
@@ -88,6 +88,7 @@ class Site:
             "/event": pages.event,
             "/story": pages.story,
             "/actions": pages.actions,
+            "/origins": pages.origins,
             "/suggestions": learning.suggestions,
             "/release": forms.selection,
             "/take-down": forms.confirmation,
@@ -97,6 +98,7 @@ class Site:
             "/v1/events/{id:any}": api.event,
             "/v1/stories/{id:any}": api.story,
             "/v1/actions": api.actions,
+            "/v1/origins": api.origins,
             "/v1/answers": learning.download,
             "/v1/openapi.yaml": lambda _: Response(openapi, media_type="application/yaml"),
         }

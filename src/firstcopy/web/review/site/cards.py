@@ -35,6 +35,11 @@ class Card:
         original = self.reader.original_of(self.row)
         return Card(self.reader, original) if original else None
 
+    @cached_property
+    def replacement(self) -> "Card | None":
+        found = self.reader.replacement_of(self.row) if self.standing == "replaced" else None
+        return Card(self.reader, found) if found else None
+
     @property
     def headline(self) -> str:
         return headline(self.content.title, self.content.text)

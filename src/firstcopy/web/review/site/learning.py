@@ -11,8 +11,10 @@ from firstcopy.actions.records import now
 from firstcopy.lineage.answers import as_fields
 from firstcopy.matching.changes import Comparison
 from firstcopy.matching.learning import Answer, learn
+from firstcopy.settings.engine import EngineSettings
 from firstcopy.web.http.model import Refusal
 from firstcopy.web.pages.text import headline
+from firstcopy.web.review.index.reader import MOST_CHOICES
 from firstcopy.web.review.index.rows import Row, StoredContent
 from firstcopy.web.review.labels import Label, LabelledPair, Labels, comparable
 from firstcopy.web.review.site.forms import refuse_replaced
@@ -21,8 +23,8 @@ from firstcopy.web.review.site.visit import PAGE, PageRequest, refused
 
 
 class Learning:
-    def __init__(self, pages: Pages, labels: Labels, threshold: float) -> None:
-        self._pages, self._labels, self._threshold = pages, labels, threshold
+    def __init__(self, pages: Pages, labels: Labels, settings: EngineSettings) -> None:
+        self._pages, self._labels, self._settings = pages, labels, settings
         self._compared: dict[bytes, Comparison] = {}  # by a digest of the texts; without words
 
     def mark(self, visit: PageRequest) -> Response:
@@ -42,12 +44,15 @@ class Learning:
         return see("event", source=row.source)
 
     def suggestions(self, visit: PageRequest) -> Response:
-        pairs = self._labels.pairs(visit.scope, with_texts=True)
+        scope, every = _scope(visit), self._labels.pairs(visit.scope, with_texts=True)
+        pairs = [pair for pair in every if scope in (None, pair.event.scope)]
         return self._pages.render(
             "suggestions",
             visit,
+            scope=scope,
+            scopes=sorted({pair.event.scope for pair in every if pair.event.scope})[:MOST_CHOICES],
             advice=learn(self._answers(pairs)),
-            withheld=len(self._labels.pairs(visit.scope, with_texts=False)),
+            withheld=len(self._labels.pairs(scope, with_texts=False)),
             latest=[(pair, *self._named(visit, pair.event)) for pair in reversed(pairs[-PAGE:])],
         )
 
@@ -59,7 +64,8 @@ class Learning:
                 "event": _record(pair.event, texts[1]),
                 "label": pair.label,
             }
-            for pair in self._labels.pairs(visit.scope, with_texts=True)
+            | ({"scope": pair.event.scope} if pair.event.scope else {})
+            for pair in self._labels.pairs(_scope(visit), with_texts=True)
             if (texts := self._labels.texts(pair.event))
         )
         body = b"".join(msgspec.json.encode(line) + b"\n" for line in lines)
@@ -71,10 +77,12 @@ class Learning:
         answers = {}
         for pair in pairs:
             if texts := self._labels.texts(pair.event):
-                digest = xxh3_128_digest(msgspec.json.encode(texts))
+                scope = pair.event.scope
+                digest = xxh3_128_digest(msgspec.json.encode((scope, texts)))
                 if digest not in self._compared:
-                    self._compared[digest] = self._pages.compare(*texts)._replace(changes=[])
-                if (found := self._compared[digest]).similarity >= self._threshold:
+                    self._compared[digest] = self._pages.compare(scope, *texts)._replace(changes=[])
+                found = self._compared[digest]
+                if found.similarity >= self._settings.of_scope(scope).threshold:
                     answers[digest] = Answer.about(found, pair.label == "copy")
         return list(answers.values())
 
@@ -84,6 +92,10 @@ class Learning:
         row = visit.reader.at(event.source)
         is_here = row is not None and row.fingerprint == event.fingerprint
         return headline(content.title, content.text) or event.name, is_here
+
+
+def _scope(visit: PageRequest) -> str | None:
+    return visit.scope or visit.given.get("scope") or None
 
 
 def _record(row: Row, content: StoredContent) -> dict[str, str]:

@@ -19,6 +19,7 @@ paths:
           description: Words that must all be there. Quotes make a phrase, and a closing * a prefix.
           schema: {type: string, maxLength: 500}
         - $ref: "#/components/parameters/scope"
+        - {name: origin, in: query, schema: {type: string}}
         - name: kind
           in: query
           description: A `match`, `reason`, `difference` or `relation`.
@@ -111,10 +112,32 @@ paths:
                   actions: {type: array, items: {$ref: "#/components/schemas/Action"}}
                   next: {type: [string, "null"]}
         default: {$ref: "#/components/responses/Refusal"}
+  /v1/origins:
+    get:
+      operationId: rankOrigins
+      summary: Who copies whom. The origin that sent the most copies comes first.
+      parameters:
+        - $ref: "#/components/parameters/scope"
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/after"
+      responses:
+        "200":
+          description: A page of origins.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [origins, next]
+                properties:
+                  origins: {type: array, items: {$ref: "#/components/schemas/Origin"}}
+                  next: {type: [string, "null"]}
+        default: {$ref: "#/components/responses/Refusal"}
   /v1/answers:
     get:
       operationId: listAnswers
       summary: People's answers, oldest first, for `firstcopy learn`.
+      parameters:
+        - $ref: "#/components/parameters/scope"
       responses:
         "200":
           description: A line for each pair whose texts no take-down has erased.
@@ -127,6 +150,7 @@ paths:
                   original: {type: object}
                   event: {type: object}
                   label: {enum: [copy, distinct]}
+                  scope: {type: string}
         default: {$ref: "#/components/responses/Refusal"}
   /v1/tokens:
     post:
@@ -194,6 +218,7 @@ components:
         id: {type: [string, "null"]}
         source: {type: string}
         scope: {type: [string, "null"]}
+        origin: {type: string, description: "The value of --origin, or else its input."}
         time: {type: [string, "null"], format: date-time}
         headline:
           type: [string, "null"]
@@ -213,7 +238,25 @@ components:
         similarity: {type: [number, "null"]}
         in_clean: {type: boolean, description: "It was kept, tagged or released."}
         released: {type: boolean}
-        standing: {enum: [current, edited, deleted, taken_down]}
+        standing: {enum: [current, edited, deleted, replaced, taken_down]}
+        replaced_by: {type: [string, "null"], description: The id of the preferred event.}
+    Origin:
+      type: object
+      required: [origin, events, set_aside, replaced, copies_of]
+      properties:
+        origin: {type: string}
+        events: {type: integer}
+        set_aside: {type: integer, description: "Its duplicates, less those that were published later."}
+        replaced: {type: integer, description: Its events that a preferred one replaced.}
+        copies_of:
+          type: array
+          description: Both kinds, by the origin of the original. The 200 most frequent.
+          items:
+            type: object
+            required: [origin, copies]
+            properties:
+              origin: {type: string}
+              copies: {type: integer}
     Action:
       type: object
       properties:

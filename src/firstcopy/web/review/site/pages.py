@@ -22,7 +22,7 @@ from firstcopy.web.review.site.cards import Card, cards_at
 from firstcopy.web.review.site.visit import PAGE, PageRequest
 
 ASSETS = Path(__file__).with_name("assets")
-FILTERS = ("q", "scope", "kind", "similarity", "from", "to")
+FILTERS = ("q", "scope", "origin", "kind", "similarity", "from", "to")
 
 
 def address(page: str, **query: object) -> str:
@@ -47,6 +47,7 @@ class Pages:
             indexer=indexer,
             settings=settings,
             longest_text=LONGEST_TEXT,
+            most_choices=MOST_CHOICES,
         )
         for name in self._templates.list_templates(["html"]):
             self._templates.get_template(name)  # compiled now, and not on the first visit
@@ -63,8 +64,10 @@ class Pages:
         page = self._templates.get_template(f"{template}.html")
         return HTMLResponse(page.render(values, visit=visit, counts=counts), status)
 
-    def compare(self, original: StoredContent, event: StoredContent) -> Comparison:
-        return self._finder.compare(_as_event(original), _as_event(event))
+    def compare(
+        self, scope: str | None, original: StoredContent, event: StoredContent
+    ) -> Comparison:
+        return self._finder.compare(_as_event(scope, original), _as_event(scope, event))
 
     def category(self, category: Category, visit: PageRequest) -> Response:
         reader, search = visit.reader, visit.search(category)
@@ -86,8 +89,8 @@ class Pages:
             after=page.next,
             kinds={kind: wording.label(kind) for kind in reader.choices(category, "kind")},
             ranges={name: label for name, label in wording.RANGES.items() if name in ranges},
-            scopes={scope: scope for scope in scopes},
-            many_scopes=len(scopes) == MOST_CHOICES,
+            scopes=scopes,
+            origins=reader.choices(category, "origin"),
             elsewhere=[s.category for s in others if s.words and reader.find(s, None, 1).rows],
         )
 
@@ -96,7 +99,7 @@ class Pages:
         own = reader.blocks_on(row)
         blocks = own or reader.blocks_on_original(row)
         compared = comparable(reader, row) if row.category == "in-doubt" else None
-        changes = self.compare(*compared[1]).changes if compared else []
+        changes = self.compare(row.scope, *compared[1]).changes if compared else []
         return self.render(
             "event",
             visit,
@@ -130,6 +133,13 @@ class Pages:
             blocks=list(map(reader.name_for, reader.blocks_of_story([], row))),
         )
 
+    def origins(self, visit: PageRequest) -> Response:
+        origins, after = visit.origins()
+        scope, scopes = visit.given.get("scope"), visit.reader.all_choices("scope")
+        return self.render(
+            "origins", visit, origins=origins, after=after, scope=scope, scopes=scopes, ranking=True
+        )
+
     def actions(self, visit: PageRequest) -> Response:
         reader = visit.reader
         blocks_only = bool(visit.given.get("blocks"))
@@ -155,6 +165,6 @@ def _to_quote(changes: list[Change], deciding: str | None) -> list[Change]:
     return list(first.values())
 
 
-def _as_event(content: StoredContent) -> Event:
+def _as_event(scope: str | None, content: StoredContent) -> Event:
     links = tuple(content.links.split())
-    return Event(Record(None, "", 0), 0, title=content.title, text=content.text, links=links)
+    return Event(Record(None, "", 0), 0, None, scope or "", content.title, content.text, links)

@@ -30,6 +30,7 @@ def preview(
     reader: IndexReader, settings: EngineSettings, chosen: Sequence[Row], also: Sequence[Row]
 ) -> Preview:
     """Compares the chosen, which are of one scope, with the latest kept events and those `also`."""
+    settings = settings.of_scope(chosen[0].scope if chosen else None)
     shingler, banding = Shingler(settings), Banding.for_threshold(settings.threshold)
 
     def signed(events: Sequence[tuple[Row, StoredContent]]) -> Batch:

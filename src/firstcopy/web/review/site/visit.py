@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from functools import cached_property
 from http import HTTPStatus
 
 from starlette.datastructures import QueryParams
 
 from firstcopy.web.http.model import Refusal
+from firstcopy.web.review.index.origins import Origin
 from firstcopy.web.review.index.reader import LAST_KEY, IndexReader
 from firstcopy.web.review.index.rows import Category, Row
 from firstcopy.web.review.index.search import RANGES, SearchQuery
@@ -44,9 +46,19 @@ class PageRequest:
         if similarity not in (None, *RANGES):
             raise refused(f"similarity must be one of {', '.join(RANGES)}.")
         scope, kind = self.given.get("scope") or None, self.given.get("kind") or None
-        return SearchQuery(
-            category, words, scope, kind, similarity, self._time("from"), self._time("to")
-        )
+        times, origin = (self._time("from"), self._time("to")), self.given.get("origin") or None
+        return SearchQuery(category, words, scope, kind, similarity, *times, origin)
+
+    def origins(self) -> tuple[list[Origin], int | None]:
+        """A page of the ranking, and the rank after which the next one starts."""
+        start = self.after() or 0
+        end = start + self.limit()
+        origins = self.reader.origins(self.given.get("scope") or None)
+        return origins[start:end], end if origins[end:] else None
+
+    @cached_property
+    def has_several_origins(self) -> bool:
+        return len(self.reader.all_choices("origin")) > 1
 
     def after(self) -> int | None:
         return self._number("after", LAST_KEY)

@@ -28,6 +28,8 @@ KINDS = {
     "rewrite": "Rewrite",
     "differs": "Differs",
     "boilerplate": "Same standard wording",
+    "preferred": "From a preferred origin",
+    "promoted": "In place of a deleted event",
     "revision": "Edit",
     "tombstone": "Delete",
     "unchecked": "Not compared",
@@ -50,7 +52,12 @@ RANGES = {
     "0.7-0.8": "70 to 79%",
     "0-0.7": "Under 70%",
 }
-STANDINGS = {"edited": "Edited since", "deleted": "Deleted since", "taken_down": "Taken down"}
+STANDINGS = {
+    "edited": "Edited since",
+    "deleted": "Deleted since",
+    "replaced": "Replaced since",
+    "taken_down": "Taken down",
+}
 LABELS = {"copy": "A copy", "distinct": "Not a copy"}
 ACTIONS = {"release": "Release", "block": "Take down", "lift": "Lift"}
 AWAITED = {
@@ -107,6 +114,10 @@ def outcome(row: Row) -> str:
 def reason(row: Row) -> str:
     if row.category == "dead-letters":
         return "It could not be read, so it was not published."
+    if row.kind == "promoted":
+        return "It was held back as a copy. It is published now, because the original was deleted."
+    if row.kind == "preferred":
+        return "Published in place of an earlier copy, because it comes from a preferred origin."
     if row.category != "set-aside":
         if row.relation in _RELATIONS:
             return f"Kept, and linked to a story: {_RELATIONS[row.relation]}."
