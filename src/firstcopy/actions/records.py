@@ -123,6 +123,7 @@ class ActionRequest(OfAnEvent, kw_only=True):
     digest: str = ""  # a lift without one ends every block on its source
     time: int | None = None
     who: str | None = None
+    scope: str | None = None  # of the event, so that its tenant sees the request
 
     def answer(
         self,
@@ -161,6 +162,7 @@ class Refused(OfAnEvent, tag="refused"):
     time: int
     who: str | None
     cause: str
+    scope: str | None = None
 
 
 class BlockedEdit(OfAnEvent, tag="blocked_edit"):

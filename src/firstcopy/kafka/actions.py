@@ -103,6 +103,7 @@ class Reply:
     events: tuple[Event, ...] = ()  # to judge and publish: the one that is released
     erasure: Batch | None = None  # in place of those
     retractions: Sequence[Retraction] = ()
+    overruled: str = ""  # by a release: the event's `match`
 
 
 class RequestHandler:
@@ -241,7 +242,8 @@ class RequestHandler:
         if obstacle := obstacle or (yield from self._check(request, event)):
             return Reply(request, request.answer("refused", obstacle))
         in_clean = answer.result == "already_clean"
-        return Reply(request, answer, (replace(event, released=True, foreign=in_clean),))
+        released = replace(event, released=True, foreign=in_clean)
+        return Reply(request, answer, (released,), overruled=entry.lineage.get("match", ""))
 
     def _rewound(self, request: Request, record: Record) -> str | None:
         """Judged again, perhaps at another threshold, it may reach clean by itself."""

@@ -129,6 +129,7 @@ class Owner:
             self._publish(batch, self._progress, self.partitions, also)  # any may be behind
             if reply.request and reply.request.action == "release":
                 self._metrics.releases(published=len(reply.events), refused=not reply.events)
+                self._metrics.overruled(reply.overruled)
         elif not self._requests.pauses_the_input and (work := self._read_ahead.poll()):
             if work.batch is not None:
                 self._publish_batch(work.batch, work)

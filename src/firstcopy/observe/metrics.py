@@ -128,8 +128,8 @@ class Metrics:
         self._releases.labels("refused").inc(refused)
 
     def overruled(self, match: str) -> None:
-        """Count a release that was published, by the `match` that had set its event aside."""
-        if match in _OVERRULED:  # it is read from a topic, to which others may write
+        """Count a release by the `match` that had set its event aside. A refused one has none."""
+        if match in _OVERRULED:
             self._overruled.labels(match).inc()
 
     def blocks(self, standing: int) -> None:

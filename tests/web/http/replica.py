@@ -9,7 +9,7 @@ import yaml
 from jsonschema import Draft202012Validator
 
 from firstcopy.demo import FEED
-from firstcopy.events.decoder import Decoder
+from firstcopy.events.inputs import open_decoder
 from firstcopy.events.model import Record
 from firstcopy.matching.engine import Engine
 from firstcopy.settings.base import build_settings
@@ -47,8 +47,8 @@ class Client:
 class Replica(ExitStack):
     def __init__(self, directory, table=False, **values):
         super().__init__()
-        values = {"preset": "news"} | values  # the sample is wire copy
-        values |= {"input": "news", "check_listen": "127.0.0.1:0", "check_token": TOKEN}
+        values = {"preset": "news", "input": "news"} | values  # the sample is wire copy
+        values |= {"check_listen": "127.0.0.1:0", "check_token": TOKEN}
         self.settings = build_settings(ServiceSettings, values)
         settings = self.settings.for_table() if table else self.settings
         self.engine = self.enter_context(Engine(settings, directory, table=table))
@@ -67,7 +67,7 @@ class Replica(ExitStack):
     def publish(self, story, **record):
         """Judges an event as the stream does, and returns its lineage."""
         record = Record(encoded(story), "news:0", next(self._offsets), **record)
-        [event] = Decoder(self.engine.settings).decode([record])
+        [event] = open_decoder(self.engine.settings).decode([record])
         judgement = self.engine.judge(self.engine.sign([event]))
         self.engine.store.apply(judgement.delta)
         return self.engine.lineage(event, judgement.verdicts[0])

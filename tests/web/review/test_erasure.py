@@ -1,8 +1,9 @@
 """Where else the text of a story may be when it is taken down, and the record of a refusal."""
 
 import json
+from itertools import chain
 
-from tests.lineage.helpers import story
+from tests.lineage.helpers import firstcopy, story
 from tests.support.cluster import Message
 from tests.support.processes import wait_for
 from tests.web.review.index import bytes_on_disk
@@ -53,3 +54,40 @@ def test_a_release_that_is_refused_because_of_an_edit_is_on_record(stream, revie
     [action] = run.json("explain", f"{run.input}:0:1")["events"][0]["actions"]
     assert action["result"] == "refused"
     assert run.released() == []
+
+
+def test_an_erased_scope_is_forgotten_and_may_come_back(stream, review):
+    run = stream("--scope", "site", "--time", "at")
+    gone = [story(n, f"secret-{n}", site="gone", at="2026-03-01") for n in range(200)]
+    staying = [story(1000 + n, site="staying", at="2026-03-01") for n in range(200)]
+    twin, letter = gone[0] | {"id": "secret-twin"}, story(500, "secret-x", site="gone", at="never")
+    run.send(*chain(*zip(gone, staying, strict=True)), twin, letter)
+    server = review(run, "--user-header", "X-User")
+    tenant, editor = server.of_scope("gone"), {"X-User": "secret-editor"}
+    tenant.act("release", f"{run.input}:0:400", headers=editor)
+    tenant.act("block", f"{run.input}:0:2", headers=editor)
+    server.act("block", f"{run.input}:0:1")
+    wait_for(lambda: tenant.request("/v1/answers").text, "the answer of the release", 30)
+    assert len(tenant.ids()) == 202
+
+    place = "--bootstrap-servers", run.kafka.bootstrap_servers, "--input", run.input
+    assert firstcopy("erase", *place, "--scope", "gone").exit_code == 0
+    run.send(story(600, "later", site="gone", at="2026-03-01"))
+
+    words = {event["text"].split()[7].encode() for event in (*gone, letter)} | {b"secret-"}
+    words -= {word.encode() for event in (*staying, story(600)) for word in event["text"].split()}
+
+    def assert_forgotten(server):
+        wait_for(lambda: server.ids(scope="gone") == ["later"], "the erasure", 30)
+        stored = bytes_on_disk(server.database)
+        assert [word for word in words if len(word) > 6 and word in stored] == []
+        assert [each["scope"] for each in server.json("/v1/actions")["actions"]] == ["staying"]
+        assert server.request("/v1/answers").text == ""
+        assert server.counts() == {"set-aside": 0, "in-doubt": 0, "kept": 201, "dead-letters": 0}
+        assert server.ids(q=staying[5]["text"].split()[7]) == [staying[5]["id"]]
+        assert server.database.stat().st_mode & 0o077 == 0
+        server.close()
+
+    assert_forgotten(server)
+    assert_forgotten(review(run))
+    assert_forgotten(review(run, database="rebuilt.sqlite"))

@@ -18,7 +18,7 @@ from tests.support.processes import wait_for
 from tests.web.review.index import Index, arrival
 from tests.web.review.server import TOKEN, InProcess
 
-SETTINGS = ("--scope", "site", "--lineage", "lineage.jsonl")
+SETTINGS = ("--scope", "site", "--origin", "feed", "--time", "at", "--lineage", "lineage.jsonl")
 SAME_ORIGIN = {"Sec-Fetch-Site": "same-origin"}
 # What differs between any two runs: times, random names, and the cursors of pages.
 VARYING = re.compile(
@@ -31,11 +31,13 @@ def feed(site, own):
     """Its first four events are those of every other site, ids and all."""
     shared = [story(1), copy(1), story(1, "freed"), reworded(1, "doubt", "never")]
     private = [story(own), copy(own), story(own + 1), copy(own + 1)]
-    return [event | {"site": site, "feed": f"{site}-{event['id']}"} for event in shared + private]
+    fields = {"site": site, "at": "2026-03-01"}
+    return [event | fields | {"feed": f"{site}-{event['id']}"} for event in shared + private]
 
 
 NORTH = feed("north", 10)
 SOUTH = [*feed("south", 20), story(30, site="south"), story(31), b'{"site": "south", "text": "cut']
+SOUTH += [story(32, site="south", at="no date")]
 EVENTS = NORTH + SOUTH
 SOURCES = [f"in.jsonl:{line}" for line in range(1, len(EVENTS) + 1)]
 NOT_NORTH = SOURCES[len(NORTH) :]
@@ -97,7 +99,11 @@ def test_every_route_answers_the_same_with_and_without_another_scope(tmp_path_fa
         act_as_editors_do(north, SOURCES)
         act_as_editors_do(other, NOT_NORTH)
         job = other.request("/act", {"action": "lift", "source": NOT_NORTH[0]})
-        wait_for(lambda: "has come" in other.words(job.headers["location"][1:]), "the answer", 30)
+        wait_for(
+            lambda: "refresh" not in other.request(job.headers["location"][1:]).text,
+            "the answer",
+            30,
+        )
         south = {
             "job": job.headers["location"].partition("=")[2],
             "request": other.json("/v1/actions", limit=1)["next"],
@@ -111,6 +117,7 @@ def test_every_route_answers_the_same_with_and_without_another_scope(tmp_path_fa
         north.act("release", SOURCES[5])  # any job before it has been done
         assert state() == before
         assert len(server.ids()) == len(EVENTS)
+        assert (len(other.ids(list="dead-letters")), len(server.ids(list="dead-letters"))) == (1, 2)
 
     with (
         chdir(tmp_path_factory.mktemp("alone")),

@@ -113,7 +113,10 @@ class _Requester:
 
     def _about(self, trace: Trace) -> dict[str, Any]:
         location = trace.entry.location if trace.entry else ""
-        return self._signed(Identity.of(trace.event.record)) | {"location": location}
+        return self._signed(Identity.of(trace.event.record)) | {
+            "location": location,
+            "scope": trace.event.scope,
+        }
 
     def _ask(self, traces: Sequence[Trace], requests: Sequence[Request | Block]) -> list[Outcome]:
         shards = self._run.shards_of([trace.event.record for trace in traces])

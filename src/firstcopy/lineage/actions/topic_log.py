@@ -58,7 +58,9 @@ class TopicLog:
                 outgoing.append((topic, request))
             elif cause := causes.get(request.source):
                 answers[request.id] = request.answer("refused", cause)
-                refusal = Refused(*request.identity, request.id, now(), request.who, cause)
+                refusal = Refused(
+                    *request.identity, request.id, now(), request.who, cause, request.scope
+                )
                 outgoing.append((topic, refusal))
             else:
                 outgoing.append((topic, replace(request, checked=checked)))

@@ -59,7 +59,7 @@ class DraftReader:
 
     def __init__(self, settings: EngineSettings, stream: Decoder) -> None:
         title_is_text = settings.title in settings.text
-        fields = {
+        fields: dict[str, object] = {
             "format": "json",
             "title": "title" if settings.title else "",
             "text": ("title", "text") if title_is_text else ("text",),

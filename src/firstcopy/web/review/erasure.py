@@ -80,6 +80,18 @@ class LabelUpdater:
     def __init__(self, labels: Labels, takedowns: TakeDowns, wording: BlockedTextFinder) -> None:
         self._labels, self._takedowns, self._wording = labels, takedowns, wording
 
+    def erase_scopes(self) -> None:
+        labels = self._labels
+        if self._takedowns.erasures:
+            pairs = *labels.pairs(None, with_texts=True), *labels.pairs(None, with_texts=False)
+            labels.withdraw(*(pair.event for pair in pairs if self._is_erased(pair)))
+
+    def _is_erased(self, pair: LabelledPair) -> bool:
+        """By time too, since on files no offset tells what came before an erasure."""
+        own = (each for each in self._takedowns.erasures if each.scope == pair.event.scope)
+        is_older = any(pair.time <= erasure.time for erasure in own)
+        return is_older or self._takedowns.is_of_erased_scope(pair.event)
+
     def erase_withheld(self) -> None:
         """Both texts of a pair go, since each is much like the other. The answer itself stays."""
         labels = self._labels
@@ -95,7 +107,7 @@ class LabelUpdater:
         """By wording too: the story may come again long after these events have left the window."""
         rows = pair.original, pair.event
         by_wording = self._wording.found_in(zip(rows, texts, strict=True))
-        return any(map(self._takedowns.withholds, rows)) or any(by_wording)
+        return self._is_erased(pair) or any(map(self._takedowns.withholds, rows)) or any(by_wording)
 
     def _missing(self, reader: IndexReader) -> Iterator[tuple[LabelledPair, Texts]]:
         erased = self._labels.pairs(None, with_texts=False)

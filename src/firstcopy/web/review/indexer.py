@@ -14,7 +14,15 @@ from firstcopy.lineage.reader.base import FollowedBatch, OutdatedError, RunReade
 from firstcopy.settings.reading import READING
 from firstcopy.settings.review import ReviewSettings
 from firstcopy.web.review.index.connections import IndexReaders
-from firstcopy.web.review.index.database import for_writing, is_damage, set_fact, start_anew
+from firstcopy.web.review.index.database import (
+    fact,
+    for_writing,
+    is_damage,
+    replace_with,
+    set_fact,
+    start_anew,
+    write_compacted,
+)
 from firstcopy.web.review.index.writer import IndexWriter
 from firstcopy.web.review.labels import Labels
 from firstcopy.web.review.updater import Updater
@@ -62,6 +70,9 @@ class Indexer:
         try:
             with self._open_run() as run, closing(for_writing(self._settings.database)) as database:
                 self._follow(run, IndexWriter(database), stopping)
+                compaction_due = fact(database, "compaction_due")
+            if compaction_due and not stopping.is_set():
+                self._compact()
         except OutdatedError:
             return "the outputs or the settings have changed"
         except sqlite3.DatabaseError as error:
@@ -79,7 +90,8 @@ class Indexer:
         set_fact(writer.database, "table", run.table)
         _record_labels(writer.database, run)
         updater = Updater(run, writer, self._labels, self._settings.link, stopping)
-        last_commit = 0.0
+        # After a compaction that failed, say for a full disk, catch up before the next try.
+        retrying, last_commit = self.error_message is not None, 0.0
         for batch in run.follow(dict(positions)):
             updater.store(batch)
             positions |= batch.positions
@@ -88,6 +100,8 @@ class Indexer:
             if due or not batch.entries or batch.caught_up > self.caught_up.is_set():
                 updater.commit(positions)
                 last_commit = time.monotonic()
+                if fact(writer.database, "compaction_due") and (batch.caught_up or not retrying):
+                    return
                 self._log_progress(batch)
             if stopping.is_set() or self._readers.met_damage.is_set():
                 break
@@ -106,6 +120,12 @@ class Indexer:
         self.caught_up.clear()
         with self._readers.paused():
             start_anew(self._settings.database)
+
+    def _compact(self) -> None:
+        log.info("a scope was erased, so the database is being compacted")
+        copy = write_compacted(self._settings.database)
+        with self._readers.paused():
+            replace_with(self._settings.database, copy)
 
     def _retry_later(self, error_message: str, stopping: threading.Event) -> None:
         if error_message != self.error_message:

@@ -3,7 +3,7 @@
 import os
 import sqlite3
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal
@@ -62,15 +62,17 @@ class Labels:
                 )
                 self.changed.set()
 
-    def withdraw(self, event: Row) -> None:
-        self.erase_texts([event])
-        with self._transaction() as database:
-            database.execute("DELETE FROM pairs WHERE fingerprint = ?", (event.fingerprint,))
+    def withdraw(self, *events: Row) -> None:
+        self._delete(events, "texts", "pairs")
 
     def erase_texts(self, events: list[Row]) -> None:
+        self._delete(events, "texts")
+
+    def _delete(self, events: Sequence[Row], *tables: str) -> None:
         with self._transaction() as database:
             names = [(event.fingerprint,) for event in events]
-            database.executemany("DELETE FROM texts WHERE fingerprint = ?", names)
+            for table in tables:
+                database.executemany(f"DELETE FROM {table} WHERE fingerprint = ?", names)
             if names:  # SQLite can leave a stray copy of a row that it once moved
                 database.executescript("VACUUM")
 

@@ -5,6 +5,8 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 
+from msgspec.structs import replace
+
 from firstcopy.events import paths
 from firstcopy.events.columnar import Faults, Records, indexes_of, picked
 from firstcopy.events.decoder import open_format
@@ -14,18 +16,16 @@ from firstcopy.events.model import Event, Unreadable
 from firstcopy.events.published import Published
 from firstcopy.events.values import as_text
 from firstcopy.lineage.reader.base import RunReader
-from firstcopy.settings.engine import EngineSettings
 from firstcopy.web.review.index.rows import Row, content_of, first_key, row_of
 from firstcopy.web.review.index.writer import RowWithContent
 
 
 class RowBuilder:
     def __init__(self, run: RunReader, link: Sequence[str], stopping: threading.Event) -> None:
-        self._inputs = {
-            name: _InputRows(run, run.settings.of_input(name), link, stopping)
-            for name in (None, *run.settings.inputs)
-        }
         self._names = run.settings.inputs.keys()
+        self._inputs = {
+            name: _InputRows(run, name, link, stopping) for name in (None, *self._names)
+        }
 
     def of(self, found: list[Published]) -> list[RowWithContent]:
         # A record that names no source was put there by someone else.
@@ -37,22 +37,20 @@ class RowBuilder:
 
 
 class _InputRows:
-    """For the records of one input, whose settings these are."""
+    """For the records of one input."""
 
     def __init__(
-        self,
-        run: RunReader,
-        settings: EngineSettings,
-        link: Sequence[str],
-        stopping: threading.Event,
+        self, run: RunReader, input: str | None, link: Sequence[str], stopping: threading.Event
     ) -> None:
-        self._run, self._settings = run, settings
-        self._read = paths.column_reader(open_format(settings, stopping), [settings.title, *link])
+        self._run, self._settings = run, run.settings.of_input(input)
+        self._decoder, form = run.decoder.of_input(input), open_format(self._settings, stopping)
+        self._read = paths.column_reader(form, [self._settings.title, *link])
+        self._read_scopes = paths.column_reader(form, self._decoder.scopes.fields)
 
     def of(self, entries: list[Published]) -> list[RowWithContent]:
         now = time.time_ns() // 10**6
         records = Records.of([entry.record for entry in entries])
-        events = list(self._run.decoder.decode(records))
+        events = list(map(self._with_its_scope, self._decoder.decode(records)))
         unread: Faults = dict.fromkeys(
             indexes_of(e.error or e.record.value is None for e in events)
         )
@@ -66,6 +64,13 @@ class _InputRows:
             )
             for entry, event, title, *links in zip(entries, events, *columns, strict=True)
         ]
+
+    def _with_its_scope(self, event: Event) -> Event:
+        """A dead letter is its tenant's to see and to have erased, if that much can be read."""
+        if event.error is None or event.scope is not None:
+            return event
+        columns = self._read_scopes(Records.of([event.record]), {})
+        return replace(event, scope=self._decoder.scopes.of_columns(columns)[0])
 
     def _title(self, event: Event, field: object) -> str:
         """Matching leaves out the headline over a mere picture, but an editor looks for it."""

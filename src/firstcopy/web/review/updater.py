@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from firstcopy.lineage.reader.base import FollowedBatch, Positions, RunReader
 from firstcopy.web.review.erasure import BlockedTextFinder, LabelUpdater
+from firstcopy.web.review.index.database import fact, set_fact
 from firstcopy.web.review.index.expiry import sweep
 from firstcopy.web.review.index.reader import IndexReader
 from firstcopy.web.review.index.takedowns import TakeDowns
@@ -44,6 +45,7 @@ class Updater:
     def store(self, batch: FollowedBatch) -> None:
         if batch.actions or self._restoring is None:
             lifted = self._takedowns.add(batch.actions)
+            self._erase_scopes()
             self._labels.changed.set()
             self._labels_due = True
             if self._takedowns.standing != self._wording.takedowns:
@@ -52,6 +54,7 @@ class Updater:
             if lifted or self._restoring is None:
                 self._restoring = self._restore()
         arrivals = self._rows.of(batch.entries)
+        arrivals = [each for each in arrivals if not self._takedowns.is_of_erased_scope(each[0])]
         for row, content in arrivals:
             row.released |= self._takedowns.is_tagged_and_released(row)
             row.erased = self._takedowns.withholds(row)
@@ -71,10 +74,18 @@ class Updater:
         try:
             if self._labels.changed.is_set():
                 self._labels.changed.clear()
+                self._label_updater.erase_scopes()
                 self._label_updater.erase_withheld()
         finally:  # a fault in the answers' file must not keep a take-down from the pages
             self._writer.commit(positions)
         self._characters = 0
+
+    def _erase_scopes(self) -> None:
+        database = self._writer.database
+        for erasure in self._takedowns.erasures:
+            if not fact(database, done := f"erased {erasure.request}"):
+                self._writer.erase_scope(erasure.scope, self._takedowns.is_of_erased_scope)
+                set_fact(database, done, True)
 
     def _erase_dead_letters(self) -> None:
         self._wording.hold(self._takedowns.standing)

@@ -161,6 +161,34 @@ def start_anew(path: Path) -> None:
         database.executescript(";".join(statements))
 
 
+def write_compacted(path: Path) -> Path:
+    """A copy beside the file, with nothing but its rows. Others may read the file meanwhile.
+
+    `secure_delete` is not enough for a whole scope: rows that SQLite has moved leave stray copies.
+    """
+    copy = Path(f"{path.resolve()}-compacted")
+    copy.unlink(missing_ok=True)
+    os.close(private(copy, os.O_CREAT | os.O_RDWR))
+    try:
+        with closing(sqlite3.connect(path, isolation_level=None)) as database:
+            database.execute("VACUUM INTO ?", (str(copy),))
+        with closing(sqlite3.connect(copy, isolation_level=None)) as database:
+            set_fact(database, "compaction_due", False)  # this commit also syncs the file
+            database.execute("PRAGMA journal_mode = WAL")
+    except sqlite3.Error:
+        copy.unlink()
+        raise
+    return copy
+
+
+def replace_with(path: Path, copy: Path) -> None:
+    """The file must not be open."""
+    path = path.resolve()
+    for ending in ("-wal", "-shm"):
+        Path(f"{path}{ending}").unlink(missing_ok=True)
+    copy.replace(path)
+
+
 def stored_content(database: sqlite3.Connection, row: Row) -> StoredContent:
     asked = "SELECT title, text, link, links FROM contents WHERE number = ?"
     return StoredContent(*database.execute(asked, (row.number,)).fetchone())

@@ -89,6 +89,9 @@ class FullText:
             WHERE part = (SELECT part FROM contents WHERE number = ?)"""
         self._database.executemany(removed, [(MOST_REMOVED, row.number) for row in rows])
 
+    def forget_removed(self) -> None:
+        self._database.execute("UPDATE parts SET due = 1 WHERE removed")
+
     def flush(self) -> None:
         """In the order of keys, since FTS5 starts a new segment at each step back."""
         for statement, waiting in ((DELETE, self._leaving), (INSERT, self._entering)):

@@ -1,6 +1,7 @@
 """The record of actions, and the texts that take-downs withhold."""
 
 from collections.abc import Iterable
+from itertools import chain, starmap
 
 from firstcopy.actions.identity import Identity
 from firstcopy.actions.log import ActionLog
@@ -9,6 +10,7 @@ from firstcopy.actions.records import (
     ActionRequest,
     ActionResult,
     Block,
+    Erased,
     Refused,
     TakeDown,
 )
@@ -17,8 +19,8 @@ from firstcopy.web.review.index.rows import Row
 from firstcopy.web.review.index.writer import IndexWriter
 
 # A lift has the id and the scope of its block.
-RECORD = """INSERT OR IGNORE INTO actions SELECT ?1, ?2, ?3, max(id), max(scope), ?4, ?5,
-    'pending', '', NULL, ?6 FROM actions WHERE source = ?3 AND digest = ?6"""
+RECORD = """INSERT OR IGNORE INTO actions SELECT ?1, ?2, ?3, max(id), coalesce(?7, max(scope)),
+    ?4, ?5, 'pending', '', NULL, ?6 FROM actions WHERE source = ?3 AND digest = ?6"""
 ANSWER = """UPDATE actions SET result = ?, cause = ?, answered = ?
     WHERE request = ? AND result = 'pending'"""
 # So that its actions can be told apart once the event has left the window.
@@ -38,6 +40,7 @@ class TakeDowns:
         self._requests: dict[Identity, str] = {}  # the last that took each down
         self._selections: dict[str, str] = {}  # by request
         self._names: set[str] = set()  # spares most events a look at each take-down
+        self._of_erased_scopes: set[Identity] = set()
         self._database.execute("DELETE FROM actions")
 
     @property
@@ -46,9 +49,15 @@ class TakeDowns:
 
     def add(self, actions: Iterable[ActionRecord]) -> bool:
         """Erases what is now withheld, and tells whether a take-down has been lifted."""
+        actions = list(actions)
         for action in actions:
             self._log.add(action)
-            self._record(action)
+        self._note_erased(actions)
+        for action in actions:
+            if isinstance(action, Erased):
+                self._erase_actions(action.scope)
+            elif getattr(action, "identity", None) not in self._of_erased_scopes:
+                self._record(action)
         standing = {self._requests[each.identity]: each for each in self._log.standing}
         self._names = {
             name for each in standing.values() for name in (each.source, each.id) if name
@@ -62,6 +71,14 @@ class TakeDowns:
         lifted = [(request,) for request in applied - standing.keys()]
         self._database.executemany("DELETE FROM takedowns WHERE request = ?", lifted)
         return bool(lifted)
+
+    @property
+    def erasures(self) -> list[Erased]:
+        return list(chain(*self._log.erasures.values()))
+
+    def is_of_erased_scope(self, row: Row) -> bool:
+        """What a scope sends after its erasure is not."""
+        return self._log.is_erased(row.scope, row.source)
 
     def withholds(self, row: Row) -> bool:
         if self._names.isdisjoint((row.source, row.id, row.original_source, row.original_id)):
@@ -80,6 +97,22 @@ class TakeDowns:
         erased = self._writer.rows("SELECT * FROM events WHERE erased")
         return [row for row in erased if not self.withholds(row)]
 
+    def _note_erased(self, actions: list[ActionRecord]) -> None:
+        """So that what was erased is not written again with each start."""
+        for action in actions:
+            about = action.takedown if isinstance(action, ActionResult) else action
+            if not isinstance(about, TakeDown | ActionRequest | Refused):
+                continue
+            if self._log.is_erased(about.scope, about.source):
+                self._of_erased_scopes.add(about.identity)
+
+    def _erase_actions(self, scope: str) -> None:
+        asked = "SELECT source, digest FROM actions WHERE scope = ?"
+        found = starmap(Identity, self._database.execute(asked, (scope,)))
+        erased = {event for event in found if self._log.is_erased(scope, event.source)}
+        self._database.executemany("DELETE FROM actions WHERE source = ? AND digest = ?", erased)
+        self._of_erased_scopes |= erased
+
     def _record(self, action: ActionRecord) -> None:
         if isinstance(action, ActionRequest):
             asked = (
@@ -90,12 +123,12 @@ class TakeDowns:
                 action.who,
                 action.digest,
             )
-            self._database.execute(RECORD, asked)
+            self._database.execute(RECORD, (*asked, action.scope))
             if isinstance(action, Block) and action.together:
                 self._selections[action.id] = min(action.together)
         elif isinstance(action, Refused):
             asked = (action.id, "release", action.source, action.time, action.who, action.digest)
-            self._database.execute(RECORD, asked)
+            self._database.execute(RECORD, (*asked, action.scope))
             self._database.execute(ANSWER, ("refused", action.cause, action.time, action.id))
         elif isinstance(action, ActionResult):
             self._database.execute(

@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from itertools import product, starmap
 
 from msgspec.structs import astuple, replace
@@ -28,6 +28,7 @@ TALLY = """INSERT INTO tallies VALUES (?, ?, ?, ?, ?)
 DROP_TALLY = """DELETE FROM tallies
     WHERE scope = ? AND category = ? AND facet = ? AND value = ? AND count = 0"""
 PUT_CONTENT = "INSERT OR REPLACE INTO contents VALUES (?, ?, ?, ?, ?, ?, ?)"
+OF_SCOPE = "SELECT * FROM events WHERE scope = ? AND key > ? ORDER BY key LIMIT 4000"
 SET_CONTENT = "UPDATE contents SET title = ?, text = ?, link = ?, links = ? WHERE number = ?"
 
 
@@ -105,6 +106,17 @@ class IndexWriter:
         self.database.executemany("DELETE FROM events WHERE key = ?", [(r.key,) for r in rows])
         numbers = [(row.number,) for row in rows]
         self.database.executemany("DELETE FROM contents WHERE number = ?", numbers)
+
+    def erase_scope(self, scope: str, is_erased: Callable[[Row], bool]) -> None:
+        """Its bytes are gone once the file has been compacted."""
+        after = -1
+        while rows := self.rows(OF_SCOPE, scope, after):
+            self.remove(list(filter(is_erased, rows)))
+            after = rows[-1].key
+        # Events of the scope that have expired may have left words, or stray bytes.
+        if self._number:
+            self._fulltext.forget_removed()
+            set_fact(self.database, "compaction_due", True)
 
     def total(self) -> int:
         """The events, as of the last commit."""
