@@ -135,7 +135,8 @@ def test_sections_arrive_as_they_were_typed(settings_of, tmp_path):
         group: all
         shards: 2
         settings:
-          {clean: a, duplicates: b, dead-letter: c, retractions: d, preset: news, prefer: [cms, rss],
+          {clean: a, duplicates: b, dead-letter: c, retractions: d,
+           preset: news, prefer: [cms, rss],
            inputs: {rss: {id: guid, scope: site, max-event-size: 20000000}, cms: {scope: tenant}},
            scopes: {jobs: {distinct-by: [city], window: 7d, boilerplate: off, preset: },
                     "007": {stories: on, set_aside: [excerpts]}}}

@@ -69,6 +69,7 @@ def test_an_erased_scope_is_forgotten_and_may_come_back(stream, review):
     server.act("block", f"{run.input}:0:1")
     wait_for(lambda: tenant.request("/v1/answers").text, "the answer of the release", 30)
     assert len(tenant.ids()) == 202
+    assert run.service.metric("firstcopy_overruled_total", match="exact") == 1
 
     place = "--bootstrap-servers", run.kafka.bootstrap_servers, "--input", run.input
     assert firstcopy("erase", *place, "--scope", "gone").exit_code == 0

@@ -9,6 +9,7 @@ import yaml
 
 from firstcopy.web.review.index.expiry import sweep
 from tests.lineage.helpers import Files, copy, firstcopy, reworded, story
+from tests.support.cluster import Message
 from tests.support.processes import wait_for
 from tests.web.review.index import HOUR, Index, arrival, duplicate
 from tests.web.review.test_topics import described
@@ -86,6 +87,14 @@ def test_a_promoted_event_is_kept_in_whichever_order_its_records_are_read(tmp_pa
         index.add(arrival(4, reason="preferred", **replaces))
         with index.snapshot() as reader:
             assert reader.standing(reader.at("news:0:0")) == "replaced"
+
+
+def test_a_copy_that_the_service_promotes_says_so(stream, review):
+    run = stream(config={"cleanup.policy": "compact"})
+    run.send(story(1), copy(1), Message(None, "story-1"))
+    server = review(run)
+    assert server.ids(list="kept", kind="promoted") == ["copy-1"]
+    assert "because the original was deleted" in server.words(f"/event?source={run.input}:0:1")
 
 
 def test_each_scope_expires_by_its_own_window(tmp_path):
