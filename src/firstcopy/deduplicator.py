@@ -21,10 +21,11 @@ from firstcopy.events.model import Event, Record
 from firstcopy.events.naming import Naming
 from firstcopy.events.python import plain, rows, to_value
 from firstcopy.matching.annotation import column_types, refuse_taken, verdict_columns
-from firstcopy.matching.engine import HOLD_EXPIRY, Batch, Engine, Judgement
+from firstcopy.matching.engine import HOLD_EXPIRY, Batch, Judgement
 from firstcopy.matching.id_guard import IdGuard
 from firstcopy.matching.verdict import Original, Verdict
 from firstcopy.settings.base import build_settings
+from firstcopy.settings.corpus import refuse_names_of_inputs
 from firstcopy.settings.engine import EngineSettings
 from firstcopy.store.database import Durability
 from firstcopy.threads import side_by_side, signing_threads
@@ -53,6 +54,7 @@ class Deduplicator:
 
     def __init__(self, **settings: object) -> None:
         self._settings = build_settings(EngineSettings, settings)
+        refuse_names_of_inputs(self._settings)
         self._reader = ObjectReader(self._settings)
         self._lock = threading.Lock()
         self.late = 0  # events that were kept when originals within their window had expired
@@ -64,7 +66,7 @@ class Deduplicator:
             engine = FileEngine(self._settings, directory, durability=durability)
             stack.enter_context(engine)
             engine.heed(actions_path(self._settings.state_dir, None))
-            self._opened: Engine | None = engine
+            self._opened: FileEngine | None = engine
             self._closing = stack.pop_all()
 
     def __enter__(self) -> Self:
@@ -111,16 +113,13 @@ class Deduplicator:
         """
         if least is not None and not 0 <= least <= 1:
             raise FirstcopyError("least must be from 0 to 1")
-        if (
-            least is not None
-            and least < self._settings.threshold
-            and self._settings.stories == "off"
-        ):
-            raise FirstcopyError('a least below the threshold needs stories="on"')
         with self._lock:
             [decoded] = self._reader.batch([to_value(event, self._settings)], self._next_number)
             if decoded.error is not None:
                 raise FirstcopyError(f"the event is unreadable: {decoded.error}")
+            own = self._settings.of_scope(decoded.scope)
+            if least is not None and least < own.threshold and own.stories == "off":
+                raise FirstcopyError('a least below the threshold needs stories="on"')
             return self._engine.preview(decoded, k, least)[1]
 
     def forget(self, id: object, scope: object = None) -> None:
@@ -131,8 +130,16 @@ class Deduplicator:
             tombstone = Event(Record(None, "python", self._next_number), 0, *names)
             self._process(self._engine.sign([tombstone]))
 
+    def erase(self, scope: object) -> int:
+        """Forget all of one scope, and end its blocks. Returns how many kept events it had."""
+        scopes = self._reader.decoder.scopes
+        if not (scopes.fields and (name := _named(scopes, scope))):
+            raise FirstcopyError("erase needs the name of a scope, and the setting scope=")
+        with self._lock:
+            return self._engine.erase(name).entries
+
     @property
-    def _engine(self) -> Engine:
+    def _engine(self) -> FileEngine:
         if self._opened is None:
             raise FirstcopyError("this Deduplicator is closed")
         return self._opened
@@ -179,5 +186,5 @@ class Deduplicator:
 def _named(naming: Naming, given: object) -> str | None:
     parts = plain(given)
     if naming.several and isinstance(parts, list) and len(parts) != len(naming.fields):
-        raise FirstcopyError(f"forget needs a value for each of {', '.join(naming.fields)}")
+        raise FirstcopyError(f"expected a value for each of {', '.join(naming.fields)}")
     return naming.of_given(parts)

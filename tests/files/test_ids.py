@@ -16,14 +16,15 @@ def saved(rows, name="in"):
     return save(b"".join(line(**row) for row in rows), name)
 
 
-def shards(texts, size):
+def shards(texts, size, prefix="part-"):
     for start in range(0, len(texts), size):
         rows = [{"id": n, "text": text} for n, text in enumerate(texts[start : start + size])]
-        yield saved(rows, f"part-{start}")
+        yield saved(rows, f"{prefix}{start}")
 
 
-def test_files_that_number_their_rows_get_the_verdicts_of_unique_ids():
-    assert run(*shards(TEXTS, 20)).exit_code == 0
+@pytest.mark.parametrize("prefix", ["part-", "2027-01-03T10:00:00.part-"])
+def test_files_that_number_their_rows_get_the_verdicts_of_unique_ids(prefix):
+    assert run(*shards(TEXTS, 20, prefix)).exit_code == 0
     assert len(entries("duplicates")) == 30
 
 

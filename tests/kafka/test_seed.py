@@ -10,8 +10,11 @@ import pytest
 
 from firstcopy.cli import corpus as command
 from firstcopy.corpus.seed import SeedCounts, seeder
+from firstcopy.corpus.seed.archive import for_files
 from firstcopy.files.inputs import Inputs
 from firstcopy.kafka.errors import timed_out
+from firstcopy.settings.base import build_settings
+from firstcopy.settings.service import ServiceSettings
 from tests.lineage.helpers import Files, Topics, copy, story
 from tests.support.cluster import Message
 
@@ -182,3 +185,11 @@ def test_what_is_refused_and_what_goes_on(kafka, operator):
         assert "seeded before" in run.run("seed", write(changed)).stderr
     operator.delete(f"{run.group}.changelog")
     assert "Seeded 5 events" in run.run("seed", archive).stderr
+
+
+def test_an_archive_is_read_by_the_section_of_its_input():
+    section = {"rss": {"id": "@key", "text": "description", "origin": "@header.site"}}
+    topics = {"input": "rss", "inputs": section}
+    stand_ins = {"@key": "guid", "@header.site": "site"}
+    own = for_files(build_settings(ServiceSettings, topics), stand_ins).of_input("rss")
+    assert (own.id, own.text, own.origin) == ("guid", ("description",), "site")

@@ -27,7 +27,7 @@ from firstcopy.matching.annotation import refuse_taken, replaced, verdict_column
 from firstcopy.matching.verdict import Verdicts
 from firstcopy.settings.base import build_settings
 from firstcopy.settings.cleaning import CleaningSettings
-from firstcopy.settings.corpus import FOR_PAIRS, refuse_unused
+from firstcopy.settings.corpus import FOR_PAIRS, refuse_names_of_inputs, refuse_unused
 from firstcopy.settings.engine import EngineSettings
 from firstcopy.store.database import Durability
 
@@ -61,6 +61,7 @@ def deduplicate(
     """
     more = {"against": () if against is None else (AGAINST,), "overlap": overlap, "keep": keep}
     chosen = build_settings(CleaningSettings, settings | more)
+    refuse_names_of_inputs(chosen, [AGAINST])
     corpus, types = InMemory(table, chosen.for_input()), table_types(chosen)
     reference = None if against is None else InMemory(against, chosen.for_reference(), AGAINST)
     refuse_taken(corpus.column_names, types)
@@ -148,6 +149,7 @@ def pairs(table: Corpus, *, against: Corpus | None = None, **settings: object) -
     """
     refuse_unused("pairs", FOR_PAIRS, settings)
     chosen = build_settings(EngineSettings, settings)
+    refuse_names_of_inputs(chosen, [AGAINST])
     measure, corpus = Measure.for_pairs(chosen), InMemory(table, chosen)
     other = corpus if against is None else InMemory(against, chosen, AGAINST)
     signer, found = Signer(chosen, measure), [(np.empty(0, int), np.empty(0, int), np.empty(0))]

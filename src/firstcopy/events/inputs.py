@@ -22,6 +22,11 @@ def open_decoder(settings: EngineSettings, stopping: threading.Event | None = No
     return (InputsDecoder if settings.inputs else Decoder)(settings, stopping)
 
 
+def settings_of(partition: str, settings: EngineSettings) -> EngineSettings:
+    """Those by which the records of this partition or file are read."""
+    return settings.of_input(input_among(settings.inputs, partition) if settings.inputs else None)
+
+
 def by_input(names: Collection[str], partitions: Sequence[str]) -> dict[str | None, Sequence[int]]:
     """The indexes of each named input's records, and under None those of the others."""
     inputs = {partition: input_among(names, partition) for partition in set(partitions)}

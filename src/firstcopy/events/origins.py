@@ -8,11 +8,16 @@ from pathlib import PurePosixPath
 _OF_A_TOPIC = re.compile(r"([A-Za-z0-9._-]+):\d+")
 
 
+def topic_of(partition: str) -> str | None:
+    """None for a file, whose name or URL may have a colon too."""
+    return found[1] if (found := _OF_A_TOPIC.fullmatch(partition)) else None
+
+
 @lru_cache(maxsize=2**14)
 def names_of_input(partition: str) -> tuple[str, ...]:
     """A topic has one name. `feeds/rss.jsonl.gz` goes by `rss`, by its path, or by its folder."""
-    if topic := _OF_A_TOPIC.fullmatch(partition):
-        return (topic[1],)
+    if topic := topic_of(partition):
+        return (topic,)
     path = PurePosixPath(partition)
     folders = (name for folder in path.parents for name in (folder.name, str(folder)))
     return path.name.partition(".")[0], partition, path.name, *folders

@@ -1,17 +1,20 @@
 """Changes to the outputs of a finished run. Each is made whole or not at all."""
 
 import os
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
+import msgspec
+
 from firstcopy.cleaning.columns import CLUSTER
 from firstcopy.events.columnar import Records
+from firstcopy.events.retraction import Retraction
 from firstcopy.files.formats.compression import MAGIC_BYTES, compression_of
 from firstcopy.files.formats.reading import Layout
 from firstcopy.files.formats.writing import Types, fields_of
-from firstcopy.files.output import Output
+from firstcopy.files.output import Output, explained
 from firstcopy.files.reader import InputFile
 from firstcopy.files.sinks import PREFIX, JsonSink, TableSink, open_sink
 from firstcopy.settings.files import named_format
@@ -60,6 +63,11 @@ def append(
         for rows in added:
             own = {CLUSTER: [clusters[one] for one in rows.sources]} if clusters else {}
             sink.write(rows, own)
+
+
+def add_retractions(path: str, retractions: Iterable[Retraction]) -> None:
+    with explained(path):
+        _add(Path(path), msgspec.json.Encoder().encode_lines(retractions))
 
 
 @contextmanager

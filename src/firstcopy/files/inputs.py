@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from firstcopy.events.batches import batches
 from firstcopy.events.columnar import Records
+from firstcopy.events.inputs import settings_of
 from firstcopy.files.folders import PAGE, list_folder
-from firstcopy.files.formats.reading import Layout, Reading
+from firstcopy.files.formats.reading import Keys, Layout, Reading
 from firstcopy.files.places import place_at
 from firstcopy.files.places.base import Place
 from firstcopy.files.reader import InputFile, explained, name_of
@@ -37,7 +38,7 @@ class Inputs:
         settings: EngineSettings,
         stopping: threading.Event | None = None,
     ) -> None:
-        self._reading = Reading.of(settings, stopping)
+        self._settings, self._reading = settings, Reading.of(settings, stopping)
         self.left_out: list[str] = []  # a sentence for each folder with files that are not read
         self.roots = list(map(self._root, list(map(place_at, paths))))
         self.files = [file for root in self.roots for file in root.files.values()]
@@ -81,11 +82,10 @@ class Inputs:
             self._finished_bytes += file.bytes_read
 
     def _root(self, place: Place) -> Root:
-        path, reading = place.path, self._reading
+        path = place.path
         with explained(path):
             if not place.is_folder():
-                is_page = bool(PAGE.search(path)) and not reading.as_text
-                return Root(place, {"": InputFile(place, reading, None, is_page)}, {})
+                return Root(place, {"": self._file(place, None, bool(PAGE.search(path)))}, {})
             kind, files, left_out, datasets = list_folder(place)
         if left_out:
             self.left_out.append(
@@ -94,11 +94,15 @@ class Inputs:
                     f"{counted(len(left_out), 'other file')}, such as {name_of(left_out[0].path)}."
                 )
             )
-        are_documents = kind == "document" and not reading.as_text
-        opened = {
-            at: InputFile(one.place, reading, one.keys, are_documents) for at, one in files.items()
-        }
+        are_documents = kind == "document"
+        opened = {at: self._file(one.place, one.keys, are_documents) for at, one in files.items()}
         return Root(place, opened, datasets)
+
+    def _file(self, place: Place, keys: Keys | None, is_document: bool) -> InputFile:
+        reading = self._reading
+        if self._settings.inputs:
+            reading = Reading.of(settings_of(name_of(place.path), self._settings), reading.stopping)
+        return InputFile(place, reading, keys, is_document and not reading.as_text)
 
 
 def _size(place: Place) -> int | None:

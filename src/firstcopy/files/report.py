@@ -45,7 +45,7 @@ class Tally:
         for code, count in enumerate(np.bincount(verdicts.codes).tolist()):
             self._reasons += Counter({(OUTCOMES[code], REASONS[code]): count})
         self.name_unreadable(events)
-        if self._settings.stories == "on":
+        if self._settings.has_stories:
             self._count_stories(events, verdicts)
 
     def _count_stories(self, events: Events, verdicts: Verdicts) -> None:
@@ -77,12 +77,19 @@ class Tally:
         ]
         if letters := sum(self._by_reason("dead_letter").values()):
             rows.append(self._row("dead letters", letters, settings.dead_letter, {}))
-        if settings.stories == "on":
+        if settings.has_stories:
             rows.append(self._about_stories())
         if cleaner.reference:
             rows += self._about_reference(cleaner.reference.counts())
-        if settings.mode == "tag":
-            rows.append("With --mode tag, the duplicates are in clean as well.")
+        if "tag" in (modes := settings.in_any_scope("mode")):
+            where = "In scopes with mode: tag" if len(modes) > 1 else "With --mode tag"
+            rows.append(f"{where}, the duplicates are in clean as well.")
+        if replaced := kept.get("preferred"):
+            naming = printable(settings.retractions or "--retractions FILE")
+            rows.append(
+                f"{counted(replaced, 'kept event')} {'was' if replaced == 1 else 'were'} replaced "
+                f"by a preferred copy later. Clean has both, and {naming} names the replaced ones."
+            )
         if cleaner.reference and cleaner.reference.capped:
             rows.append(_about_caps(cleaner.reference.capped, against=True))
         if cleaner.capped:

@@ -13,6 +13,7 @@ from firstcopy.files.feed import FileFeed
 from firstcopy.files.places.base import STANDARD_STREAM
 from firstcopy.files.plan import refuse_overlaps
 from firstcopy.files.report import Tally, counted, say
+from firstcopy.files.sections import refuse_other_formats, unused_names
 from firstcopy.files.writer import Writer
 from firstcopy.matching.first_run import compile_judge_meanwhile
 from firstcopy.settings.files import FileSettings
@@ -36,7 +37,9 @@ def deduplicate(paths: Sequence[str], settings: FileSettings) -> None:
         )
     state = {"--state-dir": str(settings.state_dir)} if settings.state_dir else {}
     refuse_overlaps([*paths, *settings.against], settings.outputs | state)
-    for sentence in (*reference.inputs.left_out, *feed.inputs.left_out):
+    refuse_other_formats(feed.inputs, reference.inputs, settings)
+    unused = unused_names(feed.inputs, reference.inputs, settings)
+    for sentence in (*reference.inputs.left_out, *feed.inputs.left_out, *unused):
         say(sentence)
     with _state(settings) as directory, ExitStack() as stack:
         durability: Durability = "flushed" if settings.state_dir else "none"

@@ -10,6 +10,7 @@ import numpy as np
 
 from firstcopy.cleaning.columns import AGAINST, CLUSTER, PASSAGE_TYPES
 from firstcopy.events.columnar import Events, picked
+from firstcopy.events.inputs import settings_of
 from firstcopy.files.destinations import Destination, FolderOfTables, Sink, open_destination
 from firstcopy.files.formats.writing import Columns, Types
 from firstcopy.files.inputs import Inputs
@@ -17,7 +18,7 @@ from firstcopy.files.output import claimed
 from firstcopy.files.parts import refuse_splits
 from firstcopy.files.sinks import PREFIX, JsonSink, TableSink, objects, refuse_taken_column
 from firstcopy.kernels.compiling import Bools
-from firstcopy.matching.lineage import Lineages, in_clean
+from firstcopy.matching.lineage import Lineages, in_clean, retractions_of
 from firstcopy.matching.verdict import Verdicts
 from firstcopy.settings.files import FileSettings, named_format
 
@@ -69,7 +70,9 @@ class Writer(ExitStack):
         if flag == "--duplicates":
             added = _as_columns(_types(self._evidence(*nothing)))
             return open_destination(path, added, self._inputs, self._live)
-        types = _types(self._all(*nothing)) if flag == "--lineage" else _LETTER
+        types = _LETTER if flag == "--dead-letter" else {}
+        if flag == "--lineage":
+            types = _types(self._all(*nothing))
         return open_destination(path, types, None, self._live)
 
     def _sink(self, flag: str, events: Events) -> Sink | None:
@@ -88,6 +91,8 @@ class Writer(ExitStack):
             self._write_duplicates(sink, *_chosen(events, verdicts, verdicts.have("duplicate")))
         if sink := self._sink("--lineage", events):
             sink.write(None, self._all(events, verdicts))
+        if isinstance(sink := self._sink("--retractions", events), JsonSink):
+            sink.write_values(map(_encode, retractions_of(events, verdicts, (), self._settings)))
         self.write_dead_letters(events)
 
     def write_dead_letters(self, events: Events) -> None:
@@ -95,7 +100,7 @@ class Writer(ExitStack):
             return
         unreadable = events.take(np.flatnonzero(np.array(events.errors, bool)).tolist())
         lineage = {"source": unreadable.records.sources, "error": unreadable.errors}
-        letters = list(map(self._letter, unreadable.records.values))
+        letters = list(map(self._letter, unreadable.records.values, unreadable.records.partitions))
         if isinstance(sink, JsonSink):
             wrapped = zip(map(msgspec.Raw, objects(lineage)), letters, strict=True)
             sink.write_values(_encode({"lineage": one, **letter}) for one, letter in wrapped)
@@ -134,8 +139,8 @@ class Writer(ExitStack):
         quoted = value if self._settings.format == "json" else _encode(value.decode())
         return b'{"lineage":%b,"event":%b}' % (lineage, quoted)
 
-    def _letter(self, value: Any) -> dict[str, str | None]:
-        if len(value) > self._settings.max_event_size:
+    def _letter(self, value: Any, file: str) -> dict[str, str | None]:
+        if len(value) > settings_of(file, self._settings).max_event_size:
             return {"event": None}
         try:
             return {"event": value.decode()}

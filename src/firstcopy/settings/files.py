@@ -126,14 +126,17 @@ class FileSettings(CorpusSettings):
     lineage: Annotated[OutputName | None, _FILE] = Field(
         None, description="File for the outcome and lineage of every event."
     )
+    retractions: Annotated[OutputName | None, _FILE] = Field(
+        None, description="JSON Lines file that names the kept events which --prefer replaced."
+    )
 
     @property
     def outputs(self) -> dict[str, str]:
         """Each output's path, by its flag."""
-        names = ("clean", "duplicates", "dead_letter", "lineage")
+        names = ("clean", "duplicates", "dead_letter", "lineage", "retractions")
         return {flag_name(name): path for name in names if (path := getattr(self, name))}
 
-    @field_validator("dead_letter", "lineage", mode="before")
+    @field_validator("dead_letter", "lineage", "retractions", mode="before")
     @classmethod
     def _empty_is_none(cls, typed: object) -> object:
         return typed or None
@@ -143,4 +146,6 @@ class FileSettings(CorpusSettings):
         for name in ("clean", "duplicates") if self.format == "text" else ():
             if named_format(getattr(self, name) or "").is_table:
                 raise ValueError(f"--format text has no columns. Give --{name} another ending.")
+        if named_format(self.retractions or "").is_table:
+            raise ValueError("--retractions is written as JSON Lines. End its name in .jsonl.")
         return self

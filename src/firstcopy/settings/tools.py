@@ -27,6 +27,7 @@ class ToolSettings(ServiceSettings):
     clean: FileOrTopic = Field(None, description="File or topic of kept events.")
     duplicates: FileOrTopic = Field(None, description="File or topic of duplicates.")
     dead_letter: FileOrTopic = Field(None, description="File or topic of unreadable records.")
+    retractions: FileOrTopic = Field(None, description="File or topic of retractions.")
     lineage: Annotated[str | None, Flag(metavar="FILE")] = Field(
         None, description="The file that `firstcopy file --lineage` wrote, if any."
     )

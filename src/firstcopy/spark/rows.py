@@ -16,7 +16,7 @@ from firstcopy.events.decoder import Decoder
 from firstcopy.events.guard import MOST_USELESS, Guard
 from firstcopy.settings.base import build_settings
 from firstcopy.settings.cleaning import CleaningSettings
-from firstcopy.settings.corpus import refuse_unused
+from firstcopy.settings.corpus import refuse_names_of_inputs, refuse_unused
 from firstcopy.settings.engine import EngineSettings
 from firstcopy.settings.files import CorpusSettings
 from firstcopy.spark.frames import pinned
@@ -29,8 +29,10 @@ Order = str | Column | Sequence[str | Column]
 def settings_for(
     function: str, used: Collection[str], given: Mapping[str, object]
 ) -> CorpusSettings:
-    refuse_unused(f"firstcopy.spark.{function}", {*used} - {"format"}, given)
-    return build_settings(CorpusSettings, given)
+    refuse_unused(f"firstcopy.spark.{function}", {*used} - {"format", "inputs"}, given)
+    settings = build_settings(CorpusSettings, given)
+    refuse_names_of_inputs(settings)
+    return settings
 
 
 def numbered(frame: DataFrame, order: Sequence[str | Column], session: SparkSession) -> DataFrame:

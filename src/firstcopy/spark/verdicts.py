@@ -53,8 +53,6 @@ def deduplicate(
     chosen, order = settings_for("deduplicate", FOR_VERDICTS, settings | more), as_list(order_by)
     if not order and chosen.removes_copies and not chosen.reorders:
         raise SettingsError("order_by is required: it says which copy is the first.")
-    if chosen.prefer and not chosen.origin:
-        raise SettingsError("prefer needs origin, the column that says where a row comes from.")
     reader, added = RowReader.of(chosen.for_input(), order), table_types(chosen)
     session = session_for(frame) if against is None else session_for(frame, against)
     refuse_taken(map(str.lower, frame.columns), added)  # Spark's names have no case

@@ -66,13 +66,13 @@ class SeedCounts:
         room = max(0, DEAD_LETTERS_NAMED - self.counts["unreadable"])
         for index in indexes_of(verdicts.errors)[:room]:
             say(printable(f"{events.records.sources[index]}: {verdicts.errors[index]}"))
-        horizon = now() - self._settings.window
-        for outcome, reason, time in zip(
-            verdicts.outcomes, verdicts.reasons, events.times, strict=True
+        windows, today = self._settings.by_scope("window", events.scopes), now()
+        for outcome, reason, time, window in zip(
+            verdicts.outcomes, verdicts.reasons, events.times, windows, strict=True
         ):
             kind = "without text or scope" if reason == "unchecked" else KINDS[outcome]
             self.counts[kind] += 1
-            self._old += kind == "indexed" and time < horizon
+            self._old += kind == "indexed" and time < today - window
 
     def summary(self, group: str) -> Iterator[str]:
         if not self.counts:

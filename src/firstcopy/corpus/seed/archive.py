@@ -15,6 +15,8 @@ from firstcopy.events.paths import outside_value
 from firstcopy.files.inputs import Inputs
 from firstcopy.files.places import place_at
 from firstcopy.files.reader import name_of
+from firstcopy.settings.base import flag_name
+from firstcopy.settings.sections import Section
 from firstcopy.settings.service import ServiceSettings
 from firstcopy.settings.urls import is_url
 from firstcopy.terminal import printable
@@ -32,18 +34,29 @@ def for_files(settings: ServiceSettings, stand_ins: Mapping[str, str]) -> Servic
     def field(name: str, setting: str) -> str:
         if outside_value(name) and name not in stand_ins:
             raise SettingsError(
-                f"--{setting} is read from {name}, and an archive has no keys or headers. "
+                f"{flag_name(setting)} is read from {name}, and an archive has no keys or headers. "
                 f"Name the field that holds it there: --field {name}=FIELD."
             )
         return stand_ins.get(name, name)
 
-    changes: dict[str, object] = {"text": tuple(field(name, "text") for name in settings.text)}
-    for setting in ("title", "id", "scope", "time"):
-        if names := getattr(settings, setting):
-            changes[setting] = ",".join(field(name, setting) for name in names.split(","))
-    if settings.format == "registry":
-        changes |= {"format": "json", "schema_registry": None}
-    return settings.model_copy(update=changes)
+    def changed(section: Section) -> Section:
+        changes = {
+            setting: ",".join(field(name, setting) for name in names.split(","))
+            for setting in ("title", "id", "scope", "time", "origin")
+            if (names := section.get(setting))
+        }
+        lists = {
+            setting: tuple(field(name, setting) for name in section[setting])
+            for setting in section.keys() & {"text", "distinct_by"}
+        }
+        as_json = {"format": "json", "schema_registry": None}
+        return section | changes | lists | (as_json if section.get("format") == "registry" else {})
+
+    sections = {
+        setting: {name: changed(section) for name, section in getattr(settings, setting).items()}
+        for setting in ("inputs", "scopes")
+    }
+    return settings.model_copy(update=changed(dict(settings)) | sections)
 
 
 class Archive:

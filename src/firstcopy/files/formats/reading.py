@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 from firstcopy.events.columnar import Records
@@ -41,12 +42,14 @@ class Reading:
         batch_bytes = Budget.of(settings.memory).batch_bytes
         # Each further thread holds a batch, so all are smaller.
         share = BATCHES_IN_FLIGHT / (BATCHES_IN_FLIGHT + signing_threads() - 1)
+        labels = [settings.id, settings.scope, settings.time, settings.origin]
+        labels += chain(*settings.in_any_scope("distinct_by"))
         return cls(
             settings.max_event_size,
             int(min(batch_bytes, BLOCK_BYTES) * share),
             int((min(batch_bytes, BLOCK_BYTES) - PYARROW_SHARE) * share),
             [name for name in (*settings.text, settings.title) if name],
-            [*split(settings.id), *split(settings.scope), *split(settings.time)],
+            list(chain(*map(split, labels))),
             settings.format == "text",
             stopping or threading.Event(),
             settings.memory,

@@ -21,7 +21,7 @@ from firstcopy.actions.records import Action, ActionResult, Block, Lift, Request
 from firstcopy.errors import FirstcopyError
 from firstcopy.events.columnar import Events, Records, indexes_of
 from firstcopy.events.model import Event, parse_source
-from firstcopy.files.amending import append, mark_released
+from firstcopy.files.amending import add_retractions, append, mark_released
 from firstcopy.files.output import claimed
 from firstcopy.lineage.actions.log import Submission
 from firstcopy.lineage.history import Trace, supersessions
@@ -75,6 +75,10 @@ class FileLog:
             answers = [decision.to_lift(one, actions) for one in requests if isinstance(one, Lift)]
             answers += _block(run, blocks, actions) if blocks else []
             answers += _release(run, releases, actions) if releases else []
+            # Before the answers, so that asking again completes what was interrupted.
+            told = [one for answer in answers for one in decision.retractions_for(answer, actions)]
+            if told and run.settings.retractions:
+                add_retractions(run.settings.retractions, told)
             answer_to = {answer.request: answer for answer in answers}
             record(*chain.from_iterable((one, answer_to[one.id]) for one in requests))
         return [answer_to[one.id] for one in requests]
