@@ -12,6 +12,7 @@ from benchmarks.library import library
 from benchmarks.peers import PEERS
 from benchmarks.plan import EVENTS, Plan
 from benchmarks.review import review
+from benchmarks.scopes import scopes
 from benchmarks.service import drain, flood, shards
 from benchmarks.spark import spark
 from benchmarks.stories import stories
@@ -28,7 +29,7 @@ def feeds(plan, scratch):
 
 
 ON_FILES = feeds, errors, peers, cores, gil, formats, stories, templates, memory, large, start
-OTHERS = cleaning, lineage, library, drain, flood, shards, latency, review, spark
+OTHERS = cleaning, scopes, lineage, library, drain, flood, shards, latency, review, spark
 PARTS = {part.__name__: part for part in (*ON_FILES, *OTHERS)}
 CORPUS = click.Path(exists=True, dir_okay=False, path_type=Path)
 POSITIVE = click.FloatRange(0, min_open=True)

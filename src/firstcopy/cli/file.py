@@ -23,10 +23,10 @@ def file_command(paths: tuple[str, ...], settings: FileSettings) -> None:
         firstcopy file test.csv --against train.parquet --duplicates leaks.csv
         firstcopy file train/ --keep longest --against test.csv --overlap 13 --clean clean/
 
-    Each INPUT is JSON Lines, a JSON array, CSV, TSV or Parquet, or a folder of those or of text
-    files; - is stdin. They are read in the order given. An output's name gives its format, and
-    without outputs it only counts. With --state-dir, a later run knows the events that this one
-    kept.
+    Each INPUT is JSON Lines, a JSON array, CSV, TSV, Parquet or Arrow, or a folder of those or of
+    text files. It may be at an s3:// URL, and - is stdin. They are read in the order given. An
+    output's name gives its format, and without outputs it only counts. With --state-dir, a later
+    run knows the events that this one kept.
     """
     with interruptible():
         from firstcopy.files.run import deduplicate
