@@ -17,7 +17,7 @@ FLAG = re.compile(r"(?<![\w-])--[a-z][\w-]*")
 # Named in a sentence, apart from their programs: Kafka's tools, Docker, Spark and our harnesses.
 FOREIGN_FLAGS = {
     "--to-current", "--to-earliest", "--to-latest", "--build-arg", "--py-files", "--sabotage",
-    "--short", "--long", "--non-ascii",
+    "--tenants", "--short", "--long", "--non-ascii",
 }  # fmt: skip
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 

@@ -64,7 +64,7 @@ def test_a_first_start_waits_for_a_broker_that_has_yet_to_learn_of_a_topic(
     kafka.produce(topic, feed(10))
     start(topic).judges(10)
 
-    assert len(heard_of) == 6
+    assert len(heard_of) == 7
 
 
 def test_an_admin_client_that_has_failed_is_dropped(monkeypatch):

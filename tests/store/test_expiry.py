@@ -164,6 +164,12 @@ def test_held_expiry_happens_when_asked(tmp_path):
         assert A_WINDOW < engine.store.originals < 1.6 * A_WINDOW
 
 
+def disk_after_upkeep(store):
+    """What a background thread has finished is taken up only with the next delta."""
+    store.apply(store.pending().delta)
+    return store.disk_bytes()
+
+
 @pytest.mark.parametrize("budget", [{}, {"recent_postings": 30_000}], ids=["no-runs", "runs"])
 def test_over_ten_windows_the_disk_levels_off_below_twice_one_window(tmp_path, budget):
     each = 4000
@@ -174,7 +180,7 @@ def test_over_ten_windows_the_disk_levels_off_below_twice_one_window(tmp_path, b
             if start < each:
                 one_window = engine.store.disk_bytes()
             # A compaction in progress holds a file twice, and here one file is most of the state.
-            wait_for(lambda: engine.store.disk_bytes() < 2 * one_window, "the disk to level", 20)  # noqa: B023
+            wait_for(lambda: disk_after_upkeep(engine.store) < 2 * one_window, "a level disk", 20)  # noqa: B023
         assert engine.store.disk_bytes() > one_window
 
 

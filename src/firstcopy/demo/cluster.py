@@ -74,7 +74,7 @@ def _clear(settings: ServiceSettings, clients: Clients) -> None:
         asked = admin.delete_consumer_groups([settings.shard_group], request_timeout=DEADLINE)
         asked[settings.shard_group].result()
     internal = settings.changelog_topic, settings.releases_topic
-    names = [*settings.input, *settings.output_topics, *internal]
+    names = [*settings.input, *settings.output_topics, settings.retractions_topic, *internal]
     for name, answer in admin.delete_topics(names, request_timeout=DEADLINE).items():
         try:
             answer.result()
