@@ -43,6 +43,8 @@ def write(name, events=EVENTS):
     if kind == ".parquet":
         pq.write_table(pa.Table.from_pylist(events), name, row_group_size=2)
         return name
+    if kind in (".arrow", ".arrows"):
+        return write_arrow(name, pa.Table.from_pylist(events), is_stream=kind == ".arrows")
     if kind == ".json":
         text = json.dumps(events, indent=2)
     elif kind == ".jsonl":
@@ -56,11 +58,21 @@ def write(name, events=EVENTS):
     return name
 
 
+def write_arrow(name, table, is_stream, rows=2):
+    with (pa.ipc.new_stream if is_stream else pa.ipc.new_file)(name, table.schema) as writer:
+        writer.write_table(table, rows)
+    return name
+
+
 def read(name):
     packer, kind = _split(name)
     if kind == ".parquet":
         return pq.read_table(name).to_pylist()
-    text = (packer.decompress if packer else bytes)(Path(name).read_bytes()).decode()
+    data = (packer.decompress if packer else bytes)(Path(name).read_bytes())
+    if kind in (".arrow", ".arrows"):
+        reader = pa.ipc.open_file if data.startswith(b"ARROW1") else pa.ipc.open_stream
+        return reader(data).read_all().to_pylist()
+    text = data.decode()
     if kind in (".csv", ".tsv"):
         return list(csv.DictReader(io.StringIO(text, newline=""), dialect=_dialect(kind)))
     return json.loads(text) if text[:1] == "[" else list(map(json.loads, text.splitlines()))

@@ -19,6 +19,7 @@ from tests.files.tables import AWKWARD, EVENTS, KEPT, SET_ASIDE, ids, read, writ
 
 FORMATS = ["jsonl", "json", "csv", "parquet"]
 ROUTES = [(one, other) for one in FORMATS for other in FORMATS] + [
+    ("arrow", "arrows"), ("arrows.gz", "arrow"), ("parquet", "arrow"), ("jsonl", "arrows"),
     ("tsv.gz", "csv.zst"), ("csv.xz", "tsv.bz2"), ("jsonl.zst", "jsonl.xz"),
     ("json.bz2", "json.zst"), ("jsonl.bz2", "jsonl.bz2"),
 ]  # fmt: skip
@@ -97,7 +98,9 @@ def test_json_lines_stay_lines_under_the_name_json():
     assert content("clean.json") == FIRST
 
 
-@pytest.mark.parametrize("name", ["in.parquet", "in.json", "in.csv", "in.csv.zst", "in.json.xz"])
+@pytest.mark.parametrize(
+    "name", ["in.parquet", "in.arrow", "in.arrows", "in.json", "in.csv", "in.csv.zst", "in.json.xz"]
+)
 def test_a_file_that_is_cut_short_replaces_nothing(name):
     whole = content(write(name, EVENTS[:4]))
     for length in (len(whole) - 20, len(whole) - 60):

@@ -88,6 +88,10 @@ class _Folder:
             older.append(name)
         return older
 
+    def complete(self, durable: bool) -> None:
+        with explained(self._path):
+            self._older_files()  # again, since a run can take hours
+
     def _add(self, name: str) -> Output:
         path = f"{self._path.removesuffix('/')}/{name}"
         with explained(path):
@@ -129,6 +133,7 @@ class FolderOfTables(_Folder):
             output = self._add(name)
             output.write(text)
             output.complete(durable=False)
+        super().complete(durable)
 
     def _begin_part(self, name: str, file: InputFile) -> None:
         self._file, self._output = file, self._add(name)
@@ -157,9 +162,6 @@ class FolderOfDocuments(_Folder):
             for block in file.content():
                 output.write(block)
             output.complete(durable=False)
-
-    def complete(self, durable: bool) -> None:
-        pass
 
 
 Destination = OneFile | FolderOfTables | FolderOfDocuments
