@@ -1,4 +1,5 @@
 import os
+from contextlib import ExitStack
 
 import pytest
 
@@ -7,7 +8,7 @@ from tests.support.cluster import Cluster
 from tests.support.service import Service
 
 # `make quick` leaves out a test that has one of these fixtures, or whose name starts as below.
-SERVER_FIXTURES = {"browser", "kafka", "run_service", "secured", "spark"}
+SERVER_FIXTURES = {"browser", "kafka", "run_service", "s3", "secured", "spark"}
 SERVER_TESTS = (
     "tests/chaos/test_chaos.py",
     "tests/chaos/test_regressions.py",
@@ -43,6 +44,29 @@ def kafka(tmp_path_factory):
     else:
         with Broker(tmp_path_factory.mktemp("kafka")) as broker:
             yield broker
+
+
+@pytest.fixture(scope="session")
+def s3_server(tmp_path_factory):
+    from tests.support.s3 import S3Server
+
+    server = S3Server(tmp_path_factory.mktemp("s3"))
+    with ExitStack() as running:
+        with pytest.MonkeyPatch.context() as monkeypatch:
+            server.isolate(monkeypatch)
+            running.enter_context(server)
+        yield server
+
+
+@pytest.fixture
+def s3(s3_server, monkeypatch):
+    """An empty folder on an S3 server, to which the environment leads."""
+    from firstcopy.files.places.s3_client import client
+    from tests.support.s3 import Prefix
+
+    s3_server.isolate(monkeypatch)
+    client.cache_clear()
+    return Prefix(s3_server)
 
 
 @pytest.fixture

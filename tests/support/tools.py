@@ -20,6 +20,7 @@ _PACKAGES = {
     "helm": "conda-forge's kubernetes-helm",
     "kube-apiserver": "conda-forge's kubernetes-server",
     "kubectl": "conda-forge's kubernetes-client",
+    "weed": "conda-forge's seaweedfs",
     "etcd": "conda-forge's etcd",
     "docker-compose": "conda-forge's docker-compose",
 }

@@ -29,6 +29,7 @@ from firstcopy.settings.files import InputSettings
 from firstcopy.settings.reading import parse_field
 from firstcopy.settings.service import ServiceSettings
 from firstcopy.settings.tools import SERVICE_ONLY, ToolSettings
+from firstcopy.settings.urls import is_url
 
 Model = TypeVar("Model", bound=InputSettings)
 
@@ -142,7 +143,7 @@ def learn_command(answers: tuple[str, ...], for_scope: str | None, settings: Inp
 )
 @click.option(
     "--report",
-    type=click.Path(dir_okay=False, path_type=Path),
+    type=click.Path(dir_okay=False),
     default="firstcopy-tune.html",
     show_default=True,
     help="The page to write.",
@@ -153,7 +154,7 @@ def learn_command(answers: tuple[str, ...], for_scope: str | None, settings: Inp
 def tune_command(
     files: tuple[str, ...],
     sample: int,
-    report: Path,
+    report: str,
     as_json: bool,
     for_scope: str | None,
     settings: ToolSettings,
@@ -170,14 +171,16 @@ def tune_command(
     from firstcopy.corpus.tune.command import sum_up, tune
     from firstcopy.corpus.tune.command_line import CommandLine
 
+    if is_url(report):  # not repeated, since it may hold a secret
+        raise SettingsError("--report cannot be a URL. Name a local file.")
     command = CommandLine(
         files, sample, for_scope, settings, left_out=(*SERVICE_ONLY, *OF_NO_EFFECT)
     )
-    figures = tune(command, report)
+    figures = tune(command, Path(report))
     if as_json:
         print_json(figures)
     else:
-        sum_up(figures, report)
+        sum_up(figures, Path(report))
 
 
 def _stand_in(typed: str) -> tuple[str, str]:

@@ -7,8 +7,8 @@ from collections.abc import Hashable, Mapping, Sequence
 from firstcopy.errors import SettingsError
 from firstcopy.files.folders import list_folder
 from firstcopy.files.places import place_at
-from firstcopy.files.places.base import STANDARD_STREAM
-from firstcopy.files.places.local import beside, is_stream
+from firstcopy.files.places.base import STANDARD_STREAM, Place
+from firstcopy.files.places.local import LocalPlace, beside, is_stream
 from firstcopy.files.reader import explained
 from firstcopy.settings.urls import is_url
 from firstcopy.terminal import printable
@@ -21,11 +21,12 @@ def refuse_overlaps(inputs: Sequence[str], outputs: Mapping[str, str]) -> None:
     """No file may have two roles, by whatever name, link or redirection it is reached."""
     uses = [use for path in inputs for use in _uses_of_input(path, outputs)]
     for flag, path in outputs.items():
-        uses.append((f"{flag} {printable(path)}", _identity(path, STDOUT)))
+        uses.append((f"{flag} {printable(path)}", _identity(place_at(path), STDOUT)))
         _refuse_nesting(flag, path, outputs)
         if not (is_url(path) or is_stream(path)):
-            uses.append((f"the unfinished {flag}", _identity(str(beside(path, "partial")), STDOUT)))
-            uses.append((f"the lock on {flag}", _identity(str(beside(path, "lock")), STDOUT)))
+            partial, lock = (LocalPlace(str(beside(path, role))) for role in ("partial", "lock"))
+            uses.append((f"the unfinished {flag}", _identity(partial, STDOUT)))
+            uses.append((f"the lock on {flag}", _identity(lock, STDOUT)))
     first_uses: dict[Hashable, str] = {}
     for use, identity in uses:
         if identity in first_uses:
@@ -40,8 +41,8 @@ def _uses_of_input(path: str, outputs: Mapping[str, str]) -> list[tuple[str, Has
     place = place_at(path)
     with explained(path):
         is_folder = place.is_folder()
-        listed = list_folder(place).files.values() if is_folder and not is_url(path) else ()
-    files = [path, *(one.place.path for one in listed)]
+        listed = list_folder(place).files.values() if is_folder else ()
+    files = [place, *(one.place for one in listed)]
     for flag, output in outputs.items():
         # A later run would take it for part of that input, unless it is hidden.
         if is_folder and (inner := _path_within(output, path)) and "/." not in inner:
@@ -49,13 +50,14 @@ def _uses_of_input(path: str, outputs: Mapping[str, str]) -> list[tuple[str, Has
                 printable(f"{flag} {output} is in the input folder {path}. Put it elsewhere.")
             )
         # Any file of a local folder may be a link into an output folder.
-        linked = files if not is_url(output) and place_at(output).is_folder() else [path]
+        may_link = not (is_url(path) or is_url(output)) and place_at(output).is_folder()
+        linked = [file.path for file in files] if may_link else [path]
         if flag != STATE and any(_path_within(file, output) for file in linked):
             raise SettingsError(
                 printable(f"{flag} {output} would replace the input {path}. Name another folder.")
             )
     # Two files of a folder may be links to one.
-    names = {_identity(file, STDIN): f"the input {printable(file)}" for file in files}
+    names = {_identity(file, STDIN): f"the input {printable(file.path)}" for file in files}
     return [(name, identity) for identity, name in names.items()]
 
 
@@ -75,10 +77,10 @@ def _path_within(path: str, folder: str) -> str:
     return inner.removeprefix(around) if inner.startswith(f"{around}/") else ""
 
 
-def _identity(path: str, standard: int) -> Hashable | None:
+def _identity(place: Place, standard: int) -> Hashable | None:
     """None for a terminal or /dev/null, which may be shared."""
-    if is_url(path):
-        return place_at(path).resolved().path
+    if is_url(path := place.path):
+        return place.resolved().path
     try:
         status = os.stat(standard if path == STANDARD_STREAM else path)  # noqa: PTH116
     except OSError:
