@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import datasets
+import polars as pl
 import pyarrow as pa
 import pytest
 
@@ -29,6 +30,21 @@ def test_clean_is_a_file_or_a_stream_as_the_input_is_and_has_its_types(is_stream
     clean = (pa.ipc.open_stream if is_stream else pa.ipc.open_file)("clean.arrow").read_all()
     assert clean.schema.equals(table.schema, check_metadata=True)
     assert clean.to_pylist() == table.take([0, 2, 4]).to_pylist()
+
+
+@pytest.mark.parametrize("write_as", [pl.DataFrame.write_ipc, pl.DataFrame.write_ipc_stream])
+@pytest.mark.parametrize("form", ["arrow", "arrows", "parquet", "jsonl"])
+def test_the_categories_of_polars_come_back(write_as, form):
+    frame = pl.DataFrame(EVENTS).with_columns(
+        kind=pl.Series(["x", "x", None, None, "y"], dtype=pl.Categorical),
+        size=pl.Series(list("sslls"), dtype=pl.Enum(["s", "l"])),
+        tags=pl.Series([["a"], [], ["b", "a"], None, ["c"]], dtype=pl.List(pl.Categorical)),
+    )
+    write_as(frame, "in")
+    assert run("in", "--clean", f"clean.{form}", "--scope", "size").exit_code == 0
+    assert read(f"clean.{form}") == frame[[0, 2, 4]].to_dicts()
+    if form == "arrows":
+        assert pl.read_ipc_stream("clean.arrows").schema == frame.schema
 
 
 def test_a_stream_can_be_piped_but_a_file_cannot():

@@ -29,6 +29,13 @@ def test_each_part_keeps_its_name_its_format_and_its_columns():
     assert firstcopy("audit", "in", *OUTPUTS).exit_code == 0
 
 
+def test_an_empty_part_stays_empty():
+    write("in/a.csv"), save(b"", "in/b.csv")
+    assert firstcopy("file", "in", *OUTPUTS, "--keep", "first").exit_code == 0
+    assert content("clean/b.csv") == content("copies/b.csv") == b""
+    assert firstcopy("audit", "in", *OUTPUTS).exit_code == 0
+
+
 def test_a_folder_of_documents_gives_those_that_are_kept():
     Path("in/old").mkdir(parents=True)
     for name, text in {"a.txt": STORY, "b.txt": COPY, "old/c.md": OTHER}.items():

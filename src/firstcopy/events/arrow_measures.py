@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from pyarrow import types
 from xxhash import xxh3_64_intdigest
 
-from firstcopy.events.arrow_values import STRINGS, as_entries, is_list, plain_column
+from firstcopy.events.arrow_values import STRINGS, as_entries, decoded, is_list, plain_column
 from firstcopy.kernels.compiling import Int64s, Uint64s
 
 _BYTES = (pa.binary(), pa.large_binary(), pa.binary_view())
@@ -49,7 +49,7 @@ def _sizes(column: pa.Array) -> Int64s:
 def _hashes(column: pa.Array) -> Uint64s:
     kind, count = column.type, len(column)
     if types.is_dictionary(kind):
-        return _hashes(column.dictionary_decode())
+        return _hashes(decoded(column))
     if types.is_struct(kind):
         return row_hashes(column.flatten(), count)
     if is_list(kind):

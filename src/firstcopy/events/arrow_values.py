@@ -27,7 +27,7 @@ def plain_column(column: pa.Array) -> list[Any]:
     if kind in STRINGS:
         return _strings(column)
     if types.is_dictionary(kind):
-        return plain_column(column.dictionary_decode())
+        return plain_column(decoded(column))
     if types.is_struct(kind):
         return _structs(column)
     if types.is_map(kind):
@@ -45,6 +45,17 @@ def plain_column(column: pa.Array) -> list[Any]:
         return plain_column(column.storage)
     cells: list[Any] = column.to_pylist()
     return cells if types.is_integer(kind) else plain_cells(cells)
+
+
+def decoded(column: pa.DictionaryArray) -> pa.Array:
+    return column.cast(without_views(column.type)).dictionary_decode()
+
+
+def without_views(kind: pa.DataType) -> pa.DataType:
+    """Polars writes a category as a dictionary of views, which pyarrow cannot decode."""
+    if types.is_dictionary(kind) and kind.value_type == pa.string_view():
+        return pa.dictionary(kind.index_type, pa.large_string(), kind.ordered)
+    return kind
 
 
 def is_list(kind: pa.DataType) -> bool:

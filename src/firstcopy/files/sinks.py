@@ -55,7 +55,8 @@ def sink_like(output: Output, types: Types, layout: Layout) -> "JsonSink | Table
     if layout.columns is None:
         return JsonSink(output.write, lambda: layout.is_array, keyed=False)
     form = layout.schema.container if layout.schema else ""
-    return TableSink(output.write, form, types, lambda: layout)
+    # An empty file has no header to add columns to.
+    return TableSink(output.write, form, types if layout.columns else {}, lambda: layout)
 
 
 class JsonSink:

@@ -25,7 +25,7 @@ def read_ipc_file(
     """`advance` is told the share that has been read."""
     with _explained(), place.open() as end:
         arrow = pa.ipc.open_file(end, options=_OPTIONS).schema
-    schema = Schema(arrow, container="arrow", has_fixed_dictionaries=True)
+    schema = Schema.of_ipc(arrow, "arrow")
 
     def stored() -> Iterator[pa.RecordBatch]:
         with place.on_disk(reading.stopping) as path, _File(path, reading.memory) as raw:
@@ -47,7 +47,7 @@ def read_ipc_stream(blocks: Iterator[bytes], name: str, reading: Reading, keys: 
         if not raw.is_at_end():
             raise Broken("more data follows the end of its Arrow stream. Name each file alone.")
 
-    schema = Schema(stream.schema, container="arrows")
+    schema = Schema.of_ipc(stream.schema, "arrows")
     return Opened(layout_of(schema, keys), _records(stored(), name, reading, keys))
 
 

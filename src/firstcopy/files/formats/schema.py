@@ -10,6 +10,7 @@ import pyarrow.parquet as pq
 from pyarrow import types
 
 from firstcopy.errors import FirstcopyError
+from firstcopy.events.arrow_values import without_views
 from firstcopy.terminal import excerpt
 
 _CODECS = {"UNCOMPRESSED": "none", "GZIP": "gzip", "BROTLI": "brotli", "ZSTD": "zstd", "LZ4": "lz4"}
@@ -49,6 +50,13 @@ class Schema:
             return _as_instant(kind) if types.is_timestamp(kind) and next(is_older) else kind
 
         return cls(_changed(arrow, newer), codec)
+
+    @classmethod
+    def of_ipc(cls, arrow: pa.Schema, container: str) -> Self:
+        fixed = container == "arrow"
+        return cls(
+            _changed(arrow, without_views), container=container, has_fixed_dictionaries=fixed
+        )
 
     def joined(self, schemas: Sequence["Schema"]) -> "Schema":
         """With every column of these, of which it is the first."""
