@@ -64,7 +64,7 @@ def test_a_reference_may_have_fields_of_its_own_and_no_scope_gives_it_a_window()
         "scopes": {"a": {"window": "1d"}},
         "against": [{"number": 7, "site": "a", "question": A}],
     }
-    assert column("original_id", rows, scope="site", time="at", keep="first", **settings) == [7]
+    assert column("reference_id", rows, scope="site", time="at", keep="first", **settings) == [7]
 
 
 def test_a_passage_is_placed_by_the_patterns_of_its_scope():

@@ -47,6 +47,8 @@ def test_it_gives_the_lineage_of_the_command(make, to_rows, options):
     assert any(line["outcome"] == "duplicate" for line in rows_in())
     for row, own, line in zip(to_rows(judged), TRAIN, rows_in(), strict=True):
         line |= own | {name: int(line[name]) for name in ("original_id", "cluster") if name in line}
+        if line.get("against") and "keep" in options:
+            line["reference_id"] = line.pop("original_id")
         assert row == {name: line.get(name) for name in row}
         assert ("cluster" in row, "passage" in row) == ("keep" in options, "overlap" in options)
 
@@ -95,6 +97,22 @@ def test_a_merge_finds_the_original(ids):
     assert list(indexed.own[judged.cluster]) == ["first", "first"]
 
 
+@pytest.mark.parametrize("id", [1, "q"])
+def test_with_a_reference_and_keep_each_side_merges_on_a_column_of_its_own(id):
+    frame = pd.DataFrame({"id": [1, 2, 3], "text": [A, A, B]})
+    bench = pd.DataFrame({"id": [id], "text": [B]})
+    judged = deduplicate(frame, against=bench, keep="first")
+    assert list(judged.merge(frame, left_on="original_id", right_on="id").id_x) == [2]
+    assert list(judged.merge(bench, left_on="reference_id", right_on="id").id_x) == [3]
+
+
+def test_references_that_are_too_short_for_the_overlap_are_counted(caplog):
+    deduplicate([A], against=[B], overlap=13)
+    assert caplog.text == ""
+    deduplicate([A], against=[B, "bench.jsonl"], overlap=13)
+    assert "1 had fewer than 13 words" in caplog.text
+
+
 def test_the_type_of_the_id_column_holds_even_without_a_duplicate():
     table = pa.table({"id": pa.array([5], pa.int16()), "text": [A]})
     assert deduplicate(table)["original_id"].type == pa.int16()
@@ -109,8 +127,6 @@ def test_what_one_type_cannot_name_is_named_as_in_lineage():
     rows = {"id": [1, 2, 3], "site": ["a"] * 3, "text": [A, A, B]}
     assert originals(rows, id="site,id") == [None, "a,1", None]
     assert originals(rows | {"id": [None, 2, 3]}) == [None, "python:1", None]
-    assert originals(rows, against=[{"id": "q", "text": B}], keep="first") == [None, "1", "q"]
-    assert originals(rows, against=[{"id": 9, "text": B}], keep="first") == [None, 1, 9]
     assert originals(rows, state_dir="state") == [None, "1", None]
     assert originals({"id": [4], "text": [B]}, state_dir="state") == ["3"]
 
@@ -140,6 +156,7 @@ def test_a_list_of_texts_comes_back_as_dictionaries():
         (lambda: deduplicate([A], against="bench.csv"), "For a file, run firstcopy file"),
         (lambda: deduplicate(datasets.DatasetDict()), "give one split"),
         (lambda: deduplicate([A], overlap=13), "needs a reference"),
+        (lambda: deduplicate([A], against=[B], overlap=True), "a number of words"),
         (lambda: deduplicate([A], against=[]), "the reference has no events"),
         (lambda: deduplicate([A], against=[{"question": A}]), "against: no text .* Set text="),
         (lambda: deduplicate([A], against=[A, b"{cut"]), "against:2: not valid JSON"),

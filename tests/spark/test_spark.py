@@ -210,8 +210,13 @@ def test_a_reference_and_keep_give_the_verdicts_of_the_command(spark, options):
 
     added = judged.columns[judged.columns.index("outcome") :]
     assert ("cluster" in added) == ("passage" in added) == bool(options)
+    assert ("reference_id" in added) == bool(options)
+    lines = rows_in()
+    for line in lines:
+        if line.get("against") and options:
+            line["reference_id"] = line.pop("original_id")
     assert [[row[name] for name in added] for row in judged.orderBy("n").collect()] == [
-        [line.get(name) for name in added] for line in rows_in()
+        [line.get(name) for name in added] for line in lines
     ]
     reasons = {line["reason"] for line in rows_in()}
     assert reasons >= {"exact", "near", "unchecked", "overlap" if options else "new"}

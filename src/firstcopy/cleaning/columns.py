@@ -13,6 +13,7 @@ from firstcopy.settings.cleaning import CleaningSettings
 AGAINST = "against"  # of a duplicate: whether its original is in the reference
 KEEP = "keep"  # of a duplicate: the setting
 CLUSTER = "cluster"  # the id of the copy that was kept
+REFERENCE_ID = "reference_id"  # where `original_id` is needed for the rows of the table itself
 PASSAGE_TYPES = {"passage": "string", "passage_start": "int64", "passage_end": "int64"}
 
 Leaks = list[bool | None]  # AGAINST of each event
@@ -22,7 +23,7 @@ def table_types(settings: CleaningSettings) -> dict[str, str]:
     """The columns that a table gains."""
     types = column_types(settings)
     types |= {CLUSTER: "string"} if settings.keep else {}
-    types |= {AGAINST: "bool"} if settings.keep and settings.against else {}
+    types |= {REFERENCE_ID: "string"} if settings.keep and settings.against else {}
     return types | (PASSAGE_TYPES if settings.overlap else {})
 
 

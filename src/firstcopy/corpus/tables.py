@@ -8,14 +8,21 @@ from functools import partial
 from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from types import NoneType
 from typing import Any, TypeVar, overload
 
 import numpy as np
 
 from firstcopy.actions.log import actions_path
 from firstcopy.cleaning.cleaner import Cleaner
-from firstcopy.cleaning.columns import AGAINST, CLUSTER, Leaks, clusters, passages, table_types
+from firstcopy.cleaning.columns import (
+    AGAINST,
+    CLUSTER,
+    REFERENCE_ID,
+    Leaks,
+    clusters,
+    passages,
+    table_types,
+)
 from firstcopy.corpus.join import temporary_join
 from firstcopy.corpus.memory import InMemory, refuse_unreadable
 from firstcopy.corpus.search import Measure
@@ -67,22 +74,22 @@ def deduplicate(
     refuse_taken(corpus.column_names, types)
     verdicts, leaks = _judged(chosen, corpus, reference)
 
-    columns = verdict_columns(verdicts, chosen) | {AGAINST: leaks}
+    columns = verdict_columns(verdicts, chosen)
     columns |= passages(verdicts) if overlap else {}
     # With state, an original may be in an earlier table, of which only its name is known.
     labels = corpus.names() if chosen.state_dir else corpus.labels()
     own = columns["original_id"] if chosen.state_dir else _originals(verdicts, corpus, labels)
-    originals = Labels(own, labels.type)
+    columns["original_id"] = own
+    kinds = types | dict.fromkeys(("original_id", CLUSTER, "replaces"), labels.type)
     if reference:
-        theirs = reference.labels()
-        theirs = Labels(_originals(verdicts, reference, theirs), corpus.type_for(reference, theirs))
-        originals = _merged(originals, theirs) if keep else theirs
-    columns["original_id"] = originals.values
+        # The ids of two tables in one column would merge with the wrong rows, or not at all.
+        name, theirs = REFERENCE_ID if keep else "original_id", reference.labels()
+        columns[name] = _originals(verdicts, reference, theirs)
+        kinds[name] = corpus.type_for(reference, theirs)
     if "replaces" in types:
         columns["replaces"] = replaced(verdicts, own)
     if keep:
         columns[CLUSTER] = clusters(verdicts, leaks, labels.values, own)
-    kinds = {**types, "original_id": originals.type, CLUSTER: labels.type, "replaces": labels.type}
     return corpus.with_columns(columns, {name: kinds[name] for name in types})
 
 
@@ -110,6 +117,11 @@ def _judged(
                 "Some rows met a cap: so many rows of the reference are alike that only some were "
                 "compared as a whole. pairs() has no caps."
             )
+        if cleaner.reference and (count := cleaner.reference.counts().too_short):
+            log.warning(
+                "Of the reference's rows, %s had fewer than %s words, and could be found only as a "
+                "whole row.", f"{count:,}", settings.overlap,
+            )  # fmt: skip
         if settings.state_dir:
             cleaner.engine.expire()
         return verdicts, cleaner.leaks(verdicts)
@@ -122,17 +134,6 @@ def _originals(verdicts: Verdicts, side: InMemory, labels: Labels) -> list[Any]:
         if (one := verdicts.originals[at]) and one.source.startswith(side.name):
             found[at] = labels.values[side.row_of(one.source)]
     return found
-
-
-def _merged(ours: Labels, theirs: Labels) -> Labels:
-    """Each row has at most one of the two. Labels of different types become text."""
-    both = zip(ours.values, theirs.values, strict=True)
-    values = [other if one is None else one for one, other in both]
-    if str(ours.type) == str(theirs.type) != "None":
-        return Labels(values, ours.type)
-    if len(set(map(type, values)) - {NoneType}) == 1:
-        return Labels(values)
-    return Labels([None if one is None else str(one) for one in values], "string")
 
 
 @overload

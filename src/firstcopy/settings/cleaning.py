@@ -65,6 +65,13 @@ class CleaningSettings(EngineSettings):
         alone = {"against": (), "overlap": None}
         return self.model_copy(update={**alone, **labels} if self.reorders else alone)
 
+    @field_validator("overlap", mode="before")
+    @classmethod
+    def _not_a_switch(cls, typed: object) -> object:
+        if isinstance(typed, bool):  # as 1, it would set aside nearly everything
+            raise ValueError("expected a number of words, such as 13")
+        return typed
+
     @field_validator("keep")
     @classmethod
     def _an_order(cls, typed: str | None) -> str | None:

@@ -37,7 +37,7 @@ def looked_up(
                 batch = reference.engine.sign(decoder.decode(records))
                 verdicts = reference.look_up(batch, reference.passages(batch))
                 columns = verdict_columns(verdicts, settings) | passages(verdicts)
-                columns |= {"event": piece["event"], AGAINST: [True] * len(piece)}
+                columns |= {"event": piece["event"]}
                 absent = [None] * len(piece)
                 yield pa.record_batch([columns.get(name, absent) for name in schema.names], schema)
 

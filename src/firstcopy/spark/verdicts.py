@@ -15,7 +15,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as sql
 from pyspark.sql.pandas.types import from_arrow_schema
 
-from firstcopy.cleaning.columns import AGAINST, CLUSTER, table_types
+from firstcopy.cleaning.columns import AGAINST, CLUSTER, REFERENCE_ID, table_types
 from firstcopy.corpus.join import room_in
 from firstcopy.corpus.search import Measure
 from firstcopy.errors import SettingsError
@@ -70,7 +70,7 @@ def deduplicate(
         leaks = verdicts.where("outcome = 'duplicate'")
         rest = pinned(sorted_by(rows.join(leaks, "event", how="anti"), "event"))
         copies = _among_themselves(rest, rows, reader, True, bool(order))
-        copies = copies.withColumn(AGAINST, sql.expr("if(outcome = 'duplicate', false, null)"))
+        leaks = leaks.drop(REFERENCE_ID).withColumnRenamed("original_id", REFERENCE_ID)
         verdicts = leaks.unionByName(copies, allowMissingColumns=True)
 
     judged = rows.join(verdicts.select("event", *added), "event", how="left")
