@@ -83,6 +83,12 @@ def test_the_greatest_number_or_time_wins(rising):
         assert set(kept(rows, "max:score")) == {count - 1}
 
 
+def test_the_field_is_found_in_a_header_as_the_others_are():
+    write("in.csv", [{"Id": "a", "Text": A, " Score": 1}, {"Id": "b", "Text": A, " Score": 2}])
+    assert run("in.csv", "--keep", "max:score").exit_code == 0
+    assert [row["id"] for row in entries("clean")] == ["b"]
+
+
 def test_a_field_that_orders_nothing_is_refused():
     with pytest.raises(FirstcopyError, match="no event has a value in scor"):
         kept([{"text": A, "score": 1}], "max:scor")

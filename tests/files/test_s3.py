@@ -5,6 +5,7 @@ import json
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -71,8 +72,8 @@ def test_a_folder_gives_a_folder_that_a_later_run_replaces(s3):
     upload(s3, "in/day=10/a.parquet", EVENTS[1:2])
     upload(s3, "in/day=9/a.parquet", EVENTS[:1])
     s3.put("in/_SUCCESS", b"")
-    arguments = f"{s3}/in", "--clean", f"{s3}/clean/", "--duplicates", f"{s3}/copies/"
-    for _ in range(2):
+    for slash in ("/", ""):  # a folder that exists needs none
+        arguments = f"{s3}/in", "--clean", f"{s3}/clean{slash}", "--duplicates", f"{s3}/copies/"
         succeeds("file", *arguments)
         assert s3.names("clean/") == ["_SUCCESS", "day=10/a.parquet", "day=9/a.parquet"]
     assert read(download(s3, "clean/day=9/a.parquet")) == EVENTS[:1]
@@ -80,6 +81,26 @@ def test_a_folder_gives_a_folder_that_a_later_run_replaces(s3):
     succeeds("audit", *arguments)
     s3.put("clean/notes.txt", b"mine")
     assert "holds notes.txt, which is no part of this run" in fails("file", *arguments)
+
+
+@pytest.mark.parametrize("size", [0, 5])
+def test_an_object_with_the_name_of_a_folder_does_not_hide_it(s3, size):
+    """Amazon allows both, and copies from Azure have them. This server does not, so it is added."""
+    s3.put("in/a.jsonl", FIRST), s3.put("in/more/b.jsonl", THIRD)
+
+    def add_the_twins(parsed, **_):
+        for one in parsed.get("CommonPrefixes", ()):
+            twin = {"Key": one["Prefix"][:-1], "Size": size, "ETag": "x"}
+            parsed.setdefault("Contents", []).append(twin)
+
+    events = s3_client.client().meta.events
+    events.register("after-call.s3.ListObjectsV2", add_the_twins)
+    if size:
+        assert "in/more is both an object and a folder" in fails("file", f"{s3}/in/")
+    else:
+        empty = SimpleNamespace(status_code=200), {"ContentLength": 0, "ETag": "x"}
+        events.register("before-call.s3.HeadObject", lambda **_: empty)
+        assert succeeds("file", f"{s3}/in").stderr.startswith("2 events")
 
 
 def test_large_objects_go_in_several_ranges_and_parts(s3):

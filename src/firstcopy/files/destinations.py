@@ -1,7 +1,7 @@
 """An output that is one file, or a folder with a part for each input file."""
 
 import os
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import cache
 
 from firstcopy.errors import SettingsError
@@ -42,8 +42,13 @@ def _is_folder(path: str, inputs: Inputs) -> bool:
     place = place_at(path)
     if not is_url(path) and os.path.lexists(path):
         return place.is_folder()
+    if "." in place.name:
+        return False
+    with suppress(OSError):  # keys that may write need not be allowed to list
+        if place.is_folder():
+            return True
     # A saved dataset is named without an ending, and is a folder.
-    return "." not in place.name and all("" in root.datasets for root in inputs.roots)
+    return all("" in root.datasets for root in inputs.roots)
 
 
 class OneFile:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 
 from firstcopy.events.columnar import Records
 from firstcopy.events.paths import split
+from firstcopy.settings.cleaning import CleaningSettings
 from firstcopy.settings.engine import EngineSettings
 from firstcopy.store.sizing import Budget
 from firstcopy.threads import signing_threads
@@ -44,6 +45,7 @@ class Reading:
         share = BATCHES_IN_FLIGHT / (BATCHES_IN_FLIGHT + signing_threads() - 1)
         labels = [settings.id, settings.scope, settings.time, settings.origin]
         labels += chain(*settings.in_any_scope("distinct_by"))
+        labels += [settings.ranked_by] if isinstance(settings, CleaningSettings) else []
         return cls(
             settings.max_event_size,
             int(min(batch_bytes, BLOCK_BYTES) * share),

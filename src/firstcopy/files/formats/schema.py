@@ -53,10 +53,8 @@ class Schema:
 
     @classmethod
     def of_ipc(cls, arrow: pa.Schema, container: str) -> Self:
-        fixed = container == "arrow"
-        return cls(
-            _changed(arrow, without_views), container=container, has_fixed_dictionaries=fixed
-        )
+        arrow = _changed(arrow, without_views)
+        return cls(arrow, container=container, has_fixed_dictionaries=container == "arrow")
 
     def joined(self, schemas: Sequence["Schema"]) -> "Schema":
         """With every column of these, of which it is the first."""

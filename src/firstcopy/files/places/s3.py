@@ -58,6 +58,8 @@ class S3Place:
                 if self._has_objects or error.response["Error"]["Code"] == "404":
                     return None
                 raise
+        if not head["ContentLength"] and self._has_objects:
+            return None  # an empty object that stands for the folder
         return _Version(head["ContentLength"], head["ETag"])
 
     @cached_property
@@ -79,7 +81,11 @@ class S3Place:
                     for one in page.get("Contents", ())
                     if one["Key"] != self._prefix  # the empty object that stands for a folder
                 ]
-        return found
+        folders = {one.name for one in found if one.is_folder()}
+        twins = {one for one in found if one.name in folders and not one.is_folder()}
+        if twin := next((one for one in twins if one.size()), None):
+            raise PlaceError(f"{twin.path} is both an object and a folder. Rename the object")
+        return [one for one in found if one not in twins]
 
     def resolved(self) -> "S3Place":
         return S3Place(f"s3://{self._bucket}/{self._key}".rstrip("/"))
