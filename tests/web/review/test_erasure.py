@@ -92,3 +92,15 @@ def test_an_erased_scope_is_forgotten_and_may_come_back(stream, review):
     assert_forgotten(server)
     assert_forgotten(review(run))
     assert_forgotten(review(run, database="rebuilt.sqlite"))
+
+
+def test_an_event_of_an_erased_scope_can_still_be_blocked(stream, review):
+    run = stream("--scope", "site")
+    run.send(story(1, site="gone"))
+    place = "--bootstrap-servers", run.kafka.bootstrap_servers, "--input", run.input
+    assert firstcopy("erase", *place, "--scope", "gone").exit_code == 0
+    assert run.json("block", "story-1")["result"] == "blocked"
+    run.send(story(1, "again", site="gone"))
+    server = review(run)
+    wait_for(lambda: server.ids() == ["again"], "the copy", 30)
+    assert server.json("/v1/events/again")["standing"] == "taken_down"

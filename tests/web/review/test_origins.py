@@ -99,10 +99,10 @@ def test_a_copy_that_the_service_promotes_says_so(stream, review):
 
 def test_each_scope_expires_by_its_own_window(tmp_path):
     with Index(tmp_path / "review.sqlite") as index:
-        scopes = "short", "usual", "long", None
+        scopes = "short", "usual", "long", None, ""  # the last is of an input that has no scope
         index.add(*(arrival(n, scope=one, id=f"old-{one}") for n, one in enumerate(scopes)))
         index.add(
-            *(arrival(5 + n, scope=one, id=f"{one}", hour=15) for n, one in enumerate(scopes))
+            *(arrival(5 + n, scope=one, id=f"{one}", hour=15) for n, one in enumerate(scopes[:4]))
         )
         index.add(arrival(9, scope="usual", hour=20))
         list(sweep(index.writer, 10 * HOUR, {"short": HOUR, "long": 2**62}, caught_up=True))

@@ -30,9 +30,10 @@ def sweep(
     if not (newest := writer.database.execute(NEWEST, (outliers,)).fetchone()):
         return
     # One scope at a time, or each sweep would pass over all that a long window holds.
+    # An event that lacks its scope has None, and one of an input without scopes has "".
     named = [name for (name,) in writer.database.execute(SCOPES)] if own_windows else []
     expired = EXPIRED.format("scope IS ?5" if own_windows else "?5 IS NULL")
-    for scope in (None, *named):
+    for scope in (None, "", *named) if own_windows else [None]:
         length = own_windows.get(scope or "", window)
         edge, far_edge = (first_key(time_of(newest[0]) - times * length) for times in (1, 2))
         after, end = -1, edge if caught_up else far_edge

@@ -54,6 +54,9 @@ class TakeDowns:
             self._log.add(action)
         self._note_erased(actions)
         for action in actions:
+            # A block of an erased event is not listed, but it holds for later copies.
+            if isinstance(action, ActionResult) and action.takedown:
+                self._requests[action.takedown.identity] = action.request
             if isinstance(action, Erased):
                 self._erase_actions(action.scope)
             elif getattr(action, "identity", None) not in self._of_erased_scopes:
@@ -139,7 +142,6 @@ class TakeDowns:
                 for row in filter(self.is_tagged_and_released, rows):
                     self._writer.mark_released(row)
             if takedown := action.takedown:
-                self._requests[takedown.identity] = action.request
                 self._database.execute(NAME, (takedown.id, takedown.scope, *takedown.identity))
 
     def _apply(self, request: str, takedown: TakeDown) -> None:
