@@ -121,3 +121,24 @@ def test_an_erased_scope_is_forgotten_on_disk_and_after_a_restore(kafka, start, 
         kafka.produce(topic, again)
         start(topic, disk, scope="tenant").judges(2).stop()
     assert [m.json["id"] for m in kafka.read(f"{topic}.clean")][4:] == ["acme-1", "acme-2"]
+
+
+def test_a_release_that_a_promotion_overtakes_publishes_nothing(kafka, start, command):
+    topic = kafka.topic(config=COMPACTED)
+    kafka.produce(topic, [Message(story(1), "a"), Message(story(1, edit=1), "b")])
+    start(topic).judges(2).stop()
+    command(topic, "release", "b", "--wait", "0", status=3)
+    [request] = kafka.read(releases := f"firstcopy-{topic}.releases")
+
+    def answers():
+        return [m.json["result"] for m in kafka.read(releases) if m.json["type"] == "answer"]
+
+    # The request is held back, as it is when others are ahead of it.
+    withdrawn = {"type": "answer", "request": request.json["id"], "result": "refused"}
+    kafka.produce(releases, [request.json | withdrawn])
+    kafka.produce(topic, [Message(None, "a")])
+    owner = start(topic).judges(2)
+    kafka.produce(releases, [request.json | {"id": "late"}])
+    owner.wait_for(lambda: len(answers()) == 2, "the answer")
+    assert kept(kafka, topic) == [("a", "new"), ("a", "tombstone"), ("b", "promoted")]
+    assert answers()[1] == "already_clean"

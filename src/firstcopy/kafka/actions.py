@@ -241,6 +241,9 @@ class RequestHandler:
         obstacle = self._unfit(event.record) or self._rewound(request, event.record)
         if obstacle := obstacle or (yield from self._check(request, event)):
             return Reply(request, request.answer("refused", obstacle))
+        with self._watchdog.indexing():  # last, since the stream went on during the checks
+            if self._engine.has_kept(event):
+                return Reply(request, request.answer("already_clean", "it was kept meanwhile"))
         in_clean = answer.result == "already_clean"
         released = replace(event, released=True, foreign=in_clean)
         return Reply(request, answer, (released,), overruled=entry.lineage.get("match", ""))
