@@ -3,6 +3,7 @@
 import json
 import random
 import runpy
+import subprocess
 import sys
 from collections import Counter
 from pathlib import Path
@@ -89,6 +90,7 @@ def run(directory, setup, faults, chance, say=print):
         say("Running the same feed without faults.")
         _undisturbed(kafka, directory / CALM, messages, later)
         ours, calm = (_outputs(kafka, topic) for topic in (INPUT, CALM))
+        audited = _audit(kafka)
 
     findings = in_the_logs({replica.name: replica.log for replica in fleet.replicas}, rewinds=0)
     findings["replicas differ"] = sorted(digests) if len(digests) > 1 else []
@@ -96,6 +98,7 @@ def run(directory, setup, faults, chance, say=print):
         one, other = _records(ours[output], INPUT), _records(calm[output], CALM)
         findings[f"{output}: more than undisturbed"] = list((one - other).elements())
         findings[f"{output}: less than undisturbed"] = list((other - one).elements())
+    findings["audit"] = [*audited["findings"], *audited["unchecked"].items()]
     findings["not exactly once"] = _not_once(ours, [*messages, *later])
     index, expected = _index(ours), _index(calm)
     findings["another index"] = [
@@ -113,6 +116,12 @@ def _erase(kafka, topic, group):
     command = [sys.executable, "-m", "firstcopy", "erase", "--scope", LEAVING, "--wait=600", *place]
     # It gives up if it meets a broker's absence, and asking twice does no harm.
     return spawn(["bash", "-c", 'for _ in 1 2 3 4 5; do "$@" && exit; done; exit 1', "-", *command])
+
+
+def _audit(kafka):
+    place = ["--bootstrap-servers", kafka.bootstrap_servers, "--input", INPUT, "--group", GROUP]
+    command = [sys.executable, "-m", "firstcopy", "audit", "--json", *place, *ARGUMENTS]
+    return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=False).stdout)
 
 
 def _undisturbed(kafka, directory, messages, later):

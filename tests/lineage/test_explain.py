@@ -33,6 +33,11 @@ def test_a_duplicate_has_its_original_similarity_and_diff(which):
         "member_count": 0,
         "members": [],
         "actions": [],
+        "origin": None,
+        "replaced_by": None,
+        "promoted": False,
+        "kept_apart": None,
+        "erased": False,
     }
     assert (original["id"], original["source"]) == ("story-1", "in.jsonl:1")
     assert original["similarity"] == round(76 / 82, 4)

@@ -245,9 +245,13 @@ def test_a_table_that_kafka_compacts(tmp_path, serve):
     with Broker(tmp_path / "kafka", {"log.cleaner.backoff.ms": 100}) as kafka:
         run = Topics(kafka, kafka.topic(1, eager | {"min.compaction.lag.ms": 3_600_000}))
         kafka.topic(1, eager, name=run.clean)
-        run.produce(*map(story, (1, 2, 3)), *map(copy, (1, 2, 3)))
-        run.produce(Message(None, "story-1"), story(4, "story-2"), Message(None, "copy-3"))
+        run.produce(*map(story, (1, 2, 3, 5)), *map(copy, (1, 2, 3, 5)))
         service = run.drained_by(serve(run))
+        run.json("block", "story-1")  # or else its copy would be promoted, as that of story-5 is
+        run.produce(Message(None, "story-1"), story(4, "story-2"), Message(None, "copy-3"))
+        run.produce(Message(None, "story-5"))
+        run.drained_by(service)
+        run.json("block", "story-1", "--lift")
 
         def compacted(topic, *gone):
             run.produce({"id": "filler"})  # only a closed segment is compacted
@@ -255,7 +259,7 @@ def test_a_table_that_kafka_compacts(tmp_path, serve):
 
         wait_for(lambda: compacted(run.clean, b"story-1"), "the compaction of clean")
         report = run.json("audit")
-        assert "compaction" in report["unchecked"]
+        assert ("compaction" in report["unchecked"], report["promoted"]) == (True, 1)
         assert [each["id"] for each in report["orphans"]["listed"]] == ["copy-1"]
 
         configure(kafka, run.input, "min.compaction.lag.ms", "0")

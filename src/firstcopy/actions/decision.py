@@ -36,6 +36,8 @@ def to_release(
         return request.answer("already_clean", "it was released before")
     if event.error:
         return request.answer("refused", event.error)
+    if actions.is_erased(event.scope, request.source):
+        return request.answer("refused", "its scope was erased")
     engine.hold(actions.standing)
     if name := _block_against(request, event, lineage, actions, engine):
         return request.answer("refused", f"{name} is taken down. Lift that block first")

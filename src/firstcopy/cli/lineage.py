@@ -167,7 +167,7 @@ def explain_command(
     else:
         show(explanation_lines(explanation))
     if not explanation.events:
-        field = run.settings.id
+        field = " or ".join(dict.fromkeys(filter(None, run.settings.in_any_input("id"))))
         raise click.ClickException(
             printable(f"no event has the id or source {which}. Ids were read from --id {field}.")
         )

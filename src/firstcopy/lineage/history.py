@@ -48,6 +48,13 @@ class Trace:
         return self.tagged or self.last_in("clean") is not None
 
     @property
+    def promoted(self) -> bool:
+        """If it then replaced another event as well, its reason is `preferred`."""
+        reasons = [entry.reason for entry in self.entries if entry.output == "clean"]
+        earlier = 0 if self.last_in("duplicates") else 1
+        return "promoted" in reasons or "preferred" in reasons[earlier:]
+
+    @property
     def released(self) -> bool:
         return any(entry.output == "clean" and entry.reason == "released" for entry in self.entries)
 

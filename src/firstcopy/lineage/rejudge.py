@@ -14,9 +14,12 @@ from firstcopy.settings.engine import EngineSettings
 
 
 def resemblances(run: FileRunReader, sources: Collection[str]) -> dict[str, dict[str, str]]:
-    """The lineage of those of these events that are kept, and resemble another or have a story."""
+    """By source, the lineage of those that are kept, and resemble another or have a story.
+
+    It has that of the preferred copies which replace them, too.
+    """
     found, waiting = {}, set(map(parse_source, sources))
-    numbers = {number for _, number in waiting}
+    numbers, prefers = {number for _, number in waiting}, any(run.settings.in_any_scope("prefer"))
     own = {name: getattr(run.settings, name) for name in EngineSettings.model_fields}
     settings = CleaningSettings.model_construct(**own, keep=run.keep)
     feed = FileFeed(run.input_paths, settings.for_input())
@@ -26,16 +29,20 @@ def resemblances(run: FileRunReader, sources: Collection[str]) -> dict[str, dict
         cleaner.judging(feed) as judged,
     ):
         for events, verdicts in judged:
-            for at in indexes_of(map(numbers.__contains__, events.records.offsets)):
+            preferred = (
+                indexes_of(one == "preferred" for one in verdicts.reasons) if prefers else []
+            )
+            for at in {*indexes_of(map(numbers.__contains__, events.records.offsets)), *preferred}:
                 event, verdict = events[at], verdicts[at]
-                if (place := (event.record.partition, event.record.offset)) not in waiting:
-                    continue
-                waiting.remove(place)
-                if verdict.outcome == "clean" and (verdict.original or verdict.story):
+                record, original = event.record, verdict.original
+                waiting.discard((record.partition, record.offset))
+                replaces = verdict.reason == "preferred" and original and original.source in sources
+                has_lineage = verdict.outcome == "clean" and (original or verdict.story)
+                if replaces or (has_lineage and record.source in sources):
                     lineage = cleaner.engine.lineage(event, verdict)
-                    if not run.settings.time:
+                    if not any(run.settings.in_any_input("time")):
                         lineage.pop("original_time", None)  # it would be now
-                    found[event.record.source] = {name: str(one) for name, one in lineage.items()}
-            if not waiting:
+                    found[record.source] = {name: str(one) for name, one in lineage.items()}
+            if not (waiting or prefers):
                 break
     return found

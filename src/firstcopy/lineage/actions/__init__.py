@@ -2,6 +2,7 @@
 
 import uuid
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
 from msgspec import Struct
@@ -21,6 +22,7 @@ from firstcopy.lineage.history import Trace
 from firstcopy.lineage.reader.base import RunReader
 from firstcopy.lineage.reader.files import FileRunReader
 from firstcopy.lineage.reader.topics import TopicRunReader
+from firstcopy.lineage.replacements import replacements
 from firstcopy.terminal import excerpt
 
 LONGEST_NAME = 200
@@ -85,10 +87,25 @@ class _Requester:
 
     def release(self, events: Sequence[Sequence[Trace]]) -> list[Outcome]:
         """Each event is given as its versions, oldest first."""
-        chosen = list(map(_releasable, events))
+        chosen = self._unless_replaced(list(map(_releasable, events)), events)
         traces = [each for each in chosen if isinstance(each, Trace)]
         answered = iter(self._ask(traces, [Request(**self._about(t), checked={}) for t in traces]))
         return [each if isinstance(each, Outcome) else next(answered) for each in chosen]
+
+    def _unless_replaced(
+        self, chosen: list[Trace | Outcome], events: Sequence[Sequence[Trace]]
+    ) -> list[Trace | Outcome]:
+        """Such an event is in clean, and yet consumers do not show it."""
+        settled = {each.source for each in chosen if isinstance(each, Outcome)}
+        traces = [trace for trace in chain(*events) if trace.event.record.source in settled]
+        replaced = replacements(self._run, traces)
+        for each in chosen:
+            if isinstance(each, Outcome) and (by := replaced.get(each.source)):
+                each.result = "refused"
+                each.cause = (
+                    f"{excerpt(by.id, LONGEST_NAME)}, of a preferred origin, has replaced it"
+                )
+        return chosen
 
     def block(self, traces: Sequence[Trace]) -> list[Outcome]:
         together = [trace.event.record.source for trace in traces]
@@ -146,7 +163,8 @@ def _releasable(traces: Sequence[Trace]) -> Trace | Outcome:
         return _outcome(latest, "refused", f"it was deleted by {latest.event.record.source}")
     published = next((trace for trace in reversed(traces) if trace.published), None)
     if published and published.event.record.value == latest.event.record.value:
-        how = "it was released before" if published.released else "it was kept"
+        how = "it was promoted" if published.promoted else "it was kept"
+        how = "it was released before" if published.released else how
         return published if published.only_tagged else _outcome(published, "already_clean", how)
     if letter := latest.last_in("dead_letter"):
         return _outcome(latest, "refused", f"it is a dead letter: {letter.lineage.get('error')}")

@@ -97,7 +97,7 @@ def _obstacles(run: TopicRunReader, events: Sequence[Event]) -> dict[str, str]:
     gone = [event for event in events if not run.fetch(event.record.source)]
     # An edit is stamped later, or follows in the partition. Only --time can say otherwise.
     stamps = [event.record.timestamp or 0 for event in events]
-    since = 0 if run.settings.time or gone else min(stamps)
+    since = 0 if any(run.settings.in_any_input("time")) or gone else min(stamps)
     starts = run.input_starts(since)
     for record in (event.record for event in events if event not in gone):
         starts[record.partition] = min(starts[record.partition], record.offset)

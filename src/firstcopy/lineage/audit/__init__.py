@@ -7,6 +7,7 @@ from firstcopy.lineage.audit.one_pass import check_in_one_pass
 from firstcopy.lineage.audit.pairs import PairCheck
 from firstcopy.lineage.audit.record_locations import RecordLocations
 from firstcopy.lineage.audit.records import RecordCheck
+from firstcopy.lineage.audit.replacements import ReplacementCheck, Retractions
 from firstcopy.lineage.audit.report import AuditReport
 from firstcopy.lineage.reader.base import RunReader
 from firstcopy.lineage.reader.files import FileRunReader
@@ -18,7 +19,12 @@ def audit(run: RunReader, limit: int) -> AuditReport:
     rest = check_in_one_pass(run) if isinstance(run, FileRunReader) else None
     selection = run.select(rest.sources | rest.originals) if rest else run
     with closing(RecordLocations(run, selection, rest.sources if rest else None)) as locations:
+        retractions = Retractions(run, locations)
+        if prefers := any(run.settings.in_any_scope("prefer")):
+            retractions.read(early=True)
         locations.collect()
+        if prefers or any(locations.select("WHERE replaces IS NOT NULL")):
+            retractions.read(early=False)
         extent = run.extent()
         gaps = Gaps(extent, locations, run.table)
         trimmed = {name: start for name, start in extent.input_starts.items() if start}
@@ -26,4 +32,5 @@ def audit(run: RunReader, limit: int) -> AuditReport:
         report.counts.update(rest.passed if rest else {})
         RecordCheck(run, locations, gaps, report).check()
         PairCheck(run, locations, gaps, report).check()
+        ReplacementCheck(run, locations, retractions, gaps, report).check()
     return report

@@ -20,6 +20,7 @@ BREACHES: dict[Breach, str] = {
     "original": "with a missing or wrong original",
     "similarity": "with a wrong similarity",
     "story": "with another story than the original's",
+    "retraction": "with a missing, repeated or wrong retraction",
 }
 CAUSES: dict[Cause, str] = {
     "uncommitted": "past the committed offsets (the service is still working, or is replaying)",
@@ -34,6 +35,9 @@ CAUSES: dict[Cause, str] = {
     "scheme": "judged under another version of the shingle scheme",
     "threshold": "judged at a lower threshold than --threshold",
     "seeded": "with an original from a seeded archive",
+    "distinct": "judged without a field of --distinct-by, in which the original differs",
+    "no_retractions": "whose retraction cannot be looked up: check --retractions",
+    "tag": "without a retraction, in a scope whose mode has been tag",
 }
 
 
@@ -44,7 +48,10 @@ def audit_lines(report: AuditReport) -> Iterator[Text]:
     notes = [f"{counts['similarities']:,} similarities recomputed"]
     notes += [f"{counts['released']:,} released"] if counts["released"] else []
     notes += [f"{counts['blocked']:,} blocked"] if counts["blocked"] else []
-    links = f"  ({counts['linked']:,} linked to a story)" if counts["linked"] else ""
+    notes += [f"{counts['promoted']:,} promoted"] if counts["promoted"] else []
+    kinds = {"linked": "linked to a story", "preferred": "preferred"}
+    kept = ", ".join(f"{counts[name]:,} {words}" for name, words in kinds.items() if counts[name])
+    links = f"  ({kept})" if kept else ""
     yield line(f"  clean         {counts['clean']:>{width},}{links}")
     yield line(f"  duplicates    {counts['duplicates']:>{width},}  ({', '.join(notes)})")
     yield line(f"  dead letters  {counts['dead_letter']:>{width},}")
@@ -71,6 +78,9 @@ def _actions(report: AuditReport) -> Iterator[Text]:
         yield from section(
             f"{counted(len(standing), 'block')} in force", "bold", rows, len(standing)
         )
+    if erased := [excerpt(scope, 200) for scope in report.actions.erasures]:
+        heading = f"{counted(len(erased), 'erased scope')}, whose records are still checked"
+        yield from section(heading, "bold", erased[: report.limit], len(erased))
 
 
 def _unchecked(report: AuditReport) -> Iterator[Text]:
@@ -106,6 +116,6 @@ def _breaches(report: AuditReport) -> Iterator[Text]:
     for kind, count in report.breaches.items():
         rows = [f"{f['source']}: {f['detail']}" for f in report.findings if f["kind"] == kind]
         yield from section(f"{count:,} {BREACHES[kind]}", "bold red", rows, count)
-    if report.breaches.keys() & {"original", "similarity"}:
+    if report.breaches.keys() & {"original", "similarity", "retraction"}:
         yield Text()
         yield line("These follow from the settings too. Are they those of the run?", "dim")

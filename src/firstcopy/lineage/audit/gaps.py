@@ -73,7 +73,12 @@ class Gaps:
 
     def _replaced(self, output: Output, seen: RecordLocation, in_order: bool) -> bool:
         """A later record with its key stands there, or did until it went too, as tombstones do."""
-        if seen.tombstone:
+        if seen.tombstone or (self._table and seen.role != "input"):  # the input has lost it too
+            return True
+        own = (
+            one for one in self._locations.of(seen.partition, seen.offset) if one.output == output
+        )
+        if any(one.role == "promoted" or self.rereads(one) for one in own):
             return True
         query = """INDEXED BY by_key WHERE key = ? AND (role != 'input' OR tombstone)
             AND (output = ? OR tombstone) AND (partition != ? OR offset > ? OR ? AND offset < ?)"""
@@ -100,7 +105,8 @@ class Trim:
         self._trimmed = [place for place in starts if starts[place]]
         self._first: dict[tuple[str, int], dict[str, int]] = {}
         self._regrown = False  # partitions were added, so a key no longer tells where it went
-        survivors = "WHERE output = ? AND role != 'released' AND offset >= 0 ORDER BY rowid"
+        survivors = """WHERE output = ? AND role NOT IN ('released', 'promoted') AND offset >= 0
+            ORDER BY rowid"""
         for seen in locations.select(survivors, output):
             if seen.position >= starts[seen.place]:
                 firsts = self._first.setdefault((seen.partition, seen.shard), {})

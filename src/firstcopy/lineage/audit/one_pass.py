@@ -18,8 +18,10 @@ from firstcopy.events.model import Event, Record, parse_source
 from firstcopy.events.published import Published
 from firstcopy.kernels.compiling import Bools, Int64s
 from firstcopy.lineage.audit.pairs import LEAST_THRESHOLD, TOLERANCE
+from firstcopy.lineage.distinct import differ
 from firstcopy.lineage.reader.clean_lines import is_released
 from firstcopy.lineage.reader.files import FileRunReader
+from firstcopy.lineage.replacements import is_about_replacement
 from firstcopy.lineage.scratch import open_scratch
 from firstcopy.lineage.similarity import SimilarityMeter
 from firstcopy.matching.verdict import MATCHES
@@ -27,7 +29,7 @@ from firstcopy.matching.verdict import MATCHES
 MOST_LEFT = 100_000  # sources. With more, the full checks take the whole run, on disk
 LINE_BITS = 40  # a key is the number of an input file, and then that of a line
 NO_KEY = -1
-NOT_PLAINLY_KEPT = {"released", *MATCHES}  # as reasons in the --lineage file
+NOT_PLAINLY_KEPT = {"released", "preferred", *MATCHES}  # as reasons in the --lineage file
 SCHEMA = """
 CREATE TABLE originals (key INTEGER PRIMARY KEY, value);
 CREATE TABLE stories (key INTEGER PRIMARY KEY, story);
@@ -59,7 +61,8 @@ class _Pass:
     def __init__(self, run: FileRunReader, database: Connection) -> None:
         self._run, self._database = run, database
         self._meter = SimilarityMeter(run.settings)
-        self._files = {file.name: at << LINE_BITS for at, file in enumerate(run.input_files.files)}
+        self._names = [file.name for file in run.input_files.files]
+        self._files = {name: at << LINE_BITS for at, name in enumerate(self._names)}
         self._rest = Remainder()
         self._released: list[bytes | None] = []  # their values, which are at the end of clean
         self._duplicates = run.entries("duplicates")
@@ -70,6 +73,7 @@ class _Pass:
     def check(self) -> Remainder:
         originals, dead = self._keys_of_originals(), self._leave_dead_letters()
         self._read_lineage_file()
+        self._leave_preferred()
         left = _sorted([self._key(*parse_source(source)) for source in self._rest.sources])
         last = NO_KEY
         for records in self._run.input_files:
@@ -116,6 +120,13 @@ class _Pass:
                 row = self._key(name, number), story
                 self._database.execute("INSERT OR REPLACE INTO stories VALUES (?, ?)", row)
 
+    def _leave_preferred(self) -> None:
+        prefers = any(self._run.settings.in_any_scope("prefer"))
+        for _, one in self._run.retractions() if prefers else ():
+            if is_about_replacement(one):
+                cause = self._run.spelled(one.replaced_by_source or one.source)
+                self._leave(cause, {"original_source": one.source})
+
     def _duplicates_among(self, keys: Int64s) -> tuple[list[Published], Int64s]:
         """Those up to the last of the keys, and their indexes among them."""
         waiting, last = self._waiting, int(keys[-1])
@@ -146,7 +157,7 @@ class _Pass:
     def _check_duplicates(self, entries: list[Published], inputs: list[bytes | None]) -> None:
         by_scheme = defaultdict(list)
         for entry, value in zip(entries, inputs, strict=True):
-            if (original := self._original_value(entry, value)) is not None:
+            if (original := self._original(entry, value)) is not None:
                 by_scheme[entry.lineage.get("scheme", "")].append((entry, original))
             else:
                 self._leave(entry.record.source, entry.lineage)
@@ -157,7 +168,7 @@ class _Pass:
                 else:
                     self._leave(entry.record.source, entry.lineage)
 
-    def _original_value(self, entry: Published, value: bytes | None) -> bytes | None:
+    def _original(self, entry: Published, value: bytes | None) -> Record | None:
         """If the entry is an unchanged, plain copy of an earlier record that has passed."""
         record, lineage, comparable = entry.record, entry.lineage, self._run.comparable
         key, match = self._original_key(entry), lineage.get("match")
@@ -171,30 +182,29 @@ class _Pass:
             and (found := self._database.execute(ORIGINAL, (key,)).fetchone())
             and found[1] in (None, lineage.get("story"))
         ):
-            return bytes(found[0])
+            return Record(found[0], self._names[key >> LINE_BITS], 0)
         return None
 
-    def _recomputed(self, scheme: str, pairs: list[tuple[Published, bytes]]) -> Iterator[bool]:
+    def _recomputed(self, scheme: str, pairs: list[tuple[Published, Record]]) -> Iterator[bool]:
         """Whether each lineage has the ids and the similarity that the two events have."""
         decode = self._run.decoder.decode
         copies = list(decode(Records.of([entry.record for entry, _ in pairs])))
-        originals = list(decode(Records.of([Record(value, "", 0) for _, value in pairs])))
-        texts = [
-            ((a.title, a.text), (b.title, b.text)) for a, b in zip(copies, originals, strict=True)
-        ]
+        originals = list(decode(Records.of([original for _, original in pairs])))
         found = None
         with suppress(ValueError):
-            found = self._meter.similarities(scheme, texts)
+            found = self._meter.similarities(scheme, list(zip(copies, originals, strict=True)))
         lineages = (entry.lineage for entry, _ in pairs)
         return map(self._agrees, lineages, copies, originals, found or [0.0] * len(pairs))
 
     def _agrees(self, lineage: dict[str, str], copy: Event, original: Event, found: float) -> bool:
         with suppress(KeyError, ValueError):
-            least = float(lineage["threshold"]), LEAST_THRESHOLD, self._run.settings.threshold
+            [threshold] = self._run.settings.by_scope("threshold", [copy.scope])
+            least = float(lineage["threshold"]), LEAST_THRESHOLD, threshold
             return (
                 copy.id in (None, lineage.get("id"))
                 and original.id in (None, lineage.get("original_id"))
                 and copy.scope == original.scope
+                and not differ(copy.distinct, original.distinct)
                 and abs(found - float(lineage["similarity"])) <= TOLERANCE
                 and found >= max(least)
             )

@@ -1,4 +1,4 @@
-"""Checks each duplicate and each linked event against the original that it names."""
+"""Checks each duplicate, linked event and preferred copy against the original that it names."""
 
 from contextlib import suppress
 from functools import cached_property
@@ -8,8 +8,14 @@ from msgspec import msgpack
 
 from firstcopy.events.model import parse_source
 from firstcopy.lineage.audit.gaps import Gaps
-from firstcopy.lineage.audit.record_locations import RecordLocation, RecordLocations, is_link
+from firstcopy.lineage.audit.record_locations import (
+    ORIGINALS,
+    RecordLocation,
+    RecordLocations,
+    is_link,
+)
 from firstcopy.lineage.audit.report import AuditReport, Breach, Cause, Orphan
+from firstcopy.lineage.distinct import differ
 from firstcopy.lineage.reader.base import RunReader
 from firstcopy.lineage.similarity import SimilarityMeter
 
@@ -17,9 +23,18 @@ TOLERANCE = 0.0001 + 1e-9  # lineage has four decimals
 LEAST_THRESHOLD = 0.5
 PAIRS = """
 SELECT partition, offset, original, lineage,
-    pairs.id, pairs.scope, pairs.title, pairs.text,
-    originals.id, originals.scope, originals.title, originals.text
+    pairs.id, pairs.scope, pairs.title, pairs.text, pairs.fields,
+    originals.id, originals.scope, originals.title, originals.text, originals.fields
 FROM pairs LEFT JOIN originals ON source = original WHERE offset >= 0 ORDER BY pairs.rowid
+"""
+PROMOTED = """
+SELECT partition || ':' || offset, original FROM pairs JOIN locations USING (partition, offset)
+WHERE role = 'promoted' AND original IS NOT replaces
+"""
+# The preferred copies in whose place the event that they had replaced came back.
+GAVE_WAY = """
+SELECT partition || ':' || offset FROM locations
+WHERE replaces IN (SELECT partition || ':' || offset FROM locations WHERE role = 'promoted')
 """
 
 
@@ -28,10 +43,11 @@ class PairSide(NamedTuple):
     scope: str | None
     title: str
     text: str
+    distinct: bytes
 
 
 class AuditedPair(NamedTuple):
-    seen: RecordLocation  # the duplicate, or the linked event
+    seen: RecordLocation  # the one that names an original
     lineage: dict[str, str]
     copy: PairSide
     original_source: str
@@ -58,8 +74,8 @@ class PairCheck:
         for partition, offset, source, lineage, *sides in self._locations.database.execute(PAIRS):
             seen = self._locations.of(partition, offset)[-1]
             if self._locations.is_checked(seen) and self._run.judged(seen.shard, partition, offset):
-                copy, lineage = PairSide(*sides[:4]), msgpack.decode(lineage)
-                original = None if sides[-1] is None else PairSide(*sides[4:])
+                copy, lineage = PairSide(*sides[:5]), msgpack.decode(lineage)
+                original = None if sides[-1] is None else PairSide(*sides[5:])
                 original_seen = self._locations.of(*parse_source(source))
                 self._check(AuditedPair(seen, lineage, copy, source, original, original_seen))
 
@@ -75,7 +91,11 @@ class PairCheck:
         # A release comes out of turn, and a block holds for what is judged again.
         in_turn = not blocked and pair.lineage.get("reason") != "released"
         in_turn &= pair.lineage.get("keep", "first") == "first"  # or else they went by rank
+        preferred = pair.lineage.get("reason") == "preferred"
+        in_turn &= not (preferred and self._run.table)  # it may have been promoted
         results = [sound, self._belongs(pair, in_turn), score, self._same_story(pair)]
+        if pair.original and not blocked and differ(pair.copy.distinct, pair.original.distinct):
+            results.append("distinct")
         fault = next((result for result in results if isinstance(result, Fault)), None)
         if fault and fault.kind != "block" and self._of_an_earlier_run(pair):
             self._report.skip("earlier_run", pair.seen.source)
@@ -84,9 +104,10 @@ class PairCheck:
         else:
             if cause := next((result for result in results if isinstance(result, str)), None):
                 self._report.skip(cause, pair.seen.source)
-            counts["similarities"] += bool(pair.original) and score != "scheme" and not linked
-            if not (blocked or linked or sound == "seeded"):
-                self._report_if_orphan(pair)
+            if not (linked or preferred):
+                counts["similarities"] += bool(pair.original) and score != "scheme"
+                if not (blocked or sound == "seeded"):
+                    self._check_deletion(pair)
 
     def _of_an_earlier_run(self, pair: AuditedPair) -> bool:
         """Its input may have had the name of this one's, and then only an id tells them apart."""
@@ -106,7 +127,7 @@ class PairCheck:
         partition, offset = parse_source(source)
         if offset < 0:
             return Fault("original", "names no original")
-        if any(seen.role in ("kept", "released") for seen in pair.original_seen):
+        if any(seen.role in ORIGINALS for seen in pair.original_seen):
             return None
         if self._was_tagged_and_released(pair):
             return None
@@ -117,7 +138,8 @@ class PairCheck:
             cause = gaps.from_clean_unseen(partition, offset) if was_there else None
             return cause or Fault("original", f"its original {source} is in no input or output")
         seen = pair.original_seen[-1]
-        in_order = not gaps.rereads(seen) and source not in gaps.extent.released
+        # On a compacted input it may have been promoted.
+        in_order = not (gaps.rereads(seen) or source in gaps.extent.released or self._run.table)
         if in_order and any(each.role != "input" for each in pair.original_seen):
             return Fault("original", f"its original {source} was not kept")
         cause = gaps.from_output("clean", seen, in_order)
@@ -154,8 +176,8 @@ class PairCheck:
             return None
         try:
             stated, threshold = float(pair.lineage["similarity"]), float(pair.lineage["threshold"])
-            texts = pair.copy[2:], pair.original[2:]
-            measured = self._measure.similarities(pair.lineage["scheme"], [texts])
+            sides = pair.copy, pair.original
+            measured = self._measure.similarities(pair.lineage["scheme"], [sides])
         except (KeyError, ValueError):
             return Fault(
                 "similarity", "its lineage lacks a readable similarity, threshold or scheme"
@@ -170,7 +192,8 @@ class PairCheck:
             return None  # an edit or an excerpt is blocked however little it resembles
         if not found + 1e-9 >= max(threshold, LEAST_THRESHOLD):
             return Fault("similarity", f"{to_original}, which is below the threshold")
-        return "threshold" if found + 1e-9 < self._run.settings.threshold else None
+        [least] = self._run.settings.by_scope("threshold", [pair.copy.scope])
+        return "threshold" if found + 1e-9 < least else None
 
     def _relates(self, pair: AuditedPair) -> Fault | None:
         relation, source = pair.lineage["relation"], pair.original_source
@@ -179,7 +202,7 @@ class PairCheck:
         if pair.original is None:
             return None
         stated = pair.lineage.get("similarity")
-        for found, score in self._measure.relations(pair.copy[2:], pair.original[2:]):
+        for found, score in self._measure.relations(pair.copy, pair.original):
             with suppress(ValueError):
                 if found == relation and abs(score - float(stated or "")) <= TOLERANCE:
                     return None
@@ -191,15 +214,43 @@ class PairCheck:
         # It may have been blocked before it had a story, or kept before stories were on.
         if story in (None, *theirs) or theirs <= {None} or pair.lineage.get("match") == "blocked":
             return None
-        if self._was_tagged_and_released(pair):
+        promoted = any(seen.role == "promoted" for seen in pair.original_seen)  # to a new story
+        if promoted or self._was_tagged_and_released(pair):
             return None
         return Fault("story", f"its story is {story}, and that of {pair.original_source} is not")
 
-    def _report_if_orphan(self, pair: AuditedPair) -> None:
-        name = pair.lineage.get("original_id", "")
-        if pair.seen.source in self._gaps.extent.released:
-            return
-        tombstones = self._locations.select("WHERE tombstone AND id = ?", name)
+    def _check_deletion(self, pair: AuditedPair) -> None:
+        """Only that of its original promotes a duplicate. It leaves the others as orphans."""
+        name, source = pair.lineage.get("original_id", ""), pair.seen.source
+        tombstones = list(self._locations.select("WHERE tombstone AND id = ?", name))
+        if (source, pair.original_source) in self._promoted:
+            still_there = {"input", "clean"} <= {e.output or "input" for e in pair.original_seen}
+            if still_there and not tombstones and not self._gaps.rereads(pair.seen):
+                detail = f"was promoted, though nothing deleted its original {pair.original_source}"
+                self._report.breach("doubled", source, detail)
+        elif source not in self._gaps.extent.released and not self._has_successor(pair):
+            self._report_if_orphan(pair, name, tombstones)
+
+    def _has_successor(self, pair: AuditedPair) -> bool:
+        """Whether a preferred or a promoted copy has taken its original's place."""
+        source = pair.original_source
+        return source in self._succeeded or any(
+            self._locations.select("WHERE replaces = ?", source)
+        )
+
+    @cached_property
+    def _promoted(self) -> set[tuple[str, str]]:
+        """The sources of duplicates, each with its original's."""
+        return set(self._locations.database.execute(PROMOTED)) if self._run.table else set()
+
+    @cached_property
+    def _succeeded(self) -> set[str]:
+        gave_way = self._locations.database.execute(GAVE_WAY) if self._run.table else ()
+        return {original for _, original in self._promoted} | {source for (source,) in gave_way}
+
+    def _report_if_orphan(
+        self, pair: AuditedPair, name: str, tombstones: list[RecordLocation]
+    ) -> None:
         deleted_by = next((each.source for each in tombstones if self._deletes(each, pair)), None)
         if deleted_by or (self._run.table and not self._has_id(name)):
             self._report.orphan(

@@ -12,6 +12,7 @@ SELECT partition, offset, place, position, previous FROM (
     SELECT partition, offset, place, position,
         lag(offset) OVER (PARTITION BY place, partition, shard ORDER BY position) AS previous
     FROM locations WHERE role IN ('kept', 'tagged', 'duplicate') AND offset >= 0
+        AND NOT (? AND replaces IS NOT NULL)
 ) WHERE offset < previous
 """
 
@@ -67,7 +68,7 @@ class RecordCheck:
         if seen.partition.rpartition(":")[0] in extent.other_inputs:
             self._report.skip("other_input", seen.source)
         else:
-            detail = f"is in {_locations(outputs)}, but not in the input"
+            detail = f"is in {listed(outputs)}, but not in the input"
             self._report.breach("invented", seen.source, detail)
         return False
 
@@ -77,7 +78,7 @@ class RecordCheck:
         readings = _readings(outputs)
         released = sum(each.role == "released" for each in outputs)
         if readings > 1 + self._gaps.rereads(seen) or released > 1:
-            self._report.breach("doubled", seen.source, f"is in {_locations(outputs)}")
+            self._report.breach("doubled", seen.source, f"is in {listed(outputs)}")
         elif readings > 1:
             self._report.skip("rewind", seen.source)
 
@@ -85,8 +86,10 @@ class RecordCheck:
         roles, gaps = {each.role for each in outputs}, self._gaps
         if not outputs:
             self._absent(seen, gaps.from_any_output(seen), "is in no output")
+        elif "promoted" in roles:
+            return  # see replacements.py
         elif roles.isdisjoint(VERDICTS):
-            detail = f"is in clean as a duplicate's copy ({_locations(outputs)}), not in duplicates"
+            detail = f"is in clean as a duplicate's copy ({listed(outputs)}), not in duplicates"
             self._absent(seen, gaps.from_output("duplicates", seen), detail)
         elif "tagged" not in roles and any(e.role == "duplicate" and e.tagging for e in outputs):
             self._absent(seen, gaps.from_output("clean", seen), "was tagged, but is not in clean")
@@ -111,8 +114,11 @@ class RecordCheck:
         counts = self._report.counts
         counts["records"] += 1
         counts["released"] += any(each.role == "released" for each in outputs)
+        counts["promoted"] += any(each.role == "promoted" for each in outputs)
+        counts["preferred"] += any(each.replaces is not None for each in outputs)
         # After a rewind a record can have two verdicts. It is counted under one.
-        if output := next((each.output for each in outputs if each.role in VERDICTS), None):
+        verdicts = (each for each in outputs if each.role in (*VERDICTS, "promoted"))
+        if output := next((each.output for each in verdicts), None):
             counts[output] += 1
 
     def _changes(self, arrived: RecordLocation, output: RecordLocation) -> list[str]:
@@ -130,7 +136,8 @@ class RecordCheck:
         return parts
 
     def _check_order(self) -> None:
-        steps_back = self._locations.database.execute(STEPS_BACK)
+        # On a compacted input, a preferred copy may be a promoted one, which comes out of turn.
+        steps_back = self._locations.database.execute(STEPS_BACK, (self._run.table,))
         for partition, offset, place, position, previous in steps_back:
             group = self._locations.of(partition, offset)
             seen = group[-1]
@@ -149,7 +156,7 @@ def _readings(locations: list[RecordLocation]) -> int:
     return max(sum(map(roles.count, VERDICTS)), in_clean + untagged)
 
 
-def _locations(outputs: list[RecordLocation]) -> str:
+def listed(outputs: list[RecordLocation]) -> str:
     named = ", ".join(each.location for each in outputs[:LOCATIONS_NAMED])
     more = len(outputs) - LOCATIONS_NAMED
     return f"{named} and {more:,} more" if more > 0 else named

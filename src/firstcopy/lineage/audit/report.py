@@ -8,11 +8,12 @@ from firstcopy.actions.log import ActionLog
 
 Breach = Literal[
     "missing", "doubled", "altered", "invented", "reordered", "release", "block", "original",
-    "similarity", "story",
+    "similarity", "story", "retraction",
 ]  # fmt: skip
 Cause = Literal[
     "uncommitted", "retention", "compaction", "rewind", "skipped", "earlier_run", "other_input",
-    "no_dead_letter", "readable", "scheme", "threshold", "seeded",
+    "no_dead_letter", "readable", "scheme", "threshold", "seeded", "distinct", "no_retractions",
+    "tag",
 ]  # fmt: skip
 
 
@@ -74,13 +75,13 @@ class AuditReport:
         return {
             "passed": self.passed,
             **{name: self.counts[name] for name in counted},
-            "linked": self.counts["linked"],
-            "blocked": self.counts["blocked"],
+            **{name: self.counts[name] for name in ("linked", "blocked", "preferred", "promoted")},
             "breaches": dict(self.breaches),
             "findings": self.findings,
             "unchecked": dict(self.unchecked),
             "input": {"lag": self.lag, "starts": self.input_starts, "compacted": self.compacted},
             "orphans": {"count": self.counts["orphans"], "listed": self.orphans},
             "blocks": [{"source": one.source, "id": one.id} for one in standing],
+            "erased": list(self.actions.erasures),
             "actions": {"count": len(decisions), "listed": decisions[-self.limit :]},
         }

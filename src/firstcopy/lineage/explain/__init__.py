@@ -10,11 +10,14 @@ from msgspec import Struct
 from firstcopy.actions.identity import Identity
 from firstcopy.actions.log import ActionLog, Decision
 from firstcopy.events.model import Event
+from firstcopy.events.origins import origin_of
 from firstcopy.events.published import Published
 from firstcopy.lineage.diff import Passage, word_diff
+from firstcopy.lineage.distinct import KeptApart, kept_apart
 from firstcopy.lineage.history import History, Trace
 from firstcopy.lineage.reader.base import RunReader
 from firstcopy.lineage.reader.files import FileRunReader
+from firstcopy.lineage.replacements import Replacement, replacements
 from firstcopy.matching.verdict import MATCHES
 
 
@@ -76,6 +79,11 @@ class ExplainedEvent(Struct):
     member_count: int = 0
     members: list[StoryMember] = []
     actions: list[Decision] = []  # each release, block and lift that was asked for
+    origin: str | None = None  # if origins are preferred, or named by a field
+    replaced_by: Replacement | None = None  # unless it has been promoted since
+    promoted: bool = False
+    kept_apart: KeptApart | None = None
+    erased: bool = False  # the service has forgotten it, with its scope
 
 
 class Explanation(Struct):
@@ -86,9 +94,11 @@ class Explanation(Struct):
 def explain(run: RunReader, which: str, limit: int) -> Explanation:
     """Accounts for up to `limit` events with this id or source, and as many copies of each."""
     history = History(run, [which], limit)
-    _add_reasons(run, history.traces)
+    rejudged = _add_reasons(run, history.traces)
     actions = run.actions()
     accounts = [_with_actions(_account(trace), trace, actions) for trace in history.traces]
+    _add_origins(run, accounts, history.traces, rejudged)
+    _add_distinct_fields(run, accounts, history.traces)
     named = [a for a in accounts if a.verdict == "clean" or a.actions or a.released]
     _add_copies(run, named, limit)
     if not accounts and actions.seeded:
@@ -126,6 +136,7 @@ def _seeded(run: RunReader, which: str, actions: ActionLog) -> list[ExplainedEve
 def _with_actions(account: ExplainedEvent, trace: Trace, actions: ActionLog) -> ExplainedEvent:
     source, scope = account.source, trace.event.scope
     account.actions = [each for each in actions.decisions if each.source == source]
+    account.erased = actions.is_erased(scope, source)
     if takedown := actions.covering(
         Identity.of(trace.event.record), account.id, scope, trace.lineage
     ):
@@ -136,14 +147,44 @@ def _with_actions(account: ExplainedEvent, trace: Trace, actions: ActionLog) -> 
     return account
 
 
-def _add_reasons(run: RunReader, traces: list[Trace]) -> None:
+def _add_reasons(run: RunReader, traces: list[Trace]) -> list[dict[str, str]]:
+    """Gives the lineages that had to be worked out again."""
     entries = (entry for trace in traces for entry in trace.entries)
     silent = {e.record.source: e for e in entries if e.output == "clean" and not e.reason}
-    if silent and isinstance(run, FileRunReader):
-        from firstcopy.lineage.rejudge import resemblances  # the engine takes a while to import
+    if not (silent and isinstance(run, FileRunReader)):
+        return []
+    from firstcopy.lineage.rejudge import resemblances  # the engine takes a while to import
 
-        for source, lineage in resemblances(run, silent).items():
-            silent[source].lineage = lineage
+    found = resemblances(run, silent)
+    for source in found.keys() & silent.keys():
+        silent[source].lineage = found[source]
+    return list(found.values())
+
+
+def _add_origins(
+    run: RunReader,
+    accounts: list[ExplainedEvent],
+    traces: list[Trace],
+    lineages: list[dict[str, str]],
+) -> None:
+    replaced = replacements(run, traces, lineages)
+    for account, trace in zip(accounts, traces, strict=True):
+        account.replaced_by = replaced.get(account.source)
+        if trace.event.origin or run.settings.of_scope(trace.event.scope).prefer:
+            account.origin = origin_of(trace.event.origin, account.source)
+
+
+def _add_distinct_fields(
+    run: RunReader, accounts: list[ExplainedEvent], traces: list[Trace]
+) -> None:
+    compared = [
+        (account, trace.event)
+        for account, trace in zip(accounts, traces, strict=True)
+        if account.verdict == "clean" and account.reason != "revision" and not account.withheld_for
+    ]
+    found = kept_apart(run, [event for _, event in compared])
+    for account, _ in compared:
+        account.kept_apart = found.get(account.source)
 
 
 def _account(trace: Trace) -> ExplainedEvent:
@@ -158,6 +199,7 @@ def _account(trace: Trace) -> ExplainedEvent:
         released=trace.released,
         locations=[entry.location for entry in trace.entries],
         original=None,
+        promoted=trace.promoted,
     )
     # Of several verdicts, which a rewind can leave, the one that kept it says the most.
     kept = [e for e in trace.entries if e.output == "clean"]
@@ -166,6 +208,8 @@ def _account(trace: Trace) -> ExplainedEvent:
     if kept and not (duplicate and (trace.released or kept[0].reason in MATCHES)):
         account.verdict, account.reason = "clean", kept[0].reason or None
         account.original = _resemblance(kept[0])
+        if duplicate and account.reason == "promoted":
+            account.original = _resemblance(duplicate)
         account.difference = kept[0].lineage.get("difference")
         account.story, account.relation = map(kept[0].lineage.get, ("story", "relation"))
     elif duplicate:
@@ -261,7 +305,7 @@ def _deciding(
     """The recorded kind comes first, even if the run had other settings than this command."""
     from firstcopy.matching.changes import ChangeFinder  # the engine takes a while to import
 
-    allowed = run.settings.allowed - {difference}
+    allowed = run.settings.of_scope(event.scope).allowed - {difference}
     found = ChangeFinder(run.settings).between(original, event)
     changes = (
         ExplainedChange(one.kind, one.before, one.after) for one in found if one.kind not in allowed

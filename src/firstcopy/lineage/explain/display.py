@@ -7,6 +7,7 @@ from rich.text import Text
 from firstcopy.files.report import counted
 from firstcopy.lineage.diff import Passage
 from firstcopy.lineage.display import Paragraph, in_words, line, named, section
+from firstcopy.lineage.distinct import KeptApart
 from firstcopy.lineage.explain import ExplainedChange, ExplainedEvent, Explanation, Resemblance
 from firstcopy.matching.verdict import IN_WORDS
 from firstcopy.terminal import excerpt, printable
@@ -28,6 +29,8 @@ REASONS = {
     "replay": "it was read again, after the offsets were moved back",
     "unchecked": "it has no text, or lacks the scope",
     "tombstone": "it deletes its id",
+    "preferred": "it replaces a copy from a worse origin",
+    "promoted": "its original was deleted, and it was the best copy left",
 }
 
 
@@ -52,7 +55,12 @@ def _account(account: ExplainedEvent) -> Iterator[Text]:
         yield _row("text", f"withheld, since {account.withheld_for} is taken down", "red")
     if account.scope:
         yield _row("scope", account.scope)
+    if account.origin:
+        yield _row("origin", excerpt(account.origin, 200))
     yield _row("verdict", *_verdict(account))
+    if account.kept_apart:
+        yield from _kept_apart(account.kept_apart)
+    yield from _since(account)
     if account.original:
         yield from _changes(account.original.changes)
     if account.story:
@@ -62,7 +70,10 @@ def _account(account: ExplainedEvent) -> Iterator[Text]:
     yield from (_row("action", in_words(decision)) for decision in account.actions)
     if account.original:
         retells = account.verdict == "duplicate" or account.relation is not None
-        yield from _original(account.original, retells, account.relation)
+        retells |= account.reason == "promoted"
+        label = "original" if retells else "resembles"
+        label = "replaces" if account.reason == "preferred" else label
+        yield from _original(account.original, label, account.relation)
         if not account.withheld_for:
             yield from _comparison(account.original, retells)
     if account.copy_count:
@@ -100,8 +111,28 @@ def _verdict(account: ExplainedEvent) -> tuple[str, str]:
         return f"kept ({reason}): it {IN_WORDS[account.difference]}", "green"
     if account.relation in RELATIONS:
         return f"kept ({reason}): it {RELATIONS[account.relation]}", "green"
+    if account.kept_apart and reason in (None, "new"):
+        return "kept: a field of --distinct-by tells it from a similar event", "green"
     why = f": {REASONS[reason]}" if reason in REASONS else ""
     return f"kept ({reason}){why}" if reason else "kept", "green"
+
+
+def _kept_apart(other: KeptApart) -> Iterator[Text]:
+    name = named(other.id, other.source)
+    yield _row("apart from", f"{name}, with a similarity of {_score(other.similarity)}")
+    for field in other.fields:
+        before, after = (excerpt(one, LONGEST_QUOTATION) for one in (field.before, field.after))
+        yield _row("", f'{field.name} is "{after}" here, and "{before}" there')
+
+
+def _since(account: ExplainedEvent) -> Iterator[Text]:
+    """What has become of it since its verdict."""
+    if account.promoted and account.reason != "promoted":
+        yield _row("promoted", "when the event that stood in its place was deleted", "green")
+    if by := account.replaced_by:
+        yield _row("replaced", f"by {named(by.id, by.source)}, of a preferred origin", "yellow")
+    if account.erased:
+        yield _row("erased", "with its scope, so no later event is compared with it", "yellow")
 
 
 def _changes(changes: list[ExplainedChange]) -> Iterator[Text]:
@@ -119,9 +150,9 @@ def _score(similarity: float | None) -> str:
     return "?" if similarity is None else f"{similarity:.4f}"
 
 
-def _original(original: Resemblance, retells: bool, relation: str | None) -> Iterator[Text]:
+def _original(original: Resemblance, label: str, relation: str | None) -> Iterator[Text]:
     name = named(original.id, original.source) + (f", of {original.time}" if original.time else "")
-    yield _row("original" if retells else "resembles", name)
+    yield _row(label, name)
     rule = f"threshold {original.threshold}, {original.scheme}"
     how = f"its score as {relation}" if relation else rule
     yield _row("similarity", f"{_score(original.similarity)} ({how})")

@@ -1,9 +1,12 @@
 """The reader's interface, which is the same for files and for topics."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Protocol
+
+import msgspec
 
 from firstcopy.actions.identity import Versions
 from firstcopy.actions.log import ActionLog, actions_path, read_actions
@@ -11,6 +14,7 @@ from firstcopy.actions.records import ActionRecord
 from firstcopy.events.inputs import open_decoder
 from firstcopy.events.model import Event, Record
 from firstcopy.events.published import Output, Published
+from firstcopy.events.retraction import Retraction
 from firstcopy.settings.tools import ToolSettings
 
 Spans = dict[tuple[int, str], list[range]]  # input offsets, by shard and partition
@@ -36,7 +40,7 @@ class OutputState:
     starts: dict[str, int] = field(default_factory=dict)  # first offset of each of its places
     compacted: bool = False
     stamps_records: bool = False  # the broker replaces timestamps
-    recorded: bool = True  # False if it was written to no file
+    recorded: bool = True  # False if it was written to no file or topic
 
 
 @dataclass(frozen=True)
@@ -103,6 +107,13 @@ class RunReader(ABC):
         """Ask after reading, so that it covers what retention took meanwhile."""
 
     @abstractmethod
+    def retractions(self) -> Iterator[tuple[str, Retraction]]:
+        """Each with its location. Those of one event are in order."""
+
+    @abstractmethod
+    def retractions_state(self) -> OutputState: ...
+
+    @abstractmethod
     def close(self) -> None: ...
 
     @abstractmethod
@@ -155,3 +166,10 @@ class RunReader(ABC):
 
     def decoded(self, entries: list[Published]) -> Iterator[tuple[Published, Event]]:
         return zip(entries, self.decoder.decode([entry.record for entry in entries]), strict=True)
+
+
+def retractions_in(records: Iterable[Record]) -> Iterator[tuple[str, Retraction]]:
+    """A stray record is passed over."""
+    for record in records:
+        with suppress(msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+            yield record.source, msgspec.json.decode(record.value or b"", type=Retraction)

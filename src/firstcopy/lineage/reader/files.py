@@ -1,15 +1,14 @@
 """Reads the files of `firstcopy file`."""
 
-import time
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
 from typing import get_args
 
-from xxhash import xxh3_64, xxh3_128_digest
+from xxhash import xxh3_128_digest
 
 from firstcopy.actions.log import actions_path
 from firstcopy.cleaning.columns import AGAINST, CLUSTER, KEEP
@@ -17,6 +16,7 @@ from firstcopy.errors import FirstcopyError, SettingsError
 from firstcopy.events.columnar import Records, indexes_of
 from firstcopy.events.model import Event, Record, parse_source
 from firstcopy.events.published import Output, Published
+from firstcopy.events.retraction import Retraction
 from firstcopy.files.inputs import Inputs
 from firstcopy.files.places.base import STANDARD_STREAM
 from firstcopy.files.plan import refuse_overlaps
@@ -25,11 +25,11 @@ from firstcopy.files.written import Unwrapped, as_any_table_keeps, is_table, out
 from firstcopy.lineage.reader.base import (
     AuditBounds,
     FollowedBatch,
-    OutdatedError,
     OutputState,
     Positions,
     RunReader,
     Selection,
+    retractions_in,
 )
 from firstcopy.lineage.reader.clean_lines import (
     CleanLineMatcher,
@@ -37,14 +37,11 @@ from firstcopy.lineage.reader.clean_lines import (
     KeptLineage,
     is_released,
 )
+from firstcopy.lineage.reader.file_following import follow_files
+from firstcopy.lineage.reader.input_names import InputNames
 from firstcopy.settings.base import flag_name
-from firstcopy.settings.files import named_format
 from firstcopy.settings.tools import ToolSettings
 from firstcopy.settings.urls import is_url
-
-WAIT_SECONDS = 0.2  # between two looks at files that are followed
-
-Wanted = dict[bytes, int]  # the sizes of some lines, by their digests
 
 
 class FileRunReader(RunReader):
@@ -72,7 +69,7 @@ class FileRunReader(RunReader):
             )
         self._has_tables = any(map(is_table, [*self.output("clean"), *self.output("duplicates")]))
         self._order = {name: index for index, name in enumerate(self._files)}
-        self._aliases: dict[str, str] = {}
+        self.names = InputNames(self._files)
         self._released: set[str] = set()
         self._matchers = ExitStack()
         actions = actions_path(settings.state_dir, settings.duplicates)
@@ -109,7 +106,7 @@ class FileRunReader(RunReader):
 
     def entries(self, output: Output) -> Iterator[list[Published]]:
         if output == "clean":
-            return self._clean(self._all_lines, None)
+            return self._clean(self._all_lines)
         return self._with_lineage(output, None)
 
     def select(self, sources: Collection[str], ids: Collection[str] = ()) -> Selection:
@@ -128,7 +125,15 @@ class FileRunReader(RunReader):
             for _, lineage, _ in rows:
                 if lineage.pop("outcome", None) == "clean":
                     name, number = parse_source(lineage.get("source", ""))
-                    yield self._alias(name), number, lineage
+                    yield self.names.alias(name), number, lineage
+
+    def retractions(self) -> Iterator[tuple[str, Retraction]]:
+        path = self.settings.retractions
+        for file in output_files(path, self.settings) if path else ():
+            yield from retractions_in(chain.from_iterable(file.without_keys()))
+
+    def retractions_state(self) -> OutputState:
+        return OutputState(recorded=bool(self.settings.retractions))
 
     def digests(self, values: Iterable[bytes | None]) -> list[bytes]:
         """By which a line of clean is known in the input."""
@@ -159,36 +164,7 @@ class FileRunReader(RunReader):
         """It ends when a file changes. The next reader passes over what was read before."""
         if any(map(is_url, [*self.paths.values(), self.settings.lineage or ""])):
             raise SettingsError("outputs at a URL cannot be watched. Copy them to this machine.")
-        state = self._state()
-        yield FollowedBatch({}, actions=[action for _, action in self.action_records()])
-        if positions.get("state") != state:
-            for output in get_args(Output):
-                yield from self._unread(output, str(positions.get(output, "0 ")))
-        while self._state() == state:
-            yield FollowedBatch({"state": state}, caught_up=True)
-            time.sleep(WAIT_SECONDS)
-
-    def _state(self) -> str:
-        found = [path.stat() for path in self._followed if path.exists()]
-        return repr([(each.st_ino, each.st_size, each.st_mtime_ns) for each in found])
-
-    def _unread(self, output: Output, position: str) -> Iterator[FollowedBatch]:
-        """A position is a count of entries and their digest, which another run would not match."""
-        known, count, digest = int(position.split()[0]), 0, xxh3_64()
-        for entries in self.entries(output):
-            unread: list[Published] = []
-            for entry in entries:
-                count += 1
-                lineage = sorted(each for each in entry.lineage.items() if each[0] != "released")
-                digest.update(f"{entry.record.source} {lineage}".encode())
-                digest.update(entry.record.value or b"")
-                if count == known and position != f"{count} {digest.hexdigest()}":
-                    raise OutdatedError
-                if count > known:
-                    unread.append(entry)
-            yield FollowedBatch({output: f"{count} {digest.hexdigest()}"} if unread else {}, unread)
-        if count < known:
-            raise OutdatedError
+        return follow_files(self, self._followed, positions)
 
     def _with_lineage(
         self, output: Output, containing: Collection[str] | None
@@ -197,18 +173,12 @@ class FileRunReader(RunReader):
             for rows in unwrapped(output, self.paths[output], self.settings, containing):
                 yield [self._published(output, row) for row in rows]
 
-    def _clean(self, matcher: CleanLineMatcher, wanted: Wanted | None) -> Iterator[list[Published]]:
+    def _clean(
+        self, matcher: CleanLineMatcher, among: Callable[[Records], Records] = lambda lines: lines
+    ) -> Iterator[list[Published]]:
         matcher.restart()
-        for batch in chain.from_iterable(self.output("clean")):
-            lines = batch if wanted is None else self._wanted_among(batch, wanted)
+        for lines in map(among, chain.from_iterable(self.output("clean"))):
             yield list(map(matcher.match, lines, self.digests(lines.values)))
-
-    def _wanted_among(self, records: Records, wanted: Wanted) -> Records:
-        if not self._has_tables:  # then the same line has the same size, which is quicker to see
-            records = records.take(
-                indexes_of(map({*wanted.values()}.__contains__, _sizes(records)))
-            )
-        return records.take(indexes_of(map(wanted.__contains__, self.digests(records.values))))
 
     @cached_property
     def _all_lines(self) -> CleanLineMatcher:
@@ -233,40 +203,17 @@ class FileRunReader(RunReader):
                 "Each duplicate's lineage names its original; no other command reads such a run."
             )
         name, number = parse_source(lineage.get("source", ""))
-        record = Record(value or b"", self._alias(name), number)
+        record = Record(value or b"", self.names.alias(name), number)
         entry = Published(output, row.partition, row.offset, record, lineage, value is not None)
         if is_released(entry):
             self._released.add(record.source)
         return entry
 
-    def _alias(self, name: str) -> str:
-        """The input that the run knew by this name: it may have been typed otherwise since."""
-        if name in self._files or name in self._aliases or not name:
-            return self._aliases.get(name, name)
-        if len(alike := self._namesakes(name)) == 1:
-            self._aliases[name] = alike[0]
-        return self._aliases.get(name, name)
-
-    def _namesakes(self, name: str) -> list[str]:
-        """The inputs whose paths end most as this one does, compressed or not."""
-        if name == "stdin" or name.startswith("/dev/"):
-            return list(self._files)
-        theirs = _without_compression(name).parts
-        for length in range(len(theirs), 0, -1):
-            ending = theirs[-length:]
-            if alike := [
-                ours
-                for ours in self._files
-                if _without_compression(ours).absolute().parts[-length:] == ending
-            ]:
-                return alike
-        return []
-
     def spelled(self, source: str) -> str:
         name, number = parse_source(source)
-        if name not in self._aliases and self.settings.state_dir:
+        if name not in self.names.aliases and self.settings.state_dir:
             return source  # an earlier run's input may have been a namesake of this one's
-        return f"{self._alias(name)}:{number}" if name else source
+        return f"{self.names.alias(name)}:{number}" if name else source
 
     def comparable(self, value: bytes) -> bytes:
         # JSON cannot tell the space around a value from its own.
@@ -300,14 +247,14 @@ class _FileSelection:
     def __init__(self, run: FileRunReader, sources: Collection[str], ids: Collection[str]) -> None:
         self._run, self._ids = run, set(ids)
         named = [(name, number) for name, number in map(parse_source, sources) if name]
-        files = {name: name if name in run._files else self._input_for(name) for name, _ in named}
+        files = {name: run.names.input_for(name) for name, _ in named}
         self._sources = {f"{files[name]}:{number}" for name, number in named}
-        self._wanted: Wanted = {}
+        self._wanted: dict[bytes, int] = {}  # the sizes of the lines, by their digests
         for rows in self._named():
             self._wanted.update(zip(run.digests(rows.values), _sizes(rows), strict=True))
         self._lines: list[InputLine] = []
         for records in run.input_files if self._wanted else ():
-            self._lines += run._input_lines(run._wanted_among(records, self._wanted))
+            self._lines += run._input_lines(self._wanted_among(records))
         self._sources.update(f"{name}:{number}" for _, name, number in self._lines)
         self._endings = _endings(self._sources, ids)
 
@@ -318,14 +265,19 @@ class _FileSelection:
         elif self._lines:
             kept = self._run.kept_lineage(self._endings)
             ours = (one for one in kept if f"{one[0]}:{one[1]}" in self._sources)
-            yield from self._run._clean(self._run._matcher(self._lines, ours, self), self._wanted)
+            matcher = self._run._matcher(self._lines, ours, self)
+            yield from self._run._clean(matcher, self._wanted_among)
 
     def inputs(self, *, judged_only: bool = False) -> Iterator[list[Record]]:
         return map(list, self._run.rows_at(self._sources))
 
-    def _input_for(self, name: str) -> str:
-        alike = self._run._namesakes(name)
-        return alike[0] if len(alike) == 1 else name
+    def _wanted_among(self, records: Records) -> Records:
+        # In JSON the same line has the same size, which is quicker to see.
+        if not self._run._has_tables:
+            sizes = {*self._wanted.values()}
+            records = records.take(indexes_of(map(sizes.__contains__, _sizes(records))))
+        digests = self._run.digests(records.values)
+        return records.take(indexes_of(map(self._wanted.__contains__, digests)))
 
     def _named(self) -> Iterator[Records]:
         yield from self._run.rows_at(self._sources)
@@ -347,7 +299,3 @@ def _sizes(records: Records) -> list[int]:
 def _endings(sources: Iterable[str], names: Iterable[str]) -> set[str]:
     """What lineage must contain to name one of these. It may spell a source's file otherwise."""
     return {*names, *(f":{number}" for name, number in map(parse_source, sources) if name)}
-
-
-def _without_compression(name: str) -> Path:
-    return Path(name).with_suffix("") if named_format(name).compression else Path(name)

@@ -12,6 +12,7 @@ from firstcopy.actions.records import ActionRecord, ActionResult, Rewind, Skip, 
 from firstcopy.errors import FirstcopyError
 from firstcopy.events.model import Event, Record, parse_source
 from firstcopy.events.published import Output, Published
+from firstcopy.events.retraction import Retraction
 from firstcopy.kafka.changelog import ChunkJoiner, Progress
 from firstcopy.kafka.clients import DEADLINE, Clients
 from firstcopy.kafka.cluster import Cluster
@@ -27,6 +28,7 @@ from firstcopy.lineage.reader.base import (
     Positions,
     RunReader,
     Spans,
+    retractions_in,
 )
 from firstcopy.settings.tools import ToolSettings
 
@@ -263,6 +265,18 @@ class TopicRunReader(RunReader):
             if name in found:  # a shard that has never run has none
                 for batch in self.read({f"{name}:0": 0}, self._raw.ends([f"{name}:0"])):
                     yield from ((shard, action) for action in decode_actions(batch))
+
+    def retractions(self) -> Iterator[tuple[str, Retraction]]:
+        places = self._places_of_retractions()
+        batches = self.read(self._raw.starts(places), self._raw.ends(places))
+        return retractions_in(chain.from_iterable(batches))
+
+    def retractions_state(self) -> OutputState:
+        places = self._places_of_retractions()
+        return OutputState(self._raw.starts(places), recorded=bool(places))
+
+    def _places_of_retractions(self) -> list[str]:
+        return partitions_of(*self.cluster.describe([self.settings.retractions_topic]).values())
 
     def shards_of(self, records: list[Record]) -> list[int]:
         return self._router.shards_of(records)
