@@ -341,3 +341,31 @@ def test_json_lines_need_no_pyarrow():
         "import sys, firstcopy.files.run, firstcopy.lineage.reader.files, firstcopy.deduplicator;"
     )
     subprocess.run([sys.executable, "-c", code + "assert 'pyarrow' not in sys.modules"], check=True)
+
+
+@pytest.mark.parametrize("form", ["parquet", "jsonl"])
+def test_ids_that_pandas_stored_as_a_range_are_not_lost(form):
+    frame = pd.DataFrame({"text": [STORY, COPY, OTHER]}, pd.RangeIndex(10, 16, 2, name="id"))
+    frame.to_parquet("in.parquet", row_group_size=2)
+    arguments = "in.parquet", "--clean", f"clean.{form}", "--duplicates", "copies.parquet"
+    assert run(*arguments).exit_code == 0
+    assert [row["id"] for row in read(f"clean.{form}")] == [10, 14]
+    assert pd.read_parquet("copies.parquet").lineage_original_id.to_dict() == {12: "10"}
+    assert firstcopy("audit", *arguments).exit_code == 0
+
+
+def test_a_range_that_no_longer_fits_the_rows_gives_no_ids():
+    frame = pd.DataFrame({"text": [STORY, COPY, OTHER]}, pd.RangeIndex(3, name="id"))
+    pq.write_table(pa.Table.from_pandas(frame).slice(1), "in.parquet")
+    assert run("in.parquet").exit_code == 0
+    assert read("clean") == [{"text": COPY}, {"text": OTHER}]
+
+
+def test_state_that_did_not_know_such_ids_still_knows_their_rows():
+    frame = pd.DataFrame({"text": [STORY, OTHER]})
+    for name in (None, "id"):
+        frame.rename_axis(name).to_parquet("in.parquet")
+        run("in.parquet", "--state-dir", "state", "--lineage", "lineage")
+    assert [(one["id"], one["reason"]) for one in entries("lineage")] == [
+        ("0", "replay"), ("1", "replay")
+    ]  # fmt: skip

@@ -12,6 +12,9 @@ from firstcopy.events.cells import Cells, Rows
 from firstcopy.events.columnar import picked
 from firstcopy.kernels.strings import ABSENT, Strings
 
+# Marks a field that the file does not hold. It is no part of the hash by which state knows a row.
+NOT_STORED = {b"firstcopy": b"not stored"}
+
 
 def rows_of(
     batch: pa.RecordBatch, name: str, first: int = 1, offsets: Sequence[int] | None = None
@@ -34,7 +37,9 @@ class ArrowCells(Cells):
         return ArrowCells(_taken(self.batch, at), picked(self.sizes, at))
 
     def contents(self) -> list[bytes]:
-        hashes: list[bytes] = row_hashes(self.batch.columns, len(self)).view("V8").tolist()
+        fields = zip(self.batch.schema, self.batch.columns, strict=True)
+        stored = [column for field, column in fields if field.metadata != NOT_STORED]
+        hashes: list[bytes] = row_hashes(stored, len(self)).view("V8").tolist()
         return hashes
 
     def _read(self, name: str) -> list[Any]:

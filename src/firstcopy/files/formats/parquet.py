@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from firstcopy.events.columnar import Records
+from firstcopy.files.formats.pandas_index import RangeIndex
 from firstcopy.files.formats.parquet_pages import RowGroupSizes
 from firstcopy.files.formats.reading import Broken, Keys, Opened, Reading
 from firstcopy.files.formats.schema import Schema
@@ -27,18 +28,21 @@ def read_parquet(
 ) -> Opened:
     """`advance` is told the share that has been read."""
     with _explained(), place.open() as end:
-        schema = Schema.of(_opened(end))
+        schema = Schema.of(footer := _opened(end))
+        index = RangeIndex.of(schema.arrow, footer.metadata.num_rows)
 
     def batches() -> Iterator[Records]:
         with place.on_disk(reading.stopping) as path, _explained(), Path(path).open("rb") as raw:
             file = _opened(pa.OSFile(os.fsencode(path)))
             pieces = _pieces(file, _measured(raw, file, reading.memory), reading.arrow_bytes)
-            for records in records_of(pieces, name, reading, keys):
+            for records in records_of(
+                index.beside(pieces) if index else pieces, name, reading, keys
+            ):
                 yield records
                 done = records.offsets[-1]
                 advance(done / max(done, file.metadata.num_rows))  # some writers leave it at 0
 
-    return Opened(layout_of(schema, keys), batches())
+    return Opened(layout_of(index.added_to(schema) if index else schema, keys), batches())
 
 
 def _opened(file: BinaryIO | pa.OSFile) -> pq.ParquetFile:
