@@ -152,6 +152,10 @@ TABLE = [
     story(2, "third", site="rss"),  # 7: a copy of 5
     story(3, "stays", site="cms"),
     story(3, "waits", site="cms"),  # 9
+    story(4, "resent", site="rss"),
+    story(4, "resent", site="rss"),  # 11: promoted by 13
+    story(4, "better", site="cms"),
+    Message(None, "better"),
 ]
 
 
@@ -171,7 +175,7 @@ def table(kafka, tmp_path_factory):
 def test_a_promotion_is_no_double(table):
     report = table.json("audit")
     counted = ("records", "clean", "duplicates", "promoted", "unchecked")
-    assert [report[name] for name in counted] == [10, 6, 4, 2, {}]
+    assert [report[name] for name in counted] == [14, 9, 5, 3, {}]
     assert report["orphans"]["count"] == 0
 
 
@@ -205,7 +209,7 @@ TAMPERING = {
         lambda f: f.records["clean"].remove(promotion(f, "0:0")),
         {"retraction": "0:0"},
     ),
-    "a lift lost": (lambda f: f.records["retractions"].pop(), {"retraction": "0:0"}),
+    "a lift lost": (lambda f: f.records["retractions"].pop(1), {"retraction": "0:0"}),
 }
 
 

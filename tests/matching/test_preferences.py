@@ -82,14 +82,14 @@ def test_a_preferred_copy_stays_in_the_story(tmp_path):
     assert named(verdicts)[1:] == [("preferred", "a"), ("new", "b")]
 
 
-def published(engine, events, size, changelog=None):
+def published(engine, events, size, changelog=None, live=None, unread=None):
     """What goes to clean and to the retractions, as the service puts it together."""
-    by_source = {one.record.source: one for one in events}
-    engine.read_again = lambda sources: [by_source[source] for source in sources]
+    by_source = {one.record.source: one for one in live or events}
+    engine.read_again = lambda sources: [by_source[one] for one in sources if one in by_source]
     clean, retractions = [], []
     for start in range(0, len(events), size):
         batch = engine.sign(events[start : start + size])
-        judgement = engine.judge(batch)
+        judgement = engine.judge(batch, unread=unread)
         if changelog is not None:
             changelog.append(judgement.delta.encode())
         engine.store.apply(judgement.delta)
@@ -130,6 +130,33 @@ def test_a_replaced_original_comes_back(tmp_path):
     assert [one.id for one, reason in clean if reason == "promoted"] == ["a", "b"]
     causes = [(one.id, one.cause, one.replaced_by_id, one.lifts) for one in retractions]
     assert causes == [("a", "replaced", "c", None), ("a", "lifted", None, "replaced")]
+
+
+@pytest.mark.parametrize("size", [1, 100])
+def test_a_replaced_original_comes_back_from_its_last_resend(tmp_path, size):
+    """Compaction has removed its earlier records."""
+    sent = [of("rss", "a") for _ in range(3)]
+    events = [*sent, of("cms", "b"), tombstone("b"), of("rss", "c")]
+    with open_engine(tmp_path, table=True, **PREFER) as engine:
+        clean, retractions = published(engine, events, size, live=events[2:])
+        assert engine.store.originals == 2  # and one is the copy that waits
+    assert [reason for _, reason in clean] == ["new", "preferred", "tombstone", "promoted"]
+    assert clean[-1][0].record == sent[-1].record
+    assert [one.source for one in retractions] == [sent[0].record.source]
+
+
+@pytest.mark.parametrize("partition", ["in:0", "in:1"])
+def test_a_replaced_original_comes_back_after_a_rewind(tmp_path, partition):
+    events = [
+        event(TEXT, id="a", origin="rss"),
+        event(TEXT, id="b", origin="cms", partition=partition),
+    ]
+    with open_engine(tmp_path, table=True, origin="site", **PREFER) as engine:
+        published(engine, events, 100)
+        published(engine, events, 100, unread={"in:0": 0, "in:1": 0})
+        clean, retractions = published(engine, [tombstone("b")], 100, live=events)
+    assert [(one.id, reason) for one, reason in clean] == [("b", "tombstone"), ("a", "promoted")]
+    assert [(one.id, one.cause) for one in retractions] == [("a", "lifted")]
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -20,7 +20,13 @@ from firstcopy.matching.batch_judge import BatchJudge
 from firstcopy.matching.candidate_loader import Offsets
 from firstcopy.matching.lineage import Lineage, Lineages, as_text, lineages, rows_of
 from firstcopy.matching.pool import PREFERENCE, RULES
-from firstcopy.matching.promotion import Promotion, as_waiting, copies_of, first_with_sequel
+from firstcopy.matching.promotion import (
+    Promotion,
+    as_waiting,
+    copies_of,
+    first_with_sequel,
+    keep_replaced,
+)
 from firstcopy.matching.remembering import remember, remember_entry
 from firstcopy.matching.rules.comparison import BOILERPLATE_ONLY
 from firstcopy.matching.scopes import IDS_ARE_LABELS, KEEPING, STORIES, WINDOW, Scopes
@@ -170,6 +176,9 @@ class Engine:
                 windows = self._scopes.rules.table[part.table[:, RULES], WINDOW]
                 late += int(((part.columns.times - windows <= stretch.gone) & judge.indexed).sum())
 
+            if self.read_again and self._scopes.has_preferences:
+                by_copies = {old: at for old, at in judge.forgotten.items() if judge.tagged[at]}
+                keep_replaced(pending, part, by_copies)
             kept = judge.indexed, judge.tagged, verdicts.originals, story_links
             remember(pending, part, *kept, judge.forgotten)
             pending.set_clock(stretch.clock, stretch.samples)

@@ -36,6 +36,8 @@ from firstcopy.matching.pool import (
     CONTENT,
     ID_COLUMN,
     INDEX,
+    NUMBER,
+    PARTITION,
     PREFERENCE,
     PUBLISHED,
     RULES,
@@ -112,12 +114,25 @@ def judge_all(
                 else:
                     verdict[REASON] = PREFERRED
                     table[original, ALIVE], forgotten[original] = False, event + 1
+            elif verdict[REASON] == REPLAY and table[event, PARTITION]:
+                # The rewind has made an original again of the event that this one had replaced.
+                count = _worse_and_newer(table, pairs[:count], original)
+                by_wording(event, pool, count, wording, rules, any_origin, spare)
+                if spare[0, REASON] >= EXACT:
+                    _copy_row(spare[0], verdict)
+                    verdict[REASON] = PREFERRED
+                    for gone in (original, verdict[ORIGINAL]):
+                        table[gone, ALIVE], forgotten[gone] = False, event + 1
             reason = verdict[REASON]
         is_duplicate = reason >= EXACT or (reason == NEW and not keep[event])
-        if tag and is_duplicate and not _has_published_version(table, pairs[:count], tag):
+        # Compaction leaves only the resend, so that is promoted if the event is ever replaced.
+        resent = tag == WAITING and _resends_replaceable(table, pairs[:count], verdicts[event])
+        if resent or (
+            tag and is_duplicate and not _has_published_version(table, pairs[:count], tag)
+        ):
             table[event, TAGGED] = tag
         if reason < EXACT or table[event, TAGGED]:
-            _forget_versions(event, table, pairs[:count], forgotten)
+            _forget_versions(event, table, pairs[:count], forgotten, resent)
         keep[event] &= reason != REPLAY and reason < EXACT
         if keep[event] or table[event, TAGGED]:
             post(event, table, buckets, heads, links, counters)
@@ -139,9 +154,36 @@ def _has_published_version(table: Int64s, pairs: Int64s, tag: int) -> bool:
 
 
 @routine
-def _forget_versions(event: int, table: Int64s, pairs: Int64s, forgotten: Int64s) -> None:
+def _resends_replaceable(table: Int64s, pairs: Int64s, verdict: Int64s) -> bool:
+    """Whether it is a duplicate of its own kept version, whose origin is not the best."""
+    for pair in range(len(pairs) if verdict[REASON] >= EXACT else 0):
+        if pairs[pair, FOUND_BY] == BY_ID and pairs[pair, INDEX] == verdict[ORIGINAL]:
+            return bool(table[verdict[ORIGINAL], PREFERENCE] > 0)
+    return False
+
+
+@routine
+def _worse_and_newer(table: Int64s, pairs: Int64s, entry: int) -> int:
+    """Keep the versions, and what is newer than this entry and of a worse origin. Counts them."""
+    count = 0
+    for pair in range(len(pairs)):
+        other = pairs[pair, INDEX]
+        is_worse = table[other, PREFERENCE] > table[entry, PREFERENCE]
+        is_newer = table[other, NUMBER] > table[entry, NUMBER]
+        if pairs[pair, FOUND_BY] == BY_ID or (is_worse and is_newer):
+            _copy_row(pairs[pair], pairs[count])
+            count += 1
+    return count
+
+
+@routine
+def _forget_versions(
+    event: int, table: Int64s, pairs: Int64s, forgotten: Int64s, only_waiting: bool
+) -> None:
     for pair in range(len(pairs)):
         version = pairs[pair, INDEX]
+        if only_waiting and table[version, TAGGED] != WAITING:
+            continue
         if pairs[pair, FOUND_BY] == BY_ID and not _is_same_record(table, event, version):
             table[version, ALIVE], forgotten[version] = False, event + 1
 

@@ -19,7 +19,7 @@ from firstcopy.matching.scopes import preference
 from firstcopy.matching.verdict import Verdict, Verdicts
 from firstcopy.settings.engine import EngineSettings
 from firstcopy.store.columns import keys_of_copies
-from firstcopy.store.entry import Entry, decode_entry, encode_entry, without_text
+from firstcopy.store.entry import Entry, amended, decode_entry, encode_entry, without_text
 from firstcopy.store.pending import PendingDelta
 
 
@@ -74,10 +74,26 @@ def copies_of(pending: PendingDelta, id: str, settings: EngineSettings) -> list[
         [prefer] = settings.by_scope("prefer", [copy.scope])
         return preference(prefer, copy.origin, copy.source.rpartition(":")[0]), copy.time
 
+    def latest(copy: Entry) -> Entry:
+        """An event that was resent while it was an original waits under its own id."""
+        others = _waiting_for(pending, copy.id) if copy.replaced and copy.id else ()
+        return next((one for one in others if one.id == copy.id), copy)
+
+    return sorted(map(latest, _waiting_for(pending, id)), key=rank)
+
+
+def keep_replaced(pending: PendingDelta, batch: Batch, forgotten: dict[int, int]) -> None:
+    """A record that is judged again is still retracted. `forgotten` is as the judge gives it."""
+    encoded = pending.reader.encoded(list(forgotten))
+    for index, entry in zip(forgotten.values(), encoded, strict=True):
+        old = decode_entry(entry) if entry else None
+        if old and old.replaced and old.copy_of and old.source == batch.columns.sources[index]:
+            batch.entries[index] = amended(batch.entries[index], replaced=True)
+
+
+def _waiting_for(pending: PendingDelta, id: str) -> list[Entry]:
     encoded = pending.reader.encoded(np.unique(_copies(pending, [id])[1]).tolist())
-    return sorted(
-        (one for one in map(decode_entry, filter(None, encoded)) if one.copy_of == id), key=rank
-    )
+    return [one for one in map(decode_entry, filter(None, encoded)) if one.copy_of == id]
 
 
 def _copies(pending: PendingDelta, ids: list[str]) -> tuple[Int32s, Int64s]:

@@ -225,7 +225,9 @@ class PairCheck:
         tombstones = list(self._locations.select("WHERE tombstone AND id = ?", name))
         if (source, pair.original_source) in self._promoted:
             still_there = {"input", "clean"} <= {e.output or "input" for e in pair.original_seen}
-            if still_there and not tombstones and not self._gaps.rereads(pair.seen):
+            is_resend = pair.copy.id == name  # which is promoted in place of its replaced original
+            has_cause = tombstones or self._gaps.rereads(pair.seen) or is_resend
+            if still_there and not has_cause:
                 detail = f"was promoted, though nothing deleted its original {pair.original_source}"
                 self._report.breach("doubled", source, detail)
         elif source not in self._gaps.extent.released and not self._has_successor(pair):
@@ -233,10 +235,8 @@ class PairCheck:
 
     def _has_successor(self, pair: AuditedPair) -> bool:
         """Whether a preferred or a promoted copy has taken its original's place."""
-        source = pair.original_source
-        return source in self._succeeded or any(
-            self._locations.select("WHERE replaces = ?", source)
-        )
+        replacing = self._locations.select("WHERE replaces = ?", pair.original_source)
+        return pair.original_source in self._succeeded or any(replacing)
 
     @cached_property
     def _promoted(self) -> set[tuple[str, str]]:
