@@ -33,3 +33,11 @@ def test_a_flag_that_is_not_listed_is_still_accepted():
     assert "--threshold" not in listed("block") and len(listed("block")) < 20
     answer = CliRunner().invoke(main, ["block", "story-17", "--threshold", "2"])
     assert "--threshold: must be less than or equal to 1" in answer.output
+
+
+@pytest.mark.parametrize(
+    ("flag", "advice"), [("--input", "without a flag"), ("--output", "--clean")]
+)
+def test_a_flag_of_another_command_gets_advice(flag, advice):
+    answer = CliRunner().invoke(main, ["file", "news.jsonl", flag, "other.jsonl"])
+    assert answer.exit_code == 2 and advice in answer.output and "--inputs" not in answer.output

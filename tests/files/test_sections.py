@@ -80,6 +80,12 @@ def test_only_a_reference_can_have_a_format_of_its_own():
     assert (content("clean"), len(entries("duplicates"))) == (b"", 1)
 
 
+def test_a_scope_that_no_event_has_is_pointed_out(feeds):
+    assert "scopes names" not in run(*FEEDS).stderr
+    misspelt = run(*FEEDS, "--scopes", "job={threshold: 0.9}")
+    assert "scopes names job, but no event has such a scope." in misspelt.stderr
+
+
 def test_a_name_that_no_file_has_is_pointed_out():
     save(line(text=STORY), "cms.jsonl")
     told = run("cms.jsonl", "--prefer", "cms,wire", "--inputs", "CMS={id: guid}").stderr

@@ -130,6 +130,7 @@ def test_a_variable_that_is_like_no_setting_gets_a_warning():
             {"config": "\ntreshold: 1"},
             "c.yaml:2: unknown setting treshold. Did you mean threshold?",
         ),
+        ([], {"config": "scopes:\njobs: {}"}, "jobs. If it belongs to scopes, indent it."),
         ([], {"config": "stateDir: x"}, "Did you mean state-dir?"),
         ([], {"config": "state-dir: a\nstate_dir: b"}, "c.yaml:2: state_dir is set twice"),
         ([], {"config": "window: 30"}, "c.yaml:1: window: expected a number and a unit"),

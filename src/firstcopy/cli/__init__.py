@@ -25,7 +25,7 @@ COMMANDS = {
     "explain": "Show why an event was kept or set aside.",
     "release": "Publish a duplicate to clean after all.",
     "block": "Take an event down, and set its later copies aside.",
-    "erase": "Forget everything of one scope, such as a tenant.",
+    "erase": "Forget everything about one scope, such as a tenant.",
     "review": "Search, release and take down events in a browser.",
     "seed": "Put an archive into the service's index.",
     "pairs": "List every pair of similar events.",

@@ -19,7 +19,7 @@ from firstcopy.terminal import excerpt
 def erase_command(
     name: str, who: str | None, wait: int, as_json: bool, settings: ToolSettings
 ) -> None:
-    """Forget everything of one scope, such as a tenant.
+    """Forget everything about one scope, such as a tenant.
 
     \b
         firstcopy erase --scope acme --config firstcopy.yaml

@@ -25,7 +25,7 @@ def file_command(paths: tuple[str, ...], settings: FileSettings) -> None:
 
     Each INPUT is JSON Lines, a JSON array, CSV, TSV, Parquet or Arrow, or a folder of those or of
     text files. It may be at an s3:// URL, and - is stdin. They are read in the order given. An
-    output's name gives its format, and without outputs it only counts. With --state-dir, a later
+    output's name gives its format. Without outputs, the run only counts. With --state-dir, a later
     run knows the events that this one kept.
     """
     with interruptible():

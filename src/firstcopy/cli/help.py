@@ -36,7 +36,22 @@ OTHER_SETTINGS = (
 )
 
 
+# For what newcomers type. Click would suggest a flag that is only spelt alike, such as --inputs.
+ADVICE = {
+    "--input": "Name the files without a flag.",
+    "--output": "Set --clean for the kept events, and --duplicates for the copies.",
+}
+
+
 class Command(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        try:
+            return super().parse_args(ctx, args)
+        except click.NoSuchOption as error:
+            if self.name == "file" and (advice := ADVICE.get(error.option_name)):
+                ctx.fail(f"No such option {error.option_name!r}. {advice}")
+            raise
+
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         records = {
             max(option.opts, key=len): record

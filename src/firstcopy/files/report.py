@@ -15,7 +15,7 @@ from firstcopy.events.columnar import Events, indexes_of
 from firstcopy.matching import codes
 from firstcopy.matching.verdict import OUTCOMES, REASONS, Verdicts
 from firstcopy.settings.files import FileSettings
-from firstcopy.terminal import printable
+from firstcopy.terminal import excerpt, printable
 
 if TYPE_CHECKING:  # what only reads files does not import the engine
     from firstcopy.cleaning.cleaner import Cleaner
@@ -37,6 +37,7 @@ class Tally:
         self._reasons: Counter[tuple[str, str]] = Counter()  # by outcome and reason
         self._links: Counter[str] = Counter()  # of kept events, by relation
         self._stories = 0
+        self._unused_scopes = set(settings.scopes)
         self.events = 0
         self.unreadable = 0  # the reference's too
 
@@ -45,6 +46,8 @@ class Tally:
         for code, count in enumerate(np.bincount(verdicts.codes).tolist()):
             self._reasons += Counter({(OUTCOMES[code], REASONS[code]): count})
         self.name_unreadable(events)
+        if self._unused_scopes:
+            self._unused_scopes.difference_update(events.scopes)
         if self._settings.has_stories:
             self._count_stories(events, verdicts)
 
@@ -94,6 +97,8 @@ class Tally:
             rows.append(_about_caps(cleaner.reference.capped, against=True))
         if cleaner.capped:
             rows.append(_about_caps(cleaner.capped, against=False))
+        if unused := ", ".join(sorted(self._unused_scopes)):
+            rows.append(f"scopes names {excerpt(unused)}, but no event has such a scope.")
         if cleaner.late:
             rows.append(f"{counted(cleaner.late, 'kept event')} {cleaner.engine.lateness()}")
         return "\n".join(rows)

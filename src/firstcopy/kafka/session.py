@@ -29,6 +29,7 @@ from firstcopy.kafka.watchdog import StallWatchdog
 from firstcopy.matching.engine import Engine
 from firstcopy.observe.metrics import Metrics
 from firstcopy.settings.service import ServiceSettings
+from firstcopy.version import VERSION
 
 log = logging.getLogger(__name__)
 
@@ -122,6 +123,7 @@ class ReplicaSession(threading.Thread):
             settings, topics, engine, transactions, replica.metrics, replica.sizer, watchdog
         )
         keep(closing(owner)).start(replica.clients, marker, actions, replica.stopping)
+        log.info("%s", _describe(settings))
         self._work(owner, cluster, topics, engine)
 
     def _follow(self, follower: Follower, actions: ActionReader, engine: Engine) -> bool:
@@ -200,3 +202,12 @@ class ReplicaSession(threading.Thread):
         if due:
             self._housekeeping_at = time.monotonic()
         return due
+
+
+def _describe(settings: ServiceSettings) -> str:
+    """For the log, where a trial would otherwise look like the real thing."""
+    trial = ", and with --mode tag to clean as well" if settings.mode == "tag" else ""
+    return (
+        f"firstcopy {VERSION} reads {', '.join(settings.input)}. Kept events go to "
+        f"{settings.clean_topic}. Duplicates go to {settings.duplicates_topic}{trial}."
+    )

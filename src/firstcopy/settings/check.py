@@ -48,7 +48,9 @@ class WidgetSettings(BaseModel):
     """The review server has these beside the settings of the service."""
 
     allow_origin: Annotated[Names, Flag(metavar="ORIGIN,...")] = Field(
-        (), description="Origins of the pages that may use the script for editors. Off unless set."
+        (),
+        description="Web origins, such as https://cms.example.com, that may use the script "
+        "for authors. Off unless set.",
     )
     check_url: Annotated[Names, Flag(metavar="URL,...")] = Field(
         (), description="Where the service answers /v1/check: one URL for each shard, in order."

@@ -31,8 +31,8 @@ def read_entries(path: Path) -> list[tuple[str, object, int]]:
         mark = error.problem_mark
         place = f"{name}:{mark.line + 1}:{mark.column + 1}" if mark else name
         raise SettingsError(
-            f"{place}: not valid YAML. Indent with spaces, and put a value that has "
-            "punctuation in 'single quotes'."
+            f"{place}: not valid YAML. Check the indentation, which must be spaces. "
+            "Put a value that has punctuation in 'single quotes'."
         ) from None
     except yaml.YAMLError:
         raise SettingsError(f"{name}: not text in UTF-8. Save it as UTF-8.") from None

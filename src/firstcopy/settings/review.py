@@ -21,7 +21,7 @@ class ReviewSettings(WidgetSettings, ToolSettings):
         None, description="Token that opens the pages. Prefer FIRSTCOPY_REVIEW_TOKEN to the flag."
     )
     token_version: Annotated[dict[str, int], Flag(metavar="SCOPE=NUMBER")] = Field(
-        {}, description="Raise it from 1 to end a scope's token. Then ask for its new one."
+        {}, description="Raise it from 1 to revoke a scope's token. Then ask for its new one."
     )
     database: Path = Field(
         Path("firstcopy-review.sqlite"), description="File of its own, which it can rebuild."

@@ -100,6 +100,7 @@ def from_file(fields: Mapping[str, FieldInfo], path: Path, all_names: AllNames) 
     from firstcopy.settings.config_file import read_entries
 
     seen = set()
+    empty_above = None  # the last setting, if it has no value: the next key may be meant for it
     for key, value, line in read_entries(path):
         name, place = key.replace("-", "_"), f"{printable(str(path))}:{line}"
         if name in seen:
@@ -108,6 +109,9 @@ def from_file(fields: Mapping[str, FieldInfo], path: Path, all_names: AllNames) 
         if name not in fields and name not in all_names():
             guess = nearest(name.lower(), all_names())
             advice = f" Did you mean {guess.replace('_', '-')}?" if guess else ""
+            if empty_above:
+                advice += f" If it belongs to {empty_above}, indent it."
             raise SettingsError(f"{place}: unknown setting {excerpt(key.split('=')[0])}.{advice}")
+        empty_above = key if value is None else None
         if name in fields and value is not None:
             yield Given(name, value, f"{place}: {key}")
