@@ -135,3 +135,11 @@ def test_python_refuses_what_needs_the_name_of_a_file_or_topic(settings, message
     for call in (firstcopy.Deduplicator, lambda **given: firstcopy.deduplicate([STORY], **given)):
         with pytest.raises(firstcopy.FirstcopyError, match=message):
             call(**settings)
+
+
+@pytest.mark.parametrize("flag", ["--title", "--origin", "--distinct-by"])
+def test_an_optional_field_that_no_event_has_gets_a_warning(flag, caplog):
+    save(line(id="a", text=STORY) + line(id="b", text=OTHER, place="Oslo"), "in.jsonl")
+    warning = f"{flag} has no effect on the first 2 events: looked for plaec; they have id, text"
+    assert run("in.jsonl", flag, "place").exit_code == 0 and not caplog.text
+    assert run("in.jsonl", flag, "plaec").exit_code == 0 and warning in caplog.text

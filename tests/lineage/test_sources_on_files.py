@@ -68,3 +68,9 @@ def test_a_duplicate_is_read_by_the_settings_of_its_own_file_and_its_original_s(
 def test_a_duplicate_that_distinct_by_would_have_kept_is_reported():
     run = Files([story(1, "north", city="Northport"), story(1, "south", city="Southport")])
     assert run.json("audit", "--distinct-by", "city")["unchecked"] == {"distinct": 1}
+
+
+def test_the_block_of_a_replaced_event_names_the_copy_that_is_still_shown():
+    run = platform(*RETRACTIONS)
+    assert "own, of a preferred origin, has replaced it" in run.json("block", "scraped")["cause"]
+    assert not run.json("block", "own").get("cause")

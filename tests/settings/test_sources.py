@@ -132,6 +132,8 @@ def test_a_variable_that_is_like_no_setting_gets_a_warning():
         ),
         ([], {"config": "scopes:\njobs: {}"}, "jobs. If it belongs to scopes, indent it."),
         ([], {"config": "stateDir: x"}, "Did you mean state-dir?"),
+        ([], {"config": "scopes:\n  jobs: {mode: tag}\n  jobs: {}"}, "jobs is set twice"),
+        (["--scopes", "jobs={mode: tag, mode: split}"], {}, "mode is set twice"),
         ([], {"config": "state-dir: a\nstate_dir: b"}, "c.yaml:2: state_dir is set twice"),
         ([], {"config": "window: 30"}, "c.yaml:1: window: expected a number and a unit"),
         ([], {"config": "threshold=0.8"}, "expected YAML with one `setting: value`"),

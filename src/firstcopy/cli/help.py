@@ -2,8 +2,6 @@
 
 import click
 
-from firstcopy.settings.base import flag_name
-
 OUTPUTS = ("clean", "duplicates", "dead_letter", "lineage", "retractions", "output")
 KAFKA = ("bootstrap_servers", "group", "kafka_option", "kafka_config")
 READING = (
@@ -54,12 +52,12 @@ class Command(click.Command):
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         records = {
-            max(option.opts, key=len): record
+            "help" if "--help" in option.opts else option.name: record
             for option in self.get_params(ctx)
             if isinstance(option, click.Option) and (record := option.get_help_record(ctx))
         }
         grouped = {
-            title: [records.pop(flag) for flag in map(flag_name, names) if flag in records]
+            title: [records.pop(name) for name in names if name in records]
             for title, names in GROUPS.items()
         }
         for title, rows in {"Options": list(records.values()), **grouped}.items():

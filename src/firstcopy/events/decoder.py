@@ -197,5 +197,5 @@ def open_format(settings: EngineSettings, stopping: threading.Event) -> Format:
         return Registry(settings, stopping)
     except ImportError as error:
         raise SettingsError(
-            "--format registry needs an extra. Install firstcopy[registry]."
+            "--format registry needs an extra. Run pip install 'firstcopy[registry]'."
         ) from error

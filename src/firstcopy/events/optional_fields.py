@@ -1,4 +1,4 @@
-"""Warns of a field of --origin or --distinct-by that no event has. Any one event may lack it."""
+"""Warns of a field of --title, --origin or --distinct-by that no event has. Some may lack it."""
 
 import logging
 from collections.abc import Sequence
@@ -14,12 +14,14 @@ log = logging.getLogger(__name__)
 
 ENOUGH_TO_TELL = 500  # events
 EXAMPLES = 10
+_COLUMNS = {"title": "titles", "origin": "origins", "distinct_by": "distinct"}
 
 
 class OptionalFields:
     def __init__(self, settings: EngineSettings, decoder: Decoder) -> None:
         self._settings, self._decoder = settings, decoder
         wanted = {
+            "title": settings.title not in ("", "title"),
             "origin": settings.origin,
             "distinct_by": any(settings.in_any_scope("distinct_by")),
         }
@@ -29,7 +31,7 @@ class OptionalFields:
     def examine(self, given: Sequence[Event]) -> None:
         for setting in list(self._lacking):
             events = Events.of(given)
-            if any(events.origins if setting == "origin" else events.distinct):
+            if any(getattr(events, _COLUMNS[setting])):
                 del self._lacking[setting]
             elif wanting := indexes_of(self._settings.by_scope(setting, events.scopes)):
                 self._lacking[setting] += len(wanting)

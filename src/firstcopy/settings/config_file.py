@@ -4,12 +4,13 @@ Values stay as they were typed, like a flag's. YAML's own guesses would turn `of
 the topic `2024.10` into 2024.1 and the password `0123` into 83.
 """
 
+from collections import Counter
 from pathlib import Path
 
 import yaml
 
 from firstcopy.errors import SettingsError
-from firstcopy.terminal import printable
+from firstcopy.terminal import excerpt, printable
 
 
 def read_entries(path: Path) -> list[tuple[str, object, int]]:
@@ -51,7 +52,10 @@ def read_value(typed: str) -> object:
 
 def _plain(node: yaml.Node) -> object:
     if isinstance(node, yaml.MappingNode):
-        return {str(_plain(key)): _plain(value) for key, value in node.value}
+        keys = Counter(str(_plain(key)) for key, _ in node.value)
+        for key in (key for key, count in keys.items() if count > 1):
+            raise SettingsError(f"{excerpt(key.split('=')[0])} is set twice. Remove one.")
+        return {key: _plain(value) for key, (_, value) in zip(keys, node.value, strict=True)}
     if isinstance(node, yaml.SequenceNode):
         return [_plain(item) for item in node.value]
     return None if node.tag.endswith(":null") else node.value

@@ -113,7 +113,14 @@ class _Requester:
             Block(**self._about(t), story=_story(t), together=together, published=t.published)
             for t in traces
         ]
-        return self._ask(traces, requests)
+        outcomes, replaced = self._ask(traces, requests), replacements(self._run, traces)
+        for each in outcomes:
+            by = replaced.get(each.source)
+            if by and by.source not in together and each.result == "blocked":
+                name = excerpt(by.id, LONGEST_NAME)
+                advice = f"{name}, of a preferred origin, has replaced it. Take that down as well"
+                each.cause = ". ".join(filter(None, (advice, each.cause)))
+        return outcomes
 
     def lift(self, names: Sequence[Identity]) -> list[Outcome]:
         run = self._run
