@@ -34,6 +34,17 @@ def pytest_collection_modifyitems(items):
             item.add_marker("server")
         if item.nodeid.startswith(SLOW_TESTS):
             item.add_marker("slow")
+    _mix_waiting_with_working(items)
+
+
+def _mix_waiting_with_working(items):
+    """Tests of servers mostly wait. If they all ran at the same time, the cores would be idle."""
+    files = dict.fromkeys(item.path for item in items)
+    waiting = {item.path for item in items if item.get_closest_marker("server")}
+    for waits in (True, False):
+        alike = [path for path in files if (path in waiting) == waits]
+        files |= {path: index / len(alike) for index, path in enumerate(alike)}
+    items.sort(key=lambda item: (files[item.path], item.path))
 
 
 @pytest.fixture(scope="session")

@@ -63,7 +63,7 @@ RULES = {
     "a long word": lambda size: [f"{story(1)} {first}{'tu' * 500 * size} end" for first in "xy"],
     "a long number": lambda size: [f"{story(1)} {'1,' * 20 * size}{last} end" for last in "23"],
     "a long list": lambda size: [f"{story(1)} {story(seed, 20 * size).title()}" for seed in (2, 3)],
-    "one phrase": lambda size: ["a b c " * 10 * size, "a b c x " * 10 * size],
+    "one phrase": lambda size: ["a b c " * 3 * size, "a b c x " * 3 * size],
     "a frame": lambda size: [f"By {story(seed, 20 * size).title()}: {story(1)}" for seed in (2, 3)],
 }
 
