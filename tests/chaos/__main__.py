@@ -11,10 +11,10 @@ import click
 
 from tests.chaos.checker import MIB
 from tests.chaos.failover import failovers
-from tests.chaos.fleet import KAFKA
 from tests.chaos.plan import plan
 from tests.chaos.run import Setup, run
 from tests.chaos.tenants import run as run_tenants
+from tests.support.broker import CRASH_SAFE_VERSION
 
 
 @click.command(context_settings={"show_default": True})
@@ -24,7 +24,7 @@ from tests.chaos.tenants import run as run_tenants
 @click.option("--seed", default=1)
 @click.option("--memory", default=Setup.memory, help="Each replica's --memory, in MiB.")
 @click.option("--spell", default=Setup.spell, help="Seconds of a quota, or of a broker's absence.")
-@click.option("--kafka", default=KAFKA, help="The brokers' version.")
+@click.option("--kafka", default=CRASH_SAFE_VERSION, help="The brokers' version.")
 @click.option("--sabotage", type=click.Choice(["no-fencing", "early-apply"]))
 @click.option(
     "--failover", metavar="ROUNDS", type=click.IntRange(1), help="Time takeovers instead."

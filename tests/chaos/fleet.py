@@ -6,6 +6,7 @@ from contextlib import ExitStack, closing
 from tests.chaos.feed import PARTITIONS
 from tests.chaos.replica import PATIENCE, BreakdownError, Replica
 from tests.chaos.traps import Traps
+from tests.support.broker import CRASH_SAFE_VERSION
 from tests.support.processes import free_port
 from tests.support.proxy import Proxy
 from tests.support.trio import NODES, Trio
@@ -15,12 +16,12 @@ INPUT = "news"
 INPUT_CONFIG = {"retention.ms": -1, "message.timestamp.after.max.ms": 2**63 - 1}
 GROUP = "chaos"
 REPLICAS = 3
-# Kafka 4.4 itself can break a transaction's atomicity when it restarts: see docs/guarantees.md.
-KAFKA = "4.0.2"
 
 
 class Fleet(ExitStack):
-    def __init__(self, directory, arguments, shards=1, sabotage="", kafka=KAFKA, config=None):
+    def __init__(
+        self, directory, arguments, shards=1, sabotage="", kafka=CRASH_SAFE_VERSION, config=None
+    ):
         super().__init__()
         self.shards = [[] for _ in range(shards)]
         self.groups = [f"{GROUP}.{n}-of-{shards}" for n in range(shards)] if shards > 1 else [GROUP]

@@ -13,12 +13,13 @@ from tests.chaos.checker import MIB, check, check_limits
 from tests.chaos.faults import Vandal
 from tests.chaos.feed import SCOPE, feed, window
 from tests.chaos.feeder import Feeder
-from tests.chaos.fleet import INPUT, KAFKA, Fleet
+from tests.chaos.fleet import INPUT, Fleet
 from tests.chaos.pauses import Pause, pauses, trace
 from tests.chaos.replica import BreakdownError
 from tests.chaos.state import state_of
 from tests.chaos.traps import IN_A_COMMIT
 from tests.chaos.watch import Watch
+from tests.support.broker import CRASH_SAFE_VERSION
 
 TOPICS = [INPUT, f"{INPUT}.clean", f"{INPUT}.duplicates", f"{INPUT}.dead-letter"]
 # A third of the default: more takeovers a minute, and false alarms on top of the faults.
@@ -36,7 +37,7 @@ class Setup:
     spell: float = 40  # seconds for which a broker stays down or a quota lasts
     rough: bool = True  # see `feed`
     sabotage: str = ""
-    kafka: str = KAFKA
+    kafka: str = CRASH_SAFE_VERSION
 
 
 @dataclass

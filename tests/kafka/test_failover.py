@@ -11,7 +11,7 @@ from confluent_kafka import KafkaError, KafkaException, Producer
 from firstcopy.kafka import clients, watchdog
 from firstcopy.kafka.transaction import Transactions
 from tests.kafka.stories import assert_exactly_once, feed, story
-from tests.support.broker import Broker
+from tests.support.broker import CRASH_SAFE_VERSION, Broker
 from tests.support.cluster import Message
 from tests.support.processes import free_port
 from tests.support.proxy import Proxy
@@ -165,7 +165,7 @@ def test_it_resumes_after_a_long_outage_and_after_its_transactional_id_expired(s
         "transactional.id.expiration.ms": 1000,
         "transaction.remove.expired.transaction.cleanup.interval.ms": 200,
     }
-    with Broker(tmp_path / "broker", forgetful) as broker:
+    with Broker(tmp_path / "broker", forgetful, version=CRASH_SAFE_VERSION) as broker:
         topic = broker.topic(2)
         broker.produce(topic, map(story, range(10)))
         address = {"bootstrap_servers": broker.bootstrap_servers}

@@ -19,6 +19,8 @@ from tests.support.processes import free_port, spawn, wait_for
 from tests.support.tools import CACHE, require
 
 VERSION = "4.4.0"
+# Kafka 4.4 itself can break a transaction when it restarts: see docs/guarantees.md.
+CRASH_SAFE_VERSION = "4.0.2"
 _HERE = Path(__file__).parent
 # The quick compiler alone and the simplest collector: a test broker's life is mostly its start.
 _QUICK_START = ["-Xmx768m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"]
