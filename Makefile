@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo quick test lint kafka chaos bench
+.PHONY: demo quick test soak lint kafka chaos bench
 
 demo: $(VENV)/with-nothing ## Watch the service work on a sample feed
 	@$(BIN)/firstcopy demo
@@ -11,9 +11,12 @@ quick: $(VENV)/with-dev ## The tests that need no server, in about two minutes
 	$(BIN)/python -m firstcopy.cli.precompile
 	$(BIN)/pytest --numprocesses auto --dist worksteal -m 'not server and not slow' $(ARGS)
 
-test: $(VENV)/with-dev ## Every test, on a real broker
+test: $(VENV)/with-dev ## The tests of CI, on a real broker
 	$(BIN)/python -m firstcopy.cli.precompile # once, and not in each worker
-	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder $(ARGS)
+	$(BIN)/pytest --numprocesses 4 --dist loadfile --no-loadscope-reorder $(ARGS)
+
+soak: $(VENV)/with-dev ## The few tests that take too long for CI
+	$(BIN)/pytest -m soak $(ARGS)
 
 lint: $(VENV)/with-dev
 	$(BIN)/ruff check .

@@ -42,6 +42,7 @@ def test_faults_change_no_preference_promotion_or_erasure(tmp_path):
     assert min(counts[name] for name in ("preferred", "promoted", "retracted as lifted")) > 20
 
 
+@pytest.mark.soak
 @pytest.mark.parametrize(
     ("sabotage", "fault", "finding"),
     [

@@ -32,6 +32,7 @@ def happened(kind):
     return [json.loads(line) for line in lines if f'"Event":"SparkListener{kind}"' in line[:60]]
 
 
+@pytest.mark.soak
 @pytest.mark.timeout(900)
 def test_the_verdicts_outlast_an_executor_that_is_killed(tmp_path, pytestconfig):
     page = (pytestconfig.rootpath / "docs/spark.md").read_text()

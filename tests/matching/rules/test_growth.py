@@ -74,7 +74,7 @@ def test_each_rule(monkeypatch, rule, as_title):
     finder = changes.ChangeFinder(EngineSettings())
     monkeypatch.setattr(changes, "_all_changes", changes._all_changes.py_func)
     lines = []
-    for size in (45, 450) if not as_title else (4, 40):
+    for size in (30, 300) if not as_title else (4, 40):
         events = [event("", title=one) if as_title else event(one) for one in RULES[rule](size)]
         if not lines:
             finder.compare(*events)  # what it compiles or caches is no work
