@@ -13,6 +13,8 @@ from firstcopy.signing.shingler import Shingler
 from tests.matching.helpers import event, story
 from tests.matching.stories.texts import reworded
 
+pytestmark = pytest.mark.soak
+
 MOST_GROWTH = 14
 
 
@@ -74,7 +76,7 @@ def test_each_rule(monkeypatch, rule, as_title):
     finder = changes.ChangeFinder(EngineSettings())
     monkeypatch.setattr(changes, "_all_changes", changes._all_changes.py_func)
     lines = []
-    for size in (30, 300) if not as_title else (4, 40):
+    for size in (45, 450) if not as_title else (4, 40):
         events = [event("", title=one) if as_title else event(one) for one in RULES[rule](size)]
         if not lines:
             finder.compare(*events)  # what it compiles or caches is no work
