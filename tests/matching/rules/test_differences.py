@@ -206,6 +206,11 @@ def test_another_spelling_or_a_typing_error_is_a_copy(language, sentence, one, o
     assert both_ways(*within(language, sentence, one, other)) <= {"near", "exact"}
 
 
+@pytest.mark.parametrize(("one", "other"), [("oficad", "oficaq"), ("ewllnp", "ewllnc")])
+def test_a_typing_error_is_found_though_both_stems_have_one_hash(one, other):
+    assert both_ways(f"{STORY} It was {one} there.", f"{STORY} It was {other} there.") == {"near"}
+
+
 @pytest.mark.parametrize(
     ("layout", "one", "other", "difference"),
     [

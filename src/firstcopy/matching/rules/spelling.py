@@ -85,11 +85,10 @@ def is_mistyped(spelling: Spelling, at: int, ours: int, theirs: int, wrong_lette
     fills = their_size > size or (
         wrong_letter and size == their_size >= SHORTEST_WITH_A_WRONG_LETTER
     )
-    # The stems tell in which part of the word to look.
-    first, end = 0, min(max(size, their_size), STEM_LETTERS + 1)
-    if stem(ours) == stem(theirs):
-        first, end = STEM_LETTERS, max(size, their_size)
-    for index in range(first, end):
+    end = max(size, their_size)
+    if stem(ours) != stem(theirs):  # equal ones prove nothing: their hashes are short
+        end = min(end, STEM_LETTERS + 1)
+    for index in range(end):
         # The word with a hole at `index`, or closed up there.
         for to in range(their_size):
             trial[to] = word[min(to + (size - their_size) * (to >= index), size - 1)]
