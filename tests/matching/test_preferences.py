@@ -115,6 +115,17 @@ def test_the_best_live_copy_is_promoted(tmp_path, size):
     assert not retractions
 
 
+@pytest.mark.parametrize("size", [1, 100])
+def test_of_copies_with_one_time_the_first_in_the_input_is_promoted(tmp_path, size):
+    events = [
+        of("rss", "a"), of("rss", "b"), of("wire", "c"), of("rss", "d"),
+        tombstone("a"), tombstone("c"),
+    ]  # fmt: skip
+    with open_engine(tmp_path, table=True, **PREFER) as engine:
+        clean, _ = published(engine, events, size)
+    assert [one.id for one, reason in clean if reason == "promoted"] == ["b"]
+
+
 def test_copies_that_do_not_copy_each_other_are_both_promoted(tmp_path):
     texts = TEXT, edited(TEXT, 5, 15, 25), edited(TEXT, 35, 45, 55)
     events = [*(of("in", id, text) for id, text in zip("abc", texts, strict=True)), tombstone("a")]

@@ -10,7 +10,7 @@ import numpy as np
 from msgspec import structs
 
 from firstcopy.events.columnar import Events
-from firstcopy.events.model import Event
+from firstcopy.events.model import Event, parse_source
 from firstcopy.kernels.compiling import Int32s, Int64s
 from firstcopy.kernels.strings import Strings
 from firstcopy.matching import codes
@@ -70,9 +70,10 @@ def first_with_sequel(pending: PendingDelta, batch: Batch, verdicts: Verdicts) -
 def copies_of(pending: PendingDelta, id: str, settings: EngineSettings) -> list[Entry]:
     """Those of the best origin first, and then the earliest."""
 
-    def rank(copy: Entry) -> tuple[int, int]:
+    def rank(copy: Entry) -> tuple[int, int, str, int]:
         [prefer] = settings.by_scope("prefer", [copy.scope])
-        return preference(prefer, copy.origin, copy.source.rpartition(":")[0]), copy.time
+        partition, offset = parse_source(copy.source)
+        return preference(prefer, copy.origin, partition), copy.time, partition, offset
 
     def latest(copy: Entry) -> Entry:
         """An event that was resent while it was an original waits under its own id."""
