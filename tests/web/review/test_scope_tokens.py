@@ -31,8 +31,12 @@ def feed(site, own):
     """Its first four events are those of every other site, ids and all."""
     shared = [story(1), copy(1), story(1, "freed"), reworded(1, "doubt", "never")]
     private = [story(own), copy(own), story(own + 1), copy(own + 1)]
-    fields = {"site": site, "at": "2026-03-01"}
-    return [event | fields | {"feed": f"{site}-{event['id']}"} for event in shared + private]
+    # Within one second, the order of a list depends on when the outputs were last read.
+    return [
+        event
+        | {"site": site, "at": f"2026-03-01T00:00:0{second}Z", "feed": f"{site}-{event['id']}"}
+        for second, event in enumerate(shared + private)
+    ]
 
 
 NORTH = feed("north", 10)
